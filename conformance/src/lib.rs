@@ -1,0 +1,1 @@
+//! Runs any hook and says what the real agent would do with it.

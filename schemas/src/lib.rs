@@ -1,0 +1,1 @@
+//! The hook protocol of each agent, as JSON Schemas backed by recordings.
