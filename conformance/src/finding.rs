@@ -1,0 +1,142 @@
+//! What the suite looks for, and what it found.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use hookwright_schemas::Host;
+use serde::{Serialize, Serializer};
+
+/// How serious a broken check is. Only a broken MUST fails a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Level {
+    Must,
+    Should,
+}
+
+/// One requirement, with its `explain` page.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Check {
+    /// Stable, as `KIND/name`: the kind of fault, then lower-case words joined by dashes.
+    pub id: &'static str,
+    pub level: Level,
+    /// The requirement in one line, with no full stop.
+    pub summary: &'static str,
+    /// Markdown: what is checked and why it matters.
+    pub why: &'static str,
+    /// A test runs both examples and requires this check to tell them apart.
+    pub example: Example,
+}
+
+/// A hook that fails a check, and its twin that passes every check.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Example {
+    pub host: Host,
+    pub form: Form,
+    pub failing: &'static str,
+    pub passing: &'static str,
+}
+
+/// What the text of an example is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A project's settings or hooks file. Beside it, `hooks/guard.sh` under the project's root is
+    /// an executable, correct hook.
+    Config,
+    /// An `sh` script registered on this event.
+    Script { event: &'static str },
+}
+
+impl Check {
+    /// The kind of fault: the id up to its slash.
+    pub fn kind(&self) -> &'static str {
+        self.id.split('/').next().unwrap_or(self.id)
+    }
+}
+
+/// One fault. Its text may quote a hook: reports make it safe to print.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    /// Written as `check` (the id) and `level`.
+    #[serde(flatten, serialize_with = "id_and_level")]
+    pub check: &'static Check,
+    /// The agents it holds for.
+    pub hosts: Vec<Host>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
+    /// The hook's command or URL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// What happened.
+    pub message: String,
+    /// What the agent will do as a result.
+    pub effect: String,
+    /// How to fix it.
+    pub fix: String,
+}
+
+impl Finding {
+    pub fn new(
+        check: &'static Check,
+        host: Host,
+        message: impl Into<String>,
+        effect: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self {
+            check,
+            hosts: vec![host],
+            event: None,
+            hook: None,
+            location: None,
+            message: message.into(),
+            effect: effect.into(),
+            fix: fix.into(),
+        }
+    }
+
+    pub fn on_event(mut self, event: impl Into<String>) -> Self {
+        self.event = Some(event.into());
+        self
+    }
+
+    pub fn of_hook(mut self, hook: impl Into<String>) -> Self {
+        self.hook = Some(hook.into());
+        self
+    }
+
+    pub fn at(mut self, location: Location) -> Self {
+        self.location = Some(location);
+        self
+    }
+}
+
+fn id_and_level<S: Serializer>(check: &&'static Check, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Named {
+        check: &'static str,
+        level: Level,
+    }
+    Named {
+        check: check.id,
+        level: check.level,
+    }
+    .serialize(serializer)
+}
+
+/// A place in a config file. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Location {
+    pub file: PathBuf,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file.display(), self.line, self.column)
+    }
+}

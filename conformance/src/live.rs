@@ -1,0 +1,1 @@
+//! Drives the real agents against a scripted model.

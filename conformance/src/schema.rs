@@ -1,0 +1,1 @@
+//! Validates payloads and answers against the schemas.

@@ -1,0 +1,1 @@
+//! What each agent does with the answer of a hook.
