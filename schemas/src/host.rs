@@ -1,0 +1,76 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
+
+use crate::{Event, table};
+
+/// A coding agent that runs hooks.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Host {
+    ClaudeCode,
+    Codex,
+    Gemini,
+    Copilot,
+}
+
+impl Host {
+    /// Every agent, in the order that reports list them.
+    pub const ALL: &[Host] = <Host as VariantArray>::VARIANTS;
+
+    /// The name on the command line and of the agent's schema folder.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The product's name, for messages.
+    pub const fn title(self) -> &'static str {
+        match self {
+            Host::ClaudeCode => "Claude Code",
+            Host::Codex => "Codex",
+            Host::Gemini => "Gemini CLI",
+            Host::Copilot => "Copilot CLI",
+        }
+    }
+
+    /// The release that the schemas and recordings come from.
+    pub const fn verified_version(self) -> &'static str {
+        match self {
+            Host::ClaudeCode => "2.1.358",
+            Host::Codex => "0.177.4",
+            Host::Gemini => "0.72.0",
+            Host::Copilot => "1.0.102",
+        }
+    }
+
+    /// Every event the agent fires. Copilot's are listed once per [`Dialect`](crate::Dialect).
+    pub const fn events(self) -> &'static [Event] {
+        match self {
+            Host::ClaudeCode => table::CLAUDE_CODE,
+            Host::Codex => table::CODEX,
+            Host::Gemini => table::GEMINI,
+            Host::Copilot => table::COPILOT,
+        }
+    }
+
+    /// The event with exactly this name in the agent's hook config.
+    pub fn event(self, name: &str) -> Option<&'static Event> {
+        self.events().iter().find(|event| event.name == name)
+    }
+}
