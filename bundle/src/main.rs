@@ -1,1 +1,34 @@
-fn main() {}
+//! Guards, memory and workflow rules for coding agents.
+
+mod cli;
+mod config;
+mod deadline;
+mod effects;
+mod event;
+mod files;
+mod git;
+mod handlers;
+mod hook;
+mod host;
+mod install;
+mod journal;
+mod json;
+mod places;
+mod process;
+mod project;
+mod reply;
+mod secrets;
+mod shell;
+mod state;
+mod text;
+mod workflow;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    // Building clap's parser would cost a third of a whole hook call.
+    match hook::Args::as_registered(std::env::args_os().skip(1)) {
+        Some(args) => hook::serve(&args),
+        None => cli::run(),
+    }
+}

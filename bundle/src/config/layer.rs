@@ -1,0 +1,137 @@
+//! One config file: parsed, rid of its bad entries, and laid over the ones below it.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Config, Problem};
+
+/// Past this many bad entries the file is hardly our config at all.
+const BAD_ENTRY_LIMIT: usize = 50;
+
+pub struct Layer<'a> {
+    pub table: DeTable<'a>,
+    /// What this file says by itself.
+    pub alone: Config,
+}
+
+impl<'a> Layer<'a> {
+    /// `None` if the file as a whole is unusable.
+    pub fn parse(file: &Path, text: &'a str, problems: &mut Vec<Problem>) -> Option<Self> {
+        let mut report = |error: &toml::de::Error, consequence: &str| {
+            let before = error.span().and_then(|span| text.get(..span.start));
+            problems.push(Problem {
+                file: file.to_owned(),
+                line: before.map(|before| before.matches('\n').count() + 1),
+                message: format!("{}; {consequence}", with_suggestion(error.message().trim_end())),
+            });
+        };
+        let parsed =
+            DeTable::parse(text).inspect_err(|error| report(error, "this file is ignored"));
+        let mut table = parsed.ok()?.into_inner();
+        for attempt in 0.. {
+            let error = match deserialize(table.clone()) {
+                Ok(alone) => return Some(Self { table, alone }),
+                Err(error) => error,
+            };
+            let at = error.span().filter(|_| attempt < BAD_ENTRY_LIMIT);
+            if !at.is_some_and(|at| remove_entry(&mut table, at.start)) {
+                report(&error, "this file is ignored");
+                break;
+            }
+            report(&error, "this entry is ignored");
+        }
+        None
+    }
+
+    /// Drops all but the `kept` dotted keys from the sections that `restricted` picks, and names
+    /// what it dropped.
+    pub fn restrict(&mut self, restricted: impl Fn(&str) -> bool, kept: &[&str]) -> Vec<String> {
+        let mut dropped = Vec::new();
+        let mut keep = |key: String| {
+            let is_kept = kept.contains(&key.as_str());
+            dropped.extend((!is_kept).then_some(key));
+            is_kept
+        };
+        for (section, mut value) in std::mem::take(&mut self.table) {
+            let stays = match value.get_mut() {
+                _ if !restricted(section.get_ref()) => true,
+                DeValue::Table(settings) => {
+                    let all = std::mem::take(settings).into_iter();
+                    settings.extend(all.filter(|(key, _)| keep(format!("{section}.{key}"))));
+                    true
+                }
+                _ => keep(section.to_string()),
+            };
+            self.table.extend(stays.then_some((section, value)));
+        }
+        dropped
+    }
+}
+
+pub fn deserialize(table: DeTable) -> Result<Config, toml::de::Error> {
+    Config::deserialize(toml::de::Deserializer::from(Spanned::new(0..0, table)))
+}
+
+/// Tables merge, lists add up, and for anything else the upper layer wins.
+pub fn merge<'a>(lower: &mut DeTable<'a>, upper: DeTable<'a>) {
+    for (key, value) in upper {
+        let span = value.span();
+        match (lower.get_mut(&key).map(Spanned::get_mut), value.into_inner()) {
+            (Some(DeValue::Table(lower)), DeValue::Table(upper)) => merge(lower, upper),
+            (Some(DeValue::Array(lower)), DeValue::Array(upper)) => {
+                upper.into_iter().for_each(|item| lower.push(item));
+            }
+            (_, value) => drop(lower.insert(key, Spanned::new(span, value))),
+        }
+    }
+}
+
+/// Removes the setting, or the whole rule of a list, that holds the byte at `offset`.
+fn remove_entry(table: &mut DeTable, offset: usize) -> bool {
+    let mut entries = table.iter_mut();
+    let Some((key, value)) =
+        entries.find(|(key, value)| key.span().contains(&offset) || holds(value, offset))
+    else {
+        return false;
+    };
+    let removed_within = match value.get_mut() {
+        DeValue::Table(inner) => remove_entry(inner, offset),
+        DeValue::Array(items) if items.iter().any(|item| holds(item, offset)) => {
+            *items = items.iter().filter(|item| !holds(item, offset)).cloned().collect();
+            true
+        }
+        _ => false,
+    };
+    let key = key.clone();
+    removed_within || table.remove(&key).is_some()
+}
+
+/// A table's own span covers only its header.
+fn holds(value: &Spanned<DeValue>, offset: usize) -> bool {
+    value.span().contains(&offset)
+        || match value.get_ref() {
+            DeValue::Table(table) => table
+                .iter()
+                .any(|(key, value)| key.span().contains(&offset) || holds(value, offset)),
+            DeValue::Array(items) => items.iter().any(|item| holds(item, offset)),
+            _ => false,
+        }
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let (true, Some(unknown)) = (message.starts_with("unknown "), quoted.next()) else {
+        return message.to_owned();
+    };
+    let likeness = |known: &str| strsim::jaro_winkler(&unknown.to_lowercase(), known);
+    let nearest = quoted.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let what = if message.starts_with("unknown field") { "key" } else { "value" };
+    match nearest.filter(|nearest| likeness(nearest) > 0.7) {
+        Some(nearest) => format!("unknown {what} `{unknown}` (did you mean `{nearest}`?)"),
+        None => message.replacen("unknown field", "unknown key", 1),
+    }
+}

@@ -1,0 +1,135 @@
+//! Reads the layers, lowest first: user, project, policy.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use toml::de::DeTable;
+
+use super::layer::{self, Layer};
+use super::{Config, FILE_LIMIT, Policy, TIGHTENING, trust};
+use crate::project::Project;
+use crate::{files, places};
+
+/// Something in a config file that has no effect, and why.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Problem {
+    pub file: PathBuf,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(out, "{}{line}: {}", self.file.display(), self.message)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Loaded {
+    pub config: Config,
+    pub problems: Vec<Problem>,
+    /// There is a policy, but what it demands is unknown.
+    pub policy_unreadable: bool,
+    /// Part of the project's config waits for `hookwright trust`.
+    pub untrusted: bool,
+}
+
+impl Loaded {
+    /// The config in force for work that started in `folder`, which lies in `project`.
+    pub fn read(project: &Project, folder: &Path) -> Self {
+        let mut loaded = Self::default();
+        let policy_file = Path::new(places::POLICY_FILE);
+        let user_file = places::user_config().unwrap_or_default();
+        let project_file = project.root.join(places::PROJECT_FILE);
+
+        let policy_text = loaded.text_of(policy_file);
+        let policy_exists = policy_text.is_some() || !loaded.problems.is_empty();
+        let policy_layer = loaded.layer(policy_file, policy_text.as_deref());
+        loaded.policy_unreadable = policy_exists && policy_layer.is_none();
+        let no_policy = Policy::default();
+        let policy = policy_layer.as_ref().map_or(&no_policy, |layer| &layer.alone.policy);
+
+        let user_text = loaded.text_of(&user_file);
+        let user_layer = loaded.layer_under(policy, &user_file, user_text.as_deref());
+
+        let project_text = loaded.text_of(&project_file);
+        let mut project_layer = loaded.layer_under(policy, &project_file, project_text.as_deref());
+        if let (Some(layer), Some(text)) = (&mut project_layer, &project_text) {
+            let by_policy =
+                policy.trust.iter().any(|glob| glob.matches(&project.root, Path::new("/")));
+            if !by_policy && !trust::is_granted(project, text) {
+                loaded.withhold_untrusted(&project_file, layer);
+            }
+        }
+        loaded.report_misplaced(project, folder);
+
+        let mut merged = DeTable::new();
+        for layer in [user_layer, project_layer, policy_layer].into_iter().flatten() {
+            layer::merge(&mut merged, layer.table);
+        }
+        match layer::deserialize(merged) {
+            Ok(config) => loaded.config = config,
+            Err(error) => {
+                loaded.policy_unreadable = policy_exists;
+                loaded.report(&project_file, format!("the layers conflict: {}", error.message()));
+            }
+        }
+        loaded
+    }
+
+    fn report(&mut self, file: &Path, message: String) {
+        self.problems.push(Problem { file: file.to_owned(), line: None, message });
+    }
+
+    fn text_of(&mut self, file: &Path) -> Option<String> {
+        let text = files::read_text(file, FILE_LIMIT);
+        text.inspect_err(|error| {
+            self.report(file, format!("{}; this file is ignored", error.root_cause()))
+        })
+        .ok()?
+    }
+
+    fn layer<'a>(&mut self, file: &Path, text: Option<&'a str>) -> Option<Layer<'a>> {
+        Layer::parse(file, text?, &mut self.problems)
+    }
+
+    fn layer_under<'a>(
+        &mut self,
+        policy: &Policy,
+        file: &Path,
+        text: Option<&'a str>,
+    ) -> Option<Layer<'a>> {
+        let mut layer = self.layer(file, text)?;
+        let dropped =
+            layer.restrict(|section| section == "policy" || policy.locks(section), TIGHTENING);
+        if !dropped.is_empty() {
+            let keys = dropped.join(", ");
+            self.report(file, format!("only {} can set {keys}", places::POLICY_FILE));
+        }
+        Some(layer)
+    }
+
+    fn withhold_untrusted(&mut self, file: &Path, layer: &mut Layer) {
+        let waiting = layer.restrict(|_| true, TIGHTENING);
+        self.untrusted = !waiting.is_empty();
+        if self.untrusted {
+            let (keys, program) = (waiting.join(", "), places::own_command());
+            let advice = format!("read the file, then run `{program} trust` in its folder");
+            self.report(file, format!("not trusted, so these wait: {keys}; {advice}"));
+        }
+    }
+
+    fn report_misplaced(&mut self, project: &Project, folder: &Path) {
+        let below_root = folder
+            .ancestors()
+            .take_while(|up| *up != project.root && up.starts_with(&project.root));
+        for file in below_root.map(|up| up.join(places::PROJECT_FILE)).filter(|file| file.exists())
+        {
+            self.report(
+                &file,
+                format!("ignored; a project's config belongs in {}", project.root.display()),
+            );
+        }
+    }
+}

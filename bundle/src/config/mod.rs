@@ -1,0 +1,94 @@
+//! Settings, in layers. Each handler declares its own section.
+
+mod layer;
+mod load;
+mod policy;
+pub mod trust;
+mod values;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use load::{Loaded, Problem};
+pub use policy::{Policy, Unattended};
+pub use values::{Glob, OneOrMany, Pattern, Period};
+
+use crate::handlers::{
+    actions, carry_over, checks, commands, context, data, gates, inbox, jobs, journal, labels,
+    links, memory, notes, scopes, undo, writes,
+};
+
+pub const FILE_LIMIT: u64 = 1 << 20;
+
+/// The keys that can only make a guard stricter, so they need neither trust nor the policy's leave.
+const TIGHTENING: &[&str] = &["commands.rule", "writes.protect", "data.tool"];
+
+/// Hookwright's settings.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The bytes of context that all handlers together may add at one event, up to 9000.
+    pub context_budget: ContextBudget,
+    /// The shell guard.
+    pub commands: commands::Settings,
+    /// The write guard.
+    pub writes: writes::Settings,
+    /// The data guard.
+    pub data: data::Settings,
+    /// Copies of what a command destroys.
+    pub undo: undo::Settings,
+    /// The record of each session.
+    pub journal: journal::Settings,
+    /// What is restored after compaction.
+    pub carry_over: carry_over::Settings,
+    /// Recall of earlier sessions.
+    pub memory: memory::Settings,
+    /// Tags on a prompt or session, for other rules to test.
+    pub label: Vec<labels::Rule>,
+    /// Named parts of the repository.
+    pub scope: Vec<scopes::Rule>,
+    /// Text for the model.
+    pub context: Vec<context::Rule>,
+    /// Things to do at once.
+    pub action: Vec<actions::Rule>,
+    /// What must hold before a turn or task ends.
+    pub gate: Vec<gates::Rule>,
+    /// Health warnings.
+    pub check: Vec<checks::Rule>,
+    /// A folder of Markdown notes, kept sound.
+    pub notes: notes::Settings,
+    /// The graph between notes.
+    pub links: links::Settings,
+    /// Work for the background.
+    pub job: Vec<jobs::Rule>,
+    /// Things that await a person.
+    pub inbox: inbox::Settings,
+    /// Read from `/etc/hookwright/policy.toml` only.
+    pub policy: Policy,
+}
+
+#[derive(Clone, Copy, Debug, serde::Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "usize")]
+#[schemars(inline)]
+pub struct ContextBudget(pub usize);
+
+impl ContextBudget {
+    /// Claude Code and Codex both move longer context into a file, at about 10,000.
+    const MOST: usize = 9000;
+}
+
+impl Default for ContextBudget {
+    fn default() -> Self {
+        Self(8000)
+    }
+}
+
+impl TryFrom<usize> for ContextBudget {
+    type Error = String;
+
+    fn try_from(bytes: usize) -> Result<Self, String> {
+        let too_much =
+            || format!("agents cut long context, so the budget is at most {}", Self::MOST);
+        (bytes <= Self::MOST).then_some(Self(bytes)).ok_or_else(too_much)
+    }
+}

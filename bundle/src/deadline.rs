@@ -1,0 +1,83 @@
+//! The hook's own time limit. The agents' timeouts fail open, so we answer first.
+//!
+//! An alarm signal does it, since a watchdog thread would slow every call. A signal handler may
+//! not allocate, so the answer is prepared beforehand.
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+pub const LIMIT: Duration = Duration::from_secs(5);
+
+static LAST_WORDS: AtomicPtr<LastWords> = AtomicPtr::new(ptr::null_mut());
+static ENDS_AT: Mutex<Option<Instant>> = Mutex::new(None);
+
+struct LastWords {
+    answer: Vec<u8>,
+    record: Option<(CString, Vec<u8>)>,
+}
+
+pub fn start() {
+    // SAFETY: `expire` makes only async-signal-safe calls.
+    unsafe { libc::signal(libc::SIGALRM, expire as *const () as libc::sighandler_t) };
+    set_alarm(Some(LIMIT));
+}
+
+pub fn cancel() {
+    set_alarm(None);
+}
+
+/// Sets what goes to stdout, and the line appended to a log, if time runs out.
+pub fn on_expiry(answer: Vec<u8>, record: Option<(PathBuf, Vec<u8>)>) {
+    let record = record
+        .and_then(|(log, line)| Some((CString::new(log.into_os_string().into_vec()).ok()?, line)));
+    // The earlier value is leaked on purpose: the signal handler may be reading it.
+    LAST_WORDS.store(Box::into_raw(Box::new(LastWords { answer, record })), Ordering::Release);
+}
+
+/// The time left; `None` outside a hook call.
+pub fn remaining() -> Option<Duration> {
+    let ends_at = *ENDS_AT.lock().unwrap_or_else(PoisonError::into_inner);
+    ends_at.map(|end| end.saturating_duration_since(Instant::now()))
+}
+
+/// Stops the clock for work that has a time limit of its own, such as a user's test command.
+pub fn paused<T>(work: impl FnOnce() -> T) -> T {
+    let left = remaining();
+    cancel();
+    let result = work();
+    set_alarm(left);
+    result
+}
+
+fn set_alarm(after: Option<Duration>) {
+    let ends_at = after.map(|after| Instant::now() + after);
+    *ENDS_AT.lock().unwrap_or_else(PoisonError::into_inner) = ends_at;
+    let seconds = after.map_or(0, |after| (after.as_secs_f32().ceil() as u32).max(1));
+    // SAFETY: `alarm` has no preconditions.
+    unsafe { libc::alarm(seconds) };
+}
+
+extern "C" fn expire(_signal: libc::c_int) {
+    // SAFETY: the pointer is null or comes from a box that is never freed. `open`, `write` and
+    // `_exit` are async-signal-safe.
+    unsafe {
+        if let Some(LastWords { answer, record }) = LAST_WORDS.load(Ordering::Acquire).as_ref() {
+            libc::write(libc::STDOUT_FILENO, answer.as_ptr().cast(), answer.len());
+            if let Some((log, line)) = record {
+                let flags = libc::O_WRONLY | libc::O_APPEND | libc::O_CREAT | libc::O_NONBLOCK;
+                libc::write(
+                    libc::open(log.as_ptr(), flags, 0o600),
+                    line.as_ptr().cast(),
+                    line.len(),
+                );
+            }
+        }
+        libc::_exit(0);
+    }
+}

@@ -1,0 +1,17 @@
+//! The `carry-over` handler.
+
+use super::{Handler, Role};
+
+#[derive(Debug, Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {}
+
+pub const HANDLER: Handler = Handler {
+    name: "carry-over",
+    about: "",
+    role: Role::Aide,
+    moments: &[],
+    enabled: |_| false,
+    run: |_, _| Ok(()),
+    diagnose: None,
+};

@@ -1,0 +1,18 @@
+//! The `scopes` handler.
+
+use super::{Handler, Role};
+
+#[derive(Debug, Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rule {}
+
+pub const HANDLER: Handler = Handler {
+    name: "scopes",
+    about: "",
+    role: Role::Aide,
+    moments: &[],
+    enabled: |_| false,
+    run: |_, _| Ok(()),
+    diagnose: None,
+};
+pub const SEALS: Handler = Handler { name: "seals", role: Role::Guard, ..HANDLER };

@@ -1,0 +1,114 @@
+//! Runs the handlers in order, and applies the rules for when one of them fails.
+
+use anyhow::{Result, anyhow};
+
+use super::{Args, Hook, contained, delivery, out_of_time, unchecked};
+use crate::config::Problem;
+use crate::event::{Kind, Moment, StartSource};
+use crate::handlers::{self, Handler, Role, journal};
+use crate::reply::{Reply, Verdict};
+use crate::{deadline, host, places, text};
+
+/// The name under which failures outside any handler are recorded.
+const CORE: &str = "hookwright";
+const WARNING_LIMIT: usize = 600;
+
+pub fn run(hook: &Hook, args: &Args, problems: &[Problem], policy_unreadable: bool) -> Reply {
+    let mut reply = Reply::new(hook.event.accepts, hook.config.context_budget.0);
+    let mut warnings: Vec<String> = problems.iter().map(Problem::to_string).collect();
+    let switched_off = switched_off(hook, &mut warnings);
+    let runs = |handler: &&Handler| {
+        handler.moments.contains(&hook.event.moment())
+            && (handler.enabled)(&hook.config)
+            && !switched_off.contains(&handler.name)
+    };
+    let journaled = runs(&&journal::HANDLER);
+
+    let is_copy = prepare(hook, args).unwrap_or_else(|error| {
+        reply.begin(CORE);
+        reply.failed(&error);
+        false
+    });
+    if policy_unreadable && hook.event.moment() == Moment::BeforeTool {
+        reply.object(Verdict::Ask, unchecked(&anyhow!("{} is unreadable", places::POLICY_FILE)));
+    }
+
+    let mut previous_role = None;
+    for handler in handlers::ALL.iter().filter(runs).filter(|it| it.role == Role::Guard || !is_copy)
+    {
+        let reply_changed = reply.steps.last().is_some_and(|step| step.acted);
+        if previous_role.replace(handler.role) != Some(handler.role) || reply_changed {
+            prepare_for_deadline(hook, &reply, handler.role, journaled);
+        }
+        reply.begin(handler.name);
+        if let Err(error) = contained(|| (handler.run)(hook, &mut reply)) {
+            fail(hook, &mut reply, handler.role, &error);
+        }
+    }
+
+    let failures = reply.steps.iter().filter_map(|step| Some((step.handler, step.error.as_ref()?)));
+    let mut keyed: Vec<(String, String)> =
+        warnings.into_iter().map(|text| (text.clone(), text)).collect();
+    keyed.extend(
+        failures.map(|(name, error)| (format!("failed {name}"), format!("{name} failed: {error}"))),
+    );
+    warn_once(hook, &mut reply, keyed);
+    reply
+}
+
+/// Readies the session's state, and says whether another scope has delivered this event already.
+fn prepare(hook: &Hook, args: &Args) -> Result<bool> {
+    if hook.event.moment() == Moment::SessionStart {
+        hook.project.inherit_state()?;
+    }
+    delivery::is_copy(hook, args)
+}
+
+/// A repository can set a hook's variables, so this one cannot switch off a guard.
+fn switched_off(hook: &Hook, warnings: &mut Vec<String>) -> Vec<&'static str> {
+    let names =
+        std::env::var("HOOKWRIGHT_OFF").unwrap_or_default().to_lowercase().replace('_', "-");
+    let mut off = Vec::new();
+    for name in names.split([',', ' ']).filter(|name| !name.is_empty()) {
+        match handlers::ALL.iter().find(|handler| handler.name == name) {
+            Some(handler) if handler.role != Role::Guard && !hook.config.policy.locks(name) => {
+                off.push(handler.name)
+            }
+            Some(_) => warnings.push(format!("HOOKWRIGHT_OFF cannot switch off `{name}`")),
+            None => warnings.push(format!("HOOKWRIGHT_OFF names `{name}`, which is no handler")),
+        }
+    }
+    off
+}
+
+fn fail(hook: &Hook, reply: &mut Reply, role: Role, error: &anyhow::Error) {
+    reply.failed(error);
+    if role == Role::Guard && hook.event.moment() == Moment::BeforeTool {
+        reply.object(Verdict::Ask, unchecked(error));
+    }
+}
+
+/// If time runs out from here on, the agent gets the reply so far, as if the next handler had failed.
+fn prepare_for_deadline(hook: &Hook, so_far: &Reply, role: Role, journaled: bool) {
+    let mut reply = so_far.clone();
+    reply.begin(CORE);
+    fail(hook, &mut reply, role, &out_of_time());
+    reply.add_notice(format!("Some handlers were skipped: {}.", out_of_time()));
+    let record = journaled.then(|| journal::last_line(hook, &reply).ok()).flatten();
+    deadline::on_expiry(host::encode(hook.event.host, &hook.event.name, &reply), record);
+}
+
+/// Tells the person each keyed warning once a session. If that cannot be remembered, the
+/// session's start stands in for it.
+fn warn_once(hook: &Hook, reply: &mut Reply, warnings: Vec<(String, String)>) {
+    if warnings.is_empty() || !hook.event.accepts.notice {
+        return;
+    }
+    let starting =
+        matches!(hook.event.kind, Kind::SessionStart(source) if source != StartSource::Compact);
+    let is_new =
+        |key: &str| hook.session().and_then(|session| session.first_time(key)).unwrap_or(starting);
+    for (_, warning) in warnings.iter().filter(|(key, _)| is_new(key)) {
+        reply.add_notice(text::cut(&text::one_line(warning), WARNING_LIMIT));
+    }
+}

@@ -1,0 +1,139 @@
+//! One event's way through the bundle: stdin, decode, handlers, encode, stdout.
+
+mod args;
+mod delivery;
+mod dispatch;
+
+use std::cell::OnceCell;
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use hookwright_schemas::Host;
+
+pub use args::{Args, Scope};
+
+use crate::config::{Config, Loaded};
+use crate::effects::{self, Effects};
+use crate::event::{Accepts, Event, Moment};
+use crate::host::{self, Payload};
+use crate::project::Project;
+use crate::reply::{Reply, Verdict};
+use crate::state::Folder;
+use crate::{deadline, workflow};
+
+const PAYLOAD_LIMIT: u64 = 64 << 20;
+
+/// All that a handler may look at. Whatever costs time is worked out on first use, and once.
+pub struct Hook {
+    pub event: Event,
+    pub project: Project,
+    pub config: Config,
+    pub workflow: workflow::Cache,
+    effects: OnceCell<Effects>,
+}
+
+impl Hook {
+    pub fn new(event: Event, project: Project, config: Config) -> Self {
+        Self {
+            event,
+            project,
+            config,
+            workflow: workflow::Cache::default(),
+            effects: OnceCell::new(),
+        }
+    }
+
+    /// This agent session's state.
+    pub fn session(&self) -> Result<Folder> {
+        self.project.session(&self.event.session)
+    }
+
+    /// What the event's tool call does.
+    pub fn effects(&self) -> &Effects {
+        self.effects.get_or_init(|| effects::of(self))
+    }
+}
+
+/// Whom to answer, as far as is known yet.
+struct Addressee {
+    host: Host,
+    event: String,
+}
+
+/// Always exits 0: agents disagree on what any other code means.
+pub fn serve(args: &Args) -> ExitCode {
+    let mut to = Addressee::registered(args);
+    deadline::on_expiry(to.failure(&out_of_time()), None);
+    deadline::start();
+    let answer = contained(|| answer(args, &mut to)).unwrap_or_else(|error| to.failure(&error));
+    deadline::cancel();
+    // If the agent has gone, there is nobody to tell.
+    let _ = std::io::stdout().write_all(&answer);
+    ExitCode::SUCCESS
+}
+
+fn answer(args: &Args, to: &mut Addressee) -> Result<Vec<u8>> {
+    let payload = read_payload(std::io::stdin())?;
+    to.host = host::sender(args.host, &payload);
+    let event_name = payload.event_name().or(args.event.as_deref());
+    event_name.context("the payload names no event")?.clone_into(&mut to.event);
+    let event = host::decode(to.host, &to.event, payload)?;
+    if event.moment() == Moment::Other {
+        return Ok(Vec::new());
+    }
+    let project = Project::containing(&event.workspace);
+    let Loaded { config, problems, policy_unreadable, .. } =
+        Loaded::read(&project, &event.workspace);
+    let hook = Hook::new(event, project, config);
+    let reply = dispatch::run(&hook, args, &problems, policy_unreadable);
+    Ok(host::encode(to.host, &to.event, &reply))
+}
+
+pub fn read_payload(source: impl Read) -> Result<Payload> {
+    let mut bytes = Vec::with_capacity(4096);
+    source.take(PAYLOAD_LIMIT + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
+    ensure!(!bytes.is_empty(), "the payload is empty");
+    ensure!(bytes.len() as u64 <= PAYLOAD_LIMIT, "the payload is larger than the limit of 64 MiB");
+    Payload::parse(&bytes)
+}
+
+impl Addressee {
+    /// Without `--event`, an unreadable payload is taken for a tool call, which is the safe guess.
+    fn registered(args: &Args) -> Self {
+        let mut wirings = host::agent(args.host).wirings().iter();
+        let tool_call = wirings.find(|wiring| wiring.moment == Moment::BeforeTool);
+        let event = args.event.as_deref().or(tool_call.map(|wiring| wiring.name));
+        Self { host: args.host, event: event.unwrap_or_default().to_owned() }
+    }
+
+    /// The answer when no handler could run.
+    fn failure(&self, error: &anyhow::Error) -> Vec<u8> {
+        let wiring = host::agent(self.host).wiring(&self.event);
+        let mut reply = Reply::new(wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts), 0);
+        if wiring.is_some_and(|wiring| wiring.moment == Moment::BeforeTool) {
+            reply.object(Verdict::Ask, unchecked(error));
+        } else {
+            reply.add_notice(format!("{} was skipped: {error:#}.", self.event));
+        }
+        host::encode(self.host, &self.event, &reply)
+    }
+}
+
+fn unchecked(error: &anyhow::Error) -> String {
+    format!("This call could not be checked: {error:#}.")
+}
+
+fn out_of_time() -> anyhow::Error {
+    anyhow!("no result within the limit of {} s", deadline::LIMIT.as_secs())
+}
+
+/// Turns a panic into an error.
+fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(anyhow!("a bug in Hookwright ({})", message.unwrap_or("panic")))
+    })
+}

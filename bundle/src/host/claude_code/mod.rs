@@ -1,0 +1,7 @@
+//! Claude Code.
+
+mod protocol;
+mod settings;
+mod transcript;
+
+pub struct ClaudeCode;

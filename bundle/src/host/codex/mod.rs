@@ -1,0 +1,7 @@
+//! Codex.
+
+mod protocol;
+mod settings;
+mod transcript;
+
+pub struct Codex;

@@ -1,0 +1,7 @@
+//! Gemini CLI.
+
+mod protocol;
+mod settings;
+mod transcript;
+
+pub struct Gemini;

@@ -1,0 +1,3 @@
+//! Where Gemini CLI keeps its hooks.
+
+impl crate::host::settings::Settings for super::Gemini {}

@@ -1,0 +1,104 @@
+//! The agents. Nothing outside this module knows what one of them sends, stores or accepts.
+
+mod claude_code;
+mod codex;
+mod copilot;
+mod gemini;
+mod patch;
+mod payload;
+pub mod settings;
+pub mod transcript;
+mod wire;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use hookwright_schemas::Host;
+use serde_json::Value;
+
+use crate::event::{Accepts, Event, Kind, Moment};
+use crate::reply::Reply;
+pub use payload::Payload;
+
+pub trait Agent: Protocol + settings::Settings + transcript::Transcripts {}
+
+impl<T: Protocol + settings::Settings + transcript::Transcripts> Agent for T {}
+
+pub fn agent(host: Host) -> &'static dyn Agent {
+    match host {
+        Host::ClaudeCode => &claude_code::ClaudeCode,
+        Host::Codex => &codex::Codex,
+        Host::Gemini => &gemini::Gemini,
+        Host::Copilot => &copilot::Copilot,
+    }
+}
+
+/// One of an agent's events that handlers can use.
+#[derive(Clone, Copy, Debug)]
+pub struct Wiring {
+    pub name: &'static str,
+    pub moment: Moment,
+    pub accepts: Accepts,
+}
+
+const fn wired(name: &'static str, moment: Moment, accepts: Accepts) -> Wiring {
+    Wiring { name, moment, accepts }
+}
+
+pub trait Protocol {
+    fn wirings(&self) -> &'static [Wiring];
+
+    fn wiring(&self, event: &str) -> Option<Wiring> {
+        self.wirings().iter().find(|wiring| wiring.name == event).copied()
+    }
+
+    /// Brings a payload's common fields to the names that [`Payload`] reads.
+    fn normalise(&self, _payload: &mut Payload) {}
+
+    fn kind(&self, wiring: Wiring, payload: &mut Payload) -> Result<Kind>;
+
+    /// The folder the session was started in, where `cwd` may have moved away from it.
+    fn workspace(&self, payload: &Payload) -> Option<PathBuf>;
+
+    /// The answer to print; an empty object is not printed.
+    fn encode(&self, wiring: Wiring, reply: &Reply) -> Value;
+}
+
+/// The agent that really sent a payload: Copilot also runs a project's Claude Code hooks.
+pub fn sender(registered_for: Host, payload: &Payload) -> Host {
+    if registered_for == Host::ClaudeCode && copilot::sent(payload) {
+        Host::Copilot
+    } else {
+        registered_for
+    }
+}
+
+/// An event that no handler uses decodes as [`Kind::Other`].
+pub fn decode(host: Host, event_name: &str, mut payload: Payload) -> Result<Event> {
+    let agent = agent(host);
+    agent.normalise(&mut payload);
+    let wiring = agent.wiring(event_name);
+    let cwd = payload.cwd();
+    Ok(Event {
+        host,
+        name: event_name.to_owned(),
+        accepts: wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts),
+        session: payload.string("session_id"),
+        subagent: payload.text("agent_id").map(str::to_owned),
+        workspace: agent.workspace(&payload).unwrap_or_else(|| cwd.clone()),
+        transcript: payload.path("transcript_path"),
+        fingerprint: payload.fingerprint(),
+        kind: wiring.map_or(Ok(Kind::Other), |wiring| agent.kind(wiring, &mut payload))?,
+        cwd,
+    })
+}
+
+/// The bytes for stdout: one JSON object, or nothing.
+pub fn encode(host: Host, event_name: &str, reply: &Reply) -> Vec<u8> {
+    let agent = agent(host);
+    let answer = agent.wiring(event_name).map(|wiring| agent.encode(wiring, reply));
+    answer
+        .and_then(wire::without_blanks)
+        .map(|answer| format!("{answer}\n").into())
+        .unwrap_or_default()
+}

@@ -1,0 +1,3 @@
+//! An agent's own record of a session.
+
+pub trait Transcripts {}

@@ -1,0 +1,1 @@
+//! Registering our hooks with an agent.

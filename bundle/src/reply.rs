@@ -1,0 +1,158 @@
+//! What the handlers of one event have to say, merged.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::Display;
+
+use crate::event::{Accepts, OUR_MARK};
+
+/// No verdict approves a call: the agent's own permission rules always apply.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Ask,
+    Deny,
+}
+
+#[derive(Clone, Debug)]
+pub struct Objection {
+    pub handler: &'static str,
+    pub verdict: Verdict,
+    pub reason: String,
+}
+
+/// One handler's part in an event.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub handler: &'static str,
+    pub acted: bool,
+    pub error: Option<String>,
+    /// Bytes of context that it added.
+    pub injected: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reply {
+    accepts: Accepts,
+    budget: usize,
+    pub steps: Vec<Step>,
+    pub objections: Vec<Objection>,
+    /// Closes the reason, such as how a person can allow the call.
+    pub advice: Vec<String>,
+    pub context: String,
+    pub notices: Vec<String>,
+    pub input: Option<Value>,
+    pub output: Option<Value>,
+    /// An escape sequence for the agent to write to its terminal.
+    pub terminal: Option<String>,
+    /// Files whose changes the agent should report.
+    pub watch: Vec<PathBuf>,
+}
+
+impl Reply {
+    pub fn new(accepts: Accepts, budget: usize) -> Self {
+        Self {
+            accepts,
+            budget: if accepts.context { budget } else { 0 },
+            steps: Vec::new(),
+            objections: Vec::new(),
+            advice: Vec::new(),
+            context: String::new(),
+            notices: Vec::new(),
+            input: None,
+            output: None,
+            terminal: None,
+            watch: Vec::new(),
+        }
+    }
+
+    /// Credits all that follows to `handler`.
+    pub fn begin(&mut self, handler: &'static str) {
+        self.steps.push(Step { handler, acted: false, error: None, injected: 0 });
+    }
+
+    /// Records an effect that does not show in the reply, such as a file saved.
+    pub fn acted(&mut self) {
+        if let Some(step) = self.steps.last_mut() {
+            step.acted = true;
+        }
+    }
+
+    /// Records a failure, of which the person hears once a session.
+    pub fn failed(&mut self, error: &anyhow::Error) {
+        if let Some(step) = self.steps.last_mut() {
+            step.error = Some(format!("{error:#}"));
+        }
+    }
+
+    /// Refuses a call or a prompt, or the end of a turn or task.
+    pub fn object(&mut self, verdict: Verdict, reason: impl Into<String>) {
+        self.acted();
+        let handler = self.steps.last().map_or("hookwright", |step| step.handler);
+        self.objections.push(Objection { handler, verdict, reason: reason.into() });
+    }
+
+    /// The bytes of context that `add_context` would still take.
+    pub fn room(&self) -> usize {
+        self.budget.saturating_sub(self.context.len() + OUR_MARK.len() + "\n\n ".len())
+    }
+
+    /// Adds text for the model, whole or not at all. Mark a thing as shown only on `true`.
+    pub fn add_context(&mut self, text: &str) -> bool {
+        if text.is_empty() || text.len() > self.room() {
+            return false;
+        }
+        let separator = if self.context.is_empty() { "" } else { "\n\n" };
+        self.context.extend([separator, OUR_MARK, " ", text]);
+        self.acted();
+        if let Some(step) = self.steps.last_mut() {
+            step.injected += text.len();
+        }
+        true
+    }
+
+    /// Adds text for the person, and says whether the agent will show it at this event.
+    pub fn add_notice(&mut self, text: impl Into<String>) -> bool {
+        if self.accepts.notice {
+            self.acted();
+            self.notices.push(text.into());
+        }
+        self.accepts.notice
+    }
+
+    /// What the agent is told. An `ask` becomes a `deny` where it would fail open or hang.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let strongest = self.objections.iter().map(|objection| objection.verdict).max()?;
+        let verdict = if self.accepts.ask { strongest } else { Verdict::Deny };
+        self.accepts.deny.then_some(verdict)
+    }
+
+    pub fn reason(&self) -> String {
+        let reasons = self.objections.iter().map(|objection| &objection.reason);
+        marked(reasons.chain(&self.advice))
+    }
+
+    pub fn notice(&self) -> Option<String> {
+        (!self.notices.is_empty()).then(|| marked(self.notices.iter()))
+    }
+}
+
+fn marked<'a>(lines: impl Iterator<Item = &'a String>) -> String {
+    let lines: Vec<&str> = lines.map(String::as_str).collect();
+    format!("{OUR_MARK} {}", lines.join("\n"))
+}
