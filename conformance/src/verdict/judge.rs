@@ -1,0 +1,173 @@
+use hookwright_schemas::Host;
+use serde_json::Value;
+
+use super::losses::{self, Trace};
+use super::reading::{Loss, Reading};
+use super::rules::{Case, Effect};
+use super::signal::text_at;
+use super::{
+    Attempt, Cause, Context, ContextCap, Decision, Delivery, End, Entry, OnFailure, Outcome, Run,
+    timeout,
+};
+
+/// What `host` does when the hook of `entry`, given `payload` on `event`, produces `run`.
+pub fn judge(host: Host, event: &str, entry: &Entry, payload: &Value, run: &Run) -> Outcome {
+    let case = Case::new(host, event, payload);
+    let reading = if run.elapsed > timeout(host, event, entry) {
+        Reading::failed(&case, &End::Timeout)
+    } else {
+        (case.protocol.read)(&case, run)
+    };
+    let background = runs_in_background(host, entry, run);
+    let mut outcome = Outcome { failure: reading.failure.clone(), ..Outcome::default() };
+    let mut trace = Trace::default();
+    for request in requests(&case, entry, &reading) {
+        let loss = match request.objection.clone() {
+            None if background && request.effect != Effect::Context => Some(in_background()),
+            objection => objection,
+        };
+        match loss {
+            Some(loss) => trace.vetoed.push((request.attempt, loss)),
+            None => {
+                trace.honoured.push(request.attempt);
+                apply(&mut outcome, &request);
+            }
+        }
+    }
+    let message = reading.json.as_ref().and_then(|answer| text_at(answer, "systemMessage"));
+    outcome.notice = message.map(str::to_owned).or(outcome.notice);
+    settle(&mut outcome, &case, entry, background);
+    outcome.ignored = losses::ignored(&case, run, &reading, &trace, &outcome);
+    outcome
+}
+
+/// One part of an accepted answer that has an effect on this event.
+struct Request<'a> {
+    attempt: Attempt,
+    effect: Effect,
+    /// A reason, or the context.
+    text: Option<&'a str>,
+    value: Option<&'a Value>,
+    objection: Option<Loss>,
+}
+
+impl<'a> Request<'a> {
+    fn bare(attempt: Attempt, effect: Effect, text: Option<&'a str>) -> Self {
+        Self {
+            attempt,
+            effect,
+            text: text.filter(|text| !text.is_empty()),
+            value: None,
+            objection: None,
+        }
+    }
+}
+
+fn requests<'a>(case: &Case, entry: &Entry, reading: &'a Reading) -> Vec<Request<'a>> {
+    let rules = case.rules;
+    let signals = rules.signals.iter().filter_map(|(signal, effect)| {
+        let answer = reading.json.as_ref()?;
+        let value = signal.sent(answer)?;
+        let text = if signal.attempt == Attempt::Context {
+            value.as_str()
+        } else {
+            signal.reason_in(answer)
+        };
+        let objection = (case.protocol.veto)(case, signal, value);
+        Some(Request {
+            value: Some(value),
+            objection,
+            ..Request::bare(signal.attempt, *effect, text)
+        })
+    });
+    let exit = rules.exit_2.zip(reading.exit_block.as_deref());
+    let exit = exit.map(|(effect, reason)| Request::bare(Attempt::Block, effect, Some(reason)));
+    let plain = rules.plain.zip(reading.plain.as_deref());
+    let plain = plain.map(|(effect, text)| Request::bare(Attempt::Text, effect, Some(text)));
+    let closed = reading.fails_closed
+        || (case.host == Host::ClaudeCode && entry.on_failure == Some(OnFailure::Block));
+    let failing = rules.failing.filter(|_| closed && reading.failure.is_some());
+    let failing = failing.map(|effect| Request::bare(Attempt::Block, effect, None));
+    signals.chain(exit).chain(plain).chain(failing).collect()
+}
+
+fn apply(outcome: &mut Outcome, request: &Request) {
+    let text = request.text.map(str::to_owned);
+    if let Some((decision, reason_to_model)) =
+        decision_of(request.effect).filter(|(new, _)| *new > outcome.decision)
+    {
+        outcome.decision = decision;
+        outcome.reason = text.clone().filter(|_| request.attempt != Attempt::Context);
+        outcome.reason_to_model = reason_to_model;
+    }
+    let context = |delivery| text.clone().map(|text| Context { text, delivery });
+    match request.effect {
+        Effect::Abort | Effect::EndTurn | Effect::Defer => outcome.ends_turn = true,
+        Effect::Withhold => outcome.output = Some(text.unwrap_or_default().into()),
+        Effect::Context | Effect::ContextAndContinue => {
+            outcome.context = outcome.context.take().or(context(Delivery::Whole))
+        }
+        Effect::SummariserContext => outcome.context = context(Delivery::Summariser),
+        Effect::Input => outcome.input = outcome.input.take().or(request.value.cloned()),
+        Effect::Output => outcome.output = outcome.output.take().or(request.value.cloned()),
+        Effect::Notice => outcome.notice = text,
+        _ => {}
+    }
+}
+
+/// The decision, and whether its reason goes to the model.
+fn decision_of(effect: Effect) -> Option<(Decision, bool)> {
+    match effect {
+        Effect::Refuse => Some((Decision::Block, true)),
+        Effect::RefuseQuietly | Effect::Abort => Some((Decision::Block, false)),
+        Effect::Ask => Some((Decision::Ask, false)),
+        Effect::Approve => Some((Decision::Approve, false)),
+        Effect::Defer => Some((Decision::Defer, false)),
+        Effect::Feedback | Effect::Withhold => Some((Decision::Feedback, true)),
+        Effect::Continue | Effect::ContextAndContinue => Some((Decision::Continue, true)),
+        _ => None,
+    }
+}
+
+/// Resolves effects that bear on one another.
+fn settle(outcome: &mut Outcome, case: &Case, entry: &Entry, background: bool) {
+    if outcome.ends_turn {
+        outcome.reason_to_model = false;
+        if outcome.decision == Decision::Continue {
+            outcome.decision = Decision::Proceed;
+        }
+    }
+    if outcome.decision == Decision::Block {
+        outcome.input = None;
+    }
+    let cap = match (case.protocol.context_cap, entry.additional_context_limit) {
+        (Some(ContextCap::Tokens(_)), Some(0)) => None,
+        (Some(ContextCap::Tokens(_)), Some(limit)) => Some(ContextCap::Tokens(limit)),
+        (cap, _) => cap,
+    };
+    if let Some(context) =
+        outcome.context.as_mut().filter(|context| context.delivery == Delivery::Whole)
+    {
+        let capped = cap.map_or(Delivery::Whole, |cap| cap.delivery(&context.text));
+        context.delivery = if background { Delivery::Later } else { capped };
+    }
+}
+
+fn runs_in_background(host: Host, entry: &Entry, run: &Run) -> bool {
+    let first_line =
+        run.stdout.lines().next().and_then(|line| serde_json::from_str::<Value>(line).ok());
+    match host {
+        Host::ClaudeCode => {
+            entry.is_async
+                || entry.async_rewake
+                || first_line.is_some_and(|line| line["async"] == true)
+        }
+        Host::Codex => entry.is_async,
+        Host::Gemini | Host::Copilot => false,
+    }
+}
+
+fn in_background() -> Loss {
+    let why = "the hook runs in the background, so the agent has moved on before it answers";
+    Loss::new(Cause::Async, why, "Remove `async` from a hook that has to decide something.")
+}

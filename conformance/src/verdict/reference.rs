@@ -1,0 +1,1 @@
+//! The protocol reference, written from the agents' tables.
