@@ -24,10 +24,7 @@ pub struct File {
 impl File {
     /// The file's name without `.json`. For a recording this names the case, such as `Bash-subagent`.
     pub fn stem(&self) -> &'static str {
-        self.path
-            .file_stem()
-            .and_then(|stem| stem.to_str())
-            .unwrap_or_default()
+        self.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 }
 
@@ -45,9 +42,7 @@ pub fn all(host: Host) -> Vec<File> {
 pub fn captures(event: &Event) -> Vec<File> {
     let path = format!("{}captures/{}", dialect_folder(event), event.name);
     let found = folder(event.host).get_dir(path);
-    found
-        .map(|dir| files_under(event.host, dir))
-        .unwrap_or_default()
+    found.map(|dir| files_under(event.host, dir)).unwrap_or_default()
 }
 
 /// Where the schema of the agent's hook config lies in its folder.
@@ -79,14 +74,9 @@ fn folder(host: Host) -> &'static Dir<'static> {
 
 fn files_under(host: Host, dir: &'static Dir<'static>) -> Vec<File> {
     let own = dir.files().filter_map(|file| embedded(host, file));
-    own.chain(dir.dirs().flat_map(|dir| files_under(host, dir)))
-        .collect()
+    own.chain(dir.dirs().flat_map(|dir| files_under(host, dir))).collect()
 }
 
 fn embedded(host: Host, file: &'static include_dir::File<'static>) -> Option<File> {
-    Some(File {
-        host,
-        path: file.path(),
-        text: file.contents_utf8()?,
-    })
+    Some(File { host, path: file.path(), text: file.contents_utf8()? })
 }

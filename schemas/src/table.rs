@@ -5,21 +5,11 @@ use crate::MatcherTarget::{Field, Ignored, Tool, Unverified, WatchedFiles};
 use crate::{Dialect, Event, Host, MatcherTarget};
 
 const fn event(host: Host, name: &'static str, matcher: MatcherTarget) -> Event {
-    Event {
-        host,
-        name,
-        matcher,
-        dialect: Dialect::Pascal,
-    }
+    Event { host, name, matcher, dialect: Dialect::Pascal }
 }
 
 const fn camel(name: &'static str, pascal: Option<&'static str>, matcher: MatcherTarget) -> Event {
-    Event {
-        host: Copilot,
-        name,
-        matcher,
-        dialect: Dialect::Camel { pascal },
-    }
+    Event { host: Copilot, name, matcher, dialect: Dialect::Camel { pascal } }
 }
 
 pub(crate) const CLAUDE_CODE: &[Event] = &[
@@ -90,7 +80,7 @@ pub(crate) const GEMINI: &[Event] = &[
 ];
 
 pub(crate) const COPILOT: &[Event] = &[
-    event(Copilot, "SessionStart", Unverified),
+    event(Copilot, "SessionStart", Ignored),
     event(Copilot, "UserPromptSubmit", Unverified),
     event(Copilot, "PreToolUse", Tool("tool_name")),
     event(Copilot, "PermissionRequest", Tool("toolName")),
@@ -103,21 +93,13 @@ pub(crate) const COPILOT: &[Event] = &[
     event(Copilot, "Notification", Unverified),
     event(Copilot, "ErrorOccurred", Unverified),
     event(Copilot, "SessionEnd", Unverified),
-    camel("sessionStart", Some("SessionStart"), Unverified),
+    camel("sessionStart", Some("SessionStart"), Ignored),
     camel("userPromptSubmitted", Some("UserPromptSubmit"), Unverified),
     camel("userPromptTransformed", None, Unverified),
     camel("preToolUse", Some("PreToolUse"), Tool("toolName")),
-    camel(
-        "permissionRequest",
-        Some("PermissionRequest"),
-        Tool("toolName"),
-    ),
+    camel("permissionRequest", Some("PermissionRequest"), Tool("toolName")),
     camel("postToolUse", Some("PostToolUse"), Tool("toolName")),
-    camel(
-        "postToolUseFailure",
-        Some("PostToolUseFailure"),
-        Tool("toolName"),
-    ),
+    camel("postToolUseFailure", Some("PostToolUseFailure"), Tool("toolName")),
     camel("subagentStart", Some("SubagentStart"), Unverified),
     camel("subagentStop", Some("SubagentStop"), Unverified),
     camel("agentStop", Some("Stop"), Unverified),
