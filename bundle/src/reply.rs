@@ -137,7 +137,15 @@ impl Reply {
 
     /// What the agent is told. An `ask` becomes a `deny` where it would fail open or hang.
     pub fn verdict(&self) -> Option<Verdict> {
-        let strongest = self.objections.iter().map(|objection| objection.verdict).max()?;
+        self.strongest(self.objections.iter())
+    }
+
+    pub fn verdict_of(&self, handler: &str) -> Option<Verdict> {
+        self.strongest(self.objections.iter().filter(|objection| objection.handler == handler))
+    }
+
+    fn strongest<'a>(&self, objections: impl Iterator<Item = &'a Objection>) -> Option<Verdict> {
+        let strongest = objections.map(|objection| objection.verdict).max()?;
         let verdict = if self.accepts.ask { strongest } else { Verdict::Deny };
         self.accepts.deny.then_some(verdict)
     }

@@ -1,8 +1,164 @@
 //! `hookwright log`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::collections::HashMap;
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
 
-pub fn run(_args: &Args, _out: &mut dyn std::io::Write) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+use jiff::tz::TimeZone;
+
+use super::selection::Selection;
+use crate::journal::{ActivityKind, Entry, Reader};
+use crate::project::Project;
+use crate::text::{count, cut, one_line};
+
+const DEFAULT_LIMIT: usize = 100;
+const LINE_WIDTH: usize = 160;
+const POLL: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Only these kinds of event
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    event: Vec<ActivityKind>,
+    /// Only calls of this tool
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// Only entries that hold this text, in any letter case
+    #[arg(long, value_name = "TEXT")]
+    grep: Option<String>,
+    /// Only what a handler asked about or refused
+    #[arg(long)]
+    stopped: bool,
+    /// Only failures, of tools or of handlers
+    #[arg(long)]
+    failed: bool,
+    /// Only the last N entries [default: 100, or all with --json]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+    /// Keep printing entries as they arrive
+    #[arg(short, long, conflicts_with = "check")]
+    follow: bool,
+    /// One JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// For CI: exit 1 if a call was stopped, or if no hook ever ran
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
+    let project = super::current_project()?;
+    if args.check {
+        return check(args, &project, out);
+    }
+    let mut offsets = HashMap::new();
+    let limit = args.limit.unwrap_or(if args.json { usize::MAX } else { DEFAULT_LIMIT });
+    let entries = args.latest(&project, limit, &mut offsets)?;
+    args.print(&entries, out)?;
+    if entries.is_empty() && !args.follow {
+        eprintln!("Nothing is recorded that matches. `--all` looks in every project.");
+    } else if args.limit.is_none() && entries.len() == limit {
+        eprintln!("These are the last {limit} entries; `--limit` shows more.");
+    }
+    if !args.follow {
+        return Ok(ExitCode::SUCCESS);
+    }
+    loop {
+        std::thread::sleep(POLL);
+        args.print(&args.latest(&project, usize::MAX, &mut offsets)?, out)?;
+    }
+}
+
+fn check(args: &Args, project: &Project, out: &mut dyn Write) -> Result<ExitCode> {
+    let (mut events, mut stopped) = (0, Vec::new());
+    for session in args.selection.sessions(project)? {
+        let entries = Reader::open(&session.folder, 0)?.filter(|entry| args.includes(entry));
+        stopped.extend(entries.inspect(|_| events += 1).filter(Entry::stopped_a_call));
+    }
+    stopped.sort_by_key(|entry| entry.at);
+    args.print(&stopped, out)?;
+    match (events, stopped.len()) {
+        (0, _) => eprintln!("No hook ran in {}, so nothing was guarded.", project.root.display()),
+        (_, calls) => {
+            eprintln!("{} recorded, {} stopped.", count(events, "event"), count(calls, "call"))
+        }
+    }
+    Ok(if events > 0 && stopped.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl Args {
+    /// The last entries past `offsets`, oldest first. Moves the offsets to each journal's end.
+    fn latest(
+        &self,
+        project: &Project,
+        limit: usize,
+        offsets: &mut HashMap<PathBuf, u64>,
+    ) -> Result<Vec<Entry>> {
+        let mut entries: Vec<Entry> = Vec::new();
+        for session in self.selection.sessions(project)? {
+            let offset = offsets.entry(session.folder.path().to_owned()).or_default();
+            let mut reader = Reader::open(&session.folder, *offset)?;
+            if entries.len() >= limit
+                && entries.first().is_none_or(|oldest| session.last_event < oldest.at)
+            {
+                *offset = reader.length()?;
+                continue;
+            }
+            entries.extend(reader.by_ref().filter(|entry| self.includes(entry)));
+            *offset = reader.offset;
+            if entries.len() >= limit {
+                entries.sort_by_key(|entry| entry.at);
+                entries.drain(..entries.len() - limit);
+            }
+        }
+        entries.sort_by_key(|entry| entry.at);
+        Ok(entries)
+    }
+
+    fn includes(&self, entry: &Entry) -> bool {
+        let of_tool = |name: &String| {
+            entry.activity.call().is_some_and(|call| call.tool.eq_ignore_ascii_case(name))
+        };
+        let holds =
+            |text: &String| entry.activity.text().to_lowercase().contains(&text.to_lowercase());
+        self.selection.includes(entry)
+            && (self.event.is_empty() || self.event.contains(&ActivityKind::from(&entry.activity)))
+            && self.tool.as_ref().is_none_or(of_tool)
+            && self.grep.as_ref().is_none_or(holds)
+            && (!self.stopped || entry.verdict.is_some())
+            && (!self.failed || entry.errors().next().is_some())
+    }
+
+    fn print(&self, entries: &[Entry], out: &mut dyn Write) -> Result<()> {
+        let (mut out, zone) = (BufWriter::new(out), TimeZone::system());
+        for entry in entries {
+            if self.json {
+                writeln!(out, "{}", serde_json::to_string(entry)?)?;
+            } else {
+                print_entry(entry, &zone, &mut out)?;
+            }
+        }
+        Ok(out.flush()?)
+    }
+}
+
+fn print_entry(entry: &Entry, zone: &TimeZone, out: &mut impl Write) -> Result<()> {
+    let time = zone.to_datetime(entry.at).strftime("%F %T");
+    let (session, kind) = (one_line(&entry.session), ActivityKind::from(&entry.activity));
+    let what = one_line(&entry.activity.text());
+    writeln!(
+        out,
+        "{time}  {:<11}  {session:<8.8}  {kind:<8}  {}",
+        entry.host,
+        cut(&what, LINE_WIDTH)
+    )?;
+    if let (Some(verdict), Some(reason)) = (entry.verdict, &entry.reason) {
+        writeln!(out, "    {verdict}: {}", one_line(reason))?;
+    }
+    entry.errors().try_for_each(|error| Ok(writeln!(out, "    failed: {}", one_line(&error))?))
 }

@@ -10,6 +10,7 @@ mod log;
 mod manifest;
 mod memory;
 mod notes;
+mod selection;
 mod stats;
 mod trust;
 mod undo;

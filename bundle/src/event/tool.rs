@@ -15,6 +15,12 @@ pub struct ToolCall {
     pub action: Action,
 }
 
+impl ToolCall {
+    pub fn is_shell(&self) -> bool {
+        matches!(self.action, Action::Shell { .. })
+    }
+}
+
 /// Paths are absolute, but may still hold `..` and symlinks.
 #[derive(Debug, PartialEq)]
 pub enum Action {

@@ -71,6 +71,7 @@ fn entry(hook: &Hook, reply: &Reply, activity: Activity) -> Entry {
     let outcomes = reply.steps.iter().map(|step| Outcome {
         name: step.handler.to_owned(),
         acted: step.acted,
+        verdict: reply.verdict_of(step.handler),
         error: step.error.as_deref().map(|error| excerpt(error, DETAIL_LIMIT)),
         injected: step.injected,
     });

@@ -60,6 +60,11 @@ pub trait Protocol {
     /// The folder the session was started in, where `cwd` may have moved away from it.
     fn workspace(&self, payload: &Payload) -> Option<PathBuf>;
 
+    /// Whether a session-start event follows a compaction.
+    fn announces_compaction(&self) -> bool {
+        true
+    }
+
     /// The answer to print; an empty object is not printed.
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value;
 }

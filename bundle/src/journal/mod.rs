@@ -1,8 +1,8 @@
-//! The journal's format, and its one reader: a JSON Lines file in each session's folder.
+//! The journal's format: a JSON Lines file in each session's folder.
 
+mod reader;
+pub mod report;
 pub mod touched;
-
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 
 use anyhow::Result;
 use hookwright_schemas::Host;
@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumDiscriminants};
 
 use crate::event::StartSource;
-use crate::files;
 use crate::reply::Verdict;
-use crate::state::Folder;
+
+pub use reader::{Reader, erase};
 
 pub const FILE: &str = "journal.jsonl";
 pub const VERSION: u32 = 1;
@@ -119,6 +119,8 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "is_default")]
     pub acted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// Bytes of context that it added.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -129,56 +131,53 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+impl Activity {
+    pub fn call(&self) -> Option<&Call> {
+        match self {
+            Self::Call { call } | Self::Result { call, .. } => Some(call),
+            _ => None,
+        }
+    }
+
+    /// What happened, in words.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Start { source, folder } => format!("{source} in {folder}"),
+            Self::Command { name, arguments } => format!("/{name} {arguments}"),
+            Self::Call { call } | Self::Result { call, .. } => {
+                format!("{} {}", call.tool, call.detail)
+            }
+            Self::Compact { automatic } => if *automatic { "automatic" } else { "manual" }.into(),
+            Self::Prompt { text, .. }
+            | Self::Stop { text }
+            | Self::Subagent { text }
+            | Self::Task { subject: text }
+            | Self::End { why: text }
+            | Self::Other { name: text } => text.clone(),
+        }
+    }
+}
+
 impl Entry {
+    /// A call that ran out of time is recorded as `Other`.
+    pub fn stopped_a_call(&self) -> bool {
+        self.verdict.is_some()
+            && matches!(self.activity, Activity::Call { .. } | Activity::Other { .. })
+    }
+
+    /// What went wrong in the tool or in our handlers.
+    pub fn errors(&self) -> impl Iterator<Item = String> {
+        let of_tool = match &self.activity {
+            Activity::Result { error, .. } => error.clone(),
+            _ => None,
+        };
+        let of_handler =
+            |outcome: &Outcome| Some(format!("{}: {}", outcome.name, outcome.error.as_ref()?));
+        of_tool.into_iter().chain(self.handlers.iter().filter_map(of_handler))
+    }
+
     /// It starts with a newline too, so that a line torn by a full disk cannot swallow it.
     pub fn line(&self) -> Result<Vec<u8>> {
         Ok([b"\n", &serde_json::to_vec(self)?[..], b"\n"].concat())
-    }
-}
-
-/// A session's entries, oldest first.
-pub struct Reader {
-    file: Option<BufReader<fs_err::File>>,
-    /// The end of the last whole line read, from which a later reader can go on.
-    pub offset: u64,
-    needle: Option<memchr::memmem::Finder<'static>>,
-}
-
-impl Reader {
-    pub fn open(session: &Folder, offset: u64) -> Result<Self> {
-        let mut file = files::if_present(fs_err::File::open(session.path().join(FILE)))?;
-        if let Some(file) = &mut file {
-            file.seek(SeekFrom::Start(offset))?;
-        }
-        Ok(Self {
-            file: file.map(|file| BufReader::with_capacity(1 << 16, file)),
-            offset,
-            needle: None,
-        })
-    }
-
-    /// Skips, unparsed, every line that lacks this JSON text.
-    pub fn containing(self, json: &str) -> Self {
-        Self { needle: Some(memchr::memmem::Finder::new(json).into_owned()), ..self }
-    }
-}
-
-impl Iterator for Reader {
-    type Item = Entry;
-
-    /// Stops before an unfinished last line, and steps over a torn one or one of a newer format.
-    fn next(&mut self) -> Option<Entry> {
-        let mut line = Vec::new();
-        loop {
-            line.clear();
-            self.file.as_mut()?.read_until(b'\n', &mut line).ok()?;
-            line.ends_with(b"\n").then_some(())?;
-            self.offset += line.len() as u64;
-            let wanted = line.len() > 1
-                && self.needle.as_ref().is_none_or(|needle| needle.find(&line).is_some());
-            if wanted && let Ok(entry @ Entry { v: VERSION, .. }) = serde_json::from_slice(&line) {
-                return Some(entry);
-            }
-        }
     }
 }

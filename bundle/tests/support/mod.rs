@@ -123,7 +123,10 @@ impl World {
     }
 
     pub fn after(&self, tool: &str, input: Value, response: Value) -> Answer {
-        self.send("PostToolUse", json!({ "tool_name": tool, "tool_input": input, "tool_response": response }))
+        self.send(
+            "PostToolUse",
+            json!({ "tool_name": tool, "tool_input": input, "tool_response": response }),
+        )
     }
 
     /// Asks about a shell command. It is never run.

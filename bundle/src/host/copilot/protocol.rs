@@ -78,6 +78,12 @@ impl Protocol for Copilot {
                 let keys = ["text_result_for_llm", "textResultForLlm"];
                 let text = keys.iter().find_map(|key| result.output.get_mut(key).map(Value::take));
                 result.output = text.unwrap_or_default();
+                let exited = |text: &&str| {
+                    let code = text.rsplit_once("completed with exit code ").map(|(_, code)| code);
+                    call.is_shell() && code.is_some_and(|code| !code.starts_with('0'))
+                };
+                result.error =
+                    result.error.or(result.output.as_str().filter(exited).map(str::to_owned));
                 Kind::AfterTool(call, result)
             }
             other => other,
@@ -88,6 +94,10 @@ impl Protocol for Copilot {
         std::env::var_os("COPILOT_PROJECT_DIR")
             .map(PathBuf::from)
             .filter(|folder| folder.is_absolute())
+    }
+
+    fn announces_compaction(&self) -> bool {
+        false
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

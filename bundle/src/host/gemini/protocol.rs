@@ -50,6 +50,9 @@ impl Protocol for Gemini {
                 result.error = result.output["error"]["message"].as_str().map(str::to_owned);
                 result.output =
                     result.output.get_mut("llmContent").map(Value::take).unwrap_or_default();
+                let exited = |text: &&str| call.is_shell() && text.contains("\nExit Code: ");
+                result.error =
+                    result.error.or(result.output.as_str().filter(exited).map(str::to_owned));
                 Kind::AfterTool(call, result)
             }
             other => other,
@@ -58,6 +61,10 @@ impl Protocol for Gemini {
 
     fn workspace(&self, _payload: &Payload) -> Option<PathBuf> {
         None
+    }
+
+    fn announces_compaction(&self) -> bool {
+        false
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

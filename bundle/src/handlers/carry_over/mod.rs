@@ -1,0 +1,115 @@
+//! Gives back, after a compaction, what its summary tends to lose.
+//!
+//! The journal already holds all of it and marks the chapter's end, so there is no second copy to
+//! fall behind or to outlive `memory forget`.
+
+mod chapter;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Diagnosis, Handler, Role};
+use crate::config::Config;
+use crate::event::{Kind, Moment, StartSource};
+use crate::hook::Hook;
+use crate::journal::Reader;
+use crate::reply::Reply;
+use crate::{files, host, places, secrets, text};
+use chapter::Chapter;
+
+pub const HANDLER: Handler = Handler {
+    name: "carry-over",
+    about: "After a compaction, restores the goal, changed and pinned files, and a digest of the chapter.",
+    role: Role::Aide,
+    moments: &[Moment::BeforeCompact, Moment::SessionStart, Moment::Prompt],
+    enabled: |config: &Config| config.carry_over.enabled,
+    run,
+    diagnose: Some(|_, config, _| {
+        let starved = config.carry_over.enabled && !config.journal.enabled;
+        let note = || {
+            Diagnosis::Note("the journal is off, so only pinned files survive compaction".into())
+        };
+        Ok(starved.then(note).into_iter().collect())
+    }),
+};
+
+const OWED: &str = "carry-over.json";
+const OPENING: &str =
+    "Carried over from before the compaction. This is a record of the session, not a new request.";
+const PINNED_FILE_LIMIT: u64 = 1 << 20;
+/// The rest of the budget is left to context rules and remembered facts.
+const BUDGET_SHARE_PERCENT: usize = 60;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "CarryOver")]
+pub struct Settings {
+    /// Whether anything is restored.
+    pub enabled: bool,
+    /// Files whose text is restored, such as a plan. A missing one is passed over.
+    pub pin: Vec<PathBuf>,
+    /// Whether the chapter's failures, external commands and corrections are listed.
+    pub digest: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { enabled: true, pin: Vec::new(), digest: true }
+    }
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    // Where no event follows a compaction, the next prompt stands in for it.
+    let unannounced = !host::agent(hook.event.host).announces_compaction();
+    let due = match hook.event.kind {
+        _ if hook.event.subagent.is_some() => false,
+        Kind::SessionStart(source) => source == StartSource::Compact,
+        Kind::BeforeCompact { .. } if unannounced => return hook.session()?.save(OWED, &true),
+        Kind::Prompt { .. } if unannounced => hook.session()?.update(OWED, std::mem::take)?,
+        _ => false,
+    };
+    if due { restore(hook, reply) } else { Ok(()) }
+}
+
+fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    let settings = &hook.config.carry_over;
+    let chapter = Chapter::last_closed(Reader::open(&hook.session()?, 0)?, &hook.project);
+    let mut sections = chapter.state();
+    for pinned in &settings.pin {
+        match files::read_text(&places::expand(pinned, &hook.project.root), PINNED_FILE_LIMIT)
+            .context("a pinned file")
+        {
+            Ok(content) => sections.extend(content.map(|content| {
+                format!(
+                    "Pinned file {}:\n{}",
+                    pinned.display(),
+                    secrets::excerpt(content.trim(), reply.room())
+                )
+            })),
+            Err(error) => reply.failed(&error),
+        }
+    }
+    if settings.digest {
+        sections.extend(chapter.digest());
+    }
+    if !sections.is_empty() {
+        let room = (reply.room() * BUDGET_SHARE_PERCENT / 100).saturating_sub(OPENING.len());
+        reply.add_context(&format!("{OPENING}{}", fitted(&sections, room)));
+    }
+    Ok(())
+}
+
+/// Short sections stay whole, and the long ones share what is left.
+fn fitted(sections: &[String], room: usize) -> String {
+    let mut lengths: Vec<usize> = sections.iter().map(String::len).collect();
+    lengths.sort_unstable();
+    let (mut left, mut longest) = (room.saturating_sub(2 * sections.len()), 0);
+    for (done, length) in lengths.iter().enumerate() {
+        longest = (*length).min(left / (lengths.len() - done));
+        left -= longest;
+    }
+    sections.iter().flat_map(|section| ["\n\n".into(), text::cut(section, longest)]).collect()
+}

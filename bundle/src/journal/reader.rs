@@ -1,0 +1,83 @@
+//! Reading a session's journal while hooks append to it.
+
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+
+use anyhow::Result;
+
+use super::{Entry, FILE, VERSION};
+use crate::files;
+use crate::project::Project;
+use crate::state::Folder;
+
+/// A session's entries, oldest first.
+pub struct Reader {
+    file: Option<BufReader<fs_err::File>>,
+    /// The end of the last whole line read, from which a later reader can go on.
+    pub offset: u64,
+    /// Where the line of the last entry began.
+    line_start: u64,
+    needle: Option<memchr::memmem::Finder<'static>>,
+}
+
+impl Reader {
+    pub fn open(session: &Folder, offset: u64) -> Result<Self> {
+        let mut file = files::if_present(fs_err::File::open(session.path().join(FILE)))?;
+        if let Some(file) = &mut file {
+            file.seek(SeekFrom::Start(offset))?;
+        }
+        Ok(Self {
+            file: file.map(|file| BufReader::with_capacity(1 << 16, file)),
+            offset,
+            line_start: offset,
+            needle: None,
+        })
+    }
+
+    pub fn length(&self) -> Result<u64> {
+        self.file.as_ref().map_or(Ok(0), |file| Ok(file.get_ref().metadata()?.len()))
+    }
+
+    /// Skips, unparsed, every line that lacks this JSON text.
+    pub fn containing(self, json: &str) -> Self {
+        Self { needle: Some(memchr::memmem::Finder::new(json).into_owned()), ..self }
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Entry;
+
+    /// Stops before an unfinished last line, and steps over a torn one or one of a newer format.
+    fn next(&mut self) -> Option<Entry> {
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            self.file.as_mut()?.read_until(b'\n', &mut line).ok()?;
+            line.ends_with(b"\n").then_some(())?;
+            self.line_start = self.offset;
+            self.offset += line.len() as u64;
+            let wanted = line.len() > 1
+                && self.needle.as_ref().is_none_or(|needle| needle.find(&line).is_some());
+            if wanted && let Ok(entry @ Entry { v: VERSION, .. }) = serde_json::from_slice(&line) {
+                return Some(entry);
+            }
+        }
+    }
+}
+
+/// Blanks the chosen entries of a project, in place so that no concurrent append is lost.
+pub fn erase(project: &Project, mut chosen: impl FnMut(&Entry) -> bool) -> Result<usize> {
+    let mut erased = 0;
+    for session in project.sessions()?.children()? {
+        let mut reader = Reader::open(&session, 0)?;
+        while let Some(entry) = reader.next() {
+            if chosen(&entry) {
+                let blanks = vec![b' '; usize::try_from(reader.offset - reader.line_start - 1)?];
+                let file = session.open(FILE, fs_err::OpenOptions::new().write(true))?;
+                file.file().write_all_at(&blanks, reader.line_start)?;
+                erased += 1;
+            }
+        }
+    }
+    Ok(erased)
+}

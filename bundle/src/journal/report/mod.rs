@@ -1,0 +1,101 @@
+//! Totals over the journal.
+
+mod skills;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Activity, CallKind, Entry};
+use crate::handlers::{self, Role};
+use crate::project::Project;
+use crate::reply::Verdict;
+pub use skills::SkillUse;
+
+const BYTES_PER_TOKEN: usize = 4;
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub sessions: usize,
+    pub prompts: usize,
+    pub compactions: usize,
+    pub tools: BTreeMap<String, ToolUse>,
+    /// Estimated from the size of what reads and searches returned.
+    pub tokens_read: usize,
+    pub guards: BTreeMap<String, Decisions>,
+    /// Bytes, by handler.
+    pub context_injected: BTreeMap<String, usize>,
+    pub handler_failures: BTreeMap<String, usize>,
+    pub commands: BTreeMap<String, usize>,
+    pub skills: BTreeMap<String, SkillUse>,
+}
+
+#[derive(Default, Serialize)]
+pub struct ToolUse {
+    pub calls: usize,
+    pub failures: usize,
+    /// Estimated from the size of its results.
+    pub tokens: usize,
+}
+
+#[derive(Default, Serialize)]
+pub struct Decisions {
+    pub passed: usize,
+    pub asked: usize,
+    pub denied: usize,
+}
+
+impl Report {
+    pub fn add_session(&mut self, project: &Project, entries: impl Iterator<Item = Entry>) {
+        let mut entries = entries.peekable();
+        self.sessions += usize::from(entries.peek().is_some());
+        let mut loads = skills::OpenLoads::default();
+        for entry in entries {
+            loads.follow(&entry.activity, &mut self.skills, project);
+            self.add_handlers(&entry);
+            self.add_activity(entry.activity);
+        }
+    }
+
+    fn add_activity(&mut self, activity: Activity) {
+        match activity {
+            Activity::Prompt { typed: true, .. } => self.prompts += 1,
+            Activity::Compact { .. } => self.compactions += 1,
+            Activity::Command { name, .. } => *self.commands.entry(name).or_default() += 1,
+            Activity::Call { call } => self.tools.entry(call.tool).or_default().calls += 1,
+            Activity::Result { call, bytes, error } => {
+                let tokens = bytes.div_ceil(BYTES_PER_TOKEN);
+                let tool = self.tools.entry(call.tool).or_default();
+                tool.tokens += tokens;
+                tool.failures += usize::from(error.is_some());
+                if matches!(call.kind, CallKind::Read | CallKind::Search) {
+                    self.tokens_read += tokens;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_handlers(&mut self, entry: &Entry) {
+        for outcome in &entry.handlers {
+            let name = || outcome.name.clone();
+            if outcome.injected > 0 {
+                *self.context_injected.entry(name()).or_default() += outcome.injected;
+            }
+            if outcome.error.is_some() {
+                *self.handler_failures.entry(name()).or_default() += 1;
+            }
+            let guards = |handler: &handlers::Handler| {
+                handler.name == outcome.name && handler.role == Role::Guard
+            };
+            if matches!(entry.activity, Activity::Call { .. }) && handlers::ALL.iter().any(guards) {
+                let decisions = self.guards.entry(name()).or_default();
+                match outcome.verdict {
+                    None => decisions.passed += 1,
+                    Some(Verdict::Ask) => decisions.asked += 1,
+                    Some(Verdict::Deny) => decisions.denied += 1,
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+use serde_json::json;
+
+use crate::journal::entries;
+use crate::support::World;
+
+const JOURNAL_OFF: &str = "[journal]\nenabled = false\n";
+
+fn records(world: &World) -> bool {
+    let before = entries(world, &[]).len();
+    world.shell("ls");
+    entries(world, &[]).len() > before
+}
+
+#[test]
+fn a_bad_entry_is_dropped_alone_and_reported_once_with_its_line() {
+    let world = World::new();
+    world.user_config(
+        "[journal]\nkep = '1d'\nenabled = false\nkeep = 'soon'\n\n[carry_ovr]\npin = []\n",
+    );
+    let notice = world.shell("ls").notice().to_owned();
+    for expected in [
+        "config.toml:2: unknown key `kep` (did you mean `keep`?)",
+        "config.toml:4: `soon` is no length of time",
+        "config.toml:6: unknown key `carry_ovr` (did you mean `carry_over`?)",
+    ] {
+        assert!(notice.contains(expected), "{expected} in {notice}");
+    }
+    assert_eq!(world.shell("ls").notice(), "");
+    assert!(world.send("SessionStart", json!({ "session_id": "next" })).notice().contains("`kep`"));
+    assert!(!records(&world));
+}
+
+#[test]
+fn a_bad_rule_is_dropped_whole_and_its_neighbours_stay() {
+    let world = World::new();
+    let rule =
+        |text: &str, extra: &str| format!("[[context]]\non = 'prompt'\ntext = '{text}'\n{extra}\n");
+    world.user_config(
+        &[rule("first", ""), rule("second", "when = { lable = 'x' }"), rule("third", "")].concat(),
+    );
+    let answer = world.prompt("hello");
+    assert!(answer.notice().contains("config.toml:8: unknown key `lable`"), "{answer:?}");
+    let delivered = ["first", "second", "third"].map(|text| answer.context().contains(text));
+    assert_eq!(delivered, [true, false, true]);
+}
+
+#[test]
+fn a_file_that_does_not_parse_costs_only_its_layer() {
+    let world = World::new();
+    world.user_config(JOURNAL_OFF);
+    world.write(".hookwright.toml", "\n[commands\n");
+    let answer = world.shell("rm -rf /");
+    assert_eq!(answer.verdict(), "deny");
+    assert!(answer.notice().contains(".hookwright.toml:2:"), "{answer:?}");
+    assert!(!records(&world));
+}
+
+#[test]
+fn a_bom_crlf_and_blank_lines_change_nothing() {
+    let world = World::new();
+    world.project_config("\u{feff}\r\n\r\n[journal]\r\n\r\nenabled = false # не писать\r\n");
+    assert!(!records(&world));
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_named() {
+    let world = World::new();
+    world.write(".hookwright.toml", b"\xff\xfe[\0");
+    assert!(
+        world
+            .start("startup")
+            .notice()
+            .contains(".hookwright.toml: stream did not contain valid UTF-8")
+    );
+}
+
+#[test]
+fn project_config_waits_for_trust_which_is_pinned_to_its_content() {
+    let world = World::new();
+    world.write(".hookwright.toml", JOURNAL_OFF);
+    assert!(
+        world.start("startup").notice().contains("not trusted, so these wait: journal.enabled")
+    );
+    assert!(records(&world));
+    world.output(&["trust"]);
+    assert!(!records(&world));
+    world.write(".hookwright.toml", format!("{JOURNAL_OFF}# changed\n"));
+    assert!(records(&world));
+    world.output(&["trust"]);
+    world.output(&["trust", "--revoke"]);
+    assert!(records(&world));
+}
+
+#[test]
+fn an_untrusted_project_can_tighten_a_guard_but_not_loosen_one() {
+    let world = World::new();
+    let config = "commands.enabled = false\nwrites.protect = { 'gen/**' = 'Run make.' }\n";
+    world.write(".hookwright.toml", config);
+    assert_eq!(world.shell("rm -rf /").verdict(), "deny");
+    let write = json!({ "file_path": world.project.join("gen/a"), "content": "" });
+    assert!(world.before("Write", write).reason().contains("Run make."));
+}
+
+#[test]
+fn the_project_overrides_the_user_and_lists_add_up() {
+    let world = World::new();
+    world.user_config(&format!("{JOURNAL_OFF}[carry_over]\npin = ['a']"));
+    world.project_config("journal.enabled = true\ncarry_over.pin = ['b']");
+    world.write("a", "from the user");
+    world.write("b", "from the project");
+    assert!(records(&world));
+    let answer = world.start("compact");
+    assert!(
+        answer.context().contains("from the user") && answer.context().contains("from the project")
+    );
+}
+
+#[test]
+fn settings_in_the_wrong_place_are_reported() {
+    let world = World::new();
+    world.user_config("policy.trust = ['/**']");
+    let misplaced = world.write("app/.hookwright.toml", JOURNAL_OFF);
+    let answer = world.send("SessionStart", json!({ "cwd": misplaced.parent() }));
+    assert!(answer.notice().contains("only /etc/hookwright/policy.toml can set policy.trust"));
+    assert!(answer.notice().contains("app/.hookwright.toml: ignored"));
+}

@@ -1,0 +1,9 @@
+//! What every handler relies on: the protocols, config, state, journal and failure rules.
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic")]
+
+mod carry_over;
+mod config;
+mod journal;
+mod projects;
+#[path = "../support/mod.rs"]
+mod support;
