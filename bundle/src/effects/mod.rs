@@ -1,0 +1,132 @@
+//! What a tool call does, worked out once for all handlers.
+//!
+//! Working it out looks at the disk but never runs a program. Only [`Effects::losses`] asks git.
+
+mod losses;
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+
+pub use losses::{Loss, Losses, Stake};
+
+use crate::event::{Action, Change, FileEdit};
+use crate::hook::Hook;
+use crate::{files, json};
+
+/// Stands, in any text or path here, for a part that only running the command would tell.
+pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+
+/// The largest file that is read to see what a command is fed.
+pub const TEXT_LIMIT: u64 = 1 << 20;
+
+/// Paths are local and absolute, but may still hold `..` and symlinks.
+#[derive(Debug, Default)]
+pub struct Effects {
+    /// Files and folders that are removed or moved away.
+    pub deletes: Vec<PathBuf>,
+    pub writes: Vec<Write>,
+    /// Files whose content is printed, copied or sent.
+    pub reads: Vec<PathBuf>,
+    pub sends: Vec<Send>,
+    /// Every program run, in order. A wrapper such as `sudo` is followed by what it runs.
+    pub invocations: Vec<Invocation>,
+    /// Why the rest is incomplete. The shell guard asks about such a command.
+    pub unevaluated: Option<String>,
+    losses: OnceCell<Result<Losses>>,
+}
+
+#[derive(Debug)]
+pub struct Write {
+    pub path: PathBuf,
+    pub mode: WriteMode,
+    /// The text that is put in, where any of it is known.
+    pub content: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteMode {
+    /// Nothing of the old content stays.
+    Overwrite,
+    Append,
+    /// A change in place, as by `sed -i`, `chmod` or an edit tool.
+    Edit,
+    /// Makes the file or folder if it is missing, as `touch` and `mkdir` do.
+    Create,
+}
+
+/// Data that leaves the machine.
+#[derive(Debug)]
+pub struct Send {
+    pub texts: Vec<String>,
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    /// The program's name, without its folder or a package's `@version`.
+    pub program: String,
+    /// Expanded and unquoted.
+    pub args: Vec<String>,
+    pub cwd: PathBuf,
+    /// From a heredoc, a pipe or `< file`.
+    pub stdin: Option<String>,
+    /// Whether it runs on another machine or in a container, where `cwd` means nothing.
+    pub remote: bool,
+    /// The index of the invocation that runs this one.
+    pub wrapper: Option<usize>,
+}
+
+impl Effects {
+    /// The paths that the call writes or deletes.
+    pub fn changed_paths(&self) -> impl Iterator<Item = &Path> {
+        let written = self.writes.iter().map(|write| &write.path);
+        written.chain(&self.deletes).map(PathBuf::as_path)
+    }
+
+    /// The local files that the call destroys and git cannot restore. Git is asked once, and only
+    /// if the call destroys something.
+    pub fn losses(&self, hook: &Hook) -> Result<&Losses> {
+        let losses = self.losses.get_or_init(|| losses::of(self, hook));
+        losses.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+
+    /// The text of a file that an invocation names: as the call writes it, or else from the disk.
+    pub fn file_text(&self, invocation: &Invocation, name: &str) -> Option<String> {
+        let path = (!invocation.remote).then(|| invocation.cwd.join(name))?;
+        let written = self.writes.iter().rfind(|write| write.path == path);
+        let on_disk = || files::read_text(&path, TEXT_LIMIT).ok()?;
+        written.and_then(|write| write.content.clone()).or_else(on_disk)
+    }
+
+    fn add_edit(&mut self, FileEdit { path, change }: &FileEdit) {
+        let (path, mode, content) = match change {
+            Change::Write { content } => (path, WriteMode::Overwrite, Some(content)),
+            Change::Replace { new, .. } => (path, WriteMode::Edit, Some(new)),
+            Change::Delete => return self.deletes.push(path.clone()),
+            Change::MoveTo(destination) => {
+                self.deletes.push(path.clone());
+                (destination, WriteMode::Overwrite, None)
+            }
+        };
+        self.writes.push(Write { path: path.clone(), mode, content: content.cloned() });
+    }
+}
+
+pub fn of(hook: &Hook) -> Effects {
+    let mut effects = Effects::default();
+    let Some(call) = hook.event.call() else {
+        return effects;
+    };
+    match &call.action {
+        Action::Edit(edits) => edits.iter().for_each(|edit| effects.add_edit(edit)),
+        Action::Read(path) | Action::Search(path) => effects.reads.push(path.clone()),
+        Action::Mcp { .. } | Action::Web => {
+            let texts = json::strings(&call.input).into_iter().map(str::to_owned).collect();
+            effects.sends.push(Send { texts, files: Vec::new() });
+        }
+        _ => {}
+    }
+    effects
+}
