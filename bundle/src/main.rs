@@ -16,6 +16,8 @@ mod json;
 mod places;
 mod process;
 mod project;
+#[cfg(test)]
+mod reference;
 mod reply;
 mod secrets;
 mod shell;

@@ -32,7 +32,7 @@ use crate::{hook, state};
 /// Guards, memory and workflow rules for coding agents.
 #[derive(Parser)]
 #[command(name = "hookwright", version, about)]
-enum Command {
+pub enum Command {
     /// Register the hooks with your agents
     Install(install::Args),
     /// Remove the hooks from your agents

@@ -9,6 +9,8 @@ mod values;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+#[cfg(test)]
+pub use layer::Layer;
 pub use load::{Loaded, Problem};
 pub use policy::{Policy, Unattended};
 pub use values::{Glob, OneOrMany, Pattern, Period};

@@ -15,7 +15,7 @@ pub mod labels;
 pub mod links;
 pub mod memory;
 pub mod notes;
-mod retention;
+pub mod retention;
 pub mod scopes;
 pub mod undo;
 pub mod writes;

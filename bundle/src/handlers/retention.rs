@@ -23,24 +23,15 @@ pub const HANDLER: Handler = Handler {
 
 /// How long a project's sessions are kept, left there for a sweep that starts in another project.
 const KEEP: &str = "keep.json";
-const LAST_SWEEP: &str = "swept.json";
-const SECONDS_BETWEEN_SWEEPS: u64 = 24 * 60 * 60;
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     hook.project.state()?.update(KEEP, |keep| *keep = Some(hook.config.journal.keep.0))?;
-    let now = jiff::Timestamp::now().as_second();
-    let due = places::state()?.update(LAST_SWEEP, |last: &mut i64| {
-        let due = now.abs_diff(*last) >= SECONDS_BETWEEN_SWEEPS;
-        *last = if due { now } else { *last };
-        due
-    })?;
-    if !due {
-        return Ok(());
-    }
+    let Some(present) = daily_sweep(&places::state()?)? else { return Ok(()) };
     for state in project::all_states()?.children()? {
         let keep = state.load::<Option<Duration>>(KEEP)?.unwrap_or(super::journal::DEFAULT_KEEP.0);
         for session in project::sessions_in(&state).children()? {
-            if idle_time(&session).is_some_and(|idle| idle > keep) {
+            let idle = last_change(&session).and_then(|last| present.duration_since(last).ok());
+            if idle.is_some_and(|idle| idle > keep) {
                 files::if_present(fs_err::remove_dir_all(session.path()))?;
                 reply.acted();
             }
@@ -49,9 +40,19 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
-/// `None` if the clock has gone back since its last change.
-fn idle_time(session: &Folder) -> Option<Duration> {
+/// Once a day for a folder, the time to measure ages from. It is that of the previous sweep, so
+/// that a clock that jumps ahead removes nothing.
+pub fn daily_sweep(folder: &Folder) -> Result<Option<SystemTime>> {
+    const DAY: Duration = Duration::from_hours(24);
+    let now = SystemTime::now();
+    folder.update("swept.json", |last: &mut Option<SystemTime>| {
+        let recent =
+            last.is_some_and(|last| now.duration_since(last).is_ok_and(|since| since < DAY));
+        (!recent).then(|| last.replace(now).map_or(now, |last| last.min(now)))
+    })
+}
+
+fn last_change(session: &Folder) -> Option<SystemTime> {
     let entries = walkdir::WalkDir::new(session.path()).max_depth(1).into_iter().flatten();
-    let last_change = entries.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()?;
-    SystemTime::now().duration_since(last_change).ok()
+    entries.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
 }

@@ -3,7 +3,10 @@
 
 mod carry_over;
 mod config;
+mod faults;
+mod isolated;
 mod journal;
 mod projects;
+mod protocols;
 #[path = "../support/mod.rs"]
 mod support;

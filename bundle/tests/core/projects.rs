@@ -19,7 +19,7 @@ fn replace_checkout(world: &World, kept_as: &str) {
 #[test]
 fn worktrees_and_subfolders_are_one_project() {
     let world = World::new();
-    world.git(&["worktree", "add", "-q", "../second tree"]);
+    world.git(&["worktree", "add", "-q", "--detach", "../second tree"]);
     prompt_in(&world, &world.home.join("second tree"));
     prompt_in(&world, world.write("a/b/file", "").parent().unwrap());
     assert_eq!(entries(&world, &[]).len(), 2);
