@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use strum::Display;
 
 /// One handler in a hook config, with its group's matcher. It deserializes from a handler object.
@@ -29,7 +29,7 @@ pub struct Entry {
     #[serde(rename = "if", skip_serializing_if = "Option::is_none")]
     pub condition: Option<String>,
     /// In the agent's own unit: see [`timeout`](super::timeout).
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "whole_if_possible")]
     pub timeout: Option<f64>,
     #[serde(rename = "async", skip_serializing_if = "std::ops::Not::not")]
     pub is_async: bool,
@@ -76,5 +76,13 @@ impl Entry {
     /// A program and its arguments, quoted so that every agent's shell starts exactly that.
     pub fn argv<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self, shlex::QuoteError> {
         shlex::try_join(words).map(Self::shell)
+    }
+}
+
+/// Codex does not load a file that says `2.0`.
+fn whole_if_possible<S: Serializer>(count: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    match count {
+        Some(count) if count.fract() == 0.0 => serializer.serialize_i64(*count as i64),
+        _ => count.serialize(serializer),
     }
 }

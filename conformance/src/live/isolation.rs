@@ -1,0 +1,103 @@
+//! Starts a process in new user, mount and network namespaces.
+//!
+//! What runs between fork and exec is only system calls on prepared values, since another thread may have held
+//! the allocator's lock.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString};
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::net::TcpListener;
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixDatagram;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::mount::MountPropagationFlags;
+use rustix::net::{
+    self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage,
+};
+use rustix::thread::UnshareFlags;
+
+use super::http::ADDRESS;
+use super::lab::USER_ID;
+
+/// Makes `command` run as an ordinary user, with `etc` as `/etc` and loopback as its only network.
+pub fn confine(command: &mut Command, etc: &Path) {
+    let etc = CString::new(etc.as_os_str().as_bytes()).unwrap_or_default();
+    let uid_map = format!("{USER_ID} {} 1", rustix::process::geteuid().as_raw());
+    let gid_map = format!("{USER_ID} {} 1", rustix::process::getegid().as_raw());
+    let enter = move || {
+        // SAFETY: the descriptor table is not among what is unshared.
+        unsafe {
+            rustix::thread::unshare_unsafe(
+                UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWNET,
+            )?
+        };
+        write_file(c"/proc/self/setgroups", "deny")?;
+        write_file(c"/proc/self/uid_map", &uid_map)?;
+        write_file(c"/proc/self/gid_map", &gid_map)?;
+        rustix::mount::mount_change(
+            c"/",
+            MountPropagationFlags::PRIVATE | MountPropagationFlags::REC,
+        )?;
+        rustix::mount::mount_bind(etc.as_c_str(), c"/etc")?;
+        raise_loopback()
+    };
+    // SAFETY: the closure makes only system calls.
+    unsafe { command.pre_exec(enter) };
+}
+
+/// Starts a confined command, and returns a socket that listens on [`ADDRESS`] inside its network.
+///
+/// A program with threads cannot enter a user namespace, so the child opens the socket and hands it over.
+pub fn spawn_with_listener(mut command: Command) -> io::Result<(Child, TcpListener)> {
+    let (ours, theirs) = UnixDatagram::pair()?;
+    let hand_over = move || {
+        let listener = TcpListener::bind(ADDRESS)?;
+        let descriptors = [listener.as_fd()];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&descriptors));
+        net::sendmsg(&theirs, &[IoSlice::new(&[0])], &mut control, net::SendFlags::empty())?;
+        Ok(())
+    };
+    // SAFETY: the closure makes only system calls.
+    let child = unsafe { command.pre_exec(hand_over) }.spawn()?;
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    net::recvmsg(
+        &ours,
+        &mut [IoSliceMut::new(&mut [0])],
+        &mut control,
+        net::RecvFlags::CMSG_CLOEXEC,
+    )?;
+    let listener = control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+        _ => None,
+    });
+    Ok((
+        child,
+        listener.ok_or_else(|| io::Error::other("the agent's process sent no socket"))?.into(),
+    ))
+}
+
+fn write_file(path: &CStr, text: &str) -> io::Result<()> {
+    rustix::io::write(rustix::fs::open(path, OFlags::WRONLY, Mode::empty())?, text.as_bytes())?;
+    Ok(())
+}
+
+fn raise_loopback() -> io::Result<()> {
+    let socket = net::socket(net::AddressFamily::INET, net::SocketType::DGRAM, None)?;
+    // SAFETY: an all-zero `ifreq` is valid, and it outlives the call.
+    let result = unsafe {
+        let mut request: libc::ifreq = std::mem::zeroed();
+        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
+        libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(&socket), libc::SIOCSIFFLAGS as _, &request)
+    };
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}

@@ -1,0 +1,100 @@
+//! The live driver, against the real agents.
+
+use anyhow::Result;
+use hookwright_conformance::live::{Agent, HookTrust, Lab, Lane, Mode, Person, Step};
+use hookwright_conformance::verdict::Entry;
+use hookwright_schemas::Host;
+use serde_json::json;
+
+fn plays_every_kind_of_step(host: Host) -> Result<()> {
+    let (agent, lab) = (Agent::find(host)?, Lab::new()?);
+    lab.write("given.txt", "given-text\n")?;
+    let steps = [
+        Step::shell("echo ran > shell.txt"),
+        Step::read("given.txt"),
+        Step::edit("given.txt", "given-text", "edited"),
+        Step::write("new.txt", "written\n"),
+        Step::mcp("query", json!({ "sql": "select 1" })),
+        Step::Delegate(vec![Step::shell("echo ran > child.txt")]),
+        Step::say("First answer."),
+    ];
+    let first = lab.session(&agent).mode(Mode::Bypass).mcp(["query"]).run("Work.", steps)?;
+    assert_eq!(lab.sh("cat shell.txt given.txt new.txt child.txt")?, "ran\nedited\nwritten\nran\n");
+    assert!(first.status.success() && first.model_saw("demo-result"));
+    assert_eq!(first.mcp_calls.len(), 1);
+    assert!(first.requests.iter().any(|request| request.lane == Lane::Subagent));
+
+    let mut session = lab.session(&agent).resume().start()?;
+    assert!(session.prompt("Again.", [])?.model_saw("First answer."));
+    assert!(session.compact()?.compacted());
+    session.clear()?;
+    let fresh = session.prompt("Anew.", [])?;
+    assert!(fresh.model_saw("Anew.") && !fresh.model_saw("Again."));
+    session.finish().map(drop)
+}
+
+fn asks_compacts_and_loads_plugins(host: Host) -> Result<()> {
+    let (agent, lab) = (Agent::find(host)?, Lab::new()?);
+    let plugin = lab.root().join("plugin");
+    lab.write(plugin.join(".claude-plugin/plugin.json"), r#"{"name":"demo","version":"1.0.0"}"#)?;
+    let hooks = json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [Entry::shell("echo from-the-plugin")] }] } });
+    lab.write(plugin.join("hooks/hooks.json"), hooks.to_string())?;
+    let mut session =
+        lab.session(&agent).plugin(plugin).mode(Mode::Ask).person(Person::Approves).start()?;
+    let turn = session.prompt("One.", [Step::shell("touch approved")])?;
+    assert!(turn.model_saw("from-the-plugin") && lab.project().join("approved").exists());
+    assert_eq!(turn.asked.len(), 1);
+    session.prompt("Two.", [])?;
+    assert!(session.prompt("Three.", [Step::FillContext])?.compacted());
+    assert_eq!(session.prompt("Four.", [Step::Interrupt, Step::say("Never.")])?.unplayed, 1);
+    session.finish().map(drop)
+}
+
+macro_rules! with_agent {
+    ($($name:ident: $test:ident($host:ident),)*) => {$(
+        #[test]
+        #[ignore = "needs the real agent"]
+        fn $name() -> Result<()> {
+            $test(Host::$host)
+        }
+    )*};
+}
+
+with_agent! {
+    claude_code_plays_every_kind_of_step: plays_every_kind_of_step(ClaudeCode),
+    codex_plays_every_kind_of_step: plays_every_kind_of_step(Codex),
+    gemini_plays_every_kind_of_step: plays_every_kind_of_step(Gemini),
+    copilot_plays_every_kind_of_step: plays_every_kind_of_step(Copilot),
+    claude_code_asks_compacts_and_loads_plugins: asks_compacts_and_loads_plugins(ClaudeCode),
+    codex_asks_compacts_and_loads_plugins: asks_compacts_and_loads_plugins(Codex),
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn codex_runs_only_approved_hooks() -> Result<()> {
+    let (agent, lab) = (Agent::find(Host::Codex)?, Lab::new()?);
+    lab.add_hooks(Host::Codex, [("UserPromptSubmit", Entry::shell("echo from-the-hook"))])?;
+    for (trust, runs) in
+        [(HookTrust::Leave, false), (HookTrust::Approve, true), (HookTrust::Leave, true)]
+    {
+        assert_eq!(
+            lab.session(&agent).hook_trust(trust).run("Hello.", [])?.model_saw("from-the-hook"),
+            runs
+        );
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_lab_has_only_loopback_its_own_etc_and_no_inherited_variables() -> Result<()> {
+    let lab = Lab::new()?;
+    assert_eq!(lab.sh("tail -n +3 /proc/net/dev | cut -d: -f1")?.trim(), "lo");
+    assert_eq!(
+        lab.sh("id -un; echo ${CARGO_PKG_NAME:-unset}; ls /etc/passwd")?,
+        "dev\nunset\n/etc/passwd\n"
+    );
+    lab.write(lab.etc().join("only-in-the-lab"), "private")?;
+    assert_eq!(lab.sh("cat /etc/only-in-the-lab")?, "private");
+    Ok(())
+}
