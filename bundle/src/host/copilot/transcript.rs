@@ -1,3 +1,68 @@
-//! The transcripts that Copilot CLI writes.
+//! The transcripts that Copilot CLI writes. Its subagents write to the same file.
 
-impl crate::host::transcript::Transcripts for super::Copilot {}
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Copilot;
+use crate::host::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
+use crate::json;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    #[serde(rename = "type")]
+    kind: String,
+    id: Option<String>,
+    timestamp: Option<String>,
+    agent_id: Option<String>,
+    data: Data,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Data {
+    content: Content,
+    /// Set on a prompt that an agent, a skill or a hook wrote.
+    source: Option<String>,
+    success: Option<bool>,
+    session_id: Option<String>,
+    context: Option<Context>,
+}
+
+#[derive(Deserialize)]
+struct Context {
+    cwd: Option<PathBuf>,
+}
+
+impl Transcripts for Copilot {
+    fn transcript_folder(&self) -> Option<PathBuf> {
+        Some(transcript::agent_home("COPILOT_HOME", ".copilot")?.join("session-state"))
+    }
+
+    fn origin(&self, _transcript: &Path, line: &[u8]) -> Option<Origin> {
+        let Line { kind, data, .. } = json::parse(line).ok()?;
+        (kind == "session.start").then_some(Origin {
+            session: data.session_id?,
+            folder: data.context.and_then(|context| context.cwd),
+            of_subagent: false,
+        })
+    }
+
+    fn records(&self, line: &[u8]) -> Vec<Record> {
+        json::parse(line).ok().and_then(record).into_iter().collect()
+    }
+}
+
+fn record(Line { kind, id, timestamp, agent_id, data }: Line) -> Option<Record> {
+    let at = timestamp.as_deref();
+    Some(match kind.as_str() {
+        _ if agent_id.is_some() => return None,
+        "session.compaction_complete" if data.success != Some(false) => Record::compacted(at),
+        "assistant.message" => Record::said(Speaker::Assistant, &data.content.text(), at, id),
+        "user.message" if data.source.as_ref().is_none_or(|source| source == "user") => {
+            Record::said(Speaker::User, &data.content.typed(str::to_owned), at, id)
+        }
+        _ => return None,
+    })
+}

@@ -1,3 +1,80 @@
-//! The transcripts that Gemini CLI writes.
+//! The transcripts that Gemini CLI writes. It appends a record again whenever that changes, and
+//! after compression it appends the history that it keeps under new ids.
 
-impl crate::host::transcript::Transcripts for super::Gemini {}
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Gemini;
+use crate::host::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
+use crate::{files, json};
+
+/// The reply that Gemini CLI puts after a summary.
+const SUMMARY_ACCEPTED: &str = "Got it. Thanks for the additional context!";
+/// The prompt that it sends by itself when a reply broke off.
+const NUDGE: &str = "Please continue.";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    #[serde(rename = "type")]
+    speaker: String,
+    id: Option<String>,
+    timestamp: Option<String>,
+    content: Content,
+    /// The prompt as typed, where `content` also holds the files that it names.
+    display_content: Option<Content>,
+    session_id: Option<String>,
+    project_hash: Option<String>,
+    kind: String,
+}
+
+impl Transcripts for Gemini {
+    fn transcript_folder(&self) -> Option<PathBuf> {
+        Some(transcript::agent_home("GEMINI_CLI_HOME", "")?.join(".gemini/tmp"))
+    }
+
+    fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin> {
+        let line: Line = json::parse(line).ok()?;
+        line.project_hash?;
+        // The transcript holds only a hash of its folder. The name is in a file beside `chats`.
+        let marker = transcript.ancestors().nth(2).map(|up| up.join(".project_root"));
+        let folder = marker.and_then(|marker| files::read_text(&marker, 1 << 16).ok()?);
+        Some(Origin {
+            session: line.session_id?,
+            folder: folder.map(|folder| folder.trim().into()),
+            of_subagent: line.kind == "subagent",
+        })
+    }
+
+    fn records(&self, line: &[u8]) -> Vec<Record> {
+        let Ok(Line { speaker, id, timestamp, content, display_content, .. }) = json::parse(line)
+        else {
+            return Vec::new();
+        };
+        let at = timestamp.as_deref();
+        match speaker.as_str() {
+            "user" => {
+                let text = display_content.unwrap_or(content).typed(without_injections);
+                vec![Record::said(Speaker::User, if text == NUDGE { "" } else { &text }, at, id)]
+            }
+            // What the model has just said is always a string.
+            "gemini" if !content.is_list => {
+                vec![Record::said(Speaker::Assistant, &content.text(), at, id)]
+            }
+            "gemini" if content.text() == SUMMARY_ACCEPTED => {
+                vec![Record::Replayed, Record::compacted(at)]
+            }
+            "gemini" => vec![Record::Replayed],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Hooks' context goes before or after the typed text, with its own angle brackets escaped.
+fn without_injections(text: &str) -> String {
+    let mut pieces = text.split("<hook_context>");
+    let first = pieces.next();
+    let after = pieces.map(|piece| piece.split_once("</hook_context>").map_or(piece, |it| it.1));
+    first.into_iter().chain(after).collect()
+}

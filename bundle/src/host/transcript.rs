@@ -1,3 +1,0 @@
-//! An agent's own record of a session.
-
-pub trait Transcripts {}

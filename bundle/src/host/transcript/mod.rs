@@ -1,0 +1,165 @@
+//! An agent's own record of a session. Every agent keeps one as JSON Lines.
+
+mod content;
+mod reader;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+pub(super) use content::Content;
+pub use reader::{Cursor, Reader};
+
+/// How much of each end of a transcript is searched for one fact, so that its size does not matter.
+const WINDOW: u64 = 2 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Speaker {
+    User,
+    Assistant,
+}
+
+/// What a person typed or the main agent replied, without tool traffic or injected text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub speaker: Speaker,
+    pub text: String,
+    pub at: Option<Timestamp>,
+    /// The agent's name for the record, which its copy in a forked transcript keeps.
+    pub key: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Record {
+    Message(Message),
+    /// The agent no longer sees what came before.
+    Compacted(Option<Timestamp>),
+    /// The agent was writing its history out again, so the prompt just before is no new one.
+    Replayed,
+    /// A step in the conversation that holds nothing to remember.
+    Other,
+}
+
+/// Whose transcript a file is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    pub session: String,
+    pub folder: Option<PathBuf>,
+    pub of_subagent: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct FailedCommand {
+    pub command: String,
+    pub output: String,
+    pub at: Timestamp,
+}
+
+pub trait Transcripts {
+    /// The folder below which the agent keeps its transcripts.
+    fn transcript_folder(&self) -> Option<PathBuf>;
+
+    /// `None` unless this agent wrote the line, and it names the session.
+    fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin>;
+
+    /// A line that is not understood has no records.
+    fn records(&self, line: &[u8]) -> Vec<Record>;
+
+    /// The folders besides the project that the session was started with.
+    fn added_directories(&self, _transcript: &Path) -> Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
+    /// The latest shell commands that failed, oldest first, for an agent whose events do not say so.
+    fn failed_commands(&self, _transcript: &Path) -> Result<Vec<FailedCommand>> {
+        Ok(Vec::new())
+    }
+
+    /// The reply to the latest prompt, for an agent whose payload lacks it.
+    fn last_reply(&self, transcript: &Path) -> Result<Option<String>> {
+        let tail = reader::window(transcript, reader::End::Last)?;
+        let mut records = tail.rsplit(|byte| *byte == b'\n').flat_map(|line| self.records(line));
+        let last = records.find_map(|record| match record {
+            Record::Message(message) => Some(message),
+            _ => None,
+        });
+        Ok(last.filter(|last| last.speaker == Speaker::Assistant).map(|last| last.text))
+    }
+}
+
+/// The agent that wrote a file, and for which session; `None` if it is no transcript.
+pub fn identify(transcript: &Path) -> Result<Option<(hookwright_schemas::Host, Origin)>> {
+    let mut lines = reader::Lines::open(transcript)?;
+    while let Some(line) = lines.next()? {
+        let mut hosts = hookwright_schemas::Host::ALL.iter();
+        let found =
+            hosts.find_map(|host| Some((*host, super::agent(*host).origin(transcript, line)?)));
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}
+
+/// The last line that holds `needle` and that `parse` accepts, from either end of the file.
+pub(super) fn latest<T>(
+    transcript: &Path,
+    needle: &str,
+    parse: impl Fn(&[u8]) -> Option<T>,
+) -> Result<Option<T>> {
+    for end in [reader::End::Last, reader::End::First] {
+        let bytes = reader::window(transcript, end)?;
+        if let Some(found) = lines_with(&bytes, needle).rev().find_map(&parse) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+/// Every line near the end of the file that holds `needle` and that `parse` accepts.
+pub(super) fn recent<T>(
+    transcript: &Path,
+    needle: &str,
+    parse: impl Fn(&[u8]) -> Option<T>,
+) -> Result<Vec<T>> {
+    let bytes = reader::window(transcript, reader::End::Last)?;
+    Ok(lines_with(&bytes, needle).filter_map(parse).collect())
+}
+
+fn lines_with<'a>(bytes: &'a [u8], needle: &'a str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
+    let needle = memchr::memmem::Finder::new(needle);
+    bytes.split(|byte| *byte == b'\n').filter(move |line| needle.find(line).is_some())
+}
+
+/// An agent's own folder: where its variable says, or else below the home folder.
+pub(super) fn agent_home(variable: &str, below_home: &str) -> Option<PathBuf> {
+    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    chosen.or_else(|| Some(crate::places::home()?.join(below_home)))
+}
+
+impl Record {
+    /// A message, unless it is blank.
+    pub(super) fn said(
+        speaker: Speaker,
+        text: &str,
+        at: Option<&str>,
+        key: Option<String>,
+    ) -> Self {
+        match text.trim() {
+            "" => Self::Other,
+            text => Self::Message(Message { speaker, text: text.to_owned(), at: time(at), key }),
+        }
+    }
+
+    pub(super) fn compacted(at: Option<&str>) -> Self {
+        Self::Compacted(time(at))
+    }
+}
+
+fn time(text: Option<&str>) -> Option<Timestamp> {
+    text?.parse().ok()
+}
