@@ -8,5 +8,6 @@ mod isolated;
 mod journal;
 mod projects;
 mod protocols;
+mod real_agents;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,8 +2,12 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
+
+use crate::host::transcript::FailedCommand;
 use crate::journal::{Activity, Call, CallKind, Entry};
 use crate::project::Project;
+use crate::secrets::excerpt;
 use crate::text::{cut, one_line, words};
 
 const LIST_LENGTH: usize = 30;
@@ -27,6 +31,7 @@ pub struct Chapter {
     first_request: Option<String>,
     latest_request: Option<String>,
     changed_files: Tally,
+    opened_at: Option<Timestamp>,
     digest: Digest,
 }
 
@@ -40,14 +45,12 @@ struct Digest {
 impl Chapter {
     pub fn last_closed(entries: impl Iterator<Item = Entry>, project: &Project) -> Self {
         let mut chapter = Self::default();
-        let (mut agent_has_worked, mut restored) = (false, false);
+        let mut agent_has_worked = false;
         for entry in entries {
-            // A compaction that was refused or failed has closed nothing.
-            if std::mem::take(&mut restored) {
-                chapter.digest = Digest::default();
+            // Only a restore closes a chapter: a compaction may have been refused, or have failed.
+            if entry.handlers.iter().any(|it| it.name == super::HANDLER.name && it.injected > 0) {
+                (chapter.digest, chapter.opened_at) = (Digest::default(), Some(entry.at));
             }
-            restored =
-                entry.handlers.iter().any(|it| it.name == super::HANDLER.name && it.injected > 0);
             match entry.activity {
                 Activity::Prompt { text, typed: true } if entry.verdict.is_none() => {
                     chapter.add_prompt(&text, agent_has_worked);
@@ -85,6 +88,16 @@ impl Chapter {
         }
         for file in call.files.iter().filter(|_| error.is_none() || call.kind == CallKind::Shell) {
             self.changed_files.add(&project.relative(Path::new(&file.path)).to_string_lossy());
+        }
+    }
+
+    /// For an agent that tells hooks of no failure, but notes each in its transcript.
+    pub fn add_unreported(&mut self, failures: Vec<FailedCommand>) {
+        let opened_at = self.opened_at;
+        for failure in failures.iter().filter(|failure| Some(failure.at) >= opened_at) {
+            let [command, output] =
+                [&failure.command, &failure.output].map(|text| excerpt(text, ITEM_WIDTH));
+            self.add_failure(&command, &output);
         }
     }
 

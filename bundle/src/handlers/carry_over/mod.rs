@@ -76,7 +76,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 
 fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let settings = &hook.config.carry_over;
-    let chapter = Chapter::last_closed(Reader::open(&hook.session()?, 0)?, &hook.project);
+    let mut chapter = Chapter::last_closed(Reader::open(&hook.session()?, 0)?, &hook.project);
     let mut sections = chapter.state();
     for pinned in &settings.pin {
         match files::read_text(&places::expand(pinned, &hook.project.root), PINNED_FILE_LIMIT)
@@ -93,6 +93,12 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
     }
     if settings.digest {
+        if let Some(transcript) = &hook.event.transcript {
+            match host::agent(hook.event.host).failed_commands(transcript) {
+                Ok(failures) => chapter.add_unreported(failures),
+                Err(error) => reply.failed(&error),
+            }
+        }
         sections.extend(chapter.digest());
     }
     if !sections.is_empty() {
