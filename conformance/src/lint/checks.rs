@@ -1,0 +1,142 @@
+//! The checks that only read the config, one to a file.
+
+mod background;
+mod bashism;
+mod dead_condition;
+mod dead_matcher;
+mod echo_payload;
+mod exec_form;
+mod exit_one;
+mod field_name;
+mod handler_type;
+mod ignored_key;
+mod ignored_matcher;
+mod input_variable;
+mod invalid;
+mod output_before_json;
+mod package_runner;
+mod payload_argument;
+mod relative_script;
+mod repeated_key;
+mod shell_syntax;
+mod stop_command;
+mod stray_event;
+mod switched_off;
+mod syntax;
+mod timeout_unit;
+mod tools;
+mod ungrouped;
+mod unknown_event;
+mod unknown_key;
+mod unquoted_root;
+mod unset_root;
+mod unusable_script;
+
+use hookwright_schemas::Host;
+
+use super::document::Document;
+use super::hook::Subject;
+use super::layout::Layout;
+use crate::finding::{Check, Finding};
+
+/// The checks that only read the config.
+pub static CHECKS: &[&Check] = &[
+    &syntax::CHECK,
+    &invalid::CHECK,
+    &ungrouped::CHECK,
+    &stray_event::CHECK,
+    &repeated_key::CHECK,
+    &switched_off::CHECK,
+    &unknown_key::CHECK,
+    &unknown_event::CHECK,
+    &handler_type::CHECK,
+    &ignored_key::CHECK,
+    &unset_root::CHECK,
+    &dead_matcher::CHECK,
+    &dead_matcher::UNKNOWN_TOOL,
+    &ignored_matcher::CHECK,
+    &dead_condition::CHECK,
+    &timeout_unit::CHECK,
+    &timeout_unit::TOO_SHORT,
+    &unquoted_root::CHECK,
+    &relative_script::CHECK,
+    &relative_script::AT_STARTUP,
+    &unusable_script::CHECK,
+    &shell_syntax::CHECK,
+    &bashism::CHECK,
+    &exec_form::CHECK,
+    &input_variable::CHECK,
+    &field_name::CHECK,
+    &stop_command::CHECK,
+    &package_runner::CHECK,
+    &exit_one::CHECK,
+    &payload_argument::CHECK,
+    &echo_payload::CHECK,
+    &output_before_json::CHECK,
+    &background::CHECK,
+];
+
+const OF_FILE: &[fn(&Layout) -> Vec<Finding>] = &[
+    syntax::check,
+    invalid::check,
+    ungrouped::check,
+    stray_event::check,
+    repeated_key::check,
+    switched_off::check,
+    unknown_key::check,
+    unknown_event::check,
+    timeout_unit::check,
+];
+
+const OF_HOOK: &[fn(&Subject) -> Option<Finding>] = &[
+    handler_type::check,
+    ignored_key::check,
+    unset_root::check,
+    dead_matcher::check,
+    ignored_matcher::check,
+    dead_condition::check,
+    unquoted_root::check,
+    relative_script::check,
+    unusable_script::check,
+    shell_syntax::check,
+    bashism::check,
+    exec_form::check,
+    input_variable::check,
+    field_name::check,
+    stop_command::check,
+    package_runner::check,
+    exit_one::check,
+    payload_argument::check,
+    echo_payload::check,
+    output_before_json::check,
+    background::check,
+];
+
+/// Programs that build or test, and report on standard output.
+const BUILD_TOOLS: &[&str] =
+    &["npm", "pnpm", "yarn", "make", "pytest", "tsc", "cargo", "go", "eslint", "prettier", "ruff"];
+
+pub(super) fn of_file(layout: &Layout) -> Vec<Finding> {
+    OF_FILE.iter().flat_map(|check| check(layout)).collect()
+}
+
+pub(super) fn of_hook(hook: &Subject) -> Vec<Finding> {
+    OF_HOOK.iter().filter_map(|check| check(hook)).collect()
+}
+
+fn whole_file_lost(document: &Document) -> String {
+    if document.is_toml() {
+        return "Codex refuses to start.".to_owned();
+    }
+    format!("{} skips the whole file: none of its hooks run.", document.host.title())
+}
+
+fn loss(host: Host, what: &str) -> String {
+    format!("{} skips {what}.", host.title())
+}
+
+/// The name that a misspelling most likely means.
+fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |name: &str| strsim::osa_distance(&word.to_lowercase(), &name.to_lowercase());
+    names.min_by_key(|name| distance(name)).filter(|name| distance(name) * 3 <= name.len())
+}

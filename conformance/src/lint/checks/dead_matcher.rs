@@ -1,0 +1,193 @@
+use hookwright_schemas::Host;
+use regex_lite::Regex;
+
+use super::{nearest, tools};
+use crate::finding::{Check, Example, Finding, Form, Level};
+use crate::lint::hook::Subject;
+use crate::schema::Document;
+use crate::verdict::matcher_matches;
+
+pub static CHECK: Check = Check {
+    id: "matcher/never-matches",
+    level: Level::Must,
+    summary: "The matcher can select what it names",
+    why: "A matcher is compared with a tool's name, or with one field of other events. It is \
+        case-sensitive, takes no permission rule such as `Bash(git *)`, and needs the whole name \
+        of an MCP tool. Each agent has its own tool names. No agent warns about a matcher that \
+        selects nothing.",
+    example: Example {
+        host: Host::ClaudeCode,
+        form: Form::Config,
+        failing: r#"{"hooks": {"PreToolUse": [{"matcher": "Bash(git push *)", "hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh"}
+]}]}}"#,
+        passing: r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh", "if": "Bash(git push *)"}
+]}]}}"#,
+    },
+};
+
+pub static UNKNOWN_TOOL: Check = Check {
+    id: "matcher/unknown-tool",
+    level: Level::Should,
+    summary: "The matcher names a tool that the agent is known to have",
+    why: "None of the names in the matcher is a tool of the verified release. A newer release may \
+        have it. A list with one known name, such as `Edit|MultiEdit`, is not reported.",
+    example: Example {
+        host: Host::ClaudeCode,
+        form: Form::Config,
+        failing: r#"{"hooks": {"PreToolUse": [{"matcher": "MultiEdit", "hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh"}
+]}]}}"#,
+        passing: r#"{"hooks": {"PreToolUse": [{"matcher": "Edit|Write", "hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh"}
+]}]}}"#,
+    },
+};
+
+/// Why the matcher fails, and the repair.
+type Fault = (String, String);
+
+pub fn check(hook: &Subject) -> Option<Finding> {
+    let matcher = hook.entry.matcher.as_deref().filter(|matcher| !matcher.is_empty())?;
+    let field = hook.event.matcher_field()?;
+    let certain = if hook.event.is_tool_event() {
+        tool_fault(hook, matcher)
+    } else {
+        value_fault(hook, matcher, field)
+    };
+    let (check, (cause, fix)) = match certain {
+        Some(fault) => (&CHECK, fault),
+        None => (&UNKNOWN_TOOL, unknown_tool(hook, matcher)?),
+    };
+    let effect = format!("{} never runs the hook for it, and gives no warning.", hook.agent());
+    Some(
+        hook.finding(check, format!("Matcher `{matcher}`: {cause}."), effect, fix)
+            .at(hook.locate_matcher()),
+    )
+}
+
+fn selects(hook: &Subject, matcher: &str, subject: &str) -> bool {
+    matcher_matches(hook.host, hook.event.name, matcher, subject)
+}
+
+fn selects_a_tool(hook: &Subject, matcher: &str) -> bool {
+    tools::of(hook.event).any(|tool| selects(hook, matcher, tool))
+}
+
+fn value_fault(hook: &Subject, matcher: &str, field: &str) -> Option<Fault> {
+    let listed =
+        Document::input(hook.event).ok()?.schema["properties"][field]["enum"].as_array()?;
+    let values: Vec<_> = listed.iter().filter_map(|value| value.as_str()).collect();
+    let fix = match hook.host {
+        Host::Gemini => "Name exactly one of them: Gemini CLI takes no list or pattern here.",
+        _ => "Name one of them, or remove the matcher.",
+    };
+    let cause = format!(
+        "{} is matched on `{field}`, which is one of {}",
+        hook.event.name,
+        values.join(", ")
+    );
+    (!values.iter().any(|value| selects(hook, matcher, value))).then(|| (cause, fix.to_owned()))
+}
+
+fn tool_fault(hook: &Subject, matcher: &str) -> Option<Fault> {
+    if let Some(fault) = alternatives(matcher).find_map(|name| misspelling(hook, matcher, name)) {
+        return Some(fault);
+    }
+    if selects_a_tool(hook, matcher) {
+        return None;
+    }
+    if !is_valid_pattern(hook.host, matcher) {
+        let cause = format!("{} does not accept it as a regular expression", hook.agent());
+        return Some((
+            cause,
+            "List names as `A|B`, write `.*` for any text, or remove the matcher.".to_owned(),
+        ));
+    }
+    let is_foreign = |name: &str| {
+        tools::is_of_any_agent(name)
+            || (name.starts_with("mcp__") && !tools::has_mcp_prefix(hook.host))
+    };
+    let cause = format!("{} has no tool of that name on {}", hook.agent(), hook.event.name);
+    alternatives(matcher).all(is_foreign).then(|| (cause, tools::advice(hook.event)))
+}
+
+/// A mistake in one alternative that leaves the tool it means unmatched.
+fn misspelling(hook: &Subject, matcher: &str, name: &str) -> Option<Fault> {
+    let missed = |tool: &&str| !selects(hook, matcher, tool);
+    if let Some((tool, _)) =
+        name.split_once('(').filter(|(tool, _)| tools::is_of_any_agent(tool) && missed(tool))
+    {
+        let fix = match hook.host {
+            Host::ClaudeCode => format!("Match `{tool}`, and put the rule in the handler's `if`."),
+            _ => "Match the tool's name, and test its input inside the hook.".to_owned(),
+        };
+        // `Task(Create|Update)` is a pattern that works.
+        let is_pattern =
+            tools::of(hook.event).any(|known| known.starts_with(tool) && !missed(&known));
+        return (!is_pattern)
+            .then(|| ("a matcher sees only the tool's name, never its input".to_owned(), fix));
+    }
+    let is_server =
+        name.strip_prefix("mcp__").is_some_and(|rest| !rest.trim_end_matches('_').contains("__"));
+    let server = name.trim_end_matches('_');
+    if is_server
+        && is_name(name)
+        && tools::has_mcp_prefix(hook.host)
+        && missed(&format!("{server}__tool").as_str())
+    {
+        return Some((
+            format!("`{name}` is only the start of a tool's name"),
+            format!("Write `{server}__.*`."),
+        ));
+    }
+    if name.contains(' ')
+        && name.split_whitespace().all(|word| tools::is_of_any_agent(word) && missed(&word))
+    {
+        return Some((
+            "a space does not separate names".to_owned(),
+            "Join them with `|`.".to_owned(),
+        ));
+    }
+    let meant =
+        tools::of(hook.event).filter(missed).find(|tool| tool.eq_ignore_ascii_case(name))?;
+    (meant != name).then(|| ("names are case-sensitive".to_owned(), format!("Write `{meant}`.")))
+}
+
+fn unknown_tool(hook: &Subject, matcher: &str) -> Option<Fault> {
+    // Any pattern, and any name of this form, may select some MCP server's tool.
+    let is_builtin = |name: &str| is_name(name) && !name.starts_with("mcp_") && !name.contains('-');
+    if !hook.event.is_tool_event()
+        || selects_a_tool(hook, matcher)
+        || !alternatives(matcher).all(is_builtin)
+    {
+        return None;
+    }
+    let meant = alternatives(matcher).find_map(|name| nearest(name, tools::of(hook.event)));
+    let fix =
+        meant.map_or_else(|| tools::advice(hook.event), |meant| format!("Did you mean `{meant}`?"));
+    Some((format!("{} {} has no such tool", hook.agent(), hook.host.verified_version()), fix))
+}
+
+/// The parts of `A|B`, `A, B` or `^(A|B)$`.
+fn alternatives(matcher: &str) -> impl Iterator<Item = &str> {
+    let bare = matcher.trim_start_matches('^').trim_end_matches('$');
+    let list = bare.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(bare);
+    list.split(['|', ',']).map(|name| name.trim_matches([' ', '^', '$']))
+}
+
+fn is_name(text: &str) -> bool {
+    text.chars().all(|next| next.is_ascii_alphanumeric() || matches!(next, '_' | '-'))
+}
+
+fn is_valid_pattern(host: Host, matcher: &str) -> bool {
+    let lookarounds: &[&str] = match host {
+        Host::ClaudeCode | Host::Gemini => &["(?=", "(?!", "(?<=", "(?<!"],
+        Host::Codex | Host::Copilot => &[],
+    };
+    Regex::new(
+        &lookarounds.iter().fold(matcher.to_owned(), |pattern, open| pattern.replace(open, "(?:")),
+    )
+    .is_ok()
+}

@@ -1,0 +1,36 @@
+use hookwright_schemas::Host;
+
+use super::whole_file_lost;
+use crate::finding::{Check, Example, Finding, Form, Level};
+use crate::lint::layout::Layout;
+
+pub static CHECK: Check = Check {
+    id: "config/syntax",
+    level: Level::Must,
+    summary: "The config file parses",
+    why: "An agent that cannot parse a config file loads none of its hooks. The usual causes are a \
+        quote inside a command that is not escaped, a trailing comma and a comment. Only Gemini \
+        CLI allows comments, and only Claude Code allows a byte order mark before JSON.",
+    example: Example {
+        host: Host::ClaudeCode,
+        form: Form::Config,
+        failing: r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [
+  {"type": "command", "command": ""$CLAUDE_PROJECT_DIR"/hooks/guard.sh"}
+]}]}}"#,
+        passing: r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh"}
+]}]}}"#,
+    },
+};
+
+pub fn check(layout: &Layout) -> Vec<Finding> {
+    let document = layout.document;
+    let Some((cause, offset)) = &document.syntax_error else { return Vec::new() };
+    let effect = match document.host {
+        Host::Gemini => "Gemini CLI refuses to start with such a settings file.".to_owned(),
+        _ => whole_file_lost(document),
+    };
+    let fix = "Correct the file here, and save it as plain UTF-8. A quote inside a string is written \\\".";
+    let message = format!("The file does not parse: {cause}.");
+    vec![Finding::new(&CHECK, document.host, message, effect, fix).at(document.at_offset(*offset))]
+}

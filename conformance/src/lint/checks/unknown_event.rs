@@ -1,0 +1,63 @@
+use hookwright_schemas::Host;
+
+use super::{loss, nearest};
+use crate::finding::{Check, Example, Finding, Form, Level};
+use crate::lint::document::child;
+use crate::lint::layout::Layout;
+
+pub static CHECK: Check = Check {
+    id: "host/unknown-event",
+    level: Level::Must,
+    summary: "The agent has the event",
+    why: "Event names are case-sensitive and differ between agents. Hooks on a name that the agent \
+        does not know never run, and most agents do not say so.",
+    example: Example {
+        host: Host::Codex,
+        form: Form::Config,
+        failing: r#"{"hooks": {"PostToolUseFailure": [{"matcher": "Bash", "hooks": [
+  {"type": "command", "command": "\"$(git rev-parse --show-toplevel)\"/hooks/guard.sh"}
+]}]}}"#,
+        passing: r#"{"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [
+  {"type": "command", "command": "\"$(git rev-parse --show-toplevel)\"/hooks/guard.sh"}
+]}]}}"#,
+    },
+};
+
+/// Claude Code's names for Gemini CLI's events.
+const GEMINI_NAMES: &[(&str, &str)] = &[
+    ("PreToolUse", "BeforeTool"),
+    ("PostToolUse", "AfterTool"),
+    ("UserPromptSubmit", "BeforeAgent"),
+    ("Stop", "AfterAgent"),
+    ("PreCompact", "PreCompress"),
+];
+
+pub fn check(layout: &Layout) -> Vec<Finding> {
+    let (document, host) = (layout.document, layout.document.host);
+    // Codex keeps its approvals beside the events, and Gemini CLI its list of disabled hooks.
+    let holds_hooks = |list: &Vec<serde_json::Value>| list.iter().any(|item| item.is_object());
+    let members = document.value["hooks"].as_object().into_iter().flatten();
+    let unknown = members.filter(|(name, value)| {
+        host.event(name).is_none()
+            && (value.as_array().is_some_and(holds_hooks) || *name == "hooks")
+    });
+    let findings = unknown.map(|(name, _)| {
+        let message = format!("{} has no event {name}.", host.title());
+        let finding =
+            Finding::new(&CHECK, host, message, loss(host, "every hook under it"), fix(host, name));
+        finding.on_event(name).at(document.locate(&child("/hooks", name)))
+    });
+    findings.collect()
+}
+
+fn fix(host: Host, name: &str) -> String {
+    let names = || host.events().iter().map(|event| event.name);
+    let mut pairs =
+        GEMINI_NAMES.iter().flat_map(|&(claude, gemini)| [(claude, gemini), (gemini, claude)]);
+    let renamed =
+        pairs.find(|(from, to)| *from == name && host.event(to).is_some()).map(|(_, to)| to);
+    match renamed.or_else(|| nearest(name, names())) {
+        Some(meant) => format!("Did you mean {meant}?"),
+        None => format!("Use one of {}.", names().collect::<Vec<_>>().join(", ")),
+    }
+}

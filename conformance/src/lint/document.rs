@@ -1,0 +1,201 @@
+//! A config file's text and value, and where in the text each part of the value stands.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use hookwright_schemas::Host;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use serde_json::{Value, json};
+use toml::de::{DeTable, DeValue};
+
+use crate::finding::Location;
+
+const MAX_MIB: u64 = 4;
+
+const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub(super) struct Document {
+    pub host: Host,
+    pub text: String,
+    /// Read leniently, so that a stray comma hides no other fault. Null when even that fails.
+    pub value: Value,
+    /// Why the agent cannot parse the file, and at which byte.
+    pub syntax_error: Option<(String, usize)>,
+    /// Pointers to keys that stand twice in one object.
+    pub repeated: Vec<String>,
+    file: PathBuf,
+    /// The pointer to `value` within the file.
+    base: &'static str,
+    offsets: HashMap<String, usize>,
+    line_starts: Vec<usize>,
+}
+
+impl Document {
+    pub fn read(host: Host, file: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        fs_err::File::open(file)?.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() as u64 <= MAX_MIB << 20,
+            "{} is larger than {MAX_MIB} MiB",
+            file.display()
+        );
+        let whole = String::from_utf8_lossy(&bytes);
+        let text = whole.strip_prefix('\u{feff}').unwrap_or(&whole);
+        let mut document = Self {
+            host,
+            text: text.to_owned(),
+            value: Value::Null,
+            syntax_error: None,
+            repeated: Vec::new(),
+            file: file.to_owned(),
+            base: "",
+            offsets: HashMap::new(),
+            line_starts: std::iter::once(0)
+                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect(),
+        };
+        if text.contains('\0') {
+            document.syntax_error =
+                Some(("it holds NUL bytes, as a file saved in UTF-16 does".into(), 0));
+        } else if document.is_toml() {
+            ensure!(host == Host::Codex, "{} does not read hooks from TOML", host.title());
+            document.parse_toml(text);
+        } else {
+            document.parse_json(text, text.len() < whole.len());
+        }
+        Ok(document)
+    }
+
+    pub fn is_toml(&self) -> bool {
+        self.file.extension().is_some_and(|extension| extension == "toml")
+    }
+
+    /// A plugin manifest as a hooks file, if it holds hooks itself or cannot be parsed.
+    pub fn into_inline_hooks(mut self) -> Option<Self> {
+        let inline = self.value.get("hooks").filter(|hooks| hooks.is_object()).cloned();
+        (self.base, self.value) = match inline {
+            Some(inline) if inline.get("hooks").is_some() => ("/hooks", inline),
+            Some(inline) => ("", json!({ "hooks": inline })),
+            None if self.syntax_error.is_some() => ("", Value::Null),
+            None => return None,
+        };
+        Some(self)
+    }
+
+    /// Where the value at this JSON Pointer stands: for a member of an object, at its key.
+    pub fn locate(&self, pointer: &str) -> Location {
+        self.at_offset(self.offsets.get(&format!("{}{pointer}", self.base)).copied().unwrap_or(0))
+    }
+
+    pub fn at_offset(&self, offset: usize) -> Location {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let before = self.text.get(self.line_starts[line - 1]..offset).unwrap_or_default();
+        Location { file: self.file.clone(), line, column: before.chars().count() + 1 }
+    }
+
+    fn parse_json(&mut self, text: &str, had_bom: bool) {
+        if self.host == Host::ClaudeCode && text.trim().is_empty() {
+            return self.value = json!({});
+        }
+        self.syntax_error = if had_bom && self.host != Host::ClaudeCode {
+            Some(("it starts with a byte order mark".into(), 0))
+        } else {
+            self.json_error(text)
+        };
+        let lenient = ParseOptions { allow_trailing_commas: true, ..JSON_WITH_COMMENTS };
+        self.value = jsonc_parser::parse_to_serde_value(text, &lenient).unwrap_or_default();
+        let tree = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &lenient);
+        if let Some(root) = tree.ok().and_then(|tree| tree.value) {
+            self.index_json(&root, "");
+        }
+    }
+
+    fn json_error(&self, text: &str) -> Option<(String, usize)> {
+        if self.host == Host::Gemini {
+            let error = jsonc_parser::parse_to_value(text, &JSON_WITH_COMMENTS).err()?;
+            return Some((error.kind().to_string(), error.range().start));
+        }
+        let error = serde_json::from_str::<Value>(text).err()?;
+        let offset = self.line_starts.get(error.line().saturating_sub(1))?
+            + error.column().saturating_sub(1);
+        let message = error.to_string();
+        let is_comment = text.get(offset..).is_some_and(|rest| rest.starts_with('/'));
+        let cause = if is_comment {
+            "comments are not allowed"
+        } else {
+            message.split(" at line ").next()?
+        };
+        Some((cause.to_owned(), offset))
+    }
+
+    fn index_json(&mut self, node: &ast::Value, pointer: &str) {
+        match node {
+            ast::Value::Object(object) => {
+                for member in &object.properties {
+                    let pointer = child(pointer, member.name.as_str());
+                    if self
+                        .offsets
+                        .insert(pointer.clone(), member.start())
+                        .is_some_and(|at| at > object.start())
+                    {
+                        self.repeated.push(pointer.clone());
+                    }
+                    self.index_json(&member.value, &pointer);
+                }
+            }
+            ast::Value::Array(array) => {
+                for (index, item) in array.elements.iter().enumerate() {
+                    let pointer = format!("{pointer}/{index}");
+                    self.offsets.insert(pointer.clone(), item.start());
+                    self.index_json(item, &pointer);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn parse_toml(&mut self, text: &str) {
+        match toml::from_str(text).and_then(|value| Ok((value, DeTable::parse(text)?))) {
+            Ok((value, tree)) => {
+                self.value = value;
+                self.index_toml(&DeValue::Table(tree.into_inner()), "");
+            }
+            Err(error) => {
+                self.syntax_error =
+                    Some((error.message().to_owned(), error.span().map_or(0, |span| span.start)));
+            }
+        }
+    }
+
+    fn index_toml(&mut self, node: &DeValue, pointer: &str) {
+        let members = node.as_table().into_iter().flatten();
+        let members =
+            members.map(|(key, value)| (child(pointer, key.get_ref()), key.span().start, value));
+        let items = node.as_array().into_iter().flatten().enumerate();
+        let items =
+            items.map(|(index, item)| (format!("{pointer}/{index}"), item.span().start, item));
+        for (pointer, offset, value) in members.chain(items) {
+            self.index_toml(value.get_ref(), &pointer);
+            self.offsets.insert(pointer, offset);
+        }
+    }
+}
+
+/// The JSON Pointer to a member of the object at `pointer`.
+pub(super) fn child(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
+}

@@ -1,0 +1,154 @@
+//! Which files an agent reads for a config or a plugin, and where their scripts live.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use hookwright_schemas::Host;
+use serde_json::Value;
+
+use super::document::Document;
+
+const PLUGIN_HOOKS: &str = "hooks/hooks.json";
+
+/// The folders of a project that hold an agent's hooks.
+const PROJECT_FOLDERS: &[(&str, Host)] = &[
+    (".claude", Host::ClaudeCode),
+    (".codex", Host::Codex),
+    (".gemini", Host::Gemini),
+    (".github/hooks", Host::Copilot),
+    (".github/copilot", Host::Copilot),
+    (".copilot/hooks", Host::Copilot),
+    (".copilot", Host::Copilot),
+];
+
+/// What to load.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A settings file, a hooks file or Codex's `config.toml`.
+    Config(PathBuf),
+    /// The folder of a plugin, or of a Gemini CLI extension.
+    Plugin(PathBuf),
+}
+
+/// Where the hooks' scripts live.
+pub(super) struct Site {
+    pub root: PathBuf,
+    pub plugin: bool,
+    /// False when `root` is a guess, so that a script missing from it proves nothing.
+    pub certain: bool,
+}
+
+impl Source {
+    pub(super) fn open(&self, host: Host) -> Result<(Site, Vec<Document>)> {
+        match self {
+            Source::Config(file) => {
+                let document = Document::read(host, file)?;
+                let site = site_of(&std::path::absolute(file)?, &document.text);
+                Ok((site, vec![document]))
+            }
+            Source::Plugin(folder) => {
+                let root = fs_err::canonicalize(folder)?;
+                ensure!(root.is_dir(), "{} is not a folder: a plugin is one", folder.display());
+                Ok((Site { root, plugin: true, certain: true }, plugin_documents(host, folder)?))
+            }
+        }
+    }
+}
+
+/// The agents that a config or plugin was written for, going by where it lies and what it holds.
+pub fn hosts_for(source: &Source) -> Vec<Host> {
+    let hosts = match source {
+        Source::Config(file) => {
+            Vec::from_iter(host_by_path(file).or_else(|| host_by_content(file)))
+        }
+        Source::Plugin(folder) => Host::ALL
+            .iter()
+            .copied()
+            .filter(|&host| folder.join(manifests(host)[0]).is_file())
+            .collect(),
+    };
+    if hosts.is_empty() { vec![Host::ClaudeCode] } else { hosts }
+}
+
+fn host_by_path(file: &Path) -> Option<Host> {
+    let file = std::path::absolute(file).ok()?;
+    let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
+    if name.ends_with(".toml") || folder.ends_with(".codex-plugin") {
+        return Some(Host::Codex);
+    }
+    let by_folder = project_of(folder).map(|(_, host)| host);
+    by_folder
+        .or_else(|| name.split('.').find_map(|part| part.trim_end_matches("-hooks").parse().ok()))
+}
+
+/// The agent that knows most of the file's event names.
+fn host_by_content(file: &Path) -> Option<Host> {
+    let config = Document::read(Host::ClaudeCode, file).ok()?.value;
+    let names = config["hooks"].as_object()?;
+    let version = |host| host == Host::Copilot && config["version"] == 1;
+    let fit = |host: &Host| {
+        (names.keys().filter(|name| host.event(name).is_some()).count(), version(*host))
+    };
+    Host::ALL.iter().copied().rev().max_by_key(fit)
+}
+
+/// A plugin's manifests, in the order that the agent looks for them.
+fn manifests(host: Host) -> &'static [&'static str] {
+    match host {
+        Host::ClaudeCode => &[".claude-plugin/plugin.json"],
+        Host::Codex => &[".codex-plugin/plugin.json", ".claude-plugin/plugin.json"],
+        Host::Gemini => &["gemini-extension.json"],
+        Host::Copilot => &["plugin.json", ".claude-plugin/plugin.json"],
+    }
+}
+
+fn project_of(folder: &Path) -> Option<(&Path, Host)> {
+    let (name, host) = PROJECT_FOLDERS.iter().find(|(name, _)| folder.ends_with(name))?;
+    Some((folder.ancestors().nth(name.split('/').count())?, *host))
+}
+
+fn site_of(file: &Path, text: &str) -> Site {
+    let folder = file.parent().unwrap_or(file);
+    if let Some((root, _)) = project_of(folder) {
+        // A person's own settings apply to every project.
+        let certain = std::env::home_dir().is_none_or(|home| home != root);
+        return Site { root: root.to_owned(), plugin: false, certain };
+    }
+    let all_manifests = || Host::ALL.iter().flat_map(|&host| manifests(host));
+    let is_plugin = |root: &&Path| all_manifests().any(|manifest| root.join(manifest).is_file());
+    if let Some(root) = folder.ancestors().take(2).find(is_plugin) {
+        return Site { root: root.to_owned(), plugin: true, certain: true };
+    }
+    let is_settings =
+        file.file_name().is_some_and(|name| name.to_string_lossy().contains("settings"));
+    let plugin =
+        !is_settings && ["PLUGIN_ROOT", "extensionPath"].iter().any(|name| text.contains(name));
+    let root = folder.parent().filter(|_| file.ends_with(PLUGIN_HOOKS)).unwrap_or(folder);
+    Site { root: root.to_owned(), plugin, certain: false }
+}
+
+fn plugin_documents(host: Host, folder: &Path) -> Result<Vec<Document>> {
+    let found = manifests(host).iter().map(|name| folder.join(name)).find(|path| path.is_file());
+    let manifest = found.map(|path| Document::read(host, &path)).transpose()?;
+    let declared = manifest.as_ref().map_or(&Value::Null, |manifest| &manifest.value["hooks"]);
+    let listed = declared.as_array().map_or(std::slice::from_ref(declared), Vec::as_slice);
+    let names = listed.iter().filter_map(Value::as_str);
+    let mut files: Vec<_> = names.map(|name| folder.join(name.trim_start_matches("./"))).collect();
+    // Claude Code adds the manifest's hooks to the usual file. The others take them in its place.
+    let usual = folder.join(PLUGIN_HOOKS);
+    if (declared.is_null() || host == Host::ClaudeCode)
+        && usual.is_file()
+        && !files.contains(&usual)
+    {
+        files.insert(0, usual);
+    }
+    let mut documents =
+        files.iter().map(|file| Document::read(host, file)).collect::<Result<Vec<_>>>()?;
+    documents.extend(manifest.and_then(Document::into_inline_hooks));
+    ensure!(
+        !documents.is_empty(),
+        "{} has no {PLUGIN_HOOKS}, and no manifest that names hooks",
+        folder.display()
+    );
+    Ok(documents)
+}
