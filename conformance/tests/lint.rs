@@ -115,11 +115,14 @@ fn a_bad_handler_takes_down_as_much_as_it_does_in_the_agent() {
 }
 
 #[test]
-fn codex_takes_a_null_matcher_but_no_extra_top_level_key() {
+fn codex_takes_a_null_matcher_and_its_rarer_names_but_no_extra_top_level_key() {
     let project = Project::new();
     let mut config = config("Stop", "", "true");
     config["hooks"]["Stop"][0]["matcher"] = Value::Null;
     assert_eq!(project.load(Codex, &config.to_string()).hooks.len(), 1);
+    config["hooks"]["Stop"][0]["hooks"][0]["onFailure"] = json!("block");
+    config["hooks"]["PreModelRequest"] = config["hooks"]["Stop"].clone();
+    assert_eq!(ids(&project.load(Codex, &config.to_string())), "");
     config["$schema"] = json!("x");
     let loaded = project.load(Codex, &config.to_string());
     assert_eq!((ids(&loaded).as_str(), loaded.hooks.len()), ("config/invalid", 0));

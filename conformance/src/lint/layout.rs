@@ -46,7 +46,8 @@ impl<'a> Layout<'a> {
             violations: violations(document)?,
             dropped: HashSet::new(),
         };
-        for event in document.host.events() {
+        let names = document.value["hooks"].as_object().into_iter().flat_map(Map::keys);
+        for event in names.filter_map(|name| document.host.event(name)) {
             let pointer = child("/hooks", event.name);
             for (pointer, value) in items(&document.value["hooks"][event.name], &pointer) {
                 layout.add(event, pointer, value)?;

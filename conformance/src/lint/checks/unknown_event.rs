@@ -32,6 +32,15 @@ const GEMINI_NAMES: &[(&str, &str)] = &[
     ("PreCompact", "PreCompress"),
 ];
 
+/// Events that an agent declares but was never seen to fire. They have no schema, and are no mistake.
+const UNVERIFIED: &[(Host, &str)] = &[
+    (Host::Codex, "PreModelRequest"),
+    (Host::Codex, "PostModelRequest"),
+    (Host::Copilot, "preMcpToolCall"),
+    (Host::Copilot, "postResult"),
+    (Host::Copilot, "prePRDescription"),
+];
+
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let (document, host) = (layout.document, layout.document.host);
     // Codex keeps its approvals beside the events, and Gemini CLI its list of disabled hooks.
@@ -39,6 +48,7 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
     let members = document.value["hooks"].as_object().into_iter().flatten();
     let unknown = members.filter(|(name, value)| {
         host.event(name).is_none()
+            && !UNVERIFIED.contains(&(host, name.as_str()))
             && (value.as_array().is_some_and(holds_hooks) || *name == "hooks")
     });
     let findings = unknown.map(|(name, _)| {
