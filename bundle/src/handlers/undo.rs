@@ -15,3 +15,13 @@ pub const HANDLER: Handler = Handler {
     run: |_, _| Ok(()),
     diagnose: None,
 };
+
+pub struct Saved {
+    /// Everything that the call destroys is in the store.
+    pub complete: bool,
+}
+
+/// Saves what the call destroys, once however often it is asked.
+pub fn save(_hook: &crate::hook::Hook) -> anyhow::Result<Saved> {
+    Ok(Saved { complete: false })
+}
