@@ -18,7 +18,7 @@ pub const HANDLER: Handler = Handler {
     moments: &[Moment::BeforeTool],
     enabled: |config| config.commands.enabled,
     run,
-    diagnose: None,
+    diagnose: Some(rules::diagnose),
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -43,7 +43,7 @@ impl Default for Settings {
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     for invocation in &hook.effects().invocations {
-        if let Some((verdict, reason)) = rules::judge(invocation, &hook.config.commands)? {
+        if let Some((verdict, reason)) = rules::judge(invocation, hook.effects(), &hook.config.commands)? {
             reply.object(verdict, reason);
         }
     }
