@@ -1,27 +1,146 @@
 //! Asking git, without changing the repository or obeying the environment.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io::BufRead;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use subprocess::Exec;
 
-use crate::process;
+use crate::effects::States;
+use crate::{files, process};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// Git tests every file against every pathspec, so with more of them it is asked about all files.
+const PATHSPEC_LIMIT: usize = 32;
+const FILE_LIMIT: u64 = 64 << 20;
+
+/// The files that differ from what git holds, by absolute path. An ignored folder and a nested
+/// repository are one entry each.
+pub type Changes = BTreeMap<PathBuf, States>;
 
 /// What a successful git command prints.
 pub fn output(
     folder: &Path,
     args: impl IntoIterator<Item = impl Into<OsString>>,
 ) -> Result<Vec<u8>> {
-    // A repository's settings can set GIT_DIR and the like for its hooks.
-    let inherited =
-        std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"));
-    let git = inherited.fold(Exec::cmd("git"), |git, (name, _)| git.env_remove(name));
-    let git = git.env("GIT_OPTIONAL_LOCKS", "0").cwd(folder).args(args);
+    finish(command(folder)?.args(args))
+}
+
+/// The top of the checkout that a path is in, found without running git.
+pub fn top(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists() && !folder.is_symlink())
+}
+
+/// Whether the branch may exist, found without running git.
+pub fn has_branch(top: &Path, name: &str) -> bool {
+    let Some(repository) = crate::project::Project::containing(top).repository else {
+        return false;
+    };
+    let reference = format!("refs/heads/{name}");
+    let packed =
+        || text(&repository.join("packed-refs")).lines().any(|line| line.ends_with(&reference));
+    repository.join(&reference).is_file() || packed()
+}
+
+/// The folders of the submodules that are checked out.
+pub fn submodules(top: &Path) -> Vec<PathBuf> {
+    let list = text(&top.join(".gitmodules"));
+    let paths = list
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .filter(|(key, _)| key.trim() == "path");
+    let folders = paths.map(|(_, path)| files::resolve(&top.join(path.trim().trim_matches('"'))));
+    folders
+        .filter(|folder| folder != top && folder.starts_with(top) && folder.join(".git").exists())
+        .collect()
+}
+
+/// The changes at or below `paths`, which start at `top`.
+pub fn changes(top: &Path, paths: &[&Path]) -> Result<Changes> {
+    let status = "--literal-pathspecs status --porcelain -z --no-renames --untracked-files=all --ignored=matching --ignore-submodules=all --";
+    let is_narrow = paths.len() <= PATHSPEC_LIMIT && !paths.contains(&Path::new(""));
+    let listing =
+        finish(command(top)?.args(status.split(' ')).args(if is_narrow { paths } else { &[] }))?;
+    let mut changes = Changes::new();
+    for record in listing.split(|byte| *byte == 0) {
+        let [index, tree, b' ', path @ ..] = record else { continue };
+        let states = match (index, tree) {
+            (b'?', _) => States::UNTRACKED,
+            (b'!', _) => States::IGNORED,
+            (b'U', _) | (_, b'U') | (b'A', b'A') => States::CONFLICTED,
+            (b'D', _) | (b' ', b'D') => continue,
+            (b' ', _) => States::UNSTAGED,
+            (_, b' ') => States::STAGED,
+            _ => States::STAGED | States::UNSTAGED,
+        };
+        changes
+            .insert(top.join(OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path))), states);
+    }
+    Ok(changes)
+}
+
+/// The content of each object that exists, given names such as `HEAD:src/main.rs`.
+pub fn blobs(top: &Path, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+    let requests: String = names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
+    let answers = finish(
+        command(top)?.args(["cat-file", "--batch=%(objectsize)"]).stdin(requests.into_bytes()),
+    )?;
+    let mut rest = &answers[..];
+    let next = |_| {
+        let mut header = String::new();
+        rest.read_line(&mut header).ok()?;
+        let (_, blob) = rest.split_off(..=header.trim().parse::<usize>().ok()?)?.split_last()?;
+        Some(blob.to_vec())
+    };
+    Ok(names.iter().map(next).collect())
+}
+
+fn command(folder: &Path) -> Result<Exec> {
+    let top = top(folder).unwrap_or(folder);
+    let program = program(top)?;
+    let plain = || {
+        // A repository's settings can set GIT_DIR and the like for its hooks.
+        let inherited =
+            std::env::vars_os().filter(|(name, _)| name.as_bytes().starts_with(b"GIT_"));
+        let git = inherited.fold(Exec::cmd(&program), |git, (name, _)| git.env_remove(name));
+        let git = git.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").cwd(folder);
+        git.args(["-c", "core.fsmonitor=false", "-c", "safe.directory=*"])
+    };
+    let is_ours = |path: &Path| {
+        path.metadata().is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+    };
+    if !top.join(".git").exists() || (is_ours(top) && is_ours(&top.join(".git"))) {
+        return Ok(plain());
+    }
+    // Somebody else's checkout is read, but the filter programs that it names are not run.
+    let keys = finish(plain().args(["config", "--list", "--name-only", "-z"]))?;
+    let filters = keys.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter."));
+    let blanked = filters
+        .map(|key| OsStr::from_bytes(&[b"--config-env=", key, b"=GIT_BLANK"].concat()).to_owned());
+    Ok(plain().env("GIT_BLANK", "").args(blanked))
+}
+
+/// A repository can set a hook's PATH, so a `git` of its own does not count.
+fn program(top: &Path) -> Result<PathBuf> {
+    let is_home = crate::places::home().is_some_and(|home| home.starts_with(top));
+    let is_foreign =
+        |folder: &PathBuf| folder.is_absolute() && (is_home || !folder.starts_with(top));
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let folders = std::env::join_paths(std::env::split_paths(&path).filter(is_foreign))?;
+    which::which_in_global("git", Some(folders))?.next().context("git is not installed")
+}
+
+fn finish(git: Exec) -> Result<Vec<u8>> {
     let finished = process::run(git, TIMEOUT)?;
     ensure!(finished.status.success(), "git: {}", String::from_utf8_lossy(&finished.stderr).trim());
     Ok(finished.stdout)
+}
+
+fn text(file: &Path) -> String {
+    files::read_text(file, FILE_LIMIT).ok().flatten().unwrap_or_default()
 }

@@ -1,16 +1,22 @@
 //! Which local files a call destroys that git cannot restore.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Effects;
+use super::survey::Survey;
+use super::{Effects, Harm, States};
 use crate::hook::Hook;
+use crate::journal::touched::{Authorship, Origin};
+use crate::{git, text};
 
 #[derive(Debug, Default)]
 pub struct Losses {
     /// Build output, caches, temp files and committed files are left out.
     pub files: Vec<Loss>,
+    /// Why git could not be asked. Every file that it might have vouched for counts as lost.
+    pub git_failure: Option<String>,
 }
 
 #[derive(Debug)]
@@ -18,6 +24,11 @@ pub struct Loss {
     /// A file, a symlink or a whole folder, of any size. Its parent folders are resolved.
     pub path: PathBuf,
     pub stake: Stake,
+    /// The states in which it is lost.
+    pub states: States,
+    pub harm: Harm,
+    /// The indexes of the invocations that destroy it. A redirection has none.
+    pub by: Vec<Option<usize>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +43,46 @@ pub enum Stake {
     Catastrophe,
 }
 
-pub fn of(_effects: &Effects, _hook: &Hook) -> Result<Losses> {
-    Ok(Losses::default())
+pub fn of(effects: &Effects, hook: &Hook) -> Result<Losses> {
+    if effects.destructions.is_empty() {
+        return Ok(Losses::default());
+    }
+    let mut losses = Survey::run(&effects.destructions, &hook.project);
+    let mut work: Vec<&mut Loss> =
+        losses.files.iter_mut().filter(|loss| loss.stake == Stake::Work).collect();
+    // Without a journal, nothing is known to be the agent's own.
+    if !work.is_empty()
+        && let Ok(authorship) = hook.session().and_then(|session| Authorship::read(&session))
+    {
+        credit_agent(&mut work, &authorship);
+    }
+    Ok(losses)
+}
+
+/// Lowers the stake of what only the agent has written.
+fn credit_agent(losses: &mut [&mut Loss], authorship: &Authorship) {
+    let mut edited: BTreeMap<PathBuf, Vec<(&mut Loss, &[String])>> = BTreeMap::new();
+    for loss in losses {
+        match authorship.of(&loss.path) {
+            Origin::Made => loss.stake = Stake::Scratch,
+            Origin::Edited(earlier) if loss.states.meets(States::CHANGED) => {
+                if let Some(top) = git::top(&loss.path).map(Path::to_owned) {
+                    edited.entry(top).or_default().push((loss, earlier));
+                }
+            }
+            _ => {}
+        }
+    }
+    for (top, files) in edited {
+        let kept = files.iter().map(|(loss, _)| {
+            let revision = if loss.states.meets(States::STAGED) { "HEAD" } else { ":0" };
+            format!("{revision}:{}", loss.path.strip_prefix(&top).unwrap_or(&loss.path).display())
+        });
+        let blobs = git::blobs(&top, &kept.collect::<Vec<_>>()).unwrap_or_default();
+        for ((loss, earlier), blob) in files.into_iter().zip(blobs) {
+            if blob.is_some_and(|blob| earlier.contains(&text::digest(blob))) {
+                loss.stake = Stake::OwnEdits;
+            }
+        }
+    }
 }

@@ -2,18 +2,24 @@
 //!
 //! Working it out looks at the disk but never runs a program. Only [`Effects::losses`] asks git.
 
+mod destruction;
 mod losses;
+pub mod names;
+mod selection;
+mod survey;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
+pub use destruction::{Destruction, Harm, Hazard, RefChange, Spared};
 pub use losses::{Loss, Losses, Stake};
+pub use selection::{Filter, Find, LinePattern, Selection, States, Test};
 
 use crate::event::{Action, Change, FileEdit};
 use crate::hook::Hook;
-use crate::{files, json};
+use crate::{files, json, shell};
 
 /// Stands, in any text or path here, for a part that only running the command would tell.
 pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
@@ -32,6 +38,13 @@ pub struct Effects {
     pub sends: Vec<Send>,
     /// Every program run, in order. A wrapper such as `sudo` is followed by what it runs.
     pub invocations: Vec<Invocation>,
+    /// Each file or folder that is moved, and where to.
+    pub moves: Vec<(PathBuf, PathBuf)>,
+    /// Paths that a program may make, such as the value of `--output`.
+    pub products: Vec<PathBuf>,
+    pub destructions: Vec<Destruction>,
+    /// Each with the index of the invocation that causes it.
+    pub hazards: Vec<(Hazard, Option<usize>)>,
     /// Why the rest is incomplete. The shell guard asks about such a command.
     pub unevaluated: Option<String>,
     losses: OnceCell<Result<Losses>>,
@@ -104,9 +117,19 @@ impl Effects {
         let (path, mode, content) = match change {
             Change::Write { content } => (path, WriteMode::Overwrite, Some(content)),
             Change::Replace { new, .. } => (path, WriteMode::Edit, Some(new)),
-            Change::Delete => return self.deletes.push(path.clone()),
+            Change::Delete => {
+                let selection = Selection::of(path.clone()).shallow();
+                self.destructions.push(Destruction {
+                    selection,
+                    harm: Harm::Delete,
+                    spared: Vec::new(),
+                    by: None,
+                });
+                return self.deletes.push(path.clone());
+            }
             Change::MoveTo(destination) => {
                 self.deletes.push(path.clone());
+                self.moves.push((path.clone(), destination.clone()));
                 (destination, WriteMode::Overwrite, None)
             }
         };
@@ -120,6 +143,9 @@ pub fn of(hook: &Hook) -> Effects {
         return effects;
     };
     match &call.action {
+        Action::Shell { command, cwd } => {
+            shell::evaluate(command, cwd, hook.session().ok(), &mut effects)
+        }
         Action::Edit(edits) => edits.iter().for_each(|edit| effects.add_edit(edit)),
         Action::Read(path) | Action::Search(path) => effects.reads.push(path.clone()),
         Action::Mcp { .. } | Action::Web => {

@@ -1,0 +1,53 @@
+//! What a call destroys, before anyone has asked whether it matters.
+
+use std::path::PathBuf;
+
+use super::{Selection, States};
+
+#[derive(Clone, Debug)]
+pub struct Destruction {
+    pub selection: Selection,
+    pub harm: Harm,
+    /// What the call has put out of harm's way by then.
+    pub spared: Vec<Spared>,
+    /// The index of the invocation that does it.
+    pub by: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Harm {
+    Delete,
+    Overwrite,
+    /// By git.
+    Discard,
+}
+
+/// Files that have been moved, stashed or committed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spared {
+    pub root: PathBuf,
+    pub states: States,
+}
+
+/// A danger to something other than local files that we can name.
+#[derive(Debug, PartialEq)]
+pub enum Hazard {
+    /// A delete of whatever some program prints.
+    UnknownTarget,
+    /// What would be done on another machine, such as "delete /srv".
+    Remote(String),
+    Disk(PathBuf),
+    /// With the folder that git runs in.
+    Ref(PathBuf, RefChange),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum RefChange {
+    /// One stash, or all.
+    DropStash(Option<String>),
+    /// Deletes branches, or points one at the commit `kept`.
+    DeleteBranches { names: Vec<String>, kept: Option<String> },
+    /// A push with a lease that names no branch.
+    RewriteCurrentBranch,
+}

@@ -1,0 +1,292 @@
+//! Asks the disk and git what is in the places that a call destroys.
+
+use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::{Destruction, Harm, Loss, Losses, Selection, Stake, States, names};
+use crate::git::{self, Changes};
+use crate::project::Project;
+use crate::{files, places};
+
+/// After this many names outside git's sight, a folder counts as lost without a look inside.
+const NAME_LIMIT: usize = 20_000;
+/// To delete this many of the home folder's own entries, as `rm -r ~/*` does, is to delete it.
+const MOST_OF_HOME: usize = 4;
+
+pub struct Survey<'a> {
+    project: &'a Project,
+    home: Option<PathBuf>,
+    /// What git is asked about.
+    roots: Vec<PathBuf>,
+    /// By the top of each checkout; `None` where git has failed.
+    changes: BTreeMap<PathBuf, Option<Rc<Changes>>>,
+    names_left: usize,
+    lost: BTreeMap<PathBuf, Loss>,
+    git_failure: Option<String>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn run(destructions: &[Destruction], project: &'a Project) -> Losses {
+        let destructions: Vec<Destruction> = destructions.iter().map(resolved).collect();
+        let mut survey = Self {
+            project,
+            home: places::home().map(|home| files::resolve(&home)),
+            roots: destructions.iter().map(|it| it.selection.root.clone()).collect(),
+            changes: BTreeMap::new(),
+            names_left: NAME_LIMIT,
+            lost: BTreeMap::new(),
+            git_failure: None,
+        };
+        match survey.catastrophe(&destructions) {
+            Some((path, cause)) => {
+                survey.lose(&path, States::OUTSIDE_GIT, Stake::Catastrophe, cause)
+            }
+            None => destructions.iter().for_each(|destruction| survey.assess(destruction)),
+        }
+        Losses { files: survey.lost.into_values().collect(), git_failure: survey.git_failure }
+    }
+
+    fn catastrophe<'d>(
+        &self,
+        destructions: &'d [Destruction],
+    ) -> Option<(PathBuf, &'d Destruction)> {
+        let whole = || destructions.iter().filter(|it| it.selection.is_whole());
+        let is_vital = |root: &Path| {
+            names::is_system_root(root)
+                || self.home.as_ref().is_some_and(|home| home.starts_with(root))
+        };
+        if let Some(found) = whole().find(|it| is_vital(&it.selection.root)) {
+            return Some((found.selection.root.clone(), found));
+        }
+        let home = self.home.as_ref().filter(|home| **home != self.project.root)?;
+        let is_entry =
+            |root: &Path| root.parent() == Some(home) && root.is_dir() && !self.is_waste(root);
+        let found = whole().filter(|it| is_entry(&it.selection.root)).nth(MOST_OF_HOME - 1)?;
+        Some((home.clone(), found))
+    }
+
+    fn assess(&mut self, cause: &Destruction) {
+        let Selection { root, states, .. } = &cause.selection;
+        if self.is_waste(root) {
+            return;
+        }
+        // A repository of dotfiles ignores the rest of the home folder, which is no build output.
+        let top = git::top(root)
+            .filter(|top| *states != States::ALL || Some(*top) != self.home.as_deref());
+        let Ok(metadata) = root.symlink_metadata() else {
+            // We may lack the right to see it, and `sudo` does not.
+            let is_system = names::is_system(root) && top.is_none() && self.base(root).is_none();
+            if is_system && cause.harm == Harm::Delete && !names::is_leftover(root) {
+                self.offer(
+                    root,
+                    States::OUTSIDE_GIT,
+                    Stake::Work,
+                    &Destruction { selection: Selection::of(root.clone()), ..cause.clone() },
+                );
+            }
+            return;
+        };
+        let reaches_nothing = metadata.is_dir()
+            && !cause.selection.holds(&root.join("*"))
+            && cause.selection.filters.is_empty();
+        if reaches_nothing
+            || (cause.harm == Harm::Overwrite && metadata.len() == 0 && !metadata.is_dir())
+        {
+            return;
+        }
+        match top {
+            Some(top) => self.checkout(top, root, cause),
+            None => self.walk(root, States::OUTSIDE_GIT, cause),
+        }
+    }
+
+    /// The project or home folder that a path is in. Either is guarded even below a temp folder.
+    fn base(&self, path: &Path) -> Option<&Path> {
+        self.guarded()
+            .filter(|base| path.starts_with(base))
+            .max_by_key(|base| base.as_os_str().len())
+    }
+
+    fn guarded(&self) -> impl Iterator<Item = &Path> {
+        let main_checkout = self
+            .project
+            .repository
+            .as_deref()
+            .filter(|it| it.ends_with(".git"))
+            .and_then(Path::parent);
+        let bases = [Some(self.project.root.as_path()), self.home.as_deref(), main_checkout];
+        bases
+            .into_iter()
+            .flatten()
+            .filter(|base| base.parent().is_some() && !names::is_temp_root(base))
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        self.base(path).and_then(|base| path.strip_prefix(base).ok()).unwrap_or(path)
+    }
+
+    fn is_waste(&self, path: &Path) -> bool {
+        let is_worktree = || {
+            let top = git::top(path).filter(|top| top.join(".git").is_file());
+            top.is_some_and(|top| Project::containing(top).repository == self.project.repository)
+        };
+        let is_temp = names::is_temp(path) && self.base(path).is_none() && !is_worktree();
+        (is_temp || names::is_cache(self.relative(path)))
+            && !self.guarded().any(|base| base.starts_with(path))
+    }
+
+    /// Looks at `root`, which is `top` or lies below it.
+    fn checkout(&mut self, top: &Path, root: &Path, cause: &Destruction) {
+        let git_folder = top.join(".git");
+        if let Ok(inside) = root.strip_prefix(&git_folder) {
+            if !names::is_git_leftover(inside) && cause.selection.filters.is_empty() {
+                return self.offer(root, States::REPOSITORY, Stake::Work, cause);
+            }
+        }
+        let is_hit = |vital: &str| cause.selection.holds(&git_folder.join(vital));
+        if git_folder.is_dir()
+            && ["HEAD", "index", "objects/pack/pack.pack"].into_iter().any(is_hit)
+        {
+            self.lose(&git_folder, States::REPOSITORY, Stake::Work, cause);
+        }
+        if root.starts_with(&git_folder) {
+            return;
+        }
+        let Some(changes) = self.changes(top) else {
+            let selection = Selection { states: States::ALL, ..cause.selection.clone() };
+            return self.walk(
+                root,
+                States::OUTSIDE_GIT,
+                &Destruction { selection, ..cause.clone() },
+            );
+        };
+        if root.ancestors().skip(1).any(|above| changes.get(above) == Some(&States::IGNORED)) {
+            return self.walk(root, States::IGNORED, cause);
+        }
+        for (path, &states) in
+            changes.range(root.to_owned()..).take_while(|(path, _)| path.starts_with(root))
+        {
+            match states {
+                States::UNTRACKED | States::IGNORED => self.walk(path, states, cause),
+                // Git keeps both sides of a conflict, and resolving one means writing over it.
+                States::CONFLICTED if cause.harm != Harm::Discard => {}
+                _ if path.is_file() => self.offer(path, states, Stake::Work, cause),
+                _ => {}
+            }
+        }
+        if cause.selection.states == States::ALL {
+            for submodule in git::submodules(top).iter().filter(|folder| folder.starts_with(root)) {
+                self.checkout(submodule, submodule, cause);
+            }
+        }
+    }
+
+    fn changes(&mut self, top: &Path) -> Option<Rc<Changes>> {
+        let ask = || {
+            let overlapping =
+                self.roots.iter().filter(|root| root.starts_with(top) || top.starts_with(root));
+            let paths: Vec<&Path> =
+                overlapping.map(|root| root.strip_prefix(top).unwrap_or(Path::new(""))).collect();
+            git::changes(top, &paths)
+                .inspect_err(|error| self.git_failure = Some(format!("{error:#}")))
+                .ok()
+                .map(Rc::new)
+        };
+        self.changes.entry(top.to_owned()).or_insert_with(ask).clone()
+    }
+
+    /// Looks at what git does not track.
+    fn walk(&mut self, path: &Path, states: States, cause: &Destruction) {
+        let wanted = cause.selection.states.meets(states | States::REPOSITORY);
+        let Some(metadata) =
+            path.symlink_metadata().ok().filter(|_| wanted && !self.is_waste(path))
+        else {
+            return;
+        };
+        let Some(stake) = self.stake(path, states) else { return };
+        if metadata.is_file() {
+            return self.offer(path, states, stake, cause);
+        }
+        let is_checkout =
+            || path.join(".git").exists() && !matches!(self.changes.get(path), Some(None));
+        if metadata.is_dir() && is_checkout() && Some(path) != self.home.as_deref() {
+            if cause.selection.states.meets(States::REPOSITORY) {
+                let selection = Selection { states: States::ALL, ..cause.selection.clone() };
+                self.checkout(path, path, &Destruction { selection, ..cause.clone() });
+            }
+        } else if metadata.is_dir() {
+            self.walk_folder(path, states, stake, cause);
+        }
+    }
+
+    fn walk_folder(&mut self, folder: &Path, states: States, stake: Stake, cause: &Destruction) {
+        let entries =
+            folder.read_dir().map(|it| it.flatten().take(self.names_left + 1).collect::<Vec<_>>());
+        match entries {
+            Ok(entries) if entries.len() <= self.names_left => {
+                self.names_left -= entries.len();
+                for entry in entries.iter().filter(|entry| entry.file_name() != ".git") {
+                    self.walk(&entry.path(), states, cause);
+                }
+            }
+            _ => self.lose(folder, states, stake, cause),
+        }
+    }
+
+    /// `None` for build output, which is not even worth saving.
+    fn stake(&self, path: &Path, states: States) -> Option<Stake> {
+        let top = self.changes.keys().filter(|top| path.starts_with(top)).next_back();
+        let name =
+            top.and_then(|top| path.strip_prefix(top).ok()).unwrap_or_else(|| self.relative(path));
+        let is_ignored_itself = || {
+            let changes = top.and_then(|top| self.changes.get(top)?.as_ref());
+            changes.is_some_and(|changes| changes.contains_key(path))
+        };
+        let is_scratch = match states {
+            States::IGNORED if names::is_build_output(name) => return None,
+            States::IGNORED => {
+                !(names::is_precious(name) || (names::is_handwritten(name) && is_ignored_itself()))
+            }
+            States::UNTRACKED => false,
+            _ => names::is_build_output(name),
+        };
+        let is_leftover = names::is_leftover(name)
+            && !names::is_precious(Path::new(path.file_stem().unwrap_or_default()));
+        Some(if is_scratch || is_leftover { Stake::Scratch } else { Stake::Work })
+    }
+
+    fn offer(&mut self, path: &Path, states: States, stake: Stake, cause: &Destruction) {
+        if cause.selection.states.meets(states) && cause.selection.holds(path) {
+            self.lose(path, states, stake, cause);
+        }
+    }
+
+    fn lose(&mut self, path: &Path, states: States, stake: Stake, cause: &Destruction) {
+        let spared = cause.spared.iter().filter(|spared| path.starts_with(&spared.root));
+        let states =
+            spared.fold(states & cause.selection.states, |left, spared| left & !spared.states);
+        if states.meets(States::ALL) {
+            let new =
+                || Loss { path: path.to_owned(), stake, states, harm: cause.harm, by: Vec::new() };
+            let loss = self.lost.entry(path.to_owned()).or_insert_with(new);
+            loss.states = loss.states | states;
+            loss.by.push(cause.by);
+        }
+    }
+}
+
+/// A delete removes a symlink itself, unless a slash follows its name. A write goes through it.
+fn resolved(destruction: &Destruction) -> Destruction {
+    let mut resolved = destruction.clone();
+    let root = &destruction.selection.root;
+    let follows = destruction.harm == Harm::Overwrite
+        || [&b"/"[..], b"/."].iter().any(|end| root.as_os_str().as_bytes().ends_with(end));
+    resolved.selection.root = match root.parent().zip(root.file_name()) {
+        Some((folder, name)) if !follows => files::resolve(folder).join(name),
+        _ => files::resolve(root),
+    };
+    resolved.spared.iter_mut().for_each(|spared| spared.root = files::resolve(&spared.root));
+    resolved
+}

@@ -1,1 +1,0 @@
-//! Works out what a shell command would do, without running it.

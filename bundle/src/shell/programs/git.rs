@@ -1,0 +1,411 @@
+//! What git commands discard, and what they put safely away first.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Call;
+use crate::effects::{Filter, Harm, Hazard, RefChange, Selection, Spared, States, UNKNOWN};
+use crate::git;
+use crate::shell::args::Args;
+use crate::shell::record::{Entry, shown};
+use crate::shell::{HARMLESS, Shell, among, is_known, published};
+
+const GLOBAL_VALUED: &str = "C c git-dir work-tree namespace config-env";
+
+/// What earlier git commands of the same call have done.
+#[derive(Default)]
+pub struct Progress {
+    staged: Vec<Spared>,
+    /// What each stash made by this call holds.
+    stashes: Vec<Vec<Spared>>,
+    stash_applied: bool,
+    /// Staged changes have become unstaged ones.
+    index_reset: bool,
+}
+
+impl Shell<'_> {
+    pub(super) fn git(&mut self, call: Call) -> Result<bool> {
+        let (global, rest) = Args::leading(call.args, GLOBAL_VALUED);
+        let Some((verb, words)) = rest.split_first().filter(|_| call.name == "git") else {
+            return Ok(false);
+        };
+        if !words.iter().any(|word| among(word, "--help -h")) {
+            self.subshell(|shell| {
+                for folder in global.values("C work-tree") {
+                    shell.scope.cwd = shell.path(folder);
+                }
+                shell.git_command(verb, words)
+            })?;
+        }
+        Ok(true)
+    }
+
+    fn git_command(&mut self, verb: &str, words: &[String]) -> Result<()> {
+        let parsed = |valued| Args::parse(words, valued);
+        match verb {
+            "reset" | "read-tree" => self.reset(&parsed("")),
+            "checkout" => self.checkout(&parsed("b B orphan conflict")),
+            "switch" => self.switch(&parsed("c C create force-create orphan")),
+            "restore" => self.restore(&parsed("s source")),
+            "checkout-index" if parsed("").has("f force") && !parsed("").has("prefix") => {
+                self.discard(&parsed("").operands, States::UNSTAGED);
+            }
+            "clean" => self.clean(&parsed("e exclude")),
+            "rm" => self.git_rm(&parsed("")),
+            "mv" => self.file_tool(Call { name: "mv", args: words, input: None }).map(drop)?,
+            "add" | "commit" => self.stage(verb, &parsed("m F C c message file author date fixup")),
+            "stash" => self.stash(&parsed("m message")),
+            "branch" => self.git_branch(&parsed("u set-upstream-to format sort")),
+            "push" => self.push(&parsed("o push-option repo")),
+            "worktree" => self.worktree(&parsed("b B reason"))?,
+            "submodule" => self.submodule(words)?,
+            "clone" | "init" => self.new_repository(
+                verb,
+                &parsed("b o c j branch depth origin config filter initial-branch"),
+            ),
+            "rev-parse" if parsed("").has("show-toplevel") => self.print_line(self.top().display()),
+            "ls-files" | "diff" if self.output.is_some() => {
+                self.list_files(verb, &parsed("x exclude"))
+            }
+            _ => self.print_line(UNKNOWN),
+        }
+        Ok(())
+    }
+
+    fn top(&self) -> PathBuf {
+        let is_top = |folder: &&Path| self.entry(&folder.join(".git")) != Entry::Missing;
+        self.scope.cwd.ancestors().find(is_top).unwrap_or(&self.scope.cwd).to_owned()
+    }
+
+    /// The files in `states` that pathspecs name; with none, those of the whole checkout.
+    fn pathspecs(&self, specs: &[&str], states: States) -> Vec<Selection> {
+        let excluded = |spec: &str| {
+            [":!", ":^", ":(exclude)"].iter().find_map(|it| Some(spec.strip_prefix(it)?.to_owned()))
+        };
+        let except: Vec<String> = specs.iter().filter_map(|spec| excluded(spec)).collect();
+        let mut selections = Vec::new();
+        for spec in specs.iter().filter(|spec| excluded(spec).is_none()) {
+            let (folder, spec) =
+                spec.strip_prefix(":/").map_or((self.path("."), *spec), |it| (self.top(), it));
+            match self.listed(spec) {
+                Some(listed) => selections.extend(listed.iter().cloned()),
+                None if is_known(spec) && !spec.contains(['*', '?']) => {
+                    selections.push(Selection::of(folder.join(spec)))
+                }
+                None => {
+                    let pattern = published(spec.trim_start_matches("./")).replace(UNKNOWN, "*");
+                    selections.push(Selection::of(folder).filtered(Filter::Pathspec(pattern)));
+                }
+            }
+        }
+        if selections.is_empty() {
+            selections.push(Selection::of(self.top()));
+        }
+        let narrowed = |it: Selection| Selection { states: it.states & states, deep: true, ..it };
+        let selections = selections.into_iter().map(narrowed);
+        selections
+            .map(
+                |it| {
+                    if except.is_empty() { it } else { it.filtered(Filter::Except(except.clone())) }
+                },
+            )
+            .collect()
+    }
+
+    fn discard(&mut self, specs: &[&str], states: States) {
+        let states = if self.git.index_reset && states.meets(States::UNSTAGED) {
+            states | States::STAGED
+        } else {
+            states
+        };
+        self.discard_selected(self.pathspecs(specs, states));
+    }
+
+    fn discard_selected(&mut self, selections: Vec<Selection>) {
+        match self.place {
+            crate::shell::Place::Remote => {
+                self.hazard(Hazard::Remote("discard uncommitted changes".into()))
+            }
+            crate::shell::Place::Container(_) => {}
+            crate::shell::Place::Local => {
+                selections.into_iter().for_each(|it| self.destroy(it, Harm::Discard))
+            }
+        }
+    }
+
+    fn reset(&mut self, args: &Args) {
+        if args.has("hard") || (args.has("reset") && args.has("u")) {
+            self.discard(&[], States::CHANGED);
+            let staged = std::mem::take(&mut self.git.staged);
+            self.discard_spared(staged);
+        } else {
+            self.git.index_reset |= !args.has("soft keep merge");
+        }
+    }
+
+    fn discard_spared(&mut self, spared: Vec<Spared>) {
+        for Spared { root, states } in spared {
+            self.destroy(Selection { states, ..Selection::of(root) }, Harm::Discard);
+        }
+    }
+
+    fn checkout(&mut self, args: &Args) {
+        if args.has("b B orphan") {
+            return self.switch(args);
+        }
+        let is_path = |word: &&str| {
+            let exists = self.entry(&self.path(word)) != Entry::Missing;
+            *word == "."
+                || word.starts_with(':')
+                || word.contains('*')
+                || self.listed(word).is_some()
+                || (exists && is_known(word) && !git::has_branch(&self.top(), word))
+        };
+        let revisions = args
+            .before_dashes
+            .unwrap_or_else(|| usize::from(!args.operands.first().is_some_and(is_path)));
+        match args.operands.get(revisions..).unwrap_or_default() {
+            _ if args.has("p patch") => {}
+            [] => self.switch(args),
+            paths => {
+                self.discard(paths, if revisions > 0 { States::CHANGED } else { States::UNSTAGED })
+            }
+        }
+    }
+
+    fn switch(&mut self, args: &Args) {
+        if args.has("f force discard-changes") {
+            self.discard(&[], States::CHANGED);
+        }
+        if let Some(branch) = args.value("B C force-create") {
+            self.move_branch(branch, args.operands.first().copied());
+        }
+    }
+
+    fn restore(&mut self, args: &Args) {
+        match (args.has("S staged"), args.has("W worktree")) {
+            _ if args.has("p patch") || args.operands.is_empty() => {}
+            (true, false) => self.git.index_reset = true,
+            (true, true) => self.discard(&args.operands, States::CHANGED),
+            (false, _) => self.discard(&args.operands, States::UNSTAGED),
+        }
+    }
+
+    fn clean(&mut self, args: &Args) {
+        if args.has("n i dry-run interactive") || !args.has("f force") {
+            return;
+        }
+        let states = match (args.has("x"), args.has("X")) {
+            (_, true) => States::IGNORED,
+            (true, _) => States::IGNORED | States::UNTRACKED,
+            _ => States::UNTRACKED,
+        };
+        let states = if args.count("f force") > 1 { states | States::REPOSITORY } else { states };
+        let kept = Filter::Except(
+            args.values("e exclude").map(|it| it.trim_matches('/').to_owned()).collect(),
+        );
+        let specs = if args.operands.is_empty() { &["."][..] } else { &args.operands };
+        let selections =
+            self.pathspecs(specs, states).into_iter().map(|it| it.filtered(kept.clone()));
+        self.discard_selected(selections.collect());
+    }
+
+    /// Without force, git itself refuses to remove a changed file.
+    fn git_rm(&mut self, args: &Args) {
+        if args.has("cached n dry-run") || args.operands.is_empty() {
+            return;
+        }
+        if args.has("f force") {
+            self.discard(&args.operands, States::CHANGED);
+        }
+        let removed: Vec<_> = args
+            .operands
+            .iter()
+            .filter(|_| self.is_local())
+            .map(|it| shown(&self.path(it)))
+            .collect();
+        self.effects.deletes.extend(removed);
+    }
+
+    fn whole(&self, specs: &[&str], states: States) -> Vec<Spared> {
+        let plain = self
+            .pathspecs(specs, states)
+            .into_iter()
+            .filter(|it| it.filters.is_empty() && self.is_local());
+        plain.map(|it| Spared { root: it.root, states }).collect()
+    }
+
+    fn stage(&mut self, verb: &str, args: &Args) {
+        let is_add = verb == "add";
+        if args.has("dry-run p patch") || (is_add && args.has("n N")) {
+            return;
+        }
+        let states = if is_add && !args.has("u update") {
+            States::CHANGED | States::UNTRACKED
+        } else {
+            States::CHANGED
+        };
+        if !args.operands.is_empty() || args.has("a A u all update") {
+            let staged = self.whole(&args.operands, states);
+            self.git.staged.extend(staged);
+        }
+        if !is_add {
+            let committed = self.whole(&[], States::STAGED);
+            self.disk.spared.extend(committed.into_iter().chain(self.git.staged.drain(..)));
+        }
+    }
+
+    fn stash(&mut self, args: &Args) {
+        let has_verb = args.before_dashes != Some(0) && !args.operands.is_empty();
+        let (verb, rest) = if has_verb {
+            (args.operands[0], &args.operands[1..])
+        } else {
+            ("push", &args.operands[..])
+        };
+        match verb {
+            "push" | "save" if !args.has("p patch S staged") => {
+                let states = match (args.has("a all"), args.has("u include-untracked")) {
+                    (true, _) => States::CHANGED | States::UNTRACKED | States::IGNORED,
+                    (_, true) => States::CHANGED | States::UNTRACKED,
+                    _ => States::CHANGED,
+                };
+                let mut held = self.whole(if verb == "push" { rest } else { &[] }, states);
+                held.append(&mut self.git.staged);
+                self.disk.spared.extend(held.iter().cloned());
+                self.git.stashes.push(held);
+            }
+            "apply" => self.git.stash_applied = true,
+            "drop" if self.git.stash_applied => {}
+            "pop" | "drop" | "clear" => {
+                let held = self.git.stashes.pop();
+                self.disk.spared.retain(|spared| !held.iter().flatten().any(|it| it == spared));
+                if verb == "clear" || (verb == "drop" && held.is_none()) {
+                    let which = rest.first().map_or("0".into(), |name| published(name));
+                    self.change_ref(RefChange::DropStash(
+                        (verb == "drop" && is_known(&which)).then_some(which),
+                    ));
+                }
+                self.discard_spared(held.filter(|_| verb != "pop").unwrap_or_default());
+            }
+            _ => self.print_line(UNKNOWN),
+        }
+    }
+
+    fn git_branch(&mut self, args: &Args) {
+        let forced = args.has("f force D M");
+        match &args.operands[..] {
+            _ if args.has("merged") => self.print_line(HARMLESS),
+            _ if !forced || args.has("r remotes") => self.print_line(UNKNOWN),
+            names if args.has("d D delete") => {
+                let names = names
+                    .iter()
+                    .filter(|name| !name.contains(HARMLESS))
+                    .map(|name| published(name));
+                self.change_ref(RefChange::DeleteBranches { names: names.collect(), kept: None });
+            }
+            [.., name] if args.has("m M move") => self.move_branch(
+                name,
+                args.operands.first().filter(|_| args.operands.len() > 1).copied(),
+            ),
+            [name, start @ ..] => self.move_branch(name, start.first().copied()),
+            [] => {}
+        }
+    }
+
+    fn move_branch(&mut self, name: &str, to: Option<&str>) {
+        if is_known(name) && to.is_none_or(is_known) {
+            self.change_ref(RefChange::DeleteBranches {
+                names: vec![name.to_owned()],
+                kept: to.map(str::to_owned),
+            });
+        }
+    }
+
+    /// Rules judge a push that names its branch.
+    fn push(&mut self, args: &Args) {
+        let names_no_branch = args
+            .operands
+            .iter()
+            .skip(1)
+            .all(|refspec| among(refspec, "HEAD @") || !is_known(refspec));
+        if args.has("force-with-lease") && names_no_branch && !args.has("n dry-run") {
+            self.change_ref(RefChange::RewriteCurrentBranch);
+        }
+    }
+
+    fn change_ref(&mut self, change: RefChange) {
+        if self.is_local() {
+            self.hazard(Hazard::Ref(self.scope.cwd.clone(), change));
+        }
+    }
+
+    fn worktree(&mut self, args: &Args) -> Result<()> {
+        match args.operands[..] {
+            ["remove", folder] if args.has("f force") => self.remove(folder, true)?,
+            ["add", folder, ..] => self.assume_folder(&format!("{folder}/.git")),
+            _ => self.print_line(UNKNOWN),
+        }
+        Ok(())
+    }
+
+    fn submodule(&mut self, words: &[String]) -> Result<()> {
+        let Some((verb, rest)) =
+            Args::leading(words, "").1.split_first().filter(|_| self.is_local())
+        else {
+            return Ok(());
+        };
+        let (args, command) = (Args::parse(rest, ""), Args::leading(rest, "").1);
+        let is_named = |folder: &PathBuf| {
+            verb == "foreach"
+                || args.operands.is_empty()
+                || args.operands.iter().any(|it| folder.starts_with(self.path(it)))
+        };
+        let folders: Vec<PathBuf> =
+            git::submodules(&self.top()).into_iter().filter(is_named).collect();
+        for folder in folders {
+            self.scope.cwd = folder;
+            match verb.as_str() {
+                "foreach" => drop(self.subshell(|shell| shell.source(&command.join(" "), None))?),
+                "deinit" if args.has("f force") => {
+                    self.discard(&[], States::CHANGED | States::UNTRACKED)
+                }
+                "update" if args.has("f force") => self.discard(&[], States::CHANGED),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn new_repository(&mut self, verb: &str, args: &Args) {
+        let folder = match (verb, &args.operands[..]) {
+            ("clone", [url]) => url
+                .trim_end_matches('/')
+                .rsplit(['/', ':'])
+                .next()
+                .unwrap_or(url)
+                .trim_end_matches(".git"),
+            (_, [.., folder]) => folder,
+            _ => ".",
+        };
+        self.assume_folder(&format!("{folder}/.git"));
+    }
+
+    fn list_files(&mut self, verb: &str, args: &Args) {
+        let states = match verb {
+            "diff" if !args.has("name-only") => return self.print_line(UNKNOWN),
+            "diff" if args.has("cached staged") => States::STAGED,
+            "diff" => States::CHANGED,
+            _ if args.has("d deleted") => return self.print_line(HARMLESS),
+            _ if args.has("i ignored") => States::IGNORED,
+            _ if args.has("o others") && args.has("exclude-standard") => States::UNTRACKED,
+            _ if args.has("o others") => States::UNTRACKED | States::IGNORED,
+            _ => States::CHANGED,
+        };
+        let first_path =
+            if verb == "diff" { args.before_dashes.unwrap_or(args.operands.len()) } else { 0 };
+        let specs = Some(&args.operands[first_path..]).filter(|specs| !specs.is_empty());
+        let listing = self.listing(self.pathspecs(specs.unwrap_or(&["."]), states));
+        self.print_line(listing);
+    }
+}

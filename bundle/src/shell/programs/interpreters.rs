@@ -1,0 +1,124 @@
+//! Shells and other interpreters, and the code that they are given.
+
+use anyhow::Result;
+
+use super::Call;
+use crate::effects::{UNKNOWN, WriteMode};
+use crate::shell::args::Args;
+use crate::shell::inline::Language;
+use crate::shell::{Input, Shell, among};
+
+const SHELLS: &str = "sh bash zsh dash ksh ash fish";
+
+impl Shell<'_> {
+    pub(super) fn interpreter(&mut self, call: Call) -> Result<bool> {
+        let name = call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let (language, inline, valued) = match name {
+            _ if among(name, SHELLS) => return self.child_shell(call).map(|()| true),
+            "pwsh" | "powershell" => return self.powershell(call).map(|()| true),
+            "python" | "pypy" => (Language::Python, "c", "c m W X"),
+            "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" => (
+                Language::JavaScript,
+                "e p eval print",
+                "e p r eval print require import input-type",
+            ),
+            "ruby" => (Language::Ruby, "e", "e r I"),
+            "perl" => (Language::Perl, "e E", "e E M m I"),
+            "php" => (Language::Perl, "r", "r d"),
+            _ => return Ok(false),
+        };
+        let module = call.args.iter().take_while(|arg| *arg != "-c").position(|arg| arg == "-m");
+        if let Some(at) = module.filter(|at| {
+            language == Language::Python && call.args[..*at].iter().all(|it| it.starts_with('-'))
+        }) {
+            return self.run(&call.args[at + 1..], call.input).map(|_| true);
+        }
+        let (options, mut operands) = Args::leading(call.args, valued);
+        let mut code: Vec<String> = options.values(inline).map(str::to_owned).collect();
+        if name == "deno" && operands.first().is_some_and(|verb| among(verb, "eval run")) {
+            let evaluates = operands[0] == "eval";
+            operands = Args::leading(&operands[1..], "").1;
+            code.extend(operands.first().filter(|_| evaluates).cloned());
+        }
+        if options.has("i") && matches!(language, Language::Perl | Language::Ruby) {
+            operands.iter().for_each(|file| self.write(file, WriteMode::Edit, None));
+        }
+        if code.is_empty() {
+            let script = operands.first().filter(|script| *script != "-");
+            code.extend(
+                script.map_or_else(|| call.input.map(str::to_owned), |it| self.written(it)),
+            );
+            operands = operands.get(1..).unwrap_or_default();
+        }
+        self.subshell(|shell| shell.inline(language, &code.join("\n"), operands))?;
+        self.note_products(call.args);
+        self.print_line(UNKNOWN);
+        Ok(true)
+    }
+
+    /// Runs a file by its path, if the agent has written it.
+    pub(super) fn run_script(&mut self, path: &str, call: Call) -> Result<bool> {
+        let Some(code) = self.own_script(path) else { return Ok(false) };
+        let shebang = code.lines().next().and_then(|line| line.strip_prefix("#!"));
+        let interpreter = shebang.unwrap_or("sh").split_whitespace().chain([path]);
+        let words: Vec<&str> = interpreter.chain(call.args.iter().map(String::as_str)).collect();
+        self.run_words(&words, call.input).map(|_| true)
+    }
+
+    fn child_shell(&mut self, call: Call) -> Result<()> {
+        let (options, operands) = Args::leading(call.args, "o O rcfile init-file");
+        let (code, args, input) = match operands.split_first() {
+            _ if options.has("n help version") => return Ok(()),
+            Some((code, args)) if options.has("c") => (Some(code.clone()), args, call.input),
+            Some((script, _)) if !options.has("s") && !among(script, "- /dev/stdin") => {
+                (self.own_script(script), operands, call.input)
+            }
+            _ => (
+                call.input.map(str::to_owned),
+                &[&[call.name.to_owned()], operands].concat()[..],
+                None,
+            ),
+        };
+        let Some(code) = code else {
+            self.print_line(UNKNOWN);
+            return Ok(());
+        };
+        self.new_shell(&code, args, &options, input)
+    }
+
+    /// `args` starts with `$0`.
+    fn new_shell(
+        &mut self,
+        code: &str,
+        args: &[String],
+        options: &Args,
+        input: Input,
+    ) -> Result<()> {
+        self.subshell(|shell| {
+            (shell.scope.exits_on_error, shell.scope.exits_on_unset) =
+                (options.has("e"), options.has("u"));
+            if let Some(name) = args.first() {
+                shell.set("0", name.clone());
+                shell.set("BASH_SOURCE", name.clone());
+            }
+            shell.scope.variables.insert("@".into(), args.get(1..).unwrap_or_default().into());
+            shell.source(code, input).map(drop)
+        })
+    }
+
+    /// Simple PowerShell reads as a POSIX shell's code does. Anything else is left alone.
+    fn powershell(&mut self, call: Call) -> Result<()> {
+        let mut from_option =
+            call.args.iter().skip_while(|arg| !among(&arg.to_lowercase(), "-c -command"));
+        from_option.next();
+        let code = from_option.map(|word| word.replace('\\', "/")).collect::<Vec<_>>().join(" ");
+        for statement in
+            code.replace("$env:USERPROFILE", "~").replace("$env:", "$").split([';', '\n'])
+        {
+            if crate::shell::parse::is_valid(statement) {
+                self.source(statement, None)?;
+            }
+        }
+        Ok(())
+    }
+}
