@@ -34,6 +34,7 @@ mod process;
 mod rig;
 mod session;
 mod step;
+pub mod verify;
 mod wire;
 
 pub use agent::Agent;

@@ -1,8 +1,10 @@
 //! The live driver, against the real agents.
 
+use std::process::{Command, Output};
+
 use anyhow::Result;
 use hookwright_conformance::live::{Agent, HookTrust, Lab, Lane, Mode, Person, Step};
-use hookwright_conformance::verdict::Entry;
+use hookwright_conformance::verdict::{Entry, Places, launch};
 use hookwright_schemas::Host;
 use serde_json::json;
 
@@ -50,6 +52,37 @@ fn asks_compacts_and_loads_plugins(host: Host) -> Result<()> {
     session.finish().map(drop)
 }
 
+fn starts_hooks_as_the_model_says(host: Host) -> Result<()> {
+    let (agent, lab) = (Agent::find(host)?, Lab::new()?);
+    let project = lab.project().join("two words");
+    lab.sh("git init -q 'two words'")?;
+    let entry = Entry::shell(r#"{ echo "shell=${0##*/}"; echo "cwd=$PWD"; env; } > "$HOME/seen""#);
+    lab.add_hooks(host, [("SessionStart", entry.clone())])?;
+    lab.session(&agent).folder(&project).run("Hello.", [])?;
+    let seen = format!("\n{}", std::fs::read_to_string(lab.home().join("seen"))?);
+
+    let expected = launch(
+        host,
+        "SessionStart",
+        &entry,
+        &Places { project: project.clone(), cwd: project, ..Places::default() },
+    );
+    let shell = expected.program.rsplit('/').next().unwrap_or_default();
+    assert!(
+        seen.starts_with(&format!("\nshell={shell}\ncwd={}\n", expected.cwd.display())),
+        "{seen}"
+    );
+    // The entry point is `cli` in a terminal, and the session's id is not known here.
+    for (name, value) in expected.env.iter().filter(|(name, _)| *name != "CLAUDE_CODE_ENTRYPOINT") {
+        assert!(seen.contains(&format!("\n{name}={value}")), "{name} is not {value}:{seen}");
+    }
+    assert_eq!(
+        seen.contains("\nCLAUDE_PROJECT_DIR="),
+        expected.env.contains_key("CLAUDE_PROJECT_DIR")
+    );
+    Ok(())
+}
+
 macro_rules! with_agent {
     ($($name:ident: $test:ident($host:ident),)*) => {$(
         #[test]
@@ -61,6 +94,10 @@ macro_rules! with_agent {
 }
 
 with_agent! {
+    claude_code_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(ClaudeCode),
+    codex_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(Codex),
+    gemini_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(Gemini),
+    copilot_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(Copilot),
     claude_code_plays_every_kind_of_step: plays_every_kind_of_step(ClaudeCode),
     codex_plays_every_kind_of_step: plays_every_kind_of_step(Codex),
     gemini_plays_every_kind_of_step: plays_every_kind_of_step(Gemini),
@@ -96,5 +133,54 @@ fn a_lab_has_only_loopback_its_own_etc_and_no_inherited_variables() -> Result<()
     );
     lab.write(lab.etc().join("only-in-the-lab"), "private")?;
     assert_eq!(lab.sh("cat /etc/only-in-the-lab")?, "private");
+    Ok(())
+}
+
+fn verify_host(host: Host, cli: &std::path::Path, more: &[&str]) -> Result<Output> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hookwright-conformance"));
+    Ok(command
+        .args(["verify-host", "--format=json", "--host", host.name(), "--cli"])
+        .arg(cli)
+        .args(more)
+        .output()?)
+}
+
+#[test]
+fn verify_host_cannot_do_its_job_with_a_missing_or_fake_cli() -> Result<()> {
+    let fakes = assert_fs::TempDir::new()?;
+    let version_only = fakes.join("agent");
+    std::fs::write(&version_only, "#!/bin/sh\necho 2.1.358\n")?;
+    std::fs::set_permissions(&version_only, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    for host in Host::ALL {
+        for cli in [fakes.join("absent"), "false".into(), version_only.clone()] {
+            let output = verify_host(*host, &cli, &[])?;
+            assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{host} {cli:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn verify_host_refuses_another_agents_cli() -> Result<()> {
+    assert_eq!(
+        verify_host(Host::ClaudeCode, Agent::find(Host::Codex)?.cli(), &[])?.status.code(),
+        Some(2)
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn verify_host_reports_an_agent_that_behaves_differently() -> Result<()> {
+    let (agent, lab) = (Agent::find(Host::Codex)?, Lab::new()?);
+    let deaf = lab.write(
+        "deaf",
+        format!("#!/bin/sh\nexec '{}' --disable hooks \"$@\"\n", agent.cli().display()),
+    )?;
+    let output = verify_host(Host::Codex, &deaf, &["--only", "PreToolUse: block-no-reason"])?;
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+    assert_eq!((output.status.code(), &report["rows"]), (Some(1), &json!(1)));
+    assert_eq!(report["disagreements"][0]["observed"], json!(["skipped", "acted", "output"]));
     Ok(())
 }

@@ -1,11 +1,57 @@
-use anyhow::{Result, bail};
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use hookwright_schemas::Host;
 
 use super::Status;
+use crate::live::Agent;
+use crate::live::verify::verify;
 
 /// Drives a real agent to confirm the schemas and the verdict model.
+///
+/// The agent runs offline against a scripted model, in a scratch home, and needs no account. Exits 1 if it
+/// disagrees with the model on any row or sends a payload that breaks a schema. Needs Linux with user namespaces.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The agent: claude-code, codex, gemini or copilot.
+    #[arg(long)]
+    host: Host,
+    /// The agent's executable, such as node_modules/.bin/claude.
+    #[arg(long, value_name = "PATH")]
+    cli: PathBuf,
+    /// Play only the rows whose name holds this text.
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+    /// How to print the report.
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub(super) fn run(_args: Args) -> Result<Status> {
-    bail!("this command is not built yet")
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+pub(super) fn run(args: Args) -> Result<Status> {
+    let agent = Agent::at(args.host, &args.cli)?;
+    let report = verify(&agent, args.only.as_deref(), &show_progress)?;
+    let mut stdout = anstream::stdout();
+    match args.format {
+        Format::Human => write!(stdout, "{report}")?,
+        Format::Json => writeln!(stdout, "{}", serde_json::to_string_pretty(&report)?)?,
+    }
+    Ok(if report.disagreements.is_empty() { Status::Passed } else { Status::Failed })
+}
+
+fn show_progress(done: usize, total: usize) {
+    if std::io::stderr().is_terminal() {
+        anstream::eprint!(
+            "\r{done} of {total} rows played{}",
+            if done == total { "\n" } else { "" }
+        );
+    }
 }

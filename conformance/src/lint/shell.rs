@@ -26,6 +26,8 @@ pub(crate) struct Line {
     /// The first construct that only bash understands.
     pub bashism: Option<&'static str>,
     pub syntax_error: Option<String>,
+    /// It has a construct on which Claude Code gives up matching permission rules.
+    pub intricate: bool,
 }
 
 pub(crate) struct Call {
@@ -111,6 +113,7 @@ impl Line {
 
     fn walk(&mut self, node: &Node, flow: Flow) {
         let branch = Flow { conditional: true, ..flow };
+        self.intricate |= is_intricate(node);
         match &node.kind {
             NodeKind::Command { assignments, words, redirects } => {
                 self.command(assignments, words, redirects, flow)
@@ -181,6 +184,7 @@ impl Line {
 
     fn redirected(&mut self, redirects: &[Node], mut flow: Flow) -> Flow {
         for redirect in redirects {
+            self.intricate |= is_intricate(redirect);
             let NodeKind::Redirect { op, target, fd, .. } = &redirect.kind else { continue };
             let taken = match (op.as_str(), Word::of(target).source.as_str()) {
                 (">&", "1") => flow.stdout_taken,
@@ -199,6 +203,17 @@ impl Line {
         }
         flow
     }
+}
+
+fn is_intricate(node: &Node) -> bool {
+    matches!(
+        node.kind,
+        NodeKind::HereDoc { quoted: false, .. }
+            | NodeKind::BraceExpansion { .. }
+            | NodeKind::ProcessSubstitution { .. }
+            | NodeKind::Function { .. }
+            | NodeKind::Case { .. }
+    )
 }
 
 /// An upper estimate: quotes are not looked at, and keywords never close.

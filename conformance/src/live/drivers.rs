@@ -4,9 +4,10 @@ mod claude_code;
 mod codex;
 mod one_shot;
 
+use std::path::Path;
 use std::process::ExitStatus;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hookwright_schemas::Host;
 
 use super::rig::Rig;
@@ -16,6 +17,9 @@ pub trait Driver {
     fn prompt(&mut self, rig: &Rig, text: &str) -> Result<()>;
     fn compact(&mut self, rig: &Rig) -> Result<()>;
     fn clear(&mut self, rig: &Rig) -> Result<()>;
+    fn add_directory(&mut self, _path: &Path) -> Result<()> {
+        bail!("a folder cannot be added to this agent's running session")
+    }
     fn finish(self: Box<Self>) -> Result<ExitStatus>;
 }
 

@@ -225,7 +225,7 @@ fn read_config(path: &Path) -> Result<Value> {
     let config: Result<Value> = if is_toml(path) {
         toml::from_str(&text).map_err(Into::into)
     } else {
-        serde_json::from_str(&text).map_err(Into::into)
+        jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(Into::into)
     };
     config.with_context(|| format!("cannot parse {}", path.display()))
 }

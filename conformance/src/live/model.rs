@@ -13,6 +13,9 @@ use super::wire::{Reply, Stage, Wire};
 /// What the scripted model says when it is asked to summarise the conversation.
 const SUMMARY: &str = "<summary>The scripted work went as planned.</summary>";
 
+/// Where http hooks post.
+pub(super) const HOOK_PATH: &str = "/hook/";
+
 /// Who called the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {
@@ -42,6 +45,8 @@ pub struct Turn {
     pub unplayed: usize,
     /// How often the model was called after its closing words, as when a Stop hook blocks.
     pub continued: usize,
+    /// The paths that http hooks posted to.
+    pub hook_posts: Vec<String>,
 }
 
 impl Turn {
@@ -114,8 +119,12 @@ impl Model {
 
     /// `None` leaves the agent waiting.
     pub fn answer(&self, post: Post) -> Option<Response> {
-        if let Some(response) = self.state().endpoints.get(&post.path) {
-            return Some(response.clone());
+        if post.path.starts_with(HOOK_PATH) {
+            let mut state = self.state();
+            state.turn.hook_posts.push(post.path.clone());
+            return Some(
+                state.endpoints.get(&post.path).cloned().unwrap_or_else(|| Response::json(200, "")),
+            );
         }
         let Some(lane) = self.wire.lane(&post) else {
             return Some(Response::json(200, r#"{"input_tokens":100,"totalTokens":100}"#));
@@ -154,6 +163,11 @@ impl Model {
                 Some(Step::Delegate(steps)) => {
                     self.wire.delegate().into_iter().rev().for_each(|step| script.push_front(step));
                     state.subagent = with_closing_words(steps, self.wire.subagent_closing());
+                }
+                // Agents retry, so the failure has to last.
+                Some(step @ Step::Fail(_)) => {
+                    script.push_front(step.clone());
+                    return step;
                 }
                 Some(step) => return step,
                 None => {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::drivers::{self, Driver};
 use super::http::{self, Response};
+use super::model::HOOK_PATH;
 use super::rig::Rig;
 use super::{Agent, Lab, Request, Step, Turn, lab};
 
@@ -25,6 +26,9 @@ pub enum Mode {
 }
 
 /// Who answers permission prompts. Gemini CLI and Copilot CLI have nobody to ask when headless.
+///
+/// Claude Code asks the person while PermissionRequest hooks run and takes the first answer, so test those hooks
+/// with nobody there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Person {
     /// Nobody, as in CI: whatever would be asked is refused.
@@ -172,14 +176,20 @@ impl Session<'_> {
         self.turn(|driver, rig| driver.clear(rig))
     }
 
+    /// `/add-dir`, in Claude Code only. A relative path is in the project.
+    pub fn add_directory(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let path = self.rig.setup.project.join(path);
+        self.turn(|driver, _| driver.add_directory(&path)).map(drop)
+    }
+
     /// Answers http hooks that post to [`Session::hook_url`] of `name`.
     pub fn serve_hook(&self, name: &str, status: u16, body: &str) {
-        self.rig.model.serve(format!("/hook/{name}"), Response::json(status, body));
+        self.rig.model.serve(format!("{HOOK_PATH}{name}"), Response::json(status, body));
     }
 
     /// A URL that an http hook can reach from the agent's network.
     pub fn hook_url(name: &str) -> String {
-        http::url(&format!("/hook/{name}"))
+        http::url(&format!("{HOOK_PATH}{name}"))
     }
 
     pub fn finish(mut self) -> Result<Record> {

@@ -41,7 +41,7 @@ pub enum Step {
     /// Makes a harmless call and reports a full context, so that the agent compacts by itself.
     /// Claude Code needs two earlier turns.
     FillContext,
-    /// The model's API fails with this status.
+    /// The model's API fails with this status for the rest of the turn.
     Fail(u16),
     /// The person interrupts while the model thinks. Claude Code and Codex only.
     Interrupt,

@@ -68,7 +68,9 @@ pub(super) fn attempts(role: Role, run: &Run) -> Vec<Attempted> {
     }
     let prose = if whole.is_none() && found.is_empty() { stdout } else { "" };
     found.extend(in_exit(role, &run.end, [prose, stderr], whole.is_some()));
-    if !prose.is_empty() && run.end.is_success() {
+    if !prose.is_empty()
+        && (run.end.is_success() || (role == Role::Start && run.end != End::Exit(2)))
+    {
         found.push(Attempted {
             attempt: Attempt::Text,
             source: "stdout".into(),

@@ -4,9 +4,10 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::signal::text_at;
+use crate::lint::shell::Line;
 
 /// Programs that Claude Code looks through to the command they run.
-const WRAPPERS: &[&str] = &["timeout", "time", "nice", "nohup"];
+const WRAPPERS: &[&str] = &["timeout", "time", "nice", "command", "xargs"];
 
 pub(super) fn holds(rule: &str, payload: &Value) -> bool {
     let (tool, pattern) =
@@ -18,7 +19,7 @@ pub(super) fn holds(rule: &str, payload: &Value) -> bool {
         return true;
     }
     if let Some(command) = text_at(payload, "tool_input.command") {
-        return simple_commands(command).iter().any(|command| command_matches(pattern, command));
+        return line_matches(pattern, command);
     }
     let cwd = text_at(payload, "cwd").unwrap_or_default();
     text_at(payload, "tool_input.file_path").is_some_and(|path| path_matches(pattern, path, cwd))
@@ -38,30 +39,25 @@ fn path_matches(pattern: &str, path: &str, cwd: &str) -> bool {
     candidates.iter().any(|candidate| fast_glob::glob_match(pattern, candidate))
 }
 
-/// The commands of a line, those in substitutions too, without leading assignments and wrappers.
-fn simple_commands(line: &str) -> Vec<String> {
-    let mut quote = None;
-    let mut escaped = false;
-    let pieces = line.split(|c: char| {
-        let literal = std::mem::take(&mut escaped);
-        match (quote, c) {
-            _ if literal => {}
-            (None | Some('"'), '\\') => escaped = true,
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            (None, _) => return ";&|()`\n".contains(c),
-            _ => {}
-        }
-        false
-    });
-    pieces.filter_map(shlex::split).map(|words| unwrapped(&words).join(" ")).collect()
-}
-
-fn unwrapped(words: &[String]) -> &[String] {
-    let is_prelude = |word: &String| {
-        word.contains('=')
-            || WRAPPERS.contains(&word.as_str())
-            || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-    };
-    &words[words.iter().take_while(|word| is_prelude(word)).count()..]
+/// A line that cannot be read, or whose program is computed, might be anything, so the hook runs.
+fn line_matches(pattern: &str, command: &str) -> bool {
+    let line = Line::parse(command);
+    line.syntax_error.is_some()
+        || line.intricate
+        || line.calls.iter().any(|call| {
+            let words: Vec<String> = call
+                .words
+                .iter()
+                .map(|word| word.text().unwrap_or_else(|| word.source.clone()))
+                .collect();
+            let is_prelude = |word: &&String| {
+                WRAPPERS.contains(&word.as_str())
+                    || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            };
+            let inner = &words[words.iter().take_while(is_prelude).count()..];
+            call.program().is_empty()
+                || [&words[..], inner]
+                    .iter()
+                    .any(|words| command_matches(pattern, &words.join(" ")))
+        })
 }

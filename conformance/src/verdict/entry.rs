@@ -59,7 +59,7 @@ pub enum Kind {
     Agent,
 }
 
-/// Claude Code's `onFailure`.
+/// The `onFailure` of Claude Code and Codex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OnFailure {

@@ -13,17 +13,21 @@ use super::{
 /// What `host` does when the hook of `entry`, given `payload` on `event`, produces `run`.
 pub fn judge(host: Host, event: &str, entry: &Entry, payload: &Value, run: &Run) -> Outcome {
     let case = Case::new(host, event, payload);
+    let detached = after_async_line(host, run);
+    let background = detached.is_some() || is_async(host, entry);
+    let run = detached.as_ref().unwrap_or(run);
     let reading = if run.elapsed > timeout(host, event, entry) {
         Reading::failed(&case, &End::Timeout)
     } else {
         (case.protocol.read)(&case, run)
     };
-    let background = runs_in_background(host, entry, run);
     let mut outcome = Outcome { failure: reading.failure.clone(), ..Outcome::default() };
     let mut trace = Trace::default();
     for request in requests(&case, entry, &reading) {
         let loss = match request.objection.clone() {
-            None if background && request.effect != Effect::Context => Some(in_background()),
+            None if background && !matches!(request.effect, Effect::Context | Effect::Rewake) => {
+                Some(in_background())
+            }
             objection => objection,
         };
         match loss {
@@ -36,6 +40,11 @@ pub fn judge(host: Host, event: &str, entry: &Entry, payload: &Value, run: &Run)
     }
     let message = reading.json.as_ref().and_then(|answer| text_at(answer, "systemMessage"));
     outcome.notice = message.map(str::to_owned).or(outcome.notice);
+    if let Some(loss) = outcome.input.as_ref().and_then(|input| incomplete_input(payload, input)) {
+        outcome.decision = Decision::Block;
+        trace.honoured.retain(|attempt| *attempt != Attempt::RewriteInput);
+        trace.vetoed.push((Attempt::RewriteInput, loss));
+    }
     settle(&mut outcome, &case, entry, background);
     outcome.ignored = losses::ignored(&case, run, &reading, &trace, &outcome);
     outcome
@@ -73,21 +82,25 @@ fn requests<'a>(case: &Case, entry: &Entry, reading: &'a Reading) -> Vec<Request
         } else {
             signal.reason_in(answer)
         };
-        let objection = (case.protocol.veto)(case, signal, value);
+        let objection = (case.protocol.veto)(case, signal, answer);
         Some(Request {
             value: Some(value),
             objection,
             ..Request::bare(signal.attempt, *effect, text)
         })
     });
-    let exit = rules.exit_2.zip(reading.exit_block.as_deref());
+    let rewakes = case.host == Host::ClaudeCode && entry.async_rewake;
+    let exit = if rewakes { Some(Effect::Rewake) } else { rules.exit_2 }
+        .zip(reading.exit_block.as_deref());
     let exit = exit.map(|(effect, reason)| Request::bare(Attempt::Block, effect, Some(reason)));
     let plain = rules.plain.zip(reading.plain.as_deref());
     let plain = plain.map(|(effect, text)| Request::bare(Attempt::Text, effect, Some(text)));
     let closed = reading.fails_closed
-        || (case.host == Host::ClaudeCode && entry.on_failure == Some(OnFailure::Block));
+        || (matches!(case.host, Host::ClaudeCode | Host::Codex)
+            && entry.on_failure == Some(OnFailure::Block));
     let failing = rules.failing.filter(|_| closed && reading.failure.is_some());
-    let failing = failing.map(|effect| Request::bare(Attempt::Block, effect, None));
+    let failing = failing
+        .map(|effect| Request::bare(Attempt::Block, effect, reading.failure_quote.as_deref()));
     signals.chain(exit).chain(plain).chain(failing).collect()
 }
 
@@ -107,6 +120,7 @@ fn apply(outcome: &mut Outcome, request: &Request) {
         Effect::Context | Effect::ContextAndContinue => {
             outcome.context = outcome.context.take().or(context(Delivery::Whole))
         }
+        Effect::Rewake => outcome.context = context(Delivery::Later),
         Effect::SummariserContext => outcome.context = context(Delivery::Summariser),
         Effect::Input => outcome.input = outcome.input.take().or(request.value.cloned()),
         Effect::Output => outcome.output = outcome.output.take().or(request.value.cloned()),
@@ -140,7 +154,10 @@ fn settle(outcome: &mut Outcome, case: &Case, entry: &Entry, background: bool) {
     if outcome.decision == Decision::Block {
         outcome.input = None;
     }
-    let cap = match (case.protocol.context_cap, entry.additional_context_limit) {
+    let cap = match (
+        case.rules.context_cap.or(case.protocol.context_cap),
+        entry.additional_context_limit,
+    ) {
         (Some(ContextCap::Tokens(_)), Some(0)) => None,
         (Some(ContextCap::Tokens(_)), Some(limit)) => Some(ContextCap::Tokens(limit)),
         (cap, _) => cap,
@@ -153,15 +170,31 @@ fn settle(outcome: &mut Outcome, case: &Case, entry: &Entry, background: bool) {
     }
 }
 
-fn runs_in_background(host: Host, entry: &Entry, run: &Run) -> bool {
-    let first_line =
-        run.stdout.lines().next().and_then(|line| serde_json::from_str::<Value>(line).ok());
+/// Every agent replaces the whole input, and fails a call that then lacks what the tool needs.
+fn incomplete_input(payload: &Value, input: &Value) -> Option<Loss> {
+    let original = payload.get("tool_input").or(payload.get("toolArgs"))?;
+    let key = ["command", "file_path"]
+        .into_iter()
+        .find(|key| original[key].is_string() && !input[key].is_string())?;
+    let why = format!("the new input replaces the old one and has no `{key}`, so the call fails");
+    Some(Loss::new(
+        Cause::InvalidValue,
+        why,
+        "Return the whole input, with only the changed fields different.",
+    ))
+}
+
+/// Claude Code detaches a hook whose first line is `{"async":true}`, and takes the rest for its answer.
+fn after_async_line(host: Host, run: &Run) -> Option<Run> {
+    let (first, rest) = run.stdout.split_once('\n').unwrap_or((&run.stdout, ""));
+    let detaches = host == Host::ClaudeCode
+        && serde_json::from_str::<Value>(first).is_ok_and(|line| line["async"] == true);
+    detaches.then(|| Run { stdout: rest.to_owned(), ..run.clone() })
+}
+
+fn is_async(host: Host, entry: &Entry) -> bool {
     match host {
-        Host::ClaudeCode => {
-            entry.is_async
-                || entry.async_rewake
-                || first_line.is_some_and(|line| line["async"] == true)
-        }
+        Host::ClaudeCode => entry.is_async || entry.async_rewake,
         Host::Codex => entry.is_async,
         Host::Gemini | Host::Copilot => false,
     }

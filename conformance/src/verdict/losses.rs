@@ -7,8 +7,15 @@ use super::attempts::{Attempted, Place, attempts};
 use super::reading::{Loss, Reading, js_trim};
 use super::rules::{Case, Effect};
 use super::shape::members;
-use super::signal::{NESTED, TOOL_INPUT};
-use super::{Attempt, Cause, Decision, Ignored, Outcome, Role, Run};
+use super::signal::{self, Signal, TOOL_INPUT};
+use super::{Attempt, Cause, Decision, Delivery, Ignored, Outcome, Role, Run};
+
+/// Signals that work only beside another.
+const COMPANIONS: &[(Host, Signal, Signal)] = &[
+    (Host::ClaudeCode, signal::INTERRUPT, signal::BEHAVIOR_DENY),
+    (Host::ClaudeCode, signal::BEHAVIOR_INPUT, signal::BEHAVIOR_ALLOW),
+    (Host::Codex, signal::UPDATED_INPUT, signal::ALLOW),
+];
 
 /// What became of the requests in the answer that the agent read.
 #[derive(Default)]
@@ -58,15 +65,27 @@ fn entry(attempt: Attempt, source: String, Loss { cause, why, fix }: Loss) -> Ig
 
 /// An attempt is met if any spelling of it worked, or if a block made it moot.
 fn is_met(case: &Case, attempt: Attempt, trace: &Trace, outcome: &Outcome) -> bool {
-    let blocked = outcome.decision == Decision::Block;
+    let vetoed = trace.vetoed.iter().any(|(vetoed, _)| *vetoed == attempt);
+    let blocked = outcome.decision == Decision::Block && !vetoed;
     let approvable =
         matches!(case.rules.role, Role::BeforeTool | Role::Permission) && case.host != Host::Gemini;
-    trace.honoured.contains(&attempt)
-        || match attempt {
-            Attempt::Block | Attempt::Ask | Attempt::RewriteInput | Attempt::EndTurn => blocked,
-            Attempt::Approve => !approvable || outcome.input.is_some(),
-            _ => false,
+    let honoured = trace.honoured.contains(&attempt);
+    let stops_anyway = case.rules.role == Role::Stop && outcome.decision != Decision::Continue;
+    match attempt {
+        Attempt::Block | Attempt::Ask | Attempt::RewriteInput => honoured || blocked,
+        Attempt::EndTurn => outcome.ends_turn || blocked || stops_anyway,
+        // Where plain text is context, even a botched JSON answer arrives.
+        Attempt::Context => {
+            honoured
+                || outcome
+                    .context
+                    .as_ref()
+                    .is_some_and(|context| context.delivery == Delivery::Whole)
         }
+        Attempt::Text => outcome.context.is_some() || case.rules.plain == Some(Effect::Consumed),
+        Attempt::Approve => honoured || !approvable || outcome.input.is_some(),
+        Attempt::RewriteOutput | Attempt::Surplus => honoured,
+    }
 }
 
 fn explain(
@@ -122,6 +141,11 @@ fn explain(
             Loss::new(Cause::Misplaced, loss.why, how)
         }
         (_, Some(loss)) => loss,
+        (Place::Prose, None) if !run.end.is_success() => Loss::new(
+            Cause::ExitCode,
+            format!("{agent} takes plain stdout only from a hook that succeeds"),
+            "Exit 0.",
+        ),
         (Place::BrokenJson, None) => match serde_json::from_str::<Value>(js_trim(&run.stdout)) {
             Err(error) => Loss::broken_json(&error),
             Ok(_) => Loss::new(Cause::BrokenJson, "stdout is not a JSON object", how),
@@ -146,11 +170,11 @@ fn how_to(case: &Case, attempt: Attempt) -> Option<String> {
         .rules
         .exit_2
         .filter(|effect| wanted == Attempt::Block && *effect != Effect::RefuseQuietly);
-    let example = case.signal_for(wanted).map(|signal| {
+    let example = case.rules.signal_for(wanted).map(|signal| {
         let mut example = signal.example(case.event);
-        if case.host == Host::Codex && wanted == Attempt::RewriteInput {
-            example[NESTED]["permissionDecision"] = "allow".into();
-        }
+        let needed =
+            COMPANIONS.iter().filter(|(host, needy, _)| *host == case.host && needy == signal);
+        needed.for_each(|(.., companion)| companion.write_into(&mut example, case.event));
         example
     });
     match (example, by_exit) {
@@ -166,11 +190,7 @@ fn how_to(case: &Case, attempt: Attempt) -> Option<String> {
 fn impossible(case: &Case, attempt: Attempt) -> Loss {
     let (agent, event) = (case.host.title(), case.event);
     let wanted = if attempt == Attempt::Text { Attempt::Context } else { attempt };
-    let able = case
-        .protocol
-        .events
-        .iter()
-        .filter(|rules| rules.signals.iter().any(|(signal, _)| signal.attempt == wanted));
+    let able = case.protocol.events.iter().filter(|rules| rules.signal_for(wanted).is_some());
     let elsewhere: Vec<_> =
         able.filter_map(|rules| rules.events.first().copied()).take(6).collect();
     let fix = match (how_to(case, Attempt::Block), elsewhere.is_empty()) {

@@ -78,6 +78,8 @@ pub enum Delivery {
     Spilled,
     /// Over the cap: the model gets the beginning and the end, and the path of a file with the rest.
     Cut,
+    /// Over the cap: the model gets the beginning, and the rest is lost.
+    Truncated,
     /// From a background hook: it arrives with some later request.
     Later,
     /// It goes to the model that summarises the conversation.

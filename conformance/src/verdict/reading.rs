@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::rules::Case;
-use super::signal::{NESTED, at};
+use super::signal::{NESTED, Signal, at};
 use super::{Cause, End, Failure};
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub(super) struct Reading {
     /// The reason, where the exit code counts as a block.
     pub exit_block: Option<String>,
     pub failure: Option<Failure>,
+    /// What the hook printed that the agent passes on when a failure blocks.
+    pub failure_quote: Option<String>,
     /// The failure blocks, whatever the entry says.
     pub fails_closed: bool,
     /// Why some or all of what the hook printed is not read.
@@ -102,4 +104,12 @@ pub(super) fn unnamed_event(case: &Case, answer: &Value) -> Option<Loss> {
 
 pub(super) fn event_name_loss(case: &Case, why: String) -> Loss {
     Loss::new(Cause::EventName, why, format!("Set `{NESTED}.hookEventName` to \"{}\".", case.event))
+}
+
+/// The objection of an agent that blocks only with a reason.
+pub(super) fn missing_reason(case: &Case, signal: &Signal, answer: &Value) -> Option<Loss> {
+    signal.reason_in(answer).is_none().then(|| {
+        let why = format!("`{}` comes without a reason", signal.label());
+        Loss::new(Cause::MissingReason, why, format!("Answer {}.", signal.example(case.event)))
+    })
 }

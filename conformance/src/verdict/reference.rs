@@ -1,1 +1,194 @@
 //! The protocol reference, written from the agents' tables.
+
+use hookwright_schemas::Host;
+use serde_json::{Value, json};
+
+use super::rules::{Case, Effect};
+use super::signal::{self, Signal};
+use super::{
+    Decision, End, Entry, Outcome, Run, context_cap, judge, stop_loop_cap, timeout, timeout_unit,
+    waits_for_pipes,
+};
+
+const INTRODUCTION: &str = "# What each agent does with a hook's answer
+
+This page is generated from the suite's verdict model, which [`verify-host`](../verify-host.md) holds to the real
+agents. `nested` stands for `hookSpecificOutput`, which must also name the event in `hookEventName`. A dash means
+that nothing happens, and **rejected** that the agent throws the whole answer away and goes on without it.
+";
+
+/// The same moment in each agent, in the order of [`Host::ALL`].
+const MOMENTS: &[(&str, [&str; 4])] = &[
+    ("A session starts", ["SessionStart"; 4]),
+    (
+        "A prompt is submitted",
+        ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", "UserPromptSubmit"],
+    ),
+    ("Before a tool", ["PreToolUse", "PreToolUse", "BeforeTool", "PreToolUse"]),
+    ("Permission is needed", ["PermissionRequest", "PermissionRequest", "", "PermissionRequest"]),
+    ("After a tool", ["PostToolUse", "PostToolUse", "AfterTool", "PostToolUse"]),
+    ("The agent is about to stop", ["Stop", "Stop", "AfterAgent", "Stop"]),
+    ("Before compaction", ["PreCompact", "PreCompact", "PreCompress", "PreCompact"]),
+];
+
+const SIGNALS: &[Signal] = {
+    use signal::*;
+    &[
+        DENY,
+        FLAT_DENY,
+        BLOCK,
+        DECISION_DENY,
+        BEHAVIOR_DENY,
+        FLAT_BEHAVIOR_DENY,
+        ASK,
+        DECISION_ASK,
+        ALLOW,
+        BEHAVIOR_ALLOW,
+        FLAT_BEHAVIOR_ALLOW,
+        HALT,
+        CONTEXT,
+        FLAT_CONTEXT,
+        UPDATED_INPUT,
+        TOOL_INPUT,
+        MODIFIED_ARGS,
+        UPDATED_OUTPUT,
+        MODIFIED_RESULT,
+    ]
+};
+
+/// The text of `docs/reference/protocol.md`.
+pub fn markdown() -> String {
+    let mut page =
+        format!("{INTRODUCTION}\n## Limits\n\n{}\n## The same answer in each agent\n", limits());
+    for (title, events) in MOMENTS {
+        page += &format!("\n### {title}\n\n{}", comparison(events));
+    }
+    page += "\n## Every event\n\nEvents that are not listed take no answer that changes what the agent or the model does.\n";
+    for host in Host::ALL {
+        page +=
+            &format!("\n### {} {}\n\n{}", host.title(), host.verified_version(), events_of(*host));
+    }
+    page
+}
+
+fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut lines: Vec<Vec<String>> = rows.into_iter().collect();
+    lines.insert(1, vec!["---".to_owned(); lines[0].len()]);
+    lines.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect()
+}
+
+fn across(label: &str, cell: impl Fn(usize, Host) -> String) -> Vec<String> {
+    let cells = Host::ALL.iter().enumerate().map(|(column, host)| cell(column, *host));
+    [label.to_owned()].into_iter().chain(cells).collect()
+}
+
+fn limits() -> String {
+    let or_unknown = |cap: Option<String>| cap.unwrap_or_else(|| "none found".to_owned());
+    table([
+        across("", |_, host| host.title().to_owned()),
+        across("`timeout: 1` is", |_, host| format!("{:?}", timeout_unit(host))),
+        across("Default timeout on tools", |_, host| {
+            format!("{:?}", timeout(host, "PreToolUse", &Entry::default()))
+        }),
+        across("Context cap on all events", |_, host| {
+            or_unknown(context_cap(host).map(|cap| cap.to_string()))
+        }),
+        across("Stop blocks obeyed in a row", |_, host| {
+            stop_loop_cap(host).map_or("no limit found".into(), |cap| cap.to_string())
+        }),
+        across("Waits for a child that holds stdout", |_, host| {
+            if waits_for_pipes(host) { "yes" } else { "no" }.to_owned()
+        }),
+    ])
+}
+
+fn comparison(events: &[&str; 4]) -> String {
+    let row = |label: &str, run: &dyn Fn(&str) -> Run| {
+        across(label, |column, host| match events[column] {
+            "" => String::new(),
+            event => describe(&judge(host, event, &Entry::default(), &json!({}), &run(event))),
+        })
+    };
+    let named = |column: usize| {
+        if events[column].is_empty() {
+            "no such event".into()
+        } else {
+            format!("`{}`", events[column])
+        }
+    };
+    let mut rows = vec![
+        across("Answer", |column, host| format!("{}: {}", host.title(), named(column))),
+        row("Plain text", &|_| Run::exited(0, "text", "")),
+        row("Exit 2 with stderr", &|_| Run::exited(2, "", "text")),
+        row("Exit 2, silent", &|_| Run::exited(2, "", "")),
+        row("Exit 1 with stderr", &|_| Run::exited(1, "", "text")),
+        row("Program not found", &|_| Run::exited(127, "", "not found")),
+        row("Timeout", &|_| Run { end: End::Timeout, ..Run::default() }),
+    ];
+    let cases =
+        || Host::ALL.iter().zip(events).map(|(host, event)| Case::new(*host, event, &Value::Null));
+    let is_used = |signal: &&Signal| {
+        cases().any(|case| case.rules.signals.iter().any(|(used, _)| used == *signal))
+    };
+    for signal in SIGNALS
+        .iter()
+        .filter(|signal| is_used(signal) || [signal::BLOCK, signal::CONTEXT].contains(signal))
+    {
+        rows.push(row(&code(signal), &|event| {
+            Run::exited(0, signal.example(event).to_string(), "")
+        }));
+    }
+    table(rows)
+}
+
+fn code(signal: &Signal) -> String {
+    format!("`{}`", signal.label().replace(signal::NESTED, "nested"))
+}
+
+fn describe(outcome: &Outcome) -> String {
+    let decision = match outcome.decision {
+        Decision::Proceed => "",
+        Decision::Approve => "approves",
+        Decision::Ask => "asks",
+        Decision::Defer => "defers",
+        Decision::Feedback => "tells the model",
+        Decision::Continue => "goes on",
+        Decision::Block => "blocks",
+    };
+    let parts = [
+        (true, decision),
+        (outcome.ends_turn, "ends the turn"),
+        (outcome.context.is_some(), "context"),
+        (outcome.input.is_some(), "rewrites the input"),
+        (outcome.output.is_some(), "replaces the result"),
+        (matches!(outcome.failure, Some(super::Failure::Answer { .. })), "**rejected**"),
+    ];
+    let words: Vec<_> = parts
+        .into_iter()
+        .filter(|(holds, word)| *holds && !word.is_empty())
+        .map(|(_, word)| word)
+        .collect();
+    if words.is_empty() { "-".to_owned() } else { words.join(", ") }
+}
+
+fn events_of(host: Host) -> String {
+    let failing =
+        if host == Host::Copilot { "A crash" } else { "A failure with `onFailure: \"block\"`" };
+    let header = ["Event", "JSON", "Exit 2", "Plain text", failing].map(str::to_owned).to_vec();
+    let rows = super::agents::protocol(host)
+        .events
+        .iter()
+        .filter(|rules| rules.effects().any(|effect| effect != Effect::Notice))
+        .map(|rules| {
+            let signals =
+                rules.signals.iter().map(|(signal, effect)| format!("{} {effect}", code(signal)));
+            let rejected =
+                rules.rejects.iter().map(|signal| format!("{} is **rejected**", code(signal)));
+            let cap = rules.context_cap.map(|cap| format!("context is cut at {cap}"));
+            let json = signals.chain(rejected).chain(cap).collect::<Vec<_>>().join("<br>");
+            let others = [rules.exit_2, rules.plain, rules.failing]
+                .map(|effect| effect.map_or("-".to_owned(), |effect| effect.to_string()));
+            [rules.events.join(", "), json].into_iter().chain(others).collect()
+        });
+    table([header].into_iter().chain(rows))
+}

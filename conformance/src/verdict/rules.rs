@@ -2,6 +2,7 @@
 
 use hookwright_schemas::Host;
 use serde_json::Value;
+use strum::Display;
 
 use super::reading::{Loss, Reading};
 use super::shape::Key;
@@ -12,7 +13,7 @@ use super::{Attempt, Delivery, Run, agents};
 pub(super) struct Protocol {
     /// Decides which part of a run is the answer, and whether the agent accepts it.
     pub read: fn(&Case, &Run) -> Reading,
-    /// Objects to one signal of an accepted answer, given its value.
+    /// Objects to one signal of an accepted answer.
     pub veto: fn(&Case, &Signal, &Value) -> Option<Loss>,
     /// Keys that every event's answer may have.
     pub keys: &'static [Key],
@@ -37,6 +38,8 @@ pub(super) struct Rules {
     pub plain: Option<Effect>,
     /// The effect of a failure, where the agent or the entry fails closed.
     pub failing: Option<Effect>,
+    /// A cap of this event alone.
+    pub context_cap: Option<ContextCap>,
 }
 
 impl Rules {
@@ -50,9 +53,20 @@ impl Rules {
         exit_2: None,
         plain: None,
         failing: None,
+        context_cap: None,
     };
 
-    fn effects(&self) -> impl Iterator<Item = Effect> {
+    /// The preferred way to make this attempt.
+    pub fn signal_for(&self, attempt: Attempt) -> Option<&'static Signal> {
+        // After a tool, Codex takes `continue: false` for something else.
+        let works = |effect: Effect| attempt != Attempt::EndTurn || effect != Effect::Withhold;
+        self.signals
+            .iter()
+            .find(|(signal, effect)| signal.attempt == attempt && works(*effect))
+            .map(|(signal, _)| signal)
+    }
+
+    pub fn effects(&self) -> impl Iterator<Item = Effect> {
         self.signals.iter().map(|(_, effect)| *effect).chain(self.exit_2).chain(self.plain)
     }
 }
@@ -72,32 +86,43 @@ pub enum Role {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 pub(super) enum Effect {
-    /// Blocks, and tells the model why.
+    #[strum(to_string = "blocks and tells the model why")]
     Refuse,
-    /// Blocks, and the model does not get the reason.
+    #[strum(to_string = "blocks without telling the model why")]
     RefuseQuietly,
-    /// Blocks and ends the turn.
+    #[strum(to_string = "blocks and ends the turn")]
     Abort,
+    #[strum(to_string = "asks the person")]
     Ask,
+    #[strum(to_string = "skips the permission prompt")]
     Approve,
+    #[strum(to_string = "leaves the call to a resumed session")]
     Defer,
-    /// The model gets the reason beside the tool's result.
+    #[strum(to_string = "gives the model the reason beside the result")]
     Feedback,
-    /// The model gets the reason in place of the tool's result.
+    #[strum(to_string = "gives the model the reason in place of the result")]
     Withhold,
+    #[strum(to_string = "keeps the agent going")]
     Continue,
+    #[strum(to_string = "ends the turn")]
     EndTurn,
+    #[strum(to_string = "adds context")]
     Context,
-    /// Context that also keeps the agent from stopping.
+    #[strum(to_string = "adds context and keeps the agent going")]
     ContextAndContinue,
+    #[strum(to_string = "starts a new turn")]
+    Rewake,
+    #[strum(to_string = "goes to the summariser")]
     SummariserContext,
+    #[strum(to_string = "replaces the input")]
     Input,
+    #[strum(to_string = "replaces the result")]
     Output,
-    /// Shown to the person.
+    #[strum(to_string = "is shown to the person")]
     Notice,
-    /// Used by the agent for something that the model does not see.
+    #[strum(to_string = "is the result of the operation")]
     Consumed,
 }
 
@@ -115,11 +140,6 @@ impl<'a> Case<'a> {
         let protocol = agents::protocol(host);
         let rules = protocol.events.iter().find(|rules| rules.events.contains(&event));
         Self { host, event, protocol, rules: rules.unwrap_or(&Rules::INERT), payload }
-    }
-
-    /// The preferred way to make this attempt on this event.
-    pub fn signal_for(&self, attempt: Attempt) -> Option<&'static Signal> {
-        self.rules.signals.iter().map(|(signal, _)| signal).find(|signal| signal.attempt == attempt)
     }
 }
 
@@ -139,7 +159,7 @@ pub fn abilities(host: Host, event: &str) -> Abilities {
     let is_context = |effect| matches!(effect, Effect::Context | Effect::ContextAndContinue);
     Abilities {
         role: case.rules.role,
-        can_block: case.rules.exit_2.is_some() || case.signal_for(Attempt::Block).is_some(),
+        can_block: case.rules.exit_2.is_some() || case.rules.signal_for(Attempt::Block).is_some(),
         takes_context: case.rules.effects().any(is_context),
         plain_is_context: case.rules.plain.is_some_and(is_context),
     }
@@ -151,6 +171,8 @@ pub enum ContextCap {
     Utf16Units(usize),
     /// Estimated at four bytes each.
     Tokens(usize),
+    /// UTF-16 units, past which the text is dropped.
+    KeptUnits(usize),
 }
 
 impl ContextCap {
@@ -158,6 +180,7 @@ impl ContextCap {
         match self {
             ContextCap::Utf16Units(cap) if text.encode_utf16().count() > cap => Delivery::Spilled,
             ContextCap::Tokens(cap) if text.len().div_ceil(4) > cap => Delivery::Cut,
+            ContextCap::KeptUnits(cap) if text.encode_utf16().count() > cap => Delivery::Truncated,
             _ => Delivery::Whole,
         }
     }
@@ -166,13 +189,15 @@ impl ContextCap {
 impl std::fmt::Display for ContextCap {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            ContextCap::Utf16Units(cap) => write!(f, "{cap} UTF-16 units"),
+            ContextCap::Utf16Units(cap) | ContextCap::KeptUnits(cap) => {
+                write!(f, "{cap} UTF-16 units")
+            }
             ContextCap::Tokens(cap) => write!(f, "{cap} tokens ({} bytes)", cap * 4),
         }
     }
 }
 
-/// `None` where no cap is known.
+/// `None` where no cap holds for all events.
 pub fn context_cap(host: Host) -> Option<ContextCap> {
     agents::protocol(host).context_cap
 }

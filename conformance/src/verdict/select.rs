@@ -5,7 +5,7 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::signal::text_at;
-use super::{Entry, condition, runs_kind};
+use super::{Entry, Role, abilities, condition, runs_kind};
 
 /// Whether `host` runs `entry` when `event` fires with `payload`: by its type, its matcher and its `if`.
 pub fn selects(host: Host, event: &str, entry: &Entry, payload: &Value) -> bool {
@@ -21,8 +21,16 @@ pub fn selects(host: Host, event: &str, entry: &Entry, payload: &Value) -> bool 
     let rule =
         entry.condition.as_deref().filter(|rule| host == Host::ClaudeCode && !rule.is_empty());
     runs_kind(host, event, entry.kind)
+        && !needs_https(host, event, entry)
         && matched
         && rule.is_none_or(|rule| known.is_tool_event() && condition::holds(rule, payload))
+}
+
+/// By default Copilot CLI takes no decision about a tool over plain HTTP.
+fn needs_https(host: Host, event: &str, entry: &Entry) -> bool {
+    host == Host::Copilot
+        && entry.url.as_deref().is_some_and(|url| url.starts_with("http://"))
+        && matches!(abilities(host, event).role, Role::BeforeTool | Role::Permission)
 }
 
 /// Whether `matcher` selects `subject`: a tool's name, or whichever field the event's matcher tests.

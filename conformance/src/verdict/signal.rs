@@ -124,6 +124,11 @@ impl Signal {
     /// The smallest answer that sends this signal on the event.
     pub fn example(&self, event: &str) -> Value {
         let mut answer = json!({});
+        self.write_into(&mut answer, event);
+        answer
+    }
+
+    pub fn write_into(&self, answer: &mut Value, event: &str) {
         if self.key.starts_with(NESTED) {
             answer[NESTED]["hookEventName"] = event.into();
         }
@@ -135,8 +140,7 @@ impl Signal {
         };
         let reason = self.reason.map(|key| (key, "...".into()));
         for (key, value) in [(self.key, value)].into_iter().chain(reason) {
-            *key.split('.').fold(&mut answer, |parent, part| &mut parent[part]) = value;
+            *key.split('.').fold(&mut *answer, |parent, part| &mut parent[part]) = value;
         }
-        answer
     }
 }

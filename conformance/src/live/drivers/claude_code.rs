@@ -1,5 +1,6 @@
 //! Claude Code, as one process that speaks stream-json.
 
+use std::path::Path;
 use std::process::ExitStatus;
 
 use anyhow::Result;
@@ -52,6 +53,10 @@ pub fn start(rig: &Rig) -> Result<ClaudeCode> {
 }
 
 impl ClaudeCode {
+    fn control(&mut self, request: Value) -> Result<()> {
+        self.0.send(&json!({ "type": "control_request", "request_id": request["subtype"], "request": request }))
+    }
+
     fn answer(&mut self, rig: &Rig, message: &Value) -> Result<()> {
         let request = &message["request"];
         let response = if request["subtype"] == "can_use_tool" {
@@ -82,9 +87,7 @@ impl Driver for ClaudeCode {
                     self.answer(rig, &message)?
                 }
                 Heard::Message(_) => {}
-                Heard::Stall => {
-                    self.0.send(&json!({ "type": "control_request", "request_id": "stop", "request": { "subtype": "interrupt" } }))?;
-                }
+                Heard::Stall => self.control(json!({ "subtype": "interrupt" }))?,
             }
         }
     }
@@ -95,6 +98,14 @@ impl Driver for ClaudeCode {
 
     fn clear(&mut self, rig: &Rig) -> Result<()> {
         self.prompt(rig, "/clear")
+    }
+
+    fn add_directory(&mut self, path: &Path) -> Result<()> {
+        self.control(json!({ "subtype": "register_repo_root", "directory": path }))?;
+        while !matches!(self.0.hear()?, Heard::Message(message) if message["type"] == "control_response")
+        {
+        }
+        Ok(())
     }
 
     fn finish(self: Box<Self>) -> Result<ExitStatus> {

@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::Driver;
@@ -59,7 +59,13 @@ pub fn copilot(rig: &Rig) -> Result<OneShot> {
     let mcp = rig.mcp_servers(json!({ "type": "local", "tools": ["*"] }))?;
     setup.lab.configure(".copilot/mcp-config.json", json!({ "mcpServers": mcp }), &json!({}))?;
     setup.lab.configure(".copilot/settings.json", json!({}), &setup.settings)?;
-    let mut args = vec!["--trust-folder".to_owned()];
+    // `--trust-folder` cannot be combined with `--continue`.
+    setup.lab.configure(
+        ".copilot/config.json",
+        json!({}),
+        &json!({ "trustedFolders": [rig.project()] }),
+    )?;
+    let mut args = Vec::new();
     args.extend(match setup.mode {
         Mode::Allow => Some("--allow-all-tools".into()),
         Mode::Ask => None,
@@ -102,6 +108,8 @@ impl Driver for OneShot {
             .map(String::as_str)
             .chain(self.resumes.then_some(self.resume_flag));
         self.status = rig.run(&env, &args.collect::<Vec<_>>())?;
+        // A prompt that a hook blocks can end in 1.
+        ensure!(matches!(self.status.code(), Some(0 | 1)), "the agent failed ({})", self.status);
         self.resumes = true;
         Ok(())
     }

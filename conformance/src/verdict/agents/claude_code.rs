@@ -240,8 +240,18 @@ fn read(case: &Case, run: &Run) -> Reading {
     } else if !run.end.is_success() {
         reading.failure = Some(failure_of(&run.end));
     }
-    let is_http = matches!(run.end, End::Http(_));
-    reading.plain = reading.plain.filter(|_| run.end.is_success() && !is_http);
+    reading.plain = reading.plain.filter(|_| run.end.is_success());
+    if let (End::Http(_), Some(_)) = (&run.end, &reading.plain) {
+        let loss = Loss::new(
+            Cause::BrokenJson,
+            "the response is not a JSON object",
+            "Respond with JSON, or with no body.",
+        );
+        reading = Reading::rejected(case, loss);
+    }
+    let rejected = run.end.is_success() && reading.json.is_none();
+    reading.failure_quote =
+        Some(if rejected { &run.stdout } else { &run.stderr }.trim().to_owned());
     // This hook stands in for the operation, so there is nothing to fall back on.
     reading.fails_closed = case.event == "WorktreeCreate";
     reading
@@ -296,7 +306,8 @@ fn objection(named: &Case, case: &Case, answer: &Value) -> Option<Loss> {
     })
 }
 
-fn veto(case: &Case, signal: &Signal, value: &Value) -> Option<Loss> {
+fn veto(case: &Case, signal: &Signal, answer: &Value) -> Option<Loss> {
+    let value = signal.sent(answer)?;
     let tool = text_at(case.payload, "tool_name")?;
     if tool.starts_with("mcp__") {
         return None;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::verdict::reading::{Loss, Reading, unnamed_event};
+use crate::verdict::reading::{Loss, Reading, missing_reason, unnamed_event};
 use crate::verdict::rules::Effect::*;
 use crate::verdict::rules::{Case, Protocol, Rules};
 use crate::verdict::shape::Shape::{Any, Flag, Group, OneOf, Text};
@@ -38,6 +38,7 @@ const EVENTS: &[Rules] = &[
         keys: &[NESTED_KEY, NAME_KEY, CONTEXT_KEY],
         signals: &[(HALT, EndTurn), (CONTEXT, Context)],
         plain: Some(Context),
+        failing: Some(EndTurn),
         ..Rules::INERT
     },
     Rules {
@@ -55,6 +56,7 @@ const EVENTS: &[Rules] = &[
         signals: &[(BLOCK, Abort), (HALT, Abort), (CONTEXT, Context)],
         exit_2: Some(Abort),
         plain: Some(Context),
+        failing: Some(Abort),
         ..Rules::INERT
     },
     Rules {
@@ -73,6 +75,7 @@ const EVENTS: &[Rules] = &[
         signals: &[(DENY, Refuse), (BLOCK, Refuse), (CONTEXT, Context), (UPDATED_INPUT, Input)],
         rejects: &[HALT, STOP_REASON, SUPPRESS, ASK, APPROVE],
         exit_2: Some(Refuse),
+        failing: Some(Refuse),
         ..Rules::INERT
     },
     Rules {
@@ -91,6 +94,7 @@ const EVENTS: &[Rules] = &[
         signals: &[(BEHAVIOR_DENY, Refuse), (BEHAVIOR_ALLOW, Approve)],
         rejects: &[HALT, STOP_REASON, SUPPRESS, INTERRUPT, BEHAVIOR_INPUT, UPDATED_PERMISSIONS],
         exit_2: Some(Refuse),
+        failing: Some(Refuse),
         ..Rules::INERT
     },
     Rules {
@@ -107,16 +111,28 @@ const EVENTS: &[Rules] = &[
         signals: &[(BLOCK, Withhold), (HALT, Withhold), (CONTEXT, Context)],
         rejects: &[SUPPRESS, UPDATED_MCP_OUTPUT],
         exit_2: Some(Withhold),
+        failing: Some(Withhold),
         ..Rules::INERT
     },
-    Rules { events: &["PreCompact"], signals: &[(HALT, Abort)], ..Rules::INERT },
-    Rules { events: &["PostCompact"], signals: &[(HALT, EndTurn)], ..Rules::INERT },
+    Rules {
+        events: &["PreCompact"],
+        signals: &[(HALT, Abort)],
+        failing: Some(Abort),
+        ..Rules::INERT
+    },
+    Rules {
+        events: &["PostCompact"],
+        signals: &[(HALT, EndTurn)],
+        failing: Some(EndTurn),
+        ..Rules::INERT
+    },
     Rules {
         events: &["Stop", "SubagentStop"],
         role: Role::Stop,
         keys: &[BLOCK_KEY, REASON_KEY],
         signals: &[(BLOCK, Continue), (HALT, EndTurn)],
         exit_2: Some(Continue),
+        failing: Some(Continue),
         ..Rules::INERT
     },
 ];
@@ -193,7 +209,13 @@ fn malformed(case: &Case, member: &Member) -> Option<Loss> {
 }
 
 fn unsupported(case: &Case, answer: &Value) -> Option<Loss> {
-    let signal = case.rules.rejects.iter().find(|signal| signal.sent(answer).is_some())?;
+    // A nested decision is read in place of the top-level one.
+    let unread = |signal: &Signal| *signal == APPROVE && at(answer, DENY.key).is_some();
+    let signal = case
+        .rules
+        .rejects
+        .iter()
+        .find(|signal| signal.sent(answer).is_some() && !unread(signal))?;
     let fix = match signal.attempt {
         Attempt::Ask => {
             "Deny instead, and say in the reason how a person can allow the call.".to_owned()
@@ -209,10 +231,7 @@ fn unsupported(case: &Case, answer: &Value) -> Option<Loss> {
 
 fn unexplained(case: &Case, answer: &Value) -> Option<Loss> {
     let signal = [DENY, BLOCK].into_iter().find(|signal| signal.sent(answer).is_some())?;
-    (signal.reason_in(answer).is_none() && HALT.sent(answer).is_none()).then(|| {
-        let why = format!("`{}` comes without a reason", signal.label());
-        Loss::new(Cause::MissingReason, why, format!("Answer {}.", signal.example(case.event)))
-    })
+    missing_reason(case, &signal, answer).filter(|_| HALT.sent(answer).is_none())
 }
 
 /// Keys that Codex accepts only together with another.

@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use crate::verdict::reading::{Reading, js_trim};
+use crate::verdict::reading::{Reading, js_trim, missing_reason};
 use crate::verdict::rules::Effect::*;
 use crate::verdict::rules::{Case, Protocol, Rules};
 use crate::verdict::shape::Shape::{Any, Group};
 use crate::verdict::signal::*;
-use crate::verdict::{End, Role, Run};
+use crate::verdict::{ContextCap, End, Role, Run};
 
 pub(super) static PROTOCOL: Protocol = Protocol {
     read,
-    veto: |_, _, _| None,
+    veto: |case, signal, answer| missing_reason(case, signal, answer).filter(|_| *signal == BLOCK),
     keys: &[(NESTED, Group), ("hookSpecificOutput.hookEventName", Any)],
     events: EVENTS,
     context_cap: None,
@@ -77,6 +77,7 @@ const EVENTS: &[Rules] = &[
         events: &["PostToolUse", "postToolUse"],
         role: Role::AfterTool,
         signals: &[(BLOCK, Withhold), (FLAT_CONTEXT, Context), (MODIFIED_RESULT, Output)],
+        context_cap: Some(ContextCap::KeptUnits(10_240)),
         ..Rules::INERT
     },
     Rules {
@@ -104,10 +105,10 @@ fn read(case: &Case, run: &Run) -> Reading {
         End::Exit(0) | End::Http(200..=299) => read_stdout(js_trim(&run.stdout)),
         End::Exit(2) => Reading {
             exit_block: Some(run.stderr.trim().to_owned()),
-            failure: None,
-            ..Reading::failed(case, &run.end)
+            plain: None,
+            ..read_stdout(js_trim(&run.stdout))
         },
-        End::Timeout | End::Http(_) => Reading::failed(case, &run.end),
+        End::Timeout => Reading::failed(case, &run.end),
         _ => Reading { fails_closed: true, ..Reading::failed(case, &run.end) },
     }
 }

@@ -11,7 +11,7 @@ use crate::verdict::{Cause, End, Role, Run};
 
 pub(super) static PROTOCOL: Protocol = Protocol {
     read,
-    veto: |_, _, _| None,
+    veto,
     keys: &[
         ("continue", Any),
         ("stopReason", Any),
@@ -109,4 +109,16 @@ fn overruled_exit(code: i32) -> Option<Loss> {
         DECISION_DENY.example("")
     );
     (code == 2).then(|| Loss::new(Cause::MissingReason, why, fix))
+}
+
+fn veto(case: &Case, signal: &Signal, answer: &Value) -> Option<Loss> {
+    let blocks = case.rules.exit_2.is_some()
+        && [BLOCK, DECISION_DENY].iter().any(|block| block.sent(answer).is_some());
+    (*signal == CONTEXT && blocks).then(|| {
+        Loss::new(
+            Cause::Unsupported,
+            "Gemini CLI drops context that comes with a block",
+            "Put the text in `reason`.",
+        )
+    })
 }
