@@ -1,5 +1,7 @@
 //! The shell guard: stops a command that would lose work.
 
+mod files;
+mod hazards;
 pub mod rules;
 
 use anyhow::Result;
@@ -7,9 +9,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Handler, Role};
-use crate::event::Moment;
+use crate::effects::Invocation;
+use crate::event::{Action, Moment};
 use crate::hook::Hook;
-use crate::reply::Reply;
+use crate::reply::{Reply, Verdict};
+use crate::secrets;
+
+const REASON_LIMIT: usize = 4;
 
 pub const HANDLER: Handler = Handler {
     name: "commands",
@@ -41,11 +47,68 @@ impl Default for Settings {
     }
 }
 
+/// One reason to stop a command.
+struct Stop {
+    verdict: Verdict,
+    rule: &'static str,
+    reason: String,
+}
+
+impl Stop {
+    fn ask(rule: &'static str, reason: String) -> Self {
+        Self { verdict: Verdict::Ask, rule, reason }
+    }
+}
+
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
-    for invocation in &hook.effects().invocations {
-        if let Some((verdict, reason)) = rules::judge(invocation, hook.effects(), &hook.config.commands)? {
-            reply.object(verdict, reason);
+    let settings = &hook.config.commands;
+    let Some(Action::Shell { command, .. }) = hook.event.call().map(|call| &call.action) else {
+        return Ok(());
+    };
+    if settings.allow.iter().any(|allowed| allowed.trim() == command.trim()) {
+        return Ok(());
+    }
+    let effects = hook.effects();
+    for (index, invocation) in effects.invocations.iter().enumerate() {
+        if let Some((verdict, reason)) = rules::judge(invocation, effects, settings)?
+            && !is_excepted(hook, Some(index), "")
+        {
+            object(reply, verdict, reason);
+        }
+    }
+    let mut stop = |stop: Option<Stop>| {
+        if let Some(Stop { verdict, rule, reason }) = stop {
+            object(reply, verdict, format!("{} (rule {rule})", secrets::scrub(&reason)));
+        }
+    };
+    stop(effects.unevaluated.as_ref().map(|why| {
+        let advice = "Correct it, or split it into simpler commands.";
+        Stop::ask("shell.unreadable", format!("This command could not be checked: {why}. {advice}"))
+    }));
+    stop(files::judge(hook)?);
+    for (hazard, by) in &effects.hazards {
+        if !is_excepted(hook, *by, hazards::rule(hazard)) {
+            stop(hazards::judge(hazard, hook)?);
         }
     }
     Ok(())
+}
+
+/// A loop can break one rule many times. Past a few reasons, only a stricter verdict is news.
+fn object(reply: &mut Reply, verdict: Verdict, reason: String) {
+    let earlier = &reply.objections;
+    let is_stricter = earlier.iter().all(|it| it.verdict < verdict);
+    if is_stricter || (earlier.len() < REASON_LIMIT && earlier.iter().all(|it| it.reason != reason)) {
+        reply.object(verdict, reason);
+    }
+}
+
+/// Whether the config lets an invocation, or one that wraps it, past a rule. A redirection has none.
+fn is_excepted(hook: &Hook, invocation: Option<usize>, rule: &str) -> bool {
+    let (settings, all) = (&hook.config.commands, &hook.effects().invocations);
+    let Some(index) = invocation else {
+        return rules::is_excepted(settings, &Invocation::default(), rule);
+    };
+    let mut chain = std::iter::successors(all.get(index), |inner| all.get(inner.wrapper?));
+    chain.any(|invocation| rules::is_excepted(settings, invocation, rule))
 }

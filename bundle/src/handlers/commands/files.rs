@@ -1,0 +1,168 @@
+//! Judges the loss of local files, and puts it into words.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Stop, is_excepted};
+use crate::config::Unattended;
+use crate::effects::{Harm, Loss, Stake, States};
+use crate::handlers::undo;
+use crate::hook::Hook;
+use crate::reply::Verdict;
+use crate::{git, places, text};
+
+const NAMES_SHOWN: usize = 3;
+
+pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
+    let losses = hook.effects().losses(hook)?;
+    let counts = |loss: &&Loss| {
+        loss.stake > Stake::Scratch
+            && !loss.by.iter().all(|by| is_excepted(hook, *by, rule(loss.harm)))
+    };
+    let lost: Vec<&Loss> = losses.files.iter().filter(counts).collect();
+    let Some(worst) = lost.iter().max_by_key(|loss| loss.stake) else { return Ok(None) };
+    let rule = rule(worst.harm);
+    if worst.stake == Stake::Catastrophe {
+        let reason = format!(
+            "This command would delete {}. Name only the folders that are meant.",
+            vital(&worst.path)
+        );
+        return Ok(Some(Stop { verdict: Verdict::Deny, rule, reason }));
+    }
+    let saving_suffices =
+        worst.stake == Stake::OwnEdits || hook.config.policy.unattended == Unattended::PassIfSaved;
+    // If saving fails, undo says so itself.
+    if saving_suffices && undo::save(hook).is_ok_and(|saved| saved.complete) {
+        return Ok(None);
+    }
+    let doubt = match &losses.git_failure {
+        Some(failure) => format!(
+            "Git could not say what is committed: {}.",
+            text::cut(&text::one_line(failure), 300)
+        ),
+        None if worst.stake == Stake::OwnEdits => {
+            "The edits are this session's, but undo has no copy.".into()
+        }
+        None => "Git cannot restore that.".into(),
+    };
+    let reason = format!(
+        "This command would {} {}. {doubt} {}",
+        worst.harm,
+        described(&lost, hook),
+        alternative(&lost, hook)
+    );
+    Ok(Some(Stop::ask(rule, reason)))
+}
+
+fn rule(harm: Harm) -> &'static str {
+    match harm {
+        Harm::Delete => "files.delete",
+        Harm::Overwrite => "files.overwrite",
+        Harm::Discard => "git.discard",
+    }
+}
+
+fn vital(path: &Path) -> String {
+    let is_home = places::home().is_some_and(|home| home.starts_with(path));
+    format!(
+        "{}, and with it {}",
+        path.display(),
+        if is_home { "the home folder" } else { "part of the system" }
+    )
+}
+
+/// Such as "3 modified and 1 untracked file under src/ (src/a.ts, src/b.ts, src/c.ts, …)".
+fn described(lost: &[&Loss], hook: &Hook) -> String {
+    let shown = |path: &Path| text::one_line(&hook.project.relative(path).to_string_lossy());
+    let (history, rest): (Vec<&Loss>, Vec<&Loss>) =
+        lost.iter().partition(|it| it.states == States::REPOSITORY);
+    let (files, folders): (Vec<&Loss>, Vec<&Loss>) = rest.iter().partition(|it| it.path.is_file());
+    let mut parts = Vec::new();
+    if let Some(counted) = counted(&files) {
+        let folder = shown(common_path(&files));
+        let place = if files.len() == 1 || folder.is_empty() {
+            String::new()
+        } else {
+            format!(" under {folder}/")
+        };
+        parts.push(format!(
+            "{counted}{place} ({})",
+            first_few(files.iter().map(|it| shown(&it.path)))
+        ));
+    }
+    if !folders.is_empty() {
+        parts.push(format!("what is in {}", first_few(folders.iter().map(|it| shown(&it.path)))));
+    }
+    if !history.is_empty() {
+        parts.push(format!(
+            "the git history in {}",
+            first_few(history.iter().map(|it| shown(&it.path)))
+        ));
+    }
+    parts.join(" and ")
+}
+
+fn counted(files: &[&Loss]) -> Option<String> {
+    let kinds = [
+        (States::CHANGED, "modified"),
+        (States::UNTRACKED, "untracked"),
+        (States::IGNORED, "ignored"),
+        (States::OUTSIDE_GIT, "unversioned"),
+    ];
+    let counts = kinds
+        .map(|(states, word)| (files.iter().filter(|it| it.states.meets(states)).count(), word));
+    let mut counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    let last =
+        counts.next_back().map(|(count, word)| text::count(count, &format!("{word} file")))?;
+    let earlier: Vec<String> = counts.map(|(count, word)| format!("{count} {word}")).collect();
+    Some(if earlier.is_empty() { last } else { format!("{} and {last}", earlier.join(", ")) })
+}
+
+pub fn first_few(names: impl Iterator<Item = String>) -> String {
+    let names = names.take(NAMES_SHOWN + 1).enumerate();
+    let names: Vec<String> =
+        names.map(|(index, name)| if index < NAMES_SHOWN { name } else { "…".into() }).collect();
+    names.join(", ")
+}
+
+fn common_path<'a>(lost: &[&'a Loss]) -> &'a Path {
+    let mut above_first = lost.first().into_iter().flat_map(|first| first.path.ancestors());
+    above_first
+        .find(|folder| lost.iter().all(|it| it.path.starts_with(folder)))
+        .unwrap_or(Path::new("/"))
+}
+
+/// A command that keeps the files, and that this guard lets pass.
+fn alternative(lost: &[&Loss], hook: &Hook) -> String {
+    let from_cwd = |path: &Path| match path.strip_prefix(&hook.event.cwd) {
+        Ok(below) if below.as_os_str().is_empty() => ".".into(),
+        Ok(below) if !below.to_string_lossy().starts_with('-') => quoted(below),
+        _ => quoted(path),
+    };
+    let common = common_path(lost);
+    let unstashable =
+        lost.iter().find(|it| it.states.meets(!(States::CHANGED | States::UNTRACKED)));
+    match (git::top(common), unstashable) {
+        (Some(top), None) => {
+            let elsewhere = git::top(&hook.event.cwd) != Some(top);
+            let git = if elsewhere { format!("git -C {}", quoted(top)) } else { "git".into() };
+            let untracked =
+                if lost.iter().any(|it| it.states == States::UNTRACKED) { " -u" } else { "" };
+            let path = if elsewhere { quoted(common) } else { from_cwd(common) };
+            format!("To set the work aside instead, run `{git} stash push{untracked} -- {path}`.")
+        }
+        (_, first) => {
+            let is_base = hook.project.root.starts_with(common)
+                || places::home().is_some_and(|it| it.starts_with(common));
+            let path = from_cwd(first.filter(|_| is_base).map_or(common, |it| &it.path));
+            format!(
+                "Name only what should go, or keep it under another name: `mv {path} {path}.old`."
+            )
+        }
+    }
+}
+
+pub fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).map(Into::into).unwrap_or_default()
+}
