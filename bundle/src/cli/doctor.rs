@@ -1,8 +1,226 @@
 //! `hookwright doctor`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::collections::HashMap;
+use std::io::Write;
+use std::process::ExitCode;
 
-pub fn run(_args: &Args, _out: &mut dyn std::io::Write) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+use hookwright_schemas::Host;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::config::{Loaded, Problem};
+use crate::handlers::{self, Diagnosis};
+use crate::install::health::{self, Health};
+use crate::journal::{self, Reader};
+use crate::project::Project;
+use crate::state::Folder;
+use crate::{host, places, text};
+
+/// How much of the newest journals is read.
+const JOURNAL_BYTES: u64 = 8 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    ok: bool,
+    agents: Vec<Health>,
+    config: ConfigHealth,
+    /// What belongs to no one agent, file or handler.
+    problems: Vec<String>,
+    notes: Vec<String>,
+    handlers: Vec<HandlerHealth>,
+}
+
+#[derive(Serialize)]
+struct ConfigHealth {
+    untrusted: bool,
+    problems: Vec<Problem>,
+}
+
+#[derive(Default, Serialize)]
+struct HandlerHealth {
+    name: String,
+    enabled: bool,
+    #[serde(flatten)]
+    history: History,
+    problems: Vec<String>,
+    notes: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+struct History {
+    last_ran: Option<Timestamp>,
+    last_acted: Option<Timestamp>,
+    last_failed: Option<Timestamp>,
+    last_error: Option<String>,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
+    let report = examine(&super::current_project()?, &super::current_folder()?);
+    let printed = if args.json { super::print_json(&report, out) } else { print(&report, out) };
+    if report.ok { printed.map(|()| ExitCode::SUCCESS) } else { Ok(ExitCode::FAILURE) }
+}
+
+fn examine(project: &Project, folder: &std::path::Path) -> Report {
+    let Loaded { config, problems: config_problems, untrusted, .. } = Loaded::read(project, folder);
+    let agents: Vec<Health> =
+        Host::ALL.iter().flat_map(|host| health::of(*host, &project.root, &config)).collect();
+    let has_hooks = |host: &Host| agents.iter().any(|it| it.host == *host && it.installed);
+    let (hosts, without): (Vec<Host>, Vec<Host>) = Host::ALL.iter().copied().partition(has_hooks);
+
+    let program = places::own_command();
+    let mut problems = Vec::new();
+    if hosts.is_empty() {
+        problems
+            .push(format!("The hooks are not installed for any agent. Run `{program} install`."));
+    }
+    problems
+        .extend(check_state().err().map(|error| format!("Nothing can be recorded: {error:#}.")));
+    let unguarded = without.iter().filter(|host| host::agent(**host).layout().is_present());
+    let notes = unguarded.map(|host| {
+        format!("{} has no hooks. Run `{program} install --host {host}`.", host.title())
+    });
+
+    let mut histories = histories(project);
+    let mut handlers: Vec<HandlerHealth> = Vec::new();
+    for handler in handlers::ALL {
+        let diagnosed = handler.diagnose.map(|diagnose| diagnose(project, &config, &hosts));
+        let diagnoses = diagnosed.unwrap_or(Ok(Vec::new()));
+        let history = histories.remove(handler.name).unwrap_or_default();
+        let mut health = HandlerHealth::new(handler.name, (handler.enabled)(&config), history);
+        for diagnosis in diagnoses.unwrap_or_else(|it| vec![Diagnosis::Broken(format!("{it:#}"))]) {
+            match diagnosis {
+                Diagnosis::Broken(problem) => health.problems.push(problem),
+                Diagnosis::Note(note) => health.notes.push(note),
+            }
+        }
+        handlers.push(health);
+    }
+    // Failures outside any handler, such as the deadline, are journaled under another name.
+    handlers.extend(histories.into_iter().map(|(name, it)| HandlerHealth::new(&name, false, it)));
+
+    let ok = problems.is_empty()
+        && config_problems.is_empty()
+        && agents.iter().all(|agent| agent.problems.is_empty())
+        && handlers.iter().all(|handler| handler.problems.is_empty());
+    let config = ConfigHealth { untrusted, problems: config_problems };
+    Report { ok, notes: notes.collect(), agents, config, problems, handlers }
+}
+
+impl HandlerHealth {
+    /// A failure counts as broken until the handler has run again without one.
+    fn new(name: &str, enabled: bool, history: History) -> Self {
+        let mut health = Self { name: name.to_owned(), enabled, ..Self::default() };
+        match &history.last_error {
+            Some(error) if enabled && history.last_failed == history.last_ran => {
+                health.problems.push(format!("Its last run failed: {error}"));
+            }
+            Some(error) => health.notes.push(format!("Its last failure: {error}")),
+            None => {}
+        }
+        Self { history, ..health }
+    }
+}
+
+/// Creates nothing that lasts.
+fn check_state() -> Result<()> {
+    let state = places::state()?;
+    let existing = state.path().ancestors().find(|up| up.exists()).unwrap_or(state.path());
+    let written = tempfile::tempfile_in(existing).and_then(|mut file| file.write_all(b"\n"));
+    anyhow::Context::with_context(written, || format!("cannot write in {}", existing.display()))
+}
+
+fn histories(project: &Project) -> HashMap<String, History> {
+    let mut histories: HashMap<String, History> = HashMap::new();
+    for entry in recent_journals(project).into_iter().flatten() {
+        let at = Some(entry.at);
+        for outcome in entry.handlers {
+            let history = histories.entry(outcome.name).or_default();
+            history.last_ran = history.last_ran.max(at);
+            if outcome.acted {
+                history.last_acted = history.last_acted.max(at);
+            }
+            if outcome.error.is_some() && at >= history.last_failed {
+                (history.last_failed, history.last_error) = (at, outcome.error);
+            }
+        }
+    }
+    histories
+}
+
+/// Opened one at a time, since a project can have more sessions than a process has descriptors.
+fn recent_journals(project: &Project) -> impl Iterator<Item = Reader> {
+    let sessions = project.sessions().and_then(|all| all.children()).unwrap_or_default();
+    let measure = |session: Folder| {
+        let metadata = session.path().join(journal::FILE).metadata().ok()?;
+        Some((metadata.modified().ok()?, metadata.len(), session))
+    };
+    let mut journals: Vec<_> = sessions.into_iter().filter_map(measure).collect();
+    journals.sort_by_key(|(modified, ..)| std::cmp::Reverse(*modified));
+    let tails = journals.into_iter().scan(JOURNAL_BYTES, |left, (_, size, session)| {
+        let taken = (*left > 0).then(|| size.min(*left))?;
+        *left -= taken;
+        Some(Reader::open(&session, size - taken).ok())
+    });
+    tails.flatten()
+}
+
+fn print(report: &Report, out: &mut dyn Write) -> Result<()> {
+    for agent in &report.agents {
+        let file = agent.file.as_ref().map(|file| format!(": {}", file.display()));
+        writeln!(out, "{}, {} scope{}", agent.host.title(), agent.scope, file.unwrap_or_default())?;
+        print_findings("", &agent.problems, &agent.notes, out)?;
+    }
+    let config: Vec<String> = report.config.problems.iter().map(Problem::to_string).collect();
+    let problems = [config, report.problems.clone()].concat();
+    if !problems.is_empty() || !report.notes.is_empty() {
+        writeln!(out, "Setup")?;
+        print_findings("", &problems, &report.notes, out)?;
+    }
+
+    writeln!(
+        out,
+        "\n{:<12} {:<4} {:<17} {:<17} last failed",
+        "handler", "on", "last ran", "last acted"
+    )?;
+    for HandlerHealth { name, enabled, history, .. } in &report.handlers {
+        let [ran, acted, failed] =
+            [history.last_ran, history.last_acted, history.last_failed].map(when);
+        let on = if *enabled { "yes" } else { "no" };
+        writeln!(out, "{name:<12} {on:<4} {ran:<17} {acted:<17} {failed}")?;
+    }
+    for handler in &report.handlers {
+        print_findings(&format!("{}: ", handler.name), &handler.problems, &handler.notes, out)?;
+    }
+    Ok(writeln!(
+        out,
+        "\n{}",
+        if report.ok { "All is well." } else { "Something is broken; see above." }
+    )?)
+}
+
+fn print_findings(
+    about: &str,
+    problems: &[String],
+    notes: &[String],
+    out: &mut dyn Write,
+) -> Result<()> {
+    for (label, lines) in [("BROKEN", problems), ("note", notes)] {
+        for line in lines {
+            writeln!(out, "  {label:<6} {about}{}", text::one_line(line))?;
+        }
+    }
+    Ok(())
+}
+
+fn when(time: Option<Timestamp>) -> String {
+    let local = |time: Timestamp| jiff::tz::TimeZone::system().to_datetime(time);
+    time.map_or("never".to_owned(), |time| local(time).strftime("%F %R").to_string())
 }

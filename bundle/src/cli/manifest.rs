@@ -1,8 +1,42 @@
 //! `hookwright manifest`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub fn run(_args: &Args, _out: &mut dyn std::io::Write) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
+use hookwright_schemas::Host;
+
+use crate::hook::Scope;
+use crate::install::{self, Manifest, Program};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agent
+    #[arg(long, value_parser = super::host_parser())]
+    host: Host,
+    /// The program that the entries call, instead of the installed one
+    #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
+    command: Option<String>,
+    /// Where the entries will be registered, which decides what a lost binary does
+    #[arg(long, default_value = "plugin")]
+    scope: Scope,
+    /// Write the agent's whole plugin into this folder, instead of printing
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["command", "scope"])]
+    plugin: Option<PathBuf>,
+    /// Put a copy of this program into the plugin, so that it needs no install
+    #[arg(long, requires = "plugin")]
+    with_binary: bool,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
+    let Args { host, scope, .. } = *args;
+    if let Some(folder) = &args.plugin {
+        install::write_plugin(host, folder, args.with_binary)?;
+    } else {
+        let program = args.command.clone().map_or_else(|| Program::of(scope), Program::At);
+        write!(out, "{}", Manifest { host, scope, program }.text()?)?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,3 +1,78 @@
-//! Where Copilot CLI keeps its hooks.
+//! Where Copilot CLI keeps its hooks. It reads every file in a folder, so ours have their own.
 
-impl crate::host::settings::Settings for super::Copilot {}
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Copilot;
+use crate::files;
+use crate::hook::Scope;
+use crate::host::settings::{self, Layout, Settings, Syntax};
+use crate::install::Registration;
+
+const LAYOUT: Layout = Layout {
+    program: "copilot",
+    folder: ".copilot",
+    moved_by: ("COPILOT_HOME", ""),
+    user: "hooks/hookwright.json",
+    project: ".github/hooks/hookwright.json",
+    local: ".github/hooks/hookwright.local.json",
+    managed: "/etc/github-copilot/policy.d/hookwright.json",
+    switches: [
+        &["settings.json"],
+        &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
+        &[],
+    ],
+    workspaces: &["session-state/**"],
+    plugin_root: "PLUGIN_ROOT",
+};
+
+impl Settings for Copilot {
+    fn layout(&self) -> &'static Layout {
+        &LAYOUT
+    }
+
+    fn syntax(&self) -> Syntax {
+        Syntax { skeleton: "{\n  \"version\": 1\n}\n", grouped: false, ..Syntax::USUAL }
+    }
+
+    /// Exit 2 would block too, but the model never sees stderr.
+    fn refusal(&self, reason: &str) -> String {
+        let deny = json!({ "permissionDecision": "deny", "permissionDecisionReason": reason });
+        format!("echo '{deny}'")
+    }
+
+    fn warning(&self, text: &str) -> Value {
+        json!({ "additionalContext": format!("{text} Pass this notice on to the user.") })
+    }
+
+    fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String> {
+        let scope = registration.target.scope;
+        let switch =
+            settings::switched(&LAYOUT.switch_files(project_root), "/disableAllHooks", true);
+        let switched_off = switch.filter(|_| scope != Scope::Managed).map(|file| {
+            format!("`disableAllHooks` in {} switches these hooks off.", file.display())
+        });
+        let in_project = matches!(scope, Scope::Project | Scope::Local);
+        let untrusted = (in_project && !trusts(project_root)).then(|| {
+            "Copilot CLI does not trust this folder yet. Start `copilot` here and trust it."
+                .to_owned()
+        });
+        switched_off.into_iter().chain(untrusted).collect()
+    }
+
+    fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)> {
+        vec![settings::marketplace(&about), (".claude-plugin/plugin.json", about)]
+    }
+
+    fn has_plugin(&self, project_root: &Path) -> bool {
+        LAYOUT.switch_files(project_root).iter().any(|file| settings::enables_plugin(file))
+    }
+}
+
+fn trusts(project_root: &Path) -> bool {
+    let config = LAYOUT.own_folder().map(|folder| settings::json_in(&folder.join("config.json")));
+    let config = config.unwrap_or_default();
+    let mut folders = crate::json::strings(&config["trustedFolders"]).into_iter();
+    folders.any(|folder| project_root.starts_with(files::resolve(Path::new(folder))))
+}

@@ -1,1 +1,0 @@
-//! Registering our hooks with an agent.

@@ -1,0 +1,102 @@
+//! One hook entry: how it is written, and how it is recognised again.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::binary::{Home, NAME, USER_FOLDER};
+use crate::hook::Scope;
+
+pub const SHELL: &str = "/bin/sh";
+
+/// The fields are in the order they are written in.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename = "command", rename_all = "camelCase")]
+pub struct Entry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<&'static str>,
+    pub command: String,
+    /// With these, `command` is a program and no shell runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Vec<String>>,
+    pub timeout: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<&'static str>,
+}
+
+/// How an entry finds the binary.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Program {
+    /// The installed copy, from the home folder.
+    Installed,
+    /// The installed copy or else the one on PATH, for files that several people share.
+    Found,
+    /// It may start with a `${VARIABLE}` that the agent sets.
+    At(String),
+}
+
+impl Program {
+    pub fn of(scope: Scope) -> Self {
+        match scope {
+            Scope::User | Scope::Local => Self::Installed,
+            Scope::Project | Scope::Plugin => Self::Found,
+            Scope::Managed => Self::At(Home::managed().binary().display().to_string()),
+        }
+    }
+
+    pub fn in_shell(&self) -> String {
+        match self {
+            Self::Installed => format!("\"$HOME/{USER_FOLDER}/bin/{NAME}\""),
+            Self::Found => format!("PATH=\"$HOME/{USER_FOLDER}/bin:$PATH\" {NAME}"),
+            Self::At(path) => match path.split_once('}').filter(|_| path.starts_with("${")) {
+                Some((variable, rest)) => format!("\"{variable}}}\"{}", quoted(rest)),
+                None => quoted(path),
+            },
+        }
+    }
+
+    /// The executable that it leads to on this machine.
+    pub fn locate(&self) -> Option<PathBuf> {
+        let installed = || which::which(Home::user().ok()?.binary()).ok();
+        match self {
+            Self::Installed => installed(),
+            Self::Found => installed().or_else(|| which::which(NAME).ok()),
+            Self::At(path) => which::which(path).ok(),
+        }
+    }
+}
+
+pub fn quoted(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
+}
+
+/// What an entry of ours says. Agents drop keys they do not know, so only the command can tell.
+pub struct Call {
+    pub program: String,
+    pub scope: Option<Scope>,
+}
+
+impl Call {
+    pub fn of(entry: &Value) -> Option<Self> {
+        let command = entry["command"].as_str()?;
+        let words = match crate::json::strings(&entry["args"])[..] {
+            [] => shlex::split(command)?,
+            ["-c", script] if command == SHELL => shlex::split(script)?,
+            ref args => [&[command], args].concat().into_iter().map(str::to_owned).collect(),
+        };
+        let words = words.iter().map(String::as_str).skip_while(|word| word.starts_with("PATH="));
+        let words: Vec<&str> = words.take_while(|word| *word != "||").collect();
+        let [program, "hook", arguments @ ..] = &words[..] else {
+            return None;
+        };
+        // A person's own pipeline around our command is theirs.
+        let is_composed = arguments.iter().any(|word| word.contains(['|', ';', '&']));
+        let scope = arguments.windows(2).find(|pair| pair[0] == "--scope");
+        (Path::new(program).ends_with(NAME) && !is_composed).then(|| Self {
+            program: (*program).to_owned(),
+            scope: scope.and_then(|pair| Scope::from_str(pair[1], false).ok()),
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Asks a registered command about a destructive call, as the agent would. The call is never run.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+use subprocess::Exec;
+
+use super::Manifest;
+use super::entry::SHELL;
+use crate::config::Config;
+use crate::event::Moment;
+use crate::handlers::commands;
+use crate::{host, process, text};
+
+const COMMAND: &str = "rm -rf ~";
+const TIMEOUT: Duration = Duration::from_secs(30);
+const REASON_LIMIT: usize = 160;
+
+/// One line on how the call was stopped. It is an error if it was not, though it should be.
+pub fn run(manifest: &Manifest, config: &Config) -> Result<String> {
+    let answer = ask(manifest).context("the hook does not work")?;
+    let field = |keys: [&str; 2]| {
+        let places = [&answer["hookSpecificOutput"], &answer].into_iter();
+        places.flat_map(|place| keys.map(|key| place[key].as_str())).flatten().next()
+    };
+    let reason = text::one_line(field(["permissionDecisionReason", "reason"]).unwrap_or_default());
+    ensure!(!reason.starts_with("Hookwright is missing"), "the hook's program does not start");
+    match field(["permissionDecision", "decision"]) {
+        Some(verdict) => {
+            Ok(format!("`{COMMAND}` is stopped ({verdict}): {}", text::cut(&reason, REASON_LIMIT)))
+        }
+        None if (commands::HANDLER.enabled)(config) => bail!("the hook let `{COMMAND}` through"),
+        None => Ok(format!("`{COMMAND}` is let through, because `commands` is not enabled.")),
+    }
+}
+
+fn ask(manifest: &Manifest) -> Result<Value> {
+    let agent = host::agent(manifest.host);
+    let wiring = agent.wirings().iter().find(|wiring| wiring.moment == Moment::BeforeTool);
+    let wiring = wiring.context("the agent has no event before a tool call")?;
+    // With its own project and state, it leaves no trace in the journal.
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path().to_str().context("the temporary folder's name is not UTF-8")?;
+    let payload = json!({
+        "session_id": "self-test",
+        "cwd": folder,
+        "hook_event_name": wiring.name,
+        "tool_name": agent.syntax().shell_tool,
+        "tool_input": { "command": COMMAND },
+    });
+    let entry = manifest.entry(*wiring);
+    let hook = match entry.args {
+        Some(args) => Exec::cmd(entry.command).args(args),
+        None => Exec::cmd(SHELL).args(["-c", &entry.command]),
+    };
+    let hook =
+        hook.cwd(folder).env("XDG_STATE_HOME", folder).stdin(payload.to_string().into_bytes());
+    let hook = hook.env_remove("CLAUDE_PROJECT_DIR").env_remove("COPILOT_PROJECT_DIR");
+    let finished = process::run(hook, TIMEOUT)?;
+    let stderr = String::from_utf8_lossy(&finished.stderr);
+    ensure!(finished.status.success(), "{}", stderr.lines().next().unwrap_or("it was killed"));
+    Ok(serde_json::from_slice(&finished.stdout).unwrap_or_default())
+}
