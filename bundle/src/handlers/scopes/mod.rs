@@ -1,0 +1,240 @@
+//! Named parts of a repository or workspace.
+
+mod map;
+mod presence;
+mod seals;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use map::{Map, Scope};
+pub use seals::SEALS;
+
+use super::{Diagnosis, Handler, Role};
+use crate::config::{Glob, OneOrMany};
+use crate::event::{Kind, Moment};
+use crate::hook::Hook;
+use crate::reply::Reply;
+use crate::workflow::{self, Checked, Facts, On, Phrase, Span, Validate, read_state, update_state};
+use crate::{files, secrets, text};
+
+pub const HANDLER: Handler = Handler {
+    name: "scopes",
+    about: "Tells the model which part of the project it is in or was asked about, and who else works there.",
+    role: Role::Aide,
+    moments: &[Moment::SessionStart, Moment::Prompt, Moment::AfterTool, Moment::CwdChanged, Moment::SessionEnd],
+    enabled: |config| !config.scope.is_empty(),
+    run,
+    diagnose: Some(|project, config, _| {
+        let problems = Map::new(config, &project.root).problems.into_iter();
+        Ok(problems.map(|problem| Diagnosis::Broken(format!("{problem:#}"))).collect())
+    }),
+};
+
+/// How many scopes one prompt can bring up.
+const NAMED_LIMIT: usize = 3;
+const LOAD_FILE_LIMIT: u64 = 16 << 20;
+/// Bytes of a loaded file that are passed on.
+const LOAD_LIMIT: usize = 2000;
+const OTHERS_LIMIT: usize = 12;
+
+pub type Rule = Checked<ScopeRule>;
+
+/// One part of the project, or one for each folder that a glob matches.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Scope")]
+pub struct ScopeRule {
+    /// Its name; by default, the folder's.
+    pub name: Option<String>,
+    /// `false` switches this rule off.
+    pub enabled: Option<bool>,
+    /// Its folder, or a glob of folders.
+    pub path: OneOrMany<Glob>,
+    /// A folder counts only if it holds one of these files.
+    pub marker: OneOrMany<String>,
+    /// A JSON file that lists scopes: `{"scopes": {"NAME": {"path": "…", "docs": ["…"]}}}`.
+    pub registry: Option<PathBuf>,
+    /// Words, besides its name, by which a prompt can bring it up.
+    pub words: OneOrMany<Phrase>,
+    /// Files in its folder to read before the work and update after it.
+    pub records: OneOrMany<String>,
+    /// Such files elsewhere, from the project's root. `{scope}` is its name.
+    pub docs: OneOrMany<String>,
+    /// Files in its folder whose text the model gets when the session enters it or a prompt names it.
+    pub load: OneOrMany<String>,
+    /// Refuses every write to it.
+    pub sealed: bool,
+    /// It is sealed while its folder holds this file.
+    pub seal_marker: Option<String>,
+    /// A session that works in one exclusive scope can write to another only once a prompt has named that one.
+    pub exclusive: bool,
+}
+
+impl Validate for ScopeRule {
+    fn usual_events(&self) -> &'static [On] {
+        &[]
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(!self.path.is_empty() || self.registry.is_some(), "a scope needs a `path`");
+        Ok(())
+    }
+}
+
+impl ScopeRule {
+    pub fn may_be_named(&self, glob: &Glob) -> bool {
+        self.name.as_ref().is_none_or(|name| fast_glob::glob_match(glob.as_str(), name))
+    }
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    if hook.event.moment() == Moment::SessionEnd {
+        return presence::exchange(hook, Vec::new()).map(drop);
+    }
+    let (map, facts) = (Map::of(hook), Facts { hook, paths: Vec::new() });
+    map.problems.iter().for_each(|problem| reply.failed(problem));
+    let here = map.scope_of(&files::resolve(&hook.event.cwd));
+    let moved = follow(&facts, here.as_ref(), reply)?;
+    let is_prompt = On::Prompt.is_now(hook);
+    if is_prompt {
+        bring_up(&facts, &map, here.as_ref(), reply)?;
+    }
+    let is_start = hook.event.moment() == Moment::SessionStart;
+    if is_start {
+        list_others(&facts, &map, here.as_ref(), reply);
+    }
+    if moved || is_prompt || is_start {
+        report_company(&facts, &map, here.as_ref(), reply)?;
+    }
+    Ok(())
+}
+
+/// No agent takes context when the folder changes, so the next event that does carries it.
+fn follow(facts: &Facts, here: Option<&Scope>, reply: &mut Reply) -> Result<bool> {
+    let hook = facts.hook;
+    let folder = here.map(|scope| scope.folder.clone());
+    let is_start = matches!(hook.event.kind, Kind::SessionStart(_));
+    let is_known = read_state(hook, |state| state.scope == folder)?;
+    if hook.event.subagent.is_some() || (is_known && !is_start) {
+        return Ok(false);
+    }
+    let is_told = here.is_none_or(|scope| {
+        let opening = format!("You are working in `{}` ({}).", scope.name, facts.shown(&scope.folder));
+        introduce(facts, scope, &opening, true, reply)
+    });
+    update_state(hook, |state| {
+        state.bound_scopes.extend(folder.clone().filter(|_| is_start));
+        state.scope = folder.filter(|_| is_told);
+    })?;
+    Ok(true)
+}
+
+fn bring_up(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply) -> Result<()> {
+    let hook = facts.hook;
+    let mut named = map.all();
+    named.retain(|scope| scope.is_named_in(facts.folded_text()));
+    named.sort_by_key(|scope| Reverse(scope.name.len()));
+    let folders: Vec<PathBuf> = named.iter().map(|scope| scope.folder.clone()).collect();
+    update_state(hook, |state| {
+        state.bound_scopes.extend(folders.clone());
+        state.named_scopes = folders;
+    })?;
+    for scope in named.iter().take(NAMED_LIMIT) {
+        let mut opening = format!("The prompt names `{}` ({}).", scope.name, facts.shown(&scope.folder));
+        let is_elsewhere = here.is_none_or(|here| here.folder != scope.folder);
+        if let Some(here) = here.filter(|_| is_elsewhere && scope.rule.exclusive) {
+            opening += &format!(" This session works in `{}`: confirm the switch with the user before you write there.", here.name);
+        }
+        let key = format!("loaded {}", scope.folder.display());
+        let load = is_elsewhere && !scope.rule.load.is_empty() && !read_state(hook, |it| it.is_done(&key))?;
+        if introduce(facts, scope, &opening, load, reply) && load {
+            update_state(hook, |state| state.mark(key, Span::Chapter))?;
+        }
+    }
+    Ok(())
+}
+
+fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mut Reply) -> bool {
+    let mut text = opening.to_owned();
+    if scope.is_sealed() {
+        text += " It is sealed: read it, but change nothing.";
+    }
+    let papers = existing_papers(facts, scope);
+    if !papers.is_empty() {
+        text += &format!(" Read its records first, and update them after the work: {}.", facts.listed(&papers));
+    }
+    let brief = text.len();
+    for file in scope.rule.load.iter().filter(|_| load).map(|name| scope.folder.join(name)) {
+        match files::read_text(&file, LOAD_FILE_LIMIT) {
+            Ok(Some(page)) => text += &format!("\n{}:\n{}", facts.shown(&file), secrets::excerpt(page.trim(), LOAD_LIMIT)),
+            Ok(None) => {}
+            Err(error) => reply.failed(&error),
+        }
+    }
+    reply.add_context(&text) || reply.add_context(&text[..brief])
+}
+
+fn existing_papers(facts: &Facts, scope: &Scope) -> Vec<PathBuf> {
+    scope.papers(facts.root()).into_iter().filter(|paper| paper.exists()).collect()
+}
+
+/// A model cannot guess the names of exclusive scopes, and needs them to ask for a switch.
+fn list_others(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply) {
+    if !facts.hook.config.scope.iter().any(|rule| rule.exclusive) {
+        return;
+    }
+    let is_other = |scope: &Scope| scope.rule.exclusive && here.is_none_or(|it| it.folder != scope.folder);
+    let others: Vec<PathBuf> = map.all().into_iter().filter(is_other).map(|it| it.folder).take(OTHERS_LIMIT).collect();
+    if !others.is_empty() {
+        reply.add_context(&format!("Other scopes, to work in when the user names one: {}.", facts.listed(&others)));
+    }
+}
+
+fn report_company(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply) -> Result<()> {
+    let hook = facts.hook;
+    let mut mine = read_state(hook, |state| state.named_scopes.clone())?;
+    mine.extend(here.map(|scope| scope.folder.clone()));
+    for (session, other) in presence::exchange(hook, mine.clone())? {
+        let shared = other.folders.iter().filter(|folder| mine.contains(folder));
+        for scope in shared.filter_map(|folder| map.scope_of(folder)) {
+            let key = format!("met {session} in {}", scope.folder.display());
+            if read_state(hook, |state| state.is_done(&key))? {
+                continue;
+            }
+            let (agent, id) = (other.host.title(), text::one_line(&text::cut(&session, 40)));
+            let news = format!("Another live session ({agent}, {id}) is working in `{}`; its edits may cross yours.", scope.name);
+            if reply.add_context(&news) | reply.add_notice(news) {
+                update_state(hook, |state| state.mark(key, Span::Session))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// One sentence for each scope that holds `least` of the files and whose papers did not change.
+pub fn records_behind(facts: &Facts, least: usize) -> Result<Vec<String>> {
+    let (map, changes) = (Map::of(facts.hook), workflow::changes(facts.hook)?);
+    let all_changed: Vec<PathBuf> = changes.iter().map(|changed| changed.path.clone()).collect();
+    let mut by_scope: BTreeMap<PathBuf, (Scope, Vec<PathBuf>)> = BTreeMap::new();
+    for path in if facts.paths.is_empty() { &all_changed } else { &facts.paths } {
+        if let Some(scope) = map.scope_of(path) {
+            by_scope.entry(scope.folder.clone()).or_insert((scope, Vec::new())).1.push(path.clone());
+        }
+    }
+    let behind = |(scope, changed): (Scope, Vec<PathBuf>)| {
+        let papers = scope.papers(facts.root());
+        let is_kept = papers.is_empty() || papers.iter().any(|paper| all_changed.contains(paper));
+        let existing = Some(existing_papers(facts, &scope)).filter(|it| !it.is_empty());
+        (changed.len() >= least && !is_kept).then(|| {
+            let (changed, papers) = (facts.listed(&changed), facts.listed(&existing.unwrap_or(papers)));
+            format!("`{}` changed ({changed}) but none of its records did ({papers})", scope.name)
+        })
+    };
+    Ok(by_scope.into_values().filter_map(behind).collect())
+}

@@ -1,5 +1,0 @@
-//! What the workflow handlers share.
-
-/// Answers that several handlers need at one event.
-#[derive(Default)]
-pub struct Cache {}

@@ -1,0 +1,83 @@
+//! What the workflow handlers share: `on`, `when` and `once`, templates, users' commands, and the
+//! one answer to "which files changed this turn".
+
+mod changes;
+mod command_start;
+mod facts;
+pub mod paths;
+mod program;
+pub mod reach;
+mod rule;
+mod session;
+mod template;
+mod trigger;
+mod turn;
+mod when;
+mod words;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::time::Duration;
+
+pub use changes::{Changed, changes};
+pub use facts::Facts;
+pub use program::{Argv, Outcome, Program, find_program};
+pub(crate) use rule::rule;
+pub use rule::{Checked, Firing, Head, Rule, Validate, fired};
+pub use session::{is_within, read_state, update_state};
+pub use template::{Field, Template};
+pub use trigger::{On, Once, Span};
+pub use turn::TURN;
+pub use when::{Miss, When};
+pub use words::{Folded, Phrase};
+
+use crate::config::Config;
+
+/// Answers that several handlers need at one event.
+#[derive(Default)]
+pub struct Cache {
+    /// Present under `explain`, which must leave no mark.
+    trace: Option<RefCell<Vec<Remark>>>,
+    state: RefCell<Option<session::State>>,
+    changes: OnceCell<Result<Vec<Changed>, String>>,
+    reply: OnceCell<String>,
+    folded_text: OnceCell<Folded>,
+    /// By users' commands.
+    time_spent: Cell<Duration>,
+}
+
+/// What became of one rule.
+pub struct Remark {
+    pub rule: String,
+    pub text: String,
+}
+
+impl Cache {
+    /// For a run that writes nothing, starts none of the user's commands and records its reasons.
+    pub fn dry() -> Self {
+        Self { trace: Some(RefCell::default()), ..Self::default() }
+    }
+
+    pub fn is_dry(&self) -> bool {
+        self.trace.is_some()
+    }
+
+    pub fn remark(&self, head: &Head, text: impl FnOnce() -> String) {
+        if let Some(trace) = &self.trace {
+            trace.borrow_mut().push(Remark { rule: head.to_string(), text: text() });
+        }
+    }
+
+    pub fn take_remarks(&self) -> Vec<Remark> {
+        self.trace.as_ref().map(RefCell::take).unwrap_or_default()
+    }
+}
+
+/// Every rule that is switched on, of every handler.
+fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
+    rule::heads(&config.label)
+}
+
+/// Whether any rule asks what happened earlier in the turn. If none does, nothing is recorded.
+fn looks_back(config: &Config) -> bool {
+    heads(config).flat_map(|head| head.conditions()).any(When::looks_back)
+}

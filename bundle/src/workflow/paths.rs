@@ -1,0 +1,95 @@
+//! Finding the files and folders that a glob names.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::config::Glob;
+use crate::{files, places};
+
+/// Entries visited in one walk.
+const WALK_LIMIT: usize = 20_000;
+const NEVER_ENTERED: &[&str] = &[".git", "node_modules", "target", ".venv", "__pycache__"];
+
+/// The folder above a glob's first wildcard, and the rest of it.
+fn split<'a>(glob: &'a Glob, root: &Path) -> (PathBuf, &'a str) {
+    let pattern = glob.as_str().trim_end_matches('/');
+    let Some(wildcard) = pattern.find(['*', '?', '[', '{', '\\']) else {
+        return (places::expand(pattern, root), "");
+    };
+    let (folder, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |at| at + 1));
+    (places::expand(folder, root), rest)
+}
+
+/// A glob whose fixed part is resolved, so that it matches resolved paths.
+pub struct Anchored<'a> {
+    folder: PathBuf,
+    rest: &'a str,
+}
+
+impl<'a> Anchored<'a> {
+    pub fn new(glob: &'a Glob, root: &Path) -> Self {
+        let (folder, rest) = split(glob, root);
+        Self { folder: files::resolve(&folder), rest }
+    }
+
+    pub fn matches(&self, resolved: &Path) -> bool {
+        resolved.strip_prefix(&self.folder).is_ok_and(|below| {
+            let below = below.as_os_str().as_encoded_bytes();
+            below.is_empty() == self.rest.is_empty() && fast_glob::glob_match(self.rest, below)
+        })
+    }
+
+    /// What exists and matches, sorted.
+    pub fn expand(&self) -> Vec<PathBuf> {
+        self.find(|_| true)
+    }
+
+    /// As `expand`, without the plain files that a wildcard matches.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.find(|entry| !entry.file_type().is_file())
+    }
+
+    fn find(&self, wanted: fn(&DirEntry) -> bool) -> Vec<PathBuf> {
+        if self.rest.is_empty() {
+            return self.folder.exists().then(|| self.folder.clone()).into_iter().collect();
+        }
+        let depth = if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
+        let entries = walk(&self.folder, depth).take(WALK_LIMIT).filter(wanted).map(DirEntry::into_path);
+        let mut found: Vec<PathBuf> = entries.filter(|path| self.matches(path)).collect();
+        found.sort();
+        found
+    }
+}
+
+/// What exists and matches any of the globs.
+pub fn expand(globs: &[Glob], root: &Path) -> Vec<PathBuf> {
+    globs.iter().flat_map(|glob| Anchored::new(glob, root).expand()).collect()
+}
+
+/// The resolved paths that match any of the globs.
+pub fn matching(paths: Vec<PathBuf>, globs: &[Glob], root: &Path) -> Vec<PathBuf> {
+    partition(paths, globs, root).0
+}
+
+/// The resolved paths that match any of the globs, and the others.
+pub fn partition(paths: Vec<PathBuf>, globs: &[Glob], root: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    if paths.is_empty() {
+        return Default::default();
+    }
+    let globs: Vec<Anchored> = globs.iter().map(|glob| Anchored::new(glob, root)).collect();
+    paths.into_iter().partition(|path| globs.iter().any(|glob| glob.matches(path)))
+}
+
+/// `None` if there are too many.
+pub(super) fn all_files(folder: &Path) -> Option<Vec<PathBuf>> {
+    let entries: Vec<DirEntry> = walk(folder, usize::MAX).take(WALK_LIMIT).collect();
+    let complete = entries.len() < WALK_LIMIT;
+    let files = entries.into_iter().filter(|entry| !entry.file_type().is_dir());
+    complete.then(|| files.map(DirEntry::into_path).collect())
+}
+
+fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
+    let entered = |entry: &DirEntry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name);
+    WalkDir::new(folder).min_depth(1).max_depth(depth).into_iter().filter_entry(entered).flatten()
+}

@@ -1,0 +1,115 @@
+//! Finds rules that can never fire, for `doctor`.
+
+use hookwright_schemas::Host;
+
+use super::{Checked, Head, On, Program, Rule, When, facts, find_program, rule};
+use crate::config::{Config, Glob};
+use crate::event::{Accepts, Moment};
+use crate::handlers::Diagnosis;
+use crate::host;
+use crate::project::Project;
+
+/// What a kind of rule needs in order to act.
+pub struct Needs<R> {
+    /// Whether it can act at an event whose answer takes these parts.
+    pub answer: fn(&R, Accepts) -> bool,
+    pub programs: fn(&R) -> Vec<&Program>,
+}
+
+/// With no agent installed, a rule is reported only if none could trigger it.
+pub fn diagnose<R: Rule>(
+    rules: &[Checked<R>],
+    needs: &Needs<R>,
+    project: &Project,
+    config: &Config,
+    installed: &[Host],
+) -> Vec<Diagnosis> {
+    let hosts = if installed.is_empty() { Host::ALL } else { installed };
+    let mut found = Vec::new();
+    for head in rule::heads(rules) {
+        let rule = &*rules[head.index];
+        let programs = head.conditions().filter_map(|it| it.run.as_ref()).chain((needs.programs)(rule));
+        let missing = programs.filter_map(Program::name).filter(|name| !name.contains('/'));
+        let missing = missing.filter(|name| find_program(name, project, config, &[]).is_none());
+        found.extend(missing.map(|name| Diagnosis::Note(format!("{head} runs `{name}`, which is not on PATH"))));
+        if let Some(why) = head.conditions().find_map(|when| unknown_name(when, config)) {
+            found.push(Diagnosis::Broken(format!("{head} can never fire as meant: {why}")));
+        }
+        let obstacle = |host: &Host| obstacle(&head, *host, |accepts| (needs.answer)(rule, accepts));
+        let dead: Vec<String> = hosts.iter().filter_map(obstacle).collect();
+        let report = format!("{head} can never fire in {}", dead.join(", nor in "));
+        if dead.len() == hosts.len() {
+            found.push(Diagnosis::Broken(format!("{report}; change it or set `enabled = false`")));
+        } else if !dead.is_empty() && !installed.is_empty() {
+            found.push(Diagnosis::Note(report));
+        }
+    }
+    found
+}
+
+fn unknown_name(when: &When, config: &Config) -> Option<String> {
+    let is_defined = |name: &String| rule::heads(&config.label).any(|it| it.name == Some(name));
+    if let Some(name) = when.label.iter().find(|name| !is_defined(name)) {
+        return Some(format!("no [[label]] is named `{name}`"));
+    }
+    let is_scope = |glob: &Glob| config.scope.iter().any(|rule| rule.may_be_named(glob));
+    if let Some(glob) = when.scope.iter().find(|glob| !is_scope(glob)) {
+        return Some(format!("no [[scope]] is named `{}`", glob.as_str()));
+    }
+    if when.records.is_some() && config.scope.is_empty() {
+        return Some("`records` needs a [[scope]]".into());
+    }
+    let odd = when.tool.iter().chain(&*when.used).find(|tool| tool.as_str().contains(['(', '|', ' ']))?;
+    let kinds = facts::TOOL_KINDS.join(", ");
+    Some(format!("`{}` is no tool; list names or kinds ({kinds}), and put a command in `command`", odd.as_str()))
+}
+
+/// The agent and the reason, if none of the rule's events can work in it.
+fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
+    let reason = |on: &On| {
+        let mut wirings = host::agent(host).wirings().iter().filter(|it| it.moment == on.moment()).peekable();
+        // Codex reports a failed call like any other.
+        if wirings.peek().is_none() || (*on == On::Failure && host == Host::Codex) {
+            return Some(format!("it has no `{on}` event"));
+        }
+        if !wirings.any(|wiring| can_act(wiring.accepts)) {
+            return Some(format!("it ignores such an answer at `{on}`"));
+        }
+        let absent = absent_key(head.when, *on).map(|key| format!("`{on}` has no `{key}` to test"));
+        absent.or_else(|| absent_tool(head.when, host))
+    };
+    let reasons: Option<Vec<String>> = head.on.iter().map(reason).collect();
+    Some(format!("{} ({})", host.title(), reasons?.join("; ")))
+}
+
+fn absent_key(when: &When, on: On) -> Option<&'static str> {
+    let is_call = matches!(on.moment(), Moment::BeforeTool | Moment::AfterTool);
+    let has_text = !matches!(on, On::Start | On::Compact | On::ConfigChange | On::FileChange | On::CwdChange);
+    let keys = [
+        ("source", when.source.len(), on == On::Start),
+        ("tool", when.tool.len(), is_call),
+        ("command", when.command.len(), is_call),
+        ("path", when.path.len(), is_call || matches!(on, On::FileChange | On::ConfigChange)),
+        ("words", when.words.len(), has_text),
+        ("matches", when.matches.len(), has_text),
+        // A prompt begins the turn.
+        ("changed", when.changed.len(), on != On::Prompt),
+        ("created", when.created.len(), on != On::Prompt),
+        ("used", when.used.len(), on != On::Prompt),
+    ];
+    keys.into_iter().find(|(_, values, is_there)| *values > 0 && !is_there).map(|(key, ..)| key)
+}
+
+/// Tools that people know from Claude Code, and that Codex does with `apply_patch` or the shell.
+const NOT_IN_CODEX: &[&str] = &[
+    "Write", "Edit", "MultiEdit", "Read", "Grep", "Glob", "Skill", "AskUserQuestion", "search", "skill",
+];
+
+fn absent_tool(when: &When, host: Host) -> Option<String> {
+    let is_absent = |tool: &Glob| match host {
+        Host::Codex => NOT_IN_CODEX.contains(&tool.as_str()),
+        _ => ["MultiEdit", "SlashCommand"].contains(&tool.as_str()),
+    };
+    let tool = when.tool.first().filter(|_| when.tool.iter().all(is_absent))?;
+    Some(format!("it has no `{}` tool", tool.as_str()))
+}

@@ -1,0 +1,111 @@
+//! What the workflow handlers remember of a session: one small document, read once an event.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::trigger::Span;
+use super::{Head, Once};
+use crate::config::Period;
+use crate::handlers::labels::Label;
+use crate::hook::Hook;
+
+const DOCUMENT: &str = "workflow.json";
+/// In the project's state.
+const LAST_FIRED: &str = "last-fired.json";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub started: Option<Timestamp>,
+    pub labels: Vec<Label>,
+    /// What has been done already, and until when that counts.
+    pub done: BTreeMap<String, Span>,
+    /// Gates' blocks since the person's last prompt, by moment.
+    pub blocks: BTreeMap<String, u32>,
+    /// Blocks since the agent last came to an end by itself. Another hook's reason can come back
+    /// as a prompt that looks typed, which resets `blocks`.
+    pub blocks_in_a_row: u32,
+    /// The scope that the model was last told it is in.
+    pub scope: Option<PathBuf>,
+    /// The scopes that this turn's prompt named.
+    pub named_scopes: Vec<PathBuf>,
+    /// The scopes that the session started in or that the person has named.
+    pub bound_scopes: BTreeSet<PathBuf>,
+}
+
+impl State {
+    pub fn is_done(&self, key: &str) -> bool {
+        self.done.contains_key(key)
+    }
+
+    /// Whether this is the first time within the span.
+    pub fn mark(&mut self, key: String, span: Span) -> bool {
+        self.done.insert(key, span).is_none()
+    }
+
+    pub fn end(&mut self, span: Span) {
+        self.done.retain(|_, until| *until != span);
+    }
+}
+
+pub fn read_state<R>(hook: &Hook, look: impl FnOnce(&State) -> R) -> Result<R> {
+    let mut cached = hook.workflow.state.borrow_mut();
+    let state = match cached.take() {
+        Some(state) => state,
+        None => hook.session()?.load(DOCUMENT)?,
+    };
+    Ok(look(cached.insert(state)))
+}
+
+/// A dry run changes only its own copy.
+pub fn update_state<R>(hook: &Hook, change: impl FnOnce(&mut State) -> R) -> Result<R> {
+    let apply = |state: &mut State| (change(state), state.clone());
+    let (result, state) = match hook.workflow.is_dry() {
+        true => apply(&mut read_state(hook, State::clone)?),
+        false => hook.session()?.update(DOCUMENT, apply)?,
+    };
+    hook.workflow.state.replace(Some(state));
+    Ok(result)
+}
+
+/// Why the rule's `once` keeps it from firing, if it does.
+pub(super) fn spent(hook: &Hook, head: &Head) -> Result<Option<String>> {
+    Ok(match head.once {
+        None => None,
+        Some(Once::Per(span)) => read_state(hook, |state| state.is_done(&key(hook, head)))?
+            .then(|| format!("it has fired in this {span}")),
+        Some(Once::Every(period)) => {
+            let last: BTreeMap<String, Timestamp> = hook.project.state()?.load(LAST_FIRED)?;
+            let recent = last.get(&head.key()).filter(|at| is_within(**at, period));
+            recent.map(|_| format!("it has fired in the last {}", String::from(period)))
+        }
+    })
+}
+
+pub(super) fn claim(hook: &Hook, head: &Head) -> Result<bool> {
+    match head.once.filter(|_| !hook.workflow.is_dry()) {
+        None => Ok(true),
+        Some(Once::Per(span)) => update_state(hook, |state| state.mark(key(hook, head), span)),
+        Some(Once::Every(period)) => {
+            hook.project.state()?.update(LAST_FIRED, |last: &mut BTreeMap<String, Timestamp>| {
+                let due = !last.get(&head.key()).is_some_and(|at| is_within(*at, period));
+                last.extend(due.then(|| (head.key(), Timestamp::now())));
+                due
+            })
+        }
+    }
+}
+
+/// A subagent sees none of its parent's context, so each has its own showing.
+fn key(hook: &Hook, head: &Head) -> String {
+    let reader = hook.event.subagent.as_deref().filter(|_| head.kind == "context");
+    format!("{} {}", head.key(), reader.unwrap_or_default())
+}
+
+pub fn is_within(at: Timestamp, period: Period) -> bool {
+    Timestamp::now().duration_since(at).unsigned_abs() < period.0
+}

@@ -1,0 +1,100 @@
+//! Where a turn begins, and what its tool calls were.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::changes::{self, Stamp};
+use super::{Span, facts, update_state};
+use crate::event::{Action, Kind, Moment, StartSource, ToolCall};
+use crate::files;
+use crate::handlers::{Handler, Role};
+use crate::hook::Hook;
+use crate::reply::Reply;
+
+pub const TURN: Handler = Handler {
+    name: "turn",
+    about: "Marks where each turn begins, for `once`, gates' counters and `changed`.",
+    role: Role::Aide,
+    moments: &[Moment::SessionStart, Moment::Prompt, Moment::BeforeTool, Moment::AfterTool],
+    enabled: |config| {
+        !config.scope.is_empty() || super::heads(config).next().is_some() || super::looks_back(config)
+    },
+    run,
+    diagnose: None,
+};
+
+/// JSON Lines, emptied when a turn begins. The digit is the format's version.
+const LOG: &str = "turn-1.jsonl";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Step {
+    /// A call is about to write this file, which is as stamped or is missing.
+    Before(PathBuf, Option<Stamp>),
+    Edited(PathBuf),
+    /// A tool's name and its kind.
+    Used(String, String),
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    match &hook.event.kind {
+        Kind::SessionStart(StartSource::Compact) => {
+            update_state(hook, |state| state.end(Span::Chapter))
+        }
+        Kind::SessionStart(_) | Kind::Prompt { typed: true, .. } => {
+            reply.acted();
+            begin(hook)
+        }
+        Kind::BeforeTool(call) | Kind::AfterTool(call, _) if is_recorded(hook) => {
+            record(hook, call)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_recorded(hook: &Hook) -> bool {
+    !hook.workflow.is_dry() && super::looks_back(&hook.config)
+}
+
+fn begin(hook: &Hook) -> Result<()> {
+    update_state(hook, |state| {
+        state.started.get_or_insert_with(jiff::Timestamp::now);
+        state.end(Span::Turn);
+        state.blocks.clear();
+        state.named_scopes.clear();
+        state.labels.retain(|label| label.outlasts_turn());
+    })?;
+    if is_recorded(hook) {
+        files::if_present(fs_err::remove_file(hook.session()?.path().join(LOG)))?;
+        changes::take_baseline(hook)?;
+    }
+    Ok(())
+}
+
+fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
+    let written = hook.effects().changed_paths().map(files::resolve);
+    let used = || Step::Used(call.name.clone(), facts::kind_of(call).to_owned());
+    let steps: Vec<Step> = match (&hook.event.kind, &call.action) {
+        (Kind::AfterTool(_, result), Action::Edit(_)) if result.error.is_none() => {
+            written.map(Step::Edited).chain([used()]).collect()
+        }
+        (Kind::AfterTool(..), _) => vec![used()],
+        // A question that the person dismisses has no result, but was asked.
+        (_, Action::Question) => vec![used()],
+        _ => written.map(|path| Step::Before(path.clone(), Stamp::with_digest(&path))).collect(),
+    };
+    let lines = steps.iter().filter_map(|step| serde_json::to_string(step).ok());
+    match lines.map(|line| format!("\n{line}\n")).collect::<String>() {
+        none if none.is_empty() => Ok(()),
+        lines => hook.session()?.append(LOG, lines.as_bytes()),
+    }
+}
+
+/// This turn's steps so far, oldest first.
+pub(super) fn steps(hook: &Hook) -> Result<Vec<Step>> {
+    let log = files::if_present(fs_err::read(hook.session()?.path().join(LOG)))?.unwrap_or_default();
+    let lines = log.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
+    Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
+}

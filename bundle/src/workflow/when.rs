@@ -1,0 +1,302 @@
+//! The one condition language.
+
+use std::path::PathBuf;
+
+use anyhow::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::command_start::CommandStart;
+use super::words::links;
+use super::turn::{self, Step};
+use super::{Facts, Folded, On, Phrase, Program, changes, facts, paths, read_state};
+use crate::config::{Glob, OneOrMany, Pattern, Period};
+use crate::event::{Kind, StartSource};
+use crate::handlers::scopes;
+use crate::{files, places, text};
+
+const INDEX_LIMIT: u64 = 16 << 20;
+const RUN_TIMEOUT: Period = Period::seconds(300);
+
+/// A condition. Every key must hold; of a key's values, any one will do.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct When {
+    /// Why the session starts: startup, resume, fork, clear or compact.
+    #[schemars(with = "OneOrMany<String>")]
+    pub source: OneOrMany<StartSource>,
+    /// The tool: a kind (shell, edit, read, search, mcp, web, skill, question), or a glob of the agent's name for it.
+    pub tool: OneOrMany<Glob>,
+    /// The first words of a command that the shell call runs, even in a chain or behind a wrapper.
+    pub command: OneOrMany<CommandStart>,
+    /// Words in the event's text: the prompt, reply, command or message.
+    pub words: OneOrMany<Phrase>,
+    /// A regular expression in the event's text.
+    pub matches: OneOrMany<Pattern>,
+    /// A label that is set.
+    pub label: OneOrMany<String>,
+    /// A file that the event is about.
+    pub path: OneOrMany<Glob>,
+    /// A file or folder that exists.
+    pub exists: OneOrMany<Glob>,
+    /// A tool, named as in `tool`, that was used this turn.
+    pub used: OneOrMany<Glob>,
+    /// A file that was created, changed or deleted this turn.
+    pub changed: OneOrMany<Glob>,
+    /// A file that was created this turn.
+    pub created: OneOrMany<Glob>,
+    /// Files that `path`, `changed` and `created` leave out.
+    pub except: OneOrMany<Glob>,
+    /// A glob of a scope's name. It holds the files or, with none, was named in the prompt or holds the working folder.
+    pub scope: OneOrMany<Glob>,
+    /// How many distinct files must match; 1 by default.
+    pub files: Option<usize>,
+    /// This file names each of the matched files.
+    pub linked: Option<PathBuf>,
+    /// Each scope with this many of the matched files has had a change to its records or docs this turn.
+    pub records: Option<usize>,
+    /// A condition that must not hold.
+    pub not: Option<Box<When>>,
+    /// Conditions of which one must hold.
+    pub any: Vec<When>,
+    /// A command that exits 0.
+    pub run: Option<Program>,
+    /// How long `run` may take; 5 minutes by default.
+    pub timeout: Option<Period>,
+}
+
+/// Why a condition does not hold.
+pub enum Miss {
+    /// In words that complete "because …".
+    Unmet(String),
+    /// It could not be tested.
+    Unknown(Error),
+}
+
+impl From<Error> for Miss {
+    fn from(error: Error) -> Self {
+        Self::Unknown(error)
+    }
+}
+
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Miss> {
+    if holds { Ok(()) } else { Err(Miss::Unmet(otherwise())) }
+}
+
+/// A key without values holds.
+fn any_of<T>(
+    values: &[T],
+    holds: impl Fn(&T) -> bool,
+    otherwise: impl FnOnce() -> String,
+) -> Result<(), Miss> {
+    require(values.is_empty() || values.iter().any(holds), otherwise)
+}
+
+fn either<'a, T>(values: &'a [T], name: impl Fn(&'a T) -> &'a str) -> String {
+    values.iter().map(|value| format!("`{}`", name(value))).collect::<Vec<_>>().join(" or ")
+}
+
+impl When {
+    /// The facts, narrowed to the files that matched. Cheap tests come first.
+    pub fn test<'a>(&self, facts: Facts<'a>) -> Result<Facts<'a>, Miss> {
+        self.test_event(&facts)?;
+        self.test_session(&facts)?;
+        let facts = self.pick_files(facts)?;
+        self.test_upkeep(&facts)?;
+        let facts = self.test_nested(facts)?;
+        self.test_command(&facts)?;
+        Ok(facts)
+    }
+
+    pub fn holds(&self, facts: &Facts) -> Result<bool> {
+        match self.test(facts.clone()) {
+            Ok(_) => Ok(true),
+            Err(Miss::Unmet(_)) => Ok(false),
+            Err(Miss::Unknown(error)) => Err(error),
+        }
+    }
+
+    fn test_event(&self, facts: &Facts) -> Result<(), Miss> {
+        let event = &facts.hook.event;
+        let is_source = |it: &StartSource| matches!(event.kind, Kind::SessionStart(s) if s == *it);
+        any_of(&self.source, is_source, || "the session did not start in that way".into())?;
+        let is_tool = |tool: &Glob| {
+            event.call().is_some_and(|call| names_tool(tool, &call.name, facts::kind_of(call)))
+        };
+        any_of(&self.tool, is_tool, || {
+            format!("the tool is not {}", either(&self.tool, Glob::as_str))
+        })?;
+        let is_run = |it: &CommandStart| facts.hook.effects().invocations.iter().any(|run| it.starts(run));
+        any_of(&self.command, is_run, || {
+            format!("the call does not run {}", either(&self.command, |it| &it.written))
+        })?;
+        any_of(&self.words, |phrase| facts.folded_text().has(phrase), || {
+            format!("the text does not say {}", either(&self.words, Phrase::as_ref))
+        })?;
+        any_of(&self.matches, |pattern| pattern.is_match(&facts.text()), || {
+            format!("the text does not match {}", either(&self.matches, |it| it.as_str()))
+        })
+    }
+
+    fn test_session(&self, facts: &Facts) -> Result<(), Miss> {
+        if !self.label.is_empty() {
+            let set = read_state(facts.hook, |state| state.labels.clone())?;
+            any_of(&self.label, |name| set.iter().any(|label| label.name == *name), || {
+                format!("the label {} is not set", either(&self.label, String::as_str))
+            })?;
+        }
+        let exists = |glob: &Glob| !paths::Anchored::new(glob, facts.root()).expand().is_empty();
+        any_of(&self.exists, exists, || {
+            format!("there is no {}", either(&self.exists, Glob::as_str))
+        })?;
+        let steps = if self.used.is_empty() { Vec::new() } else { turn::steps(facts.hook)? };
+        let was_used = |tool: &Glob| {
+            steps.iter().any(|it| matches!(it, Step::Used(name, kind) if names_tool(tool, name, kind)))
+        };
+        any_of(&self.used, was_used, || {
+            format!("the {} tool was not used this turn", either(&self.used, Glob::as_str))
+        })
+    }
+
+    fn pick_files<'a>(&self, mut facts: Facts<'a>) -> Result<Facts<'a>, Miss> {
+        let of_turn = |only_created: bool| -> Result<Vec<PathBuf>> {
+            let all = changes(facts.hook)?.iter().filter(|it| it.created || !only_created);
+            Ok(all.map(|changed| changed.path.clone()).collect())
+        };
+        let mut picked = Vec::new();
+        if !self.path.is_empty() {
+            picked.extend(self.pick(&facts, facts.paths.clone(), &self.path, "is in this event")?);
+        }
+        if !self.changed.is_empty() {
+            picked.extend(self.pick(&facts, of_turn(false)?, &self.changed, "changed this turn")?);
+        }
+        if !self.created.is_empty() {
+            picked.extend(self.pick(&facts, of_turn(true)?, &self.created, "was created this turn")?);
+        }
+        picked.sort();
+        picked.dedup();
+        if !picked.is_empty() {
+            facts.paths = picked;
+        } else if !self.except.is_empty() && !facts.paths.is_empty() {
+            facts.paths = paths::partition(facts.paths.clone(), &self.except, facts.root()).1;
+            require(!facts.paths.is_empty(), || "`except` leaves no file".into())?;
+        }
+        self.keep_in_scope(&mut facts)?;
+        let (found, least) = (facts.paths.len(), self.files.unwrap_or(0));
+        require(found >= least, || format!("{} matched, not {least}", text::count(found, "file")))?;
+        Ok(facts)
+    }
+
+    fn pick(
+        &self,
+        facts: &Facts,
+        candidates: Vec<PathBuf>,
+        globs: &[Glob],
+        happened: &str,
+    ) -> Result<Vec<PathBuf>, Miss> {
+        let matched = paths::matching(candidates, globs, facts.root());
+        let (_, kept) = paths::partition(matched, &self.except, facts.root());
+        require(!kept.is_empty(), || format!("no {} {happened}", either(globs, Glob::as_str)))?;
+        Ok(kept)
+    }
+
+    fn keep_in_scope(&self, facts: &mut Facts) -> Result<(), Miss> {
+        if self.scope.is_empty() {
+            return Ok(());
+        }
+        let wanted = |scope: &scopes::Scope| {
+            self.scope.iter().any(|glob| fast_glob::glob_match(glob.as_str(), &scope.name))
+        };
+        require(facts.scopes()?.iter().any(wanted), || {
+            format!("the scope is not {}", either(&self.scope, Glob::as_str))
+        })?;
+        let map = scopes::Map::of(facts.hook);
+        facts.paths.retain(|path| map.scope_of(path).as_ref().is_some_and(wanted));
+        Ok(())
+    }
+
+    fn test_upkeep(&self, facts: &Facts) -> Result<(), Miss> {
+        if let Some(index) = &self.linked {
+            let index = files::resolve(&places::expand(index, facts.root()));
+            let page = files::read_text(&index, INDEX_LIMIT)?.unwrap_or_default();
+            let page = Folded::new(&page);
+            let unlinked = |path: &&PathBuf| **path != index && path.exists() && !links(&page, path);
+            let missing: Vec<PathBuf> = facts.paths.iter().filter(unlinked).cloned().collect();
+            require(missing.is_empty(), || {
+                format!("{} does not link {}", facts.shown(&index), facts.listed(&missing))
+            })?;
+        }
+        if let Some(least) = self.records {
+            let behind = scopes::records_behind(facts, least)?;
+            require(behind.is_empty(), || behind.join("; "))?;
+        }
+        Ok(())
+    }
+
+    fn test_nested<'a>(&self, facts: Facts<'a>) -> Result<Facts<'a>, Miss> {
+        if let Some(not) = &self.not {
+            require(!not.holds(&facts)?, || not.objection(&facts))?;
+        }
+        let mut reasons = Vec::new();
+        for choice in &self.any {
+            match choice.test(facts.clone()) {
+                Err(Miss::Unmet(why)) => reasons.push(why),
+                decided => return decided,
+            }
+        }
+        require(reasons.is_empty(), || reasons.join(", and "))?;
+        Ok(facts)
+    }
+
+    /// What is wrong when this holds under `not`.
+    fn objection(&self, facts: &Facts) -> String {
+        let text = facts.text();
+        let said = self.words.iter().find(|phrase| facts.folded_text().has(phrase));
+        let matched = || self.matches.iter().find_map(|it| Some(it.find(&text)?.as_str()));
+        let touches_files = self.changed.len() + self.created.len() + self.path.len() > 0;
+        match (said.map(Phrase::as_ref).or_else(matched), self.test_files(facts)) {
+            (Some(found), _) => format!("the text says \"{}\"", text::cut(found.trim(), 120)),
+            (_, paths) if touches_files => format!("{} must be left alone", facts.listed(&paths)),
+            _ => "the condition under `not` holds".into(),
+        }
+    }
+
+    fn test_files(&self, facts: &Facts) -> Vec<PathBuf> {
+        self.pick_files(facts.clone()).map(|facts| facts.paths).unwrap_or_default()
+    }
+
+    fn test_command(&self, facts: &Facts) -> Result<(), Miss> {
+        for command in self.run.iter().flat_map(|program| program.commands(facts)) {
+            let outcome = command.run_for(facts.hook, self.timeout.unwrap_or(RUN_TIMEOUT))?;
+            outcome.failure.map_or(Ok(()), |failure| Err(Miss::Unmet(failure)))?;
+        }
+        Ok(())
+    }
+
+    /// This condition and all inside it.
+    pub fn with_nested(&self) -> Vec<&Self> {
+        let nested = self.not.as_deref().into_iter().chain(&self.any).flat_map(Self::with_nested);
+        std::iter::once(self).chain(nested).collect()
+    }
+
+    pub(super) fn looks_back(&self) -> bool {
+        self.changed.len() + self.created.len() + self.used.len() > 0 || self.records.is_some()
+    }
+
+    /// The event that its keys suggest, for a rule without `on`.
+    pub fn implied_event(&self) -> Option<&'static [On]> {
+        let hints: [(usize, &[On]); 5] = [
+            (self.source.len(), &[On::Start]),
+            (self.command.len() + self.tool.len(), &[On::BeforeTool]),
+            (self.path.len(), &[On::Edit]),
+            (self.changed.len() + self.created.len() + self.used.len(), &[On::Stop]),
+            (self.words.len() + self.matches.len() + self.label.len() + self.scope.len(), &[On::Prompt]),
+        ];
+        hints.into_iter().find(|(keys, _)| *keys > 0).map(|(_, on)| on)
+    }
+}
+
+fn names_tool(glob: &Glob, name: &str, kind: &str) -> bool {
+    glob.as_str() == kind || fast_glob::glob_match(glob.as_str(), name)
+}
+
