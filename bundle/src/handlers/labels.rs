@@ -139,7 +139,9 @@ impl LabelRule {
         let score = self.words.iter().filter(|cue| facts.folded_text().has(cue)).count()
             + self.matches.iter().filter(|cue| cue.is_match(&text)).count();
         let needed = self.at_least.unwrap_or((self.words.len() + self.matches.len()).min(1));
-        (score >= needed).then_some(score).ok_or_else(|| format!("the text has {score} of its cues, and needs {needed}"))
+        (score >= needed)
+            .then_some(score)
+            .ok_or_else(|| format!("the text has {score} of its cues, and needs {needed}"))
     }
 
     fn label(&self) -> Option<Label> {
@@ -202,7 +204,8 @@ fn apply(firing: &Firing<LabelRule>, winners: &mut Vec<Label>, reply: &mut Reply
 
 /// Asks the system, since a repository can set USER for a hook.
 fn is_spared(hook: &Hook, users: &[String]) -> bool {
-    let login = || Argv::new(["/usr/bin/id", "-un"]).run(&hook.project.root, Period::seconds(2).0).stdout;
+    let login =
+        || Argv::new(["/usr/bin/id", "-un"]).run(&hook.project.root, Period::seconds(2).0).stdout;
     !users.is_empty() && users.contains(&login().trim().to_owned())
 }
 

@@ -36,6 +36,7 @@ pub const ALL: &[Handler] = &[
     scopes::SEALS,
     undo::HANDLER,
     allow::HANDLER,
+    crate::workflow::TURN,
     labels::HANDLER,
     carry_over::HANDLER,
     scopes::HANDLER,

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::turn::{self, Step};
 use super::paths;
+use super::turn::{self, Step};
 use crate::hook::Hook;
 use crate::project::Project;
 use crate::{git, text};
@@ -101,7 +101,8 @@ pub(super) fn take_baseline(hook: &Hook) -> Result<()> {
     let survey = survey(&hook.project);
     let baseline = survey.as_ref().ok().and_then(Option::as_ref);
     // Saved even if git failed, or an older turn's baseline would blame this one.
-    session.save(BASELINE, &baseline.map(|survey| stamp_all(&hook.project.root, survey, earlier)))?;
+    session
+        .save(BASELINE, &baseline.map(|survey| stamp_all(&hook.project.root, survey, earlier)))?;
     survey.map(drop)
 }
 

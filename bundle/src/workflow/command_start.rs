@@ -27,8 +27,11 @@ impl TryFrom<String> for CommandStart {
 
 impl CommandStart {
     pub fn starts(&self, invocation: &Invocation) -> bool {
-        let fits = |glob: &str, word: &str| glob == word || glob == "*" || fast_glob::glob_match(glob, word);
-        let (program, args) = (self.words[0].rsplit('/').next().unwrap_or_default(), &self.words[1..]);
+        let fits = |glob: &str, word: &str| {
+            glob == word || glob == "*" || fast_glob::glob_match(glob, word)
+        };
+        let (program, args) =
+            (self.words[0].rsplit('/').next().unwrap_or_default(), &self.words[1..]);
         fits(program, &invocation.program)
             && args.len() <= invocation.args.len()
             && args.iter().zip(&invocation.args).all(|(glob, word)| fits(glob, word))

@@ -52,7 +52,9 @@ impl<'a> Facts<'a> {
             | Kind::SessionEnd { reason: text }
             | Kind::Notification { message: text } => text.into(),
             Kind::SlashCommand { name, arguments } => format!("/{name} {arguments}").into(),
-            Kind::Stop { reply: Some(text), .. } | Kind::SubagentStop { reply: Some(text), .. } => text.into(),
+            Kind::Stop { reply: Some(text), .. } | Kind::SubagentStop { reply: Some(text), .. } => {
+                text.into()
+            }
             Kind::Stop { reply: None, .. } => self.reply_in_transcript().into(),
             Kind::BeforeTool(call) | Kind::AfterTool(call, _) => match &call.action {
                 Action::Shell { command, .. } => command.into(),

@@ -31,6 +31,7 @@ pub use when::{Miss, When};
 pub use words::{Folded, Phrase};
 
 use crate::config::Config;
+use crate::hook::Hook;
 
 /// Answers that several handlers need at one event.
 #[derive(Default)]
@@ -49,6 +50,7 @@ pub struct Cache {
 pub struct Remark {
     pub rule: String,
     pub text: String,
+    pub is_for_other_events: bool,
 }
 
 impl Cache {
@@ -61,14 +63,19 @@ impl Cache {
         self.trace.is_some()
     }
 
-    pub fn remark(&self, head: &Head, text: impl FnOnce() -> String) {
-        if let Some(trace) = &self.trace {
-            trace.borrow_mut().push(Remark { rule: head.to_string(), text: text() });
-        }
-    }
-
     pub fn take_remarks(&self) -> Vec<Remark> {
         self.trace.as_ref().map(RefCell::take).unwrap_or_default()
+    }
+}
+
+fn remark(hook: &Hook, head: &Head, text: impl FnOnce() -> String) {
+    if let Some(trace) = &hook.workflow.trace {
+        let is_for_other_events = !head.on.iter().any(|on| on.is_now(hook));
+        trace.borrow_mut().push(Remark {
+            rule: head.to_string(),
+            text: text(),
+            is_for_other_events,
+        });
     }
 }
 

@@ -54,8 +54,10 @@ impl<'a> Anchored<'a> {
         if self.rest.is_empty() {
             return self.folder.exists().then(|| self.folder.clone()).into_iter().collect();
         }
-        let depth = if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
-        let entries = walk(&self.folder, depth).take(WALK_LIMIT).filter(wanted).map(DirEntry::into_path);
+        let depth =
+            if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
+        let entries =
+            walk(&self.folder, depth).take(WALK_LIMIT).filter(wanted).map(DirEntry::into_path);
         let mut found: Vec<PathBuf> = entries.filter(|path| self.matches(path)).collect();
         found.sort();
         found

@@ -64,7 +64,8 @@ fn code_argument(words: &[String], programs: &[&str], letters: &[char]) -> Optio
     let first = words.iter().position(is_program)? + 1;
     // A script's own options come after its file name.
     let is_file = |word: &str| !word.starts_with('-') && word.contains(['.', '/']);
-    let mut options = (first..words.len()).take_while(|at| !is_file(&words[*at]) && words[*at] != "-m");
+    let mut options =
+        (first..words.len()).take_while(|at| !is_file(&words[*at]) && words[*at] != "-m");
     let option = options.find(|at| takes_code(&words[*at]))?;
     (option + 1..words.len()).find(|at| !words[*at].starts_with('-'))
 }
@@ -93,7 +94,8 @@ impl Program {
                 argv.words.extend(facts.paths.iter().map(|it| it.to_string_lossy().into_owned()));
             } else {
                 let filled = word.fill(|field| field.value(facts));
-                let own_dash = matches!(word.0.first(), Some(Piece::Text(it)) if it.starts_with('-'));
+                let own_dash =
+                    matches!(word.0.first(), Some(Piece::Text(it)) if it.starts_with('-'));
                 let is_operand = argv.words.iter().any(|earlier| earlier == "--");
                 let looks_like_option = filled.starts_with('-') && !own_dash && !is_operand;
                 argv.words.push(if looks_like_option { format!(" {filled}") } else { filled });
@@ -155,7 +157,8 @@ pub fn find_program(
         return Some(places::expand(name, &project.root)).filter(|path| path.is_file());
     }
     let folders = folders.iter().copied().chain([project.root.as_path()]);
-    let mut own = folders.flat_map(|up| PROJECT_BINS.iter().map(move |bin| up.join(bin).join(name)));
+    let mut own =
+        folders.flat_map(|up| PROJECT_BINS.iter().map(move |bin| up.join(bin).join(name)));
     let own = own.find(|path| path.is_file()).filter(|_| is_trusted(project, config));
     own.or_else(|| which::which(name).ok())
 }

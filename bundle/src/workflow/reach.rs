@@ -28,14 +28,19 @@ pub fn diagnose<R: Rule>(
     let mut found = Vec::new();
     for head in rule::heads(rules) {
         let rule = &*rules[head.index];
-        let programs = head.conditions().filter_map(|it| it.run.as_ref()).chain((needs.programs)(rule));
+        let programs =
+            head.conditions().filter_map(|it| it.run.as_ref()).chain((needs.programs)(rule));
         let missing = programs.filter_map(Program::name).filter(|name| !name.contains('/'));
         let missing = missing.filter(|name| find_program(name, project, config, &[]).is_none());
-        found.extend(missing.map(|name| Diagnosis::Note(format!("{head} runs `{name}`, which is not on PATH"))));
+        found
+            .extend(missing.map(|name| {
+                Diagnosis::Note(format!("{head} runs `{name}`, which is not on PATH"))
+            }));
         if let Some(why) = head.conditions().find_map(|when| unknown_name(when, config)) {
             found.push(Diagnosis::Broken(format!("{head} can never fire as meant: {why}")));
         }
-        let obstacle = |host: &Host| obstacle(&head, *host, |accepts| (needs.answer)(rule, accepts));
+        let obstacle =
+            |host: &Host| obstacle(&head, *host, |accepts| (needs.answer)(rule, accepts));
         let dead: Vec<String> = hosts.iter().filter_map(obstacle).collect();
         let report = format!("{head} can never fire in {}", dead.join(", nor in "));
         if dead.len() == hosts.len() {
@@ -59,15 +64,20 @@ fn unknown_name(when: &When, config: &Config) -> Option<String> {
     if when.records.is_some() && config.scope.is_empty() {
         return Some("`records` needs a [[scope]]".into());
     }
-    let odd = when.tool.iter().chain(&*when.used).find(|tool| tool.as_str().contains(['(', '|', ' ']))?;
+    let odd =
+        when.tool.iter().chain(&*when.used).find(|tool| tool.as_str().contains(['(', '|', ' ']))?;
     let kinds = facts::TOOL_KINDS.join(", ");
-    Some(format!("`{}` is no tool; list names or kinds ({kinds}), and put a command in `command`", odd.as_str()))
+    Some(format!(
+        "`{}` is no tool; list names or kinds ({kinds}), and put a command in `command`",
+        odd.as_str()
+    ))
 }
 
 /// The agent and the reason, if none of the rule's events can work in it.
 fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
     let reason = |on: &On| {
-        let mut wirings = host::agent(host).wirings().iter().filter(|it| it.moment == on.moment()).peekable();
+        let mut wirings =
+            host::agent(host).wirings().iter().filter(|it| it.moment == on.moment()).peekable();
         // Codex reports a failed call like any other.
         if wirings.peek().is_none() || (*on == On::Failure && host == Host::Codex) {
             return Some(format!("it has no `{on}` event"));
@@ -84,7 +94,8 @@ fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Optio
 
 fn absent_key(when: &When, on: On) -> Option<&'static str> {
     let is_call = matches!(on.moment(), Moment::BeforeTool | Moment::AfterTool);
-    let has_text = !matches!(on, On::Start | On::Compact | On::ConfigChange | On::FileChange | On::CwdChange);
+    let has_text =
+        !matches!(on, On::Start | On::Compact | On::ConfigChange | On::FileChange | On::CwdChange);
     let keys = [
         ("source", when.source.len(), on == On::Start),
         ("tool", when.tool.len(), is_call),
@@ -102,7 +113,16 @@ fn absent_key(when: &When, on: On) -> Option<&'static str> {
 
 /// Tools that people know from Claude Code, and that Codex does with `apply_patch` or the shell.
 const NOT_IN_CODEX: &[&str] = &[
-    "Write", "Edit", "MultiEdit", "Read", "Grep", "Glob", "Skill", "AskUserQuestion", "search", "skill",
+    "Write",
+    "Edit",
+    "MultiEdit",
+    "Read",
+    "Grep",
+    "Glob",
+    "Skill",
+    "AskUserQuestion",
+    "search",
+    "skill",
 ];
 
 fn absent_tool(when: &When, host: Host) -> Option<String> {

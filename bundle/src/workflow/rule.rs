@@ -10,7 +10,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, de};
 
-use super::{Facts, Miss, On, Once, When, session};
+use super::{Facts, Miss, On, Once, When, remark, session};
 use crate::hook::Hook;
 use crate::reply::Reply;
 
@@ -125,7 +125,7 @@ impl<R> Firing<'_, R> {
 
     /// Tells `explain` what became of the rule.
     pub fn remark(&self, text: impl FnOnce() -> String) {
-        self.facts.hook.workflow.remark(&self.head, text);
+        remark(self.facts.hook, &self.head, text);
     }
 
     /// Reports a failure without keeping other rules from their turn.
@@ -146,19 +146,19 @@ pub fn fired<'a, R: Rule>(
     for (index, Checked(rule)) in rules.iter().enumerate() {
         let head = rule.head(index);
         if !head.enabled {
-            hook.workflow.remark(&head, || "skipped: it is switched off".into());
+            remark(hook, &head, || "skipped: it is switched off".into());
             continue;
         }
         let Some(on) = head.on.iter().find(|on| on.is_now(hook)) else {
             let events = || head.on.iter().map(On::to_string).collect::<Vec<_>>().join(", ");
-            hook.workflow.remark(&head, || format!("skipped: it runs on {}", events()));
+            remark(hook, &head, || format!("skipped: it runs on {}", events()));
             continue;
         };
         match test(hook, &head, *on) {
             Ok(facts) => firings.push(Firing { rule, head, facts }),
-            Err(Miss::Unmet(why)) => hook.workflow.remark(&head, || format!("skipped: {why}")),
+            Err(Miss::Unmet(why)) => remark(hook, &head, || format!("skipped: {why}")),
             Err(Miss::Unknown(error)) if hook.workflow.is_dry() => {
-                hook.workflow.remark(&head, || format!("undecided: {error:#}"));
+                remark(hook, &head, || format!("undecided: {error:#}"));
             }
             Err(Miss::Unknown(error)) => reply.failed(&error.context(head.to_string())),
         }

@@ -137,9 +137,11 @@ impl Field {
             Self::Root => name(facts.root()),
             Self::Cwd => name(&event.cwd),
             Self::Session => event.session.clone(),
-            Self::Date => jiff::Zoned::now().date().to_string(),
+            Self::Date => jiff::ZonedDateTime::now().date().to_string(),
             Self::Started => format!("{:.0}", state().started.unwrap_or_else(jiff::Timestamp::now)),
-            Self::Hookwright => name(&std::env::current_exe().unwrap_or_else(|_| "hookwright".into())),
+            Self::Hookwright => {
+                name(&std::env::current_exe().unwrap_or_else(|_| "hookwright".into()))
+            }
         };
         value.replace('\0', " ")
     }

@@ -19,7 +19,9 @@ pub const TURN: Handler = Handler {
     role: Role::Aide,
     moments: &[Moment::SessionStart, Moment::Prompt, Moment::BeforeTool, Moment::AfterTool],
     enabled: |config| {
-        !config.scope.is_empty() || super::heads(config).next().is_some() || super::looks_back(config)
+        !config.scope.is_empty()
+            || super::heads(config).next().is_some()
+            || super::looks_back(config)
     },
     run,
     diagnose: None,
@@ -94,7 +96,8 @@ fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
 
 /// This turn's steps so far, oldest first.
 pub(super) fn steps(hook: &Hook) -> Result<Vec<Step>> {
-    let log = files::if_present(fs_err::read(hook.session()?.path().join(LOG)))?.unwrap_or_default();
+    let log =
+        files::if_present(fs_err::read(hook.session()?.path().join(LOG)))?.unwrap_or_default();
     let lines = log.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
     Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
 }

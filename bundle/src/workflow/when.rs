@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::command_start::CommandStart;
-use super::words::links;
 use super::turn::{self, Step};
+use super::words::links;
 use super::{Facts, Folded, On, Phrase, Program, changes, facts, paths, read_state};
 use crate::config::{Glob, OneOrMany, Pattern, Period};
 use crate::event::{Kind, StartSource};
@@ -126,24 +126,31 @@ impl When {
         any_of(&self.tool, is_tool, || {
             format!("the tool is not {}", either(&self.tool, Glob::as_str))
         })?;
-        let is_run = |it: &CommandStart| facts.hook.effects().invocations.iter().any(|run| it.starts(run));
+        let is_run =
+            |it: &CommandStart| facts.hook.effects().invocations.iter().any(|run| it.starts(run));
         any_of(&self.command, is_run, || {
             format!("the call does not run {}", either(&self.command, |it| &it.written))
         })?;
-        any_of(&self.words, |phrase| facts.folded_text().has(phrase), || {
-            format!("the text does not say {}", either(&self.words, Phrase::as_ref))
-        })?;
-        any_of(&self.matches, |pattern| pattern.is_match(&facts.text()), || {
-            format!("the text does not match {}", either(&self.matches, |it| it.as_str()))
-        })
+        any_of(
+            &self.words,
+            |phrase| facts.folded_text().has(phrase),
+            || format!("the text does not say {}", either(&self.words, Phrase::as_ref)),
+        )?;
+        any_of(
+            &self.matches,
+            |pattern| pattern.is_match(&facts.text()),
+            || format!("the text does not match {}", either(&self.matches, |it| it.as_str())),
+        )
     }
 
     fn test_session(&self, facts: &Facts) -> Result<(), Miss> {
         if !self.label.is_empty() {
             let set = read_state(facts.hook, |state| state.labels.clone())?;
-            any_of(&self.label, |name| set.iter().any(|label| label.name == *name), || {
-                format!("the label {} is not set", either(&self.label, String::as_str))
-            })?;
+            any_of(
+                &self.label,
+                |name| set.iter().any(|label| label.name == *name),
+                || format!("the label {} is not set", either(&self.label, String::as_str)),
+            )?;
         }
         let exists = |glob: &Glob| !paths::Anchored::new(glob, facts.root()).expand().is_empty();
         any_of(&self.exists, exists, || {
@@ -151,7 +158,9 @@ impl When {
         })?;
         let steps = if self.used.is_empty() { Vec::new() } else { turn::steps(facts.hook)? };
         let was_used = |tool: &Glob| {
-            steps.iter().any(|it| matches!(it, Step::Used(name, kind) if names_tool(tool, name, kind)))
+            steps
+                .iter()
+                .any(|it| matches!(it, Step::Used(name, kind) if names_tool(tool, name, kind)))
         };
         any_of(&self.used, was_used, || {
             format!("the {} tool was not used this turn", either(&self.used, Glob::as_str))
@@ -165,13 +174,28 @@ impl When {
         };
         let mut picked = Vec::new();
         if !self.path.is_empty() {
-            picked.extend(self.pick(&facts, facts.paths.clone(), &self.path, "is in this event")?);
+            picked.extend(self.pick(
+                &facts,
+                facts.paths.clone(),
+                &self.path,
+                "is in this event",
+            )?);
         }
         if !self.changed.is_empty() {
-            picked.extend(self.pick(&facts, of_turn(false)?, &self.changed, "changed this turn")?);
+            picked.extend(self.pick(
+                &facts,
+                of_turn(false)?,
+                &self.changed,
+                "changed this turn",
+            )?);
         }
         if !self.created.is_empty() {
-            picked.extend(self.pick(&facts, of_turn(true)?, &self.created, "was created this turn")?);
+            picked.extend(self.pick(
+                &facts,
+                of_turn(true)?,
+                &self.created,
+                "was created this turn",
+            )?);
         }
         picked.sort();
         picked.dedup();
@@ -220,7 +244,8 @@ impl When {
             let index = files::resolve(&places::expand(index, facts.root()));
             let page = files::read_text(&index, INDEX_LIMIT)?.unwrap_or_default();
             let page = Folded::new(&page);
-            let unlinked = |path: &&PathBuf| **path != index && path.exists() && !links(&page, path);
+            let unlinked =
+                |path: &&PathBuf| **path != index && path.exists() && !links(&page, path);
             let missing: Vec<PathBuf> = facts.paths.iter().filter(unlinked).cloned().collect();
             require(missing.is_empty(), || {
                 format!("{} does not link {}", facts.shown(&index), facts.listed(&missing))
@@ -290,7 +315,10 @@ impl When {
             (self.command.len() + self.tool.len(), &[On::BeforeTool]),
             (self.path.len(), &[On::Edit]),
             (self.changed.len() + self.created.len() + self.used.len(), &[On::Stop]),
-            (self.words.len() + self.matches.len() + self.label.len() + self.scope.len(), &[On::Prompt]),
+            (
+                self.words.len() + self.matches.len() + self.label.len() + self.scope.len(),
+                &[On::Prompt],
+            ),
         ];
         hints.into_iter().find(|(keys, _)| *keys > 0).map(|(_, on)| on)
     }
@@ -299,4 +327,3 @@ impl When {
 fn names_tool(glob: &Glob, name: &str, kind: &str) -> bool {
     glob.as_str() == kind || fast_glob::glob_match(glob.as_str(), name)
 }
-

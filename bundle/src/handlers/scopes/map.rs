@@ -26,7 +26,8 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     pub fn is_sealed(&self) -> bool {
-        self.rule.sealed || self.rule.seal_marker.as_ref().is_some_and(|it| self.folder.join(it).exists())
+        self.rule.sealed
+            || self.rule.seal_marker.as_ref().is_some_and(|it| self.folder.join(it).exists())
     }
 
     /// Its records and docs, whether or not they exist.
@@ -61,7 +62,8 @@ impl<'a> Map<'a> {
         let mut map = Self { patterns: Vec::new(), listed: Vec::new(), problems: Vec::new() };
         for rule in config.scope.iter().map(|rule| &**rule).filter(|it| it.enabled != Some(false)) {
             map.patterns.extend(rule.path.iter().map(|glob| (rule, Anchored::new(glob, root))));
-            match rule.registry.as_ref().map(|file| listed(rule, &places::expand(file, root), root)) {
+            match rule.registry.as_ref().map(|file| listed(rule, &places::expand(file, root), root))
+            {
                 Some(Ok(scopes)) => map.listed.extend(scopes),
                 Some(Err(problem)) => map.problems.push(problem),
                 None => {}

@@ -27,7 +27,13 @@ pub const HANDLER: Handler = Handler {
     name: "scopes",
     about: "Tells the model which part of the project it is in or was asked about, and who else works there.",
     role: Role::Aide,
-    moments: &[Moment::SessionStart, Moment::Prompt, Moment::AfterTool, Moment::CwdChanged, Moment::SessionEnd],
+    moments: &[
+        Moment::SessionStart,
+        Moment::Prompt,
+        Moment::AfterTool,
+        Moment::CwdChanged,
+        Moment::SessionEnd,
+    ],
     enabled: |config| !config.scope.is_empty(),
     run,
     diagnose: Some(|project, config, _| {
@@ -125,7 +131,8 @@ fn follow(facts: &Facts, here: Option<&Scope>, reply: &mut Reply) -> Result<bool
         return Ok(false);
     }
     let is_told = here.is_none_or(|scope| {
-        let opening = format!("You are working in `{}` ({}).", scope.name, facts.shown(&scope.folder));
+        let opening =
+            format!("You are working in `{}` ({}).", scope.name, facts.shown(&scope.folder));
         introduce(facts, scope, &opening, true, reply)
     });
     update_state(hook, |state| {
@@ -146,13 +153,19 @@ fn bring_up(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply) -
         state.named_scopes = folders;
     })?;
     for scope in named.iter().take(NAMED_LIMIT) {
-        let mut opening = format!("The prompt names `{}` ({}).", scope.name, facts.shown(&scope.folder));
+        let mut opening =
+            format!("The prompt names `{}` ({}).", scope.name, facts.shown(&scope.folder));
         let is_elsewhere = here.is_none_or(|here| here.folder != scope.folder);
         if let Some(here) = here.filter(|_| is_elsewhere && scope.rule.exclusive) {
-            opening += &format!(" This session works in `{}`: confirm the switch with the user before you write there.", here.name);
+            opening += &format!(
+                " This session works in `{}`: confirm the switch with the user before you write there.",
+                here.name
+            );
         }
         let key = format!("loaded {}", scope.folder.display());
-        let load = is_elsewhere && !scope.rule.load.is_empty() && !read_state(hook, |it| it.is_done(&key))?;
+        let load = is_elsewhere
+            && !scope.rule.load.is_empty()
+            && !read_state(hook, |it| it.is_done(&key))?;
         if introduce(facts, scope, &opening, load, reply) && load {
             update_state(hook, |state| state.mark(key, Span::Chapter))?;
         }
@@ -167,12 +180,21 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
     }
     let papers = existing_papers(facts, scope);
     if !papers.is_empty() {
-        text += &format!(" Read its records first, and update them after the work: {}.", facts.listed(&papers));
+        text += &format!(
+            " Read its records first, and update them after the work: {}.",
+            facts.listed(&papers)
+        );
     }
     let brief = text.len();
     for file in scope.rule.load.iter().filter(|_| load).map(|name| scope.folder.join(name)) {
         match files::read_text(&file, LOAD_FILE_LIMIT) {
-            Ok(Some(page)) => text += &format!("\n{}:\n{}", facts.shown(&file), secrets::excerpt(page.trim(), LOAD_LIMIT)),
+            Ok(Some(page)) => {
+                text += &format!(
+                    "\n{}:\n{}",
+                    facts.shown(&file),
+                    secrets::excerpt(page.trim(), LOAD_LIMIT)
+                )
+            }
             Ok(None) => {}
             Err(error) => reply.failed(&error),
         }
@@ -189,10 +211,15 @@ fn list_others(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply
     if !facts.hook.config.scope.iter().any(|rule| rule.exclusive) {
         return;
     }
-    let is_other = |scope: &Scope| scope.rule.exclusive && here.is_none_or(|it| it.folder != scope.folder);
-    let others: Vec<PathBuf> = map.all().into_iter().filter(is_other).map(|it| it.folder).take(OTHERS_LIMIT).collect();
+    let is_other =
+        |scope: &Scope| scope.rule.exclusive && here.is_none_or(|it| it.folder != scope.folder);
+    let others: Vec<PathBuf> =
+        map.all().into_iter().filter(is_other).map(|it| it.folder).take(OTHERS_LIMIT).collect();
     if !others.is_empty() {
-        reply.add_context(&format!("Other scopes, to work in when the user names one: {}.", facts.listed(&others)));
+        reply.add_context(&format!(
+            "Other scopes, to work in when the user names one: {}.",
+            facts.listed(&others)
+        ));
     }
 }
 
@@ -208,7 +235,10 @@ fn report_company(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Re
                 continue;
             }
             let (agent, id) = (other.host.title(), text::one_line(&text::cut(&session, 40)));
-            let news = format!("Another live session ({agent}, {id}) is working in `{}`; its edits may cross yours.", scope.name);
+            let news = format!(
+                "Another live session ({agent}, {id}) is working in `{}`; its edits may cross yours.",
+                scope.name
+            );
             if reply.add_context(&news) | reply.add_notice(news) {
                 update_state(hook, |state| state.mark(key, Span::Session))?;
             }
@@ -224,7 +254,11 @@ pub fn records_behind(facts: &Facts, least: usize) -> Result<Vec<String>> {
     let mut by_scope: BTreeMap<PathBuf, (Scope, Vec<PathBuf>)> = BTreeMap::new();
     for path in if facts.paths.is_empty() { &all_changed } else { &facts.paths } {
         if let Some(scope) = map.scope_of(path) {
-            by_scope.entry(scope.folder.clone()).or_insert((scope, Vec::new())).1.push(path.clone());
+            by_scope
+                .entry(scope.folder.clone())
+                .or_insert((scope, Vec::new()))
+                .1
+                .push(path.clone());
         }
     }
     let behind = |(scope, changed): (Scope, Vec<PathBuf>)| {
@@ -232,7 +266,8 @@ pub fn records_behind(facts: &Facts, least: usize) -> Result<Vec<String>> {
         let is_kept = papers.is_empty() || papers.iter().any(|paper| all_changed.contains(paper));
         let existing = Some(existing_papers(facts, &scope)).filter(|it| !it.is_empty());
         (changed.len() >= least && !is_kept).then(|| {
-            let (changed, papers) = (facts.listed(&changed), facts.listed(&existing.unwrap_or(papers)));
+            let (changed, papers) =
+                (facts.listed(&changed), facts.listed(&existing.unwrap_or(papers)));
             format!("`{}` changed ({changed}) but none of its records did ({papers})", scope.name)
         })
     };

@@ -17,7 +17,9 @@ pub const SEALS: Handler = Handler {
     about: "Refuses writes to a sealed scope, or to an exclusive one that the session is not bound to.",
     role: Role::Guard,
     moments: &[Moment::BeforeTool],
-    enabled: |config| config.scope.iter().any(|it| it.sealed || it.exclusive || it.seal_marker.is_some()),
+    enabled: |config| {
+        config.scope.iter().any(|it| it.sealed || it.exclusive || it.seal_marker.is_some())
+    },
     run,
     diagnose: None,
 };
@@ -30,7 +32,10 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let (map, facts) = (Map::of(hook), Facts { hook, paths: Vec::new() });
     let sealed = |scope: Scope| {
         let folder = facts.shown(&scope.folder);
-        format!("`{}` ({folder}) is sealed, so nothing in it may change. Only the user can unseal it.", scope.name)
+        format!(
+            "`{}` ({folder}) is sealed, so nothing in it may change. Only the user can unseal it.",
+            scope.name
+        )
     };
     let written = effects.changed_paths().map(files::resolve).find_map(|path| {
         let seal = map.scopes_above(&path).find(Scope::is_sealed).map(sealed);
@@ -40,7 +45,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         let mut folders = effects.deletes.iter().filter(|it| it.is_dir() && !it.is_symlink());
         folders.find_map(|folder| {
             let folder = files::resolve(folder);
-            map.all().into_iter().find(|scope| scope.folder.starts_with(&folder) && scope.is_sealed())
+            map.all()
+                .into_iter()
+                .find(|scope| scope.folder.starts_with(&folder) && scope.is_sealed())
         })
     };
     if let Some(reason) = written.or_else(|| removed_with_parent().map(sealed)) {
