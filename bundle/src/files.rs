@@ -60,6 +60,12 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolve_from(PathBuf::new(), &path, &mut { LINK_LIMIT })
 }
 
+/// The same, but a link at the end is not followed, as when it is deleted.
+pub fn resolve_parent(path: &Path) -> PathBuf {
+    let parts = path.parent().zip(path.file_name());
+    parts.map_or_else(|| resolve(path), |(folder, name)| resolve(folder).join(name))
+}
+
 fn resolve_from(mut resolved: PathBuf, rest: &Path, links_left: &mut usize) -> PathBuf {
     for part in rest.components() {
         match part {

@@ -26,6 +26,20 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
         .map(str::to_lowercase)
 }
 
+/// Whether the text fits a pattern in which `*` is anything, whatever the case of ASCII letters.
+pub fn is_like(pattern: &str, text: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern.eq_ignore_ascii_case(text);
+    };
+    if !text.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start)) {
+        return false;
+    }
+    let (text, rest) = (text[start.len()..].to_ascii_lowercase(), rest.to_ascii_lowercase());
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", &rest));
+    let left = middle.split('*').try_fold(&*text, |left, part| Some(left.split_once(part)?.1));
+    left.is_some_and(|left| left.ends_with(end))
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,8 +1,36 @@
 //! `hookwright allow`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::Write;
+use std::process::ExitCode;
 
-pub fn run(_args: &Args, _out: &mut dyn std::io::Write) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use crate::handlers::allow::{self, ALLOWANCE_LIFE, Stop};
+use crate::text::one_line;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The code that the stop gave; without it, the stopped calls are listed
+    code: Option<String>,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
+    if let Some(code) = &args.code {
+        describe(&allow::grant(code)?, out)?;
+        let minutes = ALLOWANCE_LIFE.as_mins();
+        writeln!(out, "Allowed once, within {minutes} minutes. Tell the agent to try it again.")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let waiting = allow::waiting()?;
+    if waiting.is_empty() {
+        writeln!(out, "No stopped call is waiting.")?;
+    }
+    waiting.iter().try_for_each(|stop| describe(stop, out))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn describe(stop: &Stop, out: &mut dyn Write) -> Result<()> {
+    writeln!(out, "{}  {}", stop.code(), one_line(&stop.call))?;
+    writeln!(out, "          in {}", one_line(&stop.folder.to_string_lossy()))?;
+    Ok(writeln!(out, "          {}", one_line(&stop.reason))?)
 }

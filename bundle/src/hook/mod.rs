@@ -31,6 +31,10 @@ pub struct Hook {
     pub project: Project,
     pub config: Config,
     pub workflow: workflow::Cache,
+    /// Where the entry that delivered the event is registered.
+    pub scope: Option<Scope>,
+    /// What undo has saved of this call.
+    pub saved: OnceCell<crate::handlers::undo::Saved>,
     effects: OnceCell<Effects>,
 }
 
@@ -41,6 +45,8 @@ impl Hook {
             project,
             config,
             workflow: workflow::Cache::default(),
+            scope: None,
+            saved: OnceCell::new(),
             effects: OnceCell::new(),
         }
     }
@@ -86,7 +92,7 @@ fn answer(args: &Args, to: &mut Addressee) -> Result<Vec<u8>> {
     let project = Project::containing(&event.workspace);
     let Loaded { config, problems, policy_unreadable, .. } =
         Loaded::read(&project, &event.workspace);
-    let hook = Hook::new(event, project, config);
+    let hook = Hook { scope: args.scope, ..Hook::new(event, project, config) };
     let reply = dispatch::run(&hook, args, &problems, policy_unreadable);
     Ok(host::encode(to.host, &to.event, &reply))
 }

@@ -13,7 +13,7 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use named::is_secret_field;
+pub use named::in_field;
 
 /// Opens every mask, which is `[masked:KIND]`.
 pub const MASK_OPENING: &str = "[masked:";
@@ -82,7 +82,11 @@ fn next(text: &str, stretch: Range<usize>) -> Option<Found> {
         if PAIRS[usize::from(bytes[at])] & second_bit(bytes[at + 1]) != 0
             && let Some(found) = shaped::at(text, at).or_else(|| named::at(text, at))
         {
-            return Some(found);
+            let shape = shaped::at(text, found.range.start).filter(|_| !found.is_certain());
+            return Some(shape.map_or(found.clone(), |Found { range, kind }| Found {
+                range: range.start..range.end.max(found.range.end),
+                kind,
+            }));
         }
         at += 1;
     }

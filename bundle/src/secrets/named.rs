@@ -122,10 +122,17 @@ pub fn at(text: &str, start: usize) -> Option<Found> {
     detector(text, start, start + opening.len())
 }
 
-/// Whether a field of structured data holds a secret, going by its name.
-pub fn is_secret_field(name: &str, value: &str) -> bool {
+/// The whole value of a field of structured data, if the field's name makes it a secret.
+pub fn in_field(name: &str, value: &str) -> Option<Found> {
     let sample = run_of(value, SAMPLE, |_| true);
-    classify(name).is_some_and(|name| is_secret(name, sample, Setting::Quoted))
+    let name = classify(name).filter(|name| is_secret(*name, sample, Setting::Quoted))?;
+    Some(Found { range: 0..value.len(), kind: name.kind() })
+}
+
+impl Name {
+    fn kind(self) -> &'static str {
+        if self == Self::Password { PASSWORD } else { SECRET }
+    }
 }
 
 fn classify(name: &str) -> Option<Name> {
@@ -230,8 +237,7 @@ fn value_at(text: &str, start: usize, name: Name, setting: Setting, ends: &[u8])
     };
     let setting =
         if quote.is_some() && setting == Setting::Bare { Setting::Quoted } else { setting };
-    let kind = if name == Name::Password { PASSWORD } else { SECRET };
-    let found = || Found { range: start..start + read(usize::MAX).len(), kind };
+    let found = || Found { range: start..start + read(usize::MAX).len(), kind: name.kind() };
     is_secret(name, read(SAMPLE), setting).then(found)
 }
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::effects::{Invocation, UNKNOWN};
-use crate::places;
+use crate::{places, text};
 
 /// Stands for any number of words.
 const GAP: &str = "...";
@@ -155,24 +155,13 @@ pub fn is_any(choices: &str, word: &str) -> bool {
     choices.split('|').any(|choice| is_like(choice, word))
 }
 
-/// Ignores the case of letters. `*` is any text.
 pub fn is_like(pattern: &str, word: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else {
-        return match pattern {
-            COMPUTED => word.contains(UNKNOWN),
-            "~" => word == "~" || places::home().is_some_and(|home| home == Path::new(word)),
-            _ if pattern.starts_with('/') => Path::new(pattern) == Path::new(word),
-            _ => pattern.eq_ignore_ascii_case(word),
-        };
-    };
-    if !word.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start)) {
-        return false;
+    match pattern {
+        COMPUTED => word.contains(UNKNOWN),
+        "~" => word == "~" || places::home().is_some_and(|home| home == Path::new(word)),
+        _ if pattern.starts_with('/') && Path::new(pattern) == Path::new(word) => true,
+        _ => text::is_like(pattern, word),
     }
-    let (word, rest) = (word[start.len()..].to_ascii_lowercase(), rest.to_ascii_lowercase());
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", &rest));
-    let left =
-        middle.split('*').try_fold(word.as_str(), |left, part| Some(left.split_once(part)?.1));
-    left.is_some_and(|left| left.ends_with(end))
 }
 
 fn is_cluster(arg: &str) -> bool {

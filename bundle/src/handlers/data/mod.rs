@@ -1,0 +1,91 @@
+//! The data guard: keeps secrets from leaving, from being read unasked and from the model.
+
+mod credentials;
+mod masking;
+mod outgoing;
+mod overlap;
+mod personal;
+mod rule;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Handler, Role};
+use crate::config::{Glob, Pattern};
+use crate::event::{Kind, Moment, ToolCall};
+use crate::hook::Hook;
+use crate::reply::Reply;
+use crate::secrets::{self, Found};
+use rule::Rule;
+
+pub const HANDLER: Handler = Handler {
+    name: "data",
+    about: "Stops secrets leaving in MCP and web calls, asks before credentials are read, and masks results.",
+    role: Role::Guard,
+    moments: &[Moment::BeforeTool, Moment::AfterTool],
+    enabled: |config| config.data.enabled,
+    run,
+    diagnose: None,
+};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Data")]
+pub struct Settings {
+    /// Whether the data guard runs. What Hookwright stores is scrubbed either way.
+    pub enabled: bool,
+    /// Whether secrets in tool results are masked.
+    pub mask_results: bool,
+    /// Credential files that may be read without a question.
+    pub readable: Vec<Glob>,
+    /// Tools that may be sent secrets, such as `"mcp__vault__*"`.
+    pub trusted_tools: Vec<String>,
+    /// Values that only look like secrets. They are neither stopped nor masked in results.
+    pub not_secret: Vec<Pattern>,
+    /// Stricter checks for some tools or files.
+    pub tool: Vec<Rule>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            mask_results: true,
+            readable: Vec::new(),
+            trusted_tools: Vec::new(),
+            not_secret: Vec::new(),
+            tool: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The secrets in a text, which is the value of `field` if it comes from structured data.
+    fn secrets_in(&self, field: &str, text: &str) -> Vec<Found> {
+        let mut found: Vec<Found> = secrets::find(text).collect();
+        if found.is_empty() {
+            found.extend(secrets::in_field(field, text));
+        }
+        found.retain(|it| {
+            !self.not_secret.iter().any(|known| known.is_match(&text[it.range.clone()]))
+        });
+        found
+    }
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    match &hook.event.kind {
+        Kind::BeforeTool(call) => before(hook, call, reply)?,
+        Kind::AfterTool(call, result) => masking::mask_result(hook, call, result, reply),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn before(hook: &Hook, call: &ToolCall, reply: &mut Reply) -> Result<()> {
+    credentials::check_reads(hook, reply);
+    masking::check_write_back(hook, call, reply);
+    masking::mask_writes(hook, call, reply);
+    outgoing::check(hook, call, reply)
+}

@@ -1,0 +1,128 @@
+//! The write guard: keeps writes inside the project, and away from protected files and our own.
+
+mod outside;
+mod own;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::{Handler, Role};
+use crate::config::Glob;
+use crate::effects::WriteMode;
+use crate::event::{Kind, Moment};
+use crate::hook::Hook;
+use crate::reply::{Reply, Verdict};
+use crate::{files, text};
+
+pub const HANDLER: Handler = Handler {
+    name: "writes",
+    about: "Keeps writes inside the project, and away from protected files and Hookwright's own.",
+    role: Role::Guard,
+    moments: &[Moment::BeforeTool, Moment::AfterTool, Moment::DirectoryAdded],
+    enabled: |config| config.writes.enabled,
+    run,
+    diagnose: None,
+};
+
+/// How much of a deleted folder is searched for protected files.
+const SEARCH_LIMIT: usize = 20_000;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Writes")]
+pub struct Settings {
+    /// Whether writes are checked.
+    pub enabled: bool,
+    /// More folders that the agent may write in, such as `"~/notes"`.
+    pub roots: Vec<PathBuf>,
+    /// Files that the agent must not change, each with a hint at what to do instead.
+    pub protect: BTreeMap<Glob, String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { enabled: true, roots: Vec::new(), protect: BTreeMap::new() }
+    }
+}
+
+/// A path that the call changes.
+struct Target<'a> {
+    named: &'a Path,
+    /// Where the change lands, once `..` and links are followed.
+    real: PathBuf,
+    /// `None` for a deletion.
+    mode: Option<WriteMode>,
+    content: Option<&'a str>,
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    let remembered = match &hook.event.kind {
+        Kind::BeforeTool(call) => {
+            let mut targets = targets(hook);
+            own::check_commands(hook, reply);
+            own::check_files(hook, &mut targets, reply);
+            check_protected(hook, &targets, reply);
+            outside::check(hook, call, &targets, reply)
+        }
+        Kind::AfterTool(call, _) => outside::remember_approval(hook, call),
+        Kind::DirectoryAdded(folder) => outside::open_up(hook, vec![files::resolve(folder)]),
+        _ => Ok(()),
+    };
+    // The guard has done its work even if the state cannot be written.
+    if let Err(error) = remembered {
+        reply.failed(&error);
+    }
+    Ok(())
+}
+
+fn targets(hook: &Hook) -> Vec<Target<'_>> {
+    let effects = hook.effects();
+    let written = effects.writes.iter().filter(|it| {
+        !crate::effects::names::is_stream(&it.path) || it.path.iter().any(|part| part == "..")
+    });
+    let written = written.map(|write| Target {
+        named: &write.path,
+        real: files::resolve(&write.path),
+        mode: Some(write.mode),
+        content: write.content.as_deref(),
+    });
+    let deleted = effects.deletes.iter().map(|path| Target {
+        named: path,
+        real: files::resolve_parent(path),
+        mode: None,
+        content: None,
+    });
+    let changes = |target: &Target| target.mode != Some(WriteMode::Create) || !target.real.exists();
+    written.filter(changes).chain(deleted).collect()
+}
+
+fn check_protected(hook: &Hook, targets: &[Target], reply: &mut Reply) {
+    let protect = &hook.config.writes.protect;
+    let hit = |path: PathBuf| {
+        // A pattern that names a folder protects what is in it.
+        let covers = |glob: &Glob| path.ancestors().any(|it| glob.matches(it, &hook.project.root));
+        let (glob, hint) = protect.iter().find(|(glob, _)| covers(glob))?;
+        Some(format!("{} is protected by `{}`. {hint}", shown(hook, &path), glob.as_str()))
+    };
+    let reason = targets.iter().filter(|_| !protect.is_empty()).find_map(|target| {
+        let within =
+            target.mode.is_none().then(|| WalkDir::new(&target.real).follow_root_links(false));
+        let within =
+            within.into_iter().flatten().flatten().take(SEARCH_LIMIT).map(|it| it.into_path());
+        let as_named =
+            (!target.named.iter().any(|part| part == "..")).then(|| target.named.to_owned());
+        [target.real.clone()].into_iter().chain(as_named).chain(within).find_map(hit)
+    });
+    if let Some(reason) = reason {
+        reply.object(Verdict::Deny, reason.trim_end());
+    }
+}
+
+fn shown(hook: &Hook, path: &Path) -> String {
+    text::one_line(&hook.project.relative(path).to_string_lossy())
+}

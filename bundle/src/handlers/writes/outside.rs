@@ -1,0 +1,155 @@
+//! Asks about a write outside the places that the agent works in, once for each folder.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Target, shown};
+use crate::effects::{WriteMode, names};
+use crate::event::{Action, ToolCall};
+use crate::hook::Hook;
+use crate::project::Project;
+use crate::reply::{Reply, Verdict};
+use crate::{files, host, places, text};
+
+/// The folders that were added to the session, or that the person has approved.
+const OPENED: &str = "write-roots.json";
+const CI_FILES: &[&str] =
+    &["GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];
+const NAMES_SHOWN: usize = 3;
+
+pub fn check(hook: &Hook, call: &ToolCall, targets: &[Target], reply: &mut Reply) -> Result<()> {
+    let is_shell = matches!(call.action, Action::Shell { .. });
+    // What a shell command deletes is for the shell guard, which knows what would be lost.
+    let counts = |target: &&Target| match target.mode {
+        None | Some(WriteMode::Create) => !is_shell,
+        Some(mode) => mode != WriteMode::Edit || !only_changes_mode(hook, target.named),
+    };
+    let paths = targets.iter().filter(counts).map(|target| target.real.as_path());
+    let mut outside: BTreeSet<&Path> = paths.filter(|path| !is_inside(hook, path)).collect();
+    if outside.is_empty() {
+        return Ok(());
+    }
+    let opened = opened(hook, reply);
+    outside.retain(|path| !opened.iter().any(|folder| path.starts_with(folder)));
+    if outside.is_empty() {
+        return Ok(());
+    }
+    let names: Vec<String> =
+        outside.iter().take(NAMES_SHOWN).map(|path| shown(hook, path)).collect();
+    let more = if outside.len() > NAMES_SHOWN { " and more" } else { "" };
+    let (names, root) = (names.join(", "), hook.project.root.display());
+    let reason = format!(
+        "This writes outside the project: {names}{more}. Write in {root} or a temp folder instead."
+    );
+    reply.object(Verdict::Ask, reason);
+    if hook.workflow.is_dry() {
+        return Ok(());
+    }
+    let extents: Vec<String> =
+        outside.into_iter().map(|it| extent(it).to_string_lossy().into_owned()).collect();
+    hook.session()?.save(&question_name(call), &extents)
+}
+
+/// What approving one write opens up: its folder, unless that holds too much else.
+fn extent(path: &Path) -> &Path {
+    let is_broad = |folder: &&Path| {
+        names::is_system_root(folder)
+            || places::home().is_some_and(|home| files::resolve(&home).starts_with(folder))
+    };
+    path.parent().filter(|folder| !is_broad(folder) && !path.is_dir()).unwrap_or(path)
+}
+
+fn question_name(call: &ToolCall) -> String {
+    let subject = match &call.action {
+        Action::Shell { command, .. } => text::digest(command),
+        Action::Edit(edits) => {
+            text::digest(format!("{:?}", Vec::from_iter(edits.iter().map(|it| &it.path))))
+        }
+        _ => String::new(),
+    };
+    format!("asked-{subject}.json")
+}
+
+/// No event carries the person's answer, but a call that has run was approved.
+pub fn remember_approval(hook: &Hook, call: &ToolCall) -> Result<()> {
+    if !matches!(call.action, Action::Shell { .. } | Action::Edit(_)) || hook.workflow.is_dry() {
+        return Ok(());
+    }
+    open_up(hook, hook.session()?.load(&question_name(call))?)
+}
+
+pub fn open_up(hook: &Hook, folders: Vec<PathBuf>) -> Result<()> {
+    if folders.is_empty() || hook.workflow.is_dry() {
+        return Ok(());
+    }
+    hook.session()?.update(OPENED, |opened: &mut BTreeSet<PathBuf>| opened.extend(folders))
+}
+
+fn opened(hook: &Hook, reply: &mut Reply) -> Vec<PathBuf> {
+    let remembered = hook.session().and_then(|session| session.load(OPENED));
+    let at_start =
+        hook.event.transcript.iter().map(|it| host::agent(hook.event.host).added_directories(it));
+    let known = at_start
+        .chain([remembered])
+        .filter_map(|list| list.inspect_err(|it| reply.failed(it)).ok());
+    known.flatten().map(|folder| files::resolve(&folder)).collect()
+}
+
+fn only_changes_mode(hook: &Hook, path: &Path) -> bool {
+    let invocations = hook.effects().invocations.iter();
+    let mut users = invocations.filter(|it| it.args.iter().any(|arg| it.cwd.join(arg) == path));
+    users.next_back().is_some_and(|it| ["chmod", "chown", "chgrp"].contains(&it.program.as_str()))
+}
+
+fn is_inside(hook: &Hook, path: &Path) -> bool {
+    let root = &hook.project.root;
+    let is_in_root =
+        |folder: &PathBuf| path.starts_with(files::resolve(&places::expand(folder, root)));
+    let is_in_worktree = || {
+        let repository = &hook.project.repository;
+        repository.as_ref().is_some_and(|it| {
+            path.starts_with(it) || Project::containing(path).repository == *repository
+        })
+    };
+    path.starts_with(root)
+        || names::is_stream(path)
+        || is_temp(path)
+        || hook.config.writes.roots.iter().any(is_in_root)
+        || is_agents_own(hook, path)
+        || is_in_worktree()
+        || is_ci_file(path)
+}
+
+/// Where the agent keeps its plans and memories.
+fn is_agents_own(hook: &Hook, path: &Path) -> bool {
+    host::settings::own_workspaces(hook.event.host).is_some_and(|(folder, globs)| {
+        let below = path.strip_prefix(files::resolve(&folder));
+        below.is_ok_and(|below| {
+            globs.iter().any(|it| fast_glob::glob_match(it, below.as_os_str().as_encoded_bytes()))
+        })
+    })
+}
+
+/// A home folder below a temp folder is still a home folder.
+fn is_temp(path: &Path) -> bool {
+    let home = places::home().map(|home| files::resolve(&home));
+    let home = home.filter(|home| home.parent().is_some() && !names::is_temp_root(home));
+    match home.and_then(|home| path.strip_prefix(home).ok()) {
+        Some(below) => below.starts_with(".cache") || below.starts_with("Library/Caches"),
+        None => names::is_temp(path),
+    }
+}
+
+/// A repository can set these variables, so they count only for a file that could be a runner's:
+/// one in its folder, or one with nothing in it that is neither hidden nor the system's.
+fn is_ci_file(path: &Path) -> bool {
+    let mut named = CI_FILES.iter().filter_map(std::env::var_os);
+    let is_hidden = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    let is_blank =
+        !path.metadata().is_ok_and(|it| it.len() > 0) && !is_hidden && !path.starts_with("/etc");
+    named.any(|file| files::resolve(file.as_ref()) == path)
+        && (is_blank
+            || path.parent().is_some_and(|folder| folder.ends_with("_runner_file_commands")))
+}

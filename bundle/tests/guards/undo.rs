@@ -1,0 +1,104 @@
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::support::World;
+
+#[test]
+fn a_deleted_folder_comes_back_as_it_was_and_git_is_untouched() {
+    let world = World::new();
+    let script = world.write("work/deep/run é.sh", [0, 159, 146, 150]);
+    std::fs::set_permissions(&script, PermissionsExt::from_mode(0o750)).unwrap();
+    symlink("../missing", world.project.join("work/link")).unwrap();
+    let git_state =
+        || (std::fs::read(world.project.join(".git/index")).unwrap(), world.git(&["for-each-ref"]));
+    let before = git_state();
+    assert!(world.agent_runs("rm -r work").reason().contains("undo restore 1"));
+    assert!(world.output(&["undo"]).contains("before rm -r work"));
+    world.output(&["undo", "restore"]);
+    assert_eq!(std::fs::read(&script).unwrap(), [0, 159, 146, 150]);
+    assert_eq!(script.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+    assert!(world.project.join("work/link").is_symlink());
+    assert_eq!(git_state(), before);
+}
+
+#[test]
+fn restoring_saves_what_it_replaces() {
+    let world = World::new();
+    world.write("README.md", "first\n");
+    world.write("other.md", "other\n");
+    world.agent_runs("git reset -q --hard && git clean -fdq");
+    world.write("README.md", "second\n");
+    assert!(world.output(&["undo", "diff", "1"]).contains("-second\n+first\n"));
+    world.output(&["undo", "restore", "1", "README.md"]);
+    assert_eq!(world.read("README.md"), "first\n");
+    assert!(!world.project.join("other.md").exists());
+    world.output(&["undo", "restore", "2"]);
+    assert_eq!(world.read("README.md"), "second\n");
+    world.cli(&["undo", "restore", "1", "absent"]).assert().failure();
+    world.cli(&["undo", "restore", "9"]).assert().failure();
+}
+
+#[test]
+fn the_agents_own_edits_pass_once_saved() {
+    let world = World::new();
+    world.agent_writes("README.md", "by the agent\n");
+    assert_eq!(world.agent_runs("git checkout -q README.md").verdict(), "");
+    world.output(&["undo", "restore"]);
+    assert_eq!(world.read("README.md"), "by the agent\n");
+}
+
+#[test]
+fn a_snapshot_outlives_its_repository() {
+    let world = World::new();
+    world.write("draft.md", "mine");
+    world.shell("rm draft.md");
+    std::fs::remove_dir_all(&world.project).unwrap();
+    world.cli(&["undo", "restore"]).current_dir(&world.home).assert().success();
+    assert_eq!(world.read("draft.md"), "mine");
+}
+
+#[test]
+fn limits_are_kept_and_said() {
+    let world = World::new();
+    world.user_config("[undo]\ncall_limit_mb = 1\nstore_limit_mb = 1");
+    world.write("large.csv", vec![b'a'; 1_000_001]);
+    assert!(world.shell("rm large.csv").reason().contains("could not save"));
+    for name in ["b", "c"] {
+        world.write(name, name.repeat(600_000));
+        world.shell(&format!("rm {name}"));
+    }
+    let listed = world.output(&["undo"]);
+    assert!(listed.contains("rm c") && !listed.contains("rm b"), "{listed}");
+    assert_eq!(world.state().join("undo/contents").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn an_expired_snapshot_goes_with_its_content() {
+    let world = World::new();
+    world.user_config("undo.keep = '1ms'");
+    world.write("draft.md", "mine");
+    world.shell("rm draft.md");
+    world.user_config("");
+    world.write("kept.md", "kept");
+    world.shell("rm kept.md");
+    world.start("startup");
+    assert!(!world.output(&["undo"]).contains("draft.md"));
+    assert_eq!(world.state().join("undo/contents").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn row_23_every_edit_is_kept_when_asked_but_no_ignored_file() {
+    let world = World::new();
+    world.agent_writes("a.md", "unasked");
+    assert!(world.output(&["undo"]).contains("Nothing"));
+    world.user_config("undo.edits = true");
+    world.write(".gitignore", "ignored.md\n");
+    for version in ["one", "two"] {
+        world.agent_writes("a.md", version);
+        world.agent_writes("ignored.md", version);
+    }
+    assert!(!world.output(&["undo"]).contains("ignored.md"));
+    for (id, version) in [("1", "unasked"), ("2", "one"), ("3", "two")] {
+        world.output(&["undo", "restore", id]);
+        assert_eq!(world.read("a.md"), version);
+    }
+}
