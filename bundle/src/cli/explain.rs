@@ -21,7 +21,7 @@ use crate::{secrets, text, workflow};
 /// The handlers that change nothing in a dry run.
 const DRY: &[&str] = &[
     "commands", "writes", "data", "seals", "turn", "labels", "scopes", "actions", "context",
-    "checks", "gates",
+    "checks", "gates", "jobs",
 ];
 const LINE_LIMIT: usize = 300;
 const EFFECT_LIMIT: usize = 20;

@@ -26,6 +26,7 @@ use hookwright_schemas::Host;
 use strum::VariantNames;
 
 use crate::config::{Config, Loaded};
+use crate::handlers::actions::open;
 use crate::project::Project;
 use crate::{hook, state};
 
@@ -74,6 +75,8 @@ pub enum Command {
     Man,
     #[command(hide = true)]
     Worker(worker::Args),
+    #[command(hide = true)]
+    Open(open::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -116,6 +119,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Hook(args) => Ok(hook::serve(&args)),
         Command::Manifest(args) => manifest::run(&args, out),
         Command::Worker(args) => worker::run(&args, out),
+        Command::Open(args) => open::wait_and_open(&args),
         Command::Schema => {
             print_json(&schemars::schema_for!(Config), out).map(|()| ExitCode::SUCCESS)
         }

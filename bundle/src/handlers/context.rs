@@ -1,17 +1,187 @@
-//! The `context` handler.
+//! Text, files, command output and git state for the model, by priority within the budget.
+
+use std::cmp::Reverse;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{Handler, Role};
-
-#[derive(Debug, Default, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rule {}
+use crate::config::{Glob, OneOrMany, Period};
+use crate::event::Accepts;
+use crate::hook::Hook;
+use crate::reply::Reply;
+use crate::workflow::reach::{self, Needs};
+use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Validate, paths};
+use crate::{files, git, secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "context",
-    about: "",
+    about: "Gives the model text, files, command output or git state, by priority within the budget.",
     role: Role::Aide,
-    moments: &[],
-    enabled: |_| false,
-    run: |_, _| Ok(()),
-    diagnose: None,
+    moments: On::MOMENTS,
+    enabled: |config| !config.context.is_empty(),
+    run,
+    diagnose: Some(|project, config, hosts| {
+        let needs =
+            Needs { answer: ContextRule::is_heard, programs: |rule| rule.run.iter().collect() };
+        Ok(reach::diagnose(&config.context, &needs, project, config, hosts))
+    }),
 };
+
+const FILE_LIMIT: u64 = 16 << 20;
+const TIMEOUT: Period = Period::seconds(10);
+/// A shorter piece of a file or of output says nothing.
+const SHORTEST_CUT: usize = 200;
+const NOTICE_LIMIT: usize = 2000;
+const STATUS_LINES: usize = 20;
+
+pub type Rule = Checked<ContextRule>;
+
+workflow::rule! {
+    "context",
+    /// Text for the model. Without `on`, it is given at the event that `when` suggests, or else at `start`.
+    #[schemars(rename = "Context")]
+    pub struct ContextRule {
+        /// What to say. Beside `file`, `run` or `git` it is their heading.
+        pub text: Option<Template>,
+        /// Files whose text is given. Missing ones are skipped.
+        #[serde(alias = "files")]
+        pub file: OneOrMany<Glob>,
+        /// A command whose output is given.
+        pub run: Option<Program>,
+        /// How long `run` may take; 10 seconds by default.
+        pub timeout: Option<Period>,
+        /// Gives the branch, the uncommitted files and the last commits.
+        pub git: bool,
+        /// A higher one has first claim on the budget.
+        pub priority: i32,
+        /// Said instead when the whole does not fit. Without it, files and output are cut.
+        pub short: Option<Template>,
+        /// Who reads it.
+        pub to: Audience,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Audience {
+    #[default]
+    Model,
+    User,
+}
+
+impl Validate for ContextRule {
+    fn usual_events(&self) -> &'static [On] {
+        self.when.implied_event().unwrap_or(&[On::Start])
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(
+            self.text.is_some() || self.has_sources(),
+            "context needs `text`, `file`, `run` or `git`"
+        );
+        Ok(())
+    }
+}
+
+impl ContextRule {
+    fn has_sources(&self) -> bool {
+        !self.file.is_empty() || self.run.is_some() || self.git
+    }
+
+    fn is_heard(&self, accepts: Accepts) -> bool {
+        match self.to {
+            Audience::Model => accepts.context,
+            Audience::User => accepts.notice,
+        }
+    }
+
+    /// Empty if its sources have nothing to say.
+    fn gather(&self, facts: &Facts, room: usize) -> Result<String> {
+        let mut parts = Vec::new();
+        for file in paths::expand(&self.file, facts.root()).iter().filter(|it| !it.is_dir()) {
+            // A trusted config does not vouch for where a checked-in link leads.
+            ensure!(
+                !file.is_symlink() || files::resolve(file).starts_with(facts.root()),
+                "{} leads out of the project",
+                facts.shown(file)
+            );
+            let page = files::read_text(file, FILE_LIMIT)?.filter(|page| !page.trim().is_empty());
+            let excerpt =
+                |page: String| secrets::excerpt(page.trim(), room + 1).replace("\r\n", "\n");
+            parts.extend(page.map(|page| format!("{}:\n{}", facts.shown(file), excerpt(page))));
+            if parts.iter().map(String::len).sum::<usize>() > room {
+                break;
+            }
+        }
+        for command in self.run.iter().flat_map(|program| program.commands(facts)) {
+            let outcome = command.run_for(facts.hook, self.timeout.unwrap_or(TIMEOUT))?;
+            outcome.failure.map_or(Ok(()), |failure| Err(anyhow!(failure)))?;
+            parts.push(secrets::excerpt(outcome.stdout.trim(), room + 1));
+        }
+        if self.git && facts.hook.project.repository.is_some() {
+            parts.push(git_state(facts)?);
+        }
+        parts.retain(|part| !part.is_empty());
+        let heading = self.text.as_ref().filter(|_| !parts.is_empty() || !self.has_sources());
+        let all: Vec<String> =
+            heading.map(|it| it.render(facts).trim().to_owned()).into_iter().chain(parts).collect();
+        Ok(all.join("\n"))
+    }
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    let mut firings = workflow::fired(hook, &hook.config.context, reply);
+    firings.sort_by_key(|firing| Reverse(firing.rule.priority));
+    for firing in firings {
+        firing.report(deliver(&firing, reply), reply);
+    }
+    Ok(())
+}
+
+fn deliver(firing: &Firing<ContextRule>, reply: &mut Reply) -> Result<()> {
+    let Firing { rule, facts, .. } = firing;
+    // A refused prompt never reaches the model, so it must not use up a `once`.
+    let is_dropped = reply.verdict().is_some() && facts.hook.event.call().is_none();
+    if !rule.is_heard(facts.hook.event.accepts) || (is_dropped && rule.to == Audience::Model) {
+        firing.remark(|| "skipped: the agent would not pass it on at this event".into());
+        return Ok(());
+    }
+    let room = if rule.to == Audience::Model { reply.room() } else { NOTICE_LIMIT };
+    let whole = rule.gather(facts, room)?;
+    let short = rule.short.as_ref().map(|short| short.render(facts)).filter(|it| it.len() <= room);
+    let said = match short {
+        _ if whole.is_empty() => {
+            firing.remark(|| "skipped: its sources are empty".into());
+            return Ok(());
+        }
+        _ if whole.len() <= room => whole,
+        Some(short) => short,
+        None if rule.has_sources() && room >= SHORTEST_CUT => text::cut(&whole, room).into_owned(),
+        None => bail!("left out, since `context_budget` has only {room} bytes left for it"),
+    };
+    if firing.claim()? {
+        firing.remark(|| format!("fired: {} given", text::count(said.len(), "byte")));
+        match rule.to {
+            Audience::Model => reply.add_context(&said),
+            Audience::User => reply.add_notice(said),
+        };
+    }
+    Ok(())
+}
+
+fn git_state(facts: &Facts) -> Result<String> {
+    let status =
+        git::output(facts.root(), ["-c", "color.status=false", "status", "--short", "--branch"])?;
+    let status = String::from_utf8_lossy(&status);
+    let mut lines: Vec<String> = status.lines().take(STATUS_LINES).map(str::to_owned).collect();
+    let more = status.lines().count() - lines.len();
+    lines.extend((more > 0).then(|| format!("and {more} more")));
+    // It fails before the first commit.
+    let log = git::output(facts.root(), ["log", "-5", "--no-show-signature", "--format=%h %s"])
+        .unwrap_or_default();
+    let log = String::from_utf8_lossy(&log);
+    lines.extend((!log.is_empty()).then(|| format!("Last commits:\n{}", log.trim_end())));
+    Ok(secrets::scrub(&format!("Git status:\n{}", lines.join("\n"))).into_owned())
+}

@@ -38,7 +38,7 @@ pub fn changes(hook: &Hook) -> Result<&[Changed]> {
 
 /// Size, time of the last change, and perhaps a digest of the content.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Stamp(u64, i64, Option<String>);
+pub struct Stamp(u64, i64, Option<String>);
 
 impl Stamp {
     fn of(path: &Path) -> Option<Self> {
@@ -58,9 +58,12 @@ impl Stamp {
         (self.0, self.1) == (now.0, now.1)
     }
 
-    fn still_fits(&self, path: &Path, now: &Self) -> bool {
+    /// Whether the file is there, with the content that was stamped.
+    pub fn still_fits(&self, path: &Path) -> bool {
         let same_content = || Self::with_digest(path).is_some_and(|now| now.2 == self.2);
-        self.is_untouched(now) || (self.0 == now.0 && self.2.is_some() && same_content())
+        Self::of(path).is_some_and(|now| {
+            self.is_untouched(&now) || (self.0 == now.0 && self.2.is_some() && same_content())
+        })
     }
 }
 
@@ -157,13 +160,12 @@ fn compare(hook: &Hook) -> Result<Vec<Changed>> {
 }
 
 fn change(path: PathBuf, before: &Before) -> Option<Changed> {
-    let created = match (before, Stamp::of(&path)) {
-        (Before::Missing, None) => return None,
-        (Before::Stamped(stamp), Some(now)) if stamp.still_fits(&path, &now) => return None,
-        (Before::Missing, Some(_)) => true,
-        _ => false,
+    let differs = match before {
+        Before::Missing => Stamp::of(&path).is_some(),
+        Before::Stamped(stamp) => !stamp.still_fits(&path),
+        Before::Different => true,
     };
-    Some(Changed { path, created })
+    differs.then_some(Changed { path, created: matches!(before, Before::Missing) })
 }
 
 /// `None` for a folder outside git that is too large to walk at every turn.

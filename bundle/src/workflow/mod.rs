@@ -18,7 +18,7 @@ mod words;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 
-pub use changes::{Changed, changes};
+pub use changes::{Changed, Stamp, changes};
 pub use facts::Facts;
 pub use program::{Argv, Outcome, Program, find_program};
 pub(crate) use rule::rule;
@@ -82,6 +82,10 @@ fn remark(hook: &Hook, head: &Head, text: impl FnOnce() -> String) {
 /// Every rule that is switched on, of every handler.
 fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
     rule::heads(&config.label)
+        .chain(rule::heads(&config.context))
+        .chain(rule::heads(&config.action))
+        .chain(rule::heads(&config.check))
+        .chain(rule::heads(&config.gate))
 }
 
 /// Whether any rule asks what happened earlier in the turn. If none does, nothing is recorded.

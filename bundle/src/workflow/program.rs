@@ -71,13 +71,16 @@ fn code_argument(words: &[String], programs: &[&str], letters: &[char]) -> Optio
 }
 
 impl Program {
+    pub fn uses(&self, field: Field) -> bool {
+        self.words.iter().flat_map(Template::fields).any(|it| it == field)
+    }
+
     pub fn commands(&self, facts: &Facts) -> Vec<Argv> {
-        let uses = |wanted| self.words.iter().flat_map(Template::fields).any(|it| it == wanted);
         let existing = facts.with(facts.paths.iter().filter(|it| it.exists()).cloned().collect());
-        if uses(Field::Path) {
+        if self.uses(Field::Path) {
             let one = |path: &PathBuf| self.command(&facts.with(vec![path.clone()]));
             existing.paths.iter().map(one).collect()
-        } else if uses(Field::Paths) {
+        } else if self.uses(Field::Paths) {
             (!existing.paths.is_empty()).then(|| self.command(&existing)).into_iter().collect()
         } else {
             vec![self.command(facts)]
@@ -188,6 +191,10 @@ impl Argv {
     pub fn new<W: Into<String>>(words: impl IntoIterator<Item = W>) -> Self {
         let words = words.into_iter().map(Into::into).collect();
         Self { words, variables: Vec::new(), program: None }
+    }
+
+    pub fn names(&self, file: &Path) -> bool {
+        self.words.iter().any(|word| Path::new(word) == file)
     }
 
     fn program(&self) -> &Path {

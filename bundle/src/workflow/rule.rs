@@ -130,9 +130,7 @@ impl<R> Firing<'_, R> {
 
     /// Reports a failure without keeping other rules from their turn.
     pub fn report(&self, result: Result<()>, reply: &mut Reply) {
-        if let Err(error) = result {
-            reply.failed(&error.context(self.head.to_string()));
-        }
+        result.unwrap_or_else(|error| fail(self.facts.hook, &self.head, error, reply));
     }
 }
 
@@ -157,13 +155,17 @@ pub fn fired<'a, R: Rule>(
         match test(hook, &head, *on) {
             Ok(facts) => firings.push(Firing { rule, head, facts }),
             Err(Miss::Unmet(why)) => remark(hook, &head, || format!("skipped: {why}")),
-            Err(Miss::Unknown(error)) if hook.workflow.is_dry() => {
-                remark(hook, &head, || format!("undecided: {error:#}"));
-            }
-            Err(Miss::Unknown(error)) => reply.failed(&error.context(head.to_string())),
+            Err(Miss::Unknown(error)) => fail(hook, &head, error, reply),
         }
     }
     firings
+}
+
+fn fail(hook: &Hook, head: &Head, error: anyhow::Error, reply: &mut Reply) {
+    match hook.workflow.is_dry() {
+        true => remark(hook, head, || format!("stopped: {error:#}")),
+        false => reply.failed(&error.context(head.to_string())),
+    }
 }
 
 fn test<'a>(hook: &'a Hook, head: &Head, on: On) -> Result<Facts<'a>, Miss> {

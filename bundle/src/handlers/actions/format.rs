@@ -1,0 +1,157 @@
+//! Finds the formatter that a project has chosen for a file. Nothing is downloaded.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use strum::Display;
+
+use crate::files;
+use crate::hook::Hook;
+use crate::workflow::{Argv, find_program};
+
+const MANIFEST_LIMIT: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[schemars(rename = "Formatter")]
+pub enum Name {
+    Biome,
+    Deno,
+    Prettier,
+    Ruff,
+    Black,
+    Rustfmt,
+    Gofmt,
+    ClangFormat,
+    Stylua,
+}
+
+struct Formatter {
+    name: Name,
+    extensions: &'static str,
+    /// Files that show a project uses it, each with text that it must hold.
+    signs: &'static [(&'static str, &'static str)],
+    args: &'static [&'static str],
+}
+
+const FORMATTERS: &[Formatter] = &[
+    Formatter {
+        name: Name::Biome,
+        extensions: "js jsx mjs cjs ts tsx mts cts json jsonc css",
+        signs: &[("biome.json", ""), ("biome.jsonc", "")],
+        args: &["format", "--write", "--no-errors-on-unmatched"],
+    },
+    Formatter {
+        name: Name::Deno,
+        extensions: "js jsx mjs ts tsx mts json jsonc md",
+        signs: &[("deno.json", ""), ("deno.jsonc", "")],
+        args: &["fmt"],
+    },
+    Formatter {
+        name: Name::Prettier,
+        extensions: "js jsx mjs cjs ts tsx mts cts json jsonc css scss less md mdx html vue yaml yml",
+        signs: &[
+            ("package.json", "\"prettier\""),
+            (".prettierrc", ""),
+            (".prettierrc.json", ""),
+            (".prettierrc.yaml", ""),
+            (".prettierrc.yml", ""),
+            (".prettierrc.js", ""),
+            (".prettierrc.cjs", ""),
+            (".prettierrc.mjs", ""),
+            ("prettier.config.js", ""),
+            ("prettier.config.cjs", ""),
+            ("prettier.config.mjs", ""),
+            ("node_modules/.bin/prettier", ""),
+        ],
+        args: &["--write"],
+    },
+    Formatter {
+        name: Name::Black,
+        extensions: "py pyi",
+        signs: &[("pyproject.toml", "[tool.black")],
+        args: &["--quiet"],
+    },
+    Formatter {
+        name: Name::Ruff,
+        extensions: "py pyi",
+        signs: &[("ruff.toml", ""), (".ruff.toml", ""), ("pyproject.toml", "[tool.ruff")],
+        args: &["format", "--force-exclude"],
+    },
+    Formatter {
+        name: Name::Rustfmt,
+        extensions: "rs",
+        signs: &[("Cargo.toml", ""), ("rustfmt.toml", ""), (".rustfmt.toml", "")],
+        // Or it would also rewrite the modules that the file declares.
+        args: &["--config", "skip_children=true"],
+    },
+    Formatter { name: Name::Gofmt, extensions: "go", signs: &[("go.mod", "")], args: &["-w"] },
+    Formatter {
+        name: Name::ClangFormat,
+        extensions: "c h cc cpp cxx hpp m mm",
+        signs: &[(".clang-format", "")],
+        args: &["-i"],
+    },
+    Formatter {
+        name: Name::Stylua,
+        extensions: "lua",
+        signs: &[("stylua.toml", ""), (".stylua.toml", "")],
+        args: &[],
+    },
+];
+
+impl Formatter {
+    fn is_chosen_in(&self, folder: &Path) -> bool {
+        self.signs.iter().any(|(file, text)| match *text {
+            "" => folder.join(file).exists(),
+            text => manifest(&folder.join(file)).contains(text),
+        })
+    }
+}
+
+fn manifest(file: &Path) -> String {
+    files::read_text(file, MANIFEST_LIMIT).ok().flatten().unwrap_or_default()
+}
+
+/// The formatters that are configured in a folder.
+pub fn chosen_in(folder: &Path) -> Vec<Name> {
+    FORMATTERS.iter().filter(|it| it.is_chosen_in(folder)).map(|it| it.name).collect()
+}
+
+/// The choice nearest to the file wins. A file outside the project is left alone.
+pub fn command(hook: &Hook, file: &Path, fallback: Option<Name>) -> Option<Argv> {
+    let extension = file.extension()?.to_str()?.to_ascii_lowercase();
+    let able = || FORMATTERS.iter().filter(|it| it.extensions.split(' ').any(|it| it == extension));
+    let folders: Vec<&Path> =
+        file.ancestors().skip(1).take_while(|up| up.starts_with(&hook.project.root)).collect();
+    if folders.is_empty() || !file.is_file() {
+        return None;
+    }
+    let locate =
+        |it: &Formatter| find_program(&it.name.to_string(), &hook.project, &hook.config, &folders);
+    let chosen = folders.iter().find_map(|folder| able().find(|it| it.is_chosen_in(folder)));
+    let formatter =
+        chosen.or_else(|| able().find(|it| Some(it.name) == fallback && locate(it).is_some()))?;
+
+    let mut argv = Argv::new([formatter.name.to_string()]);
+    argv.program = locate(formatter);
+    argv.words.extend(formatter.args.iter().map(|arg| arg.to_string()));
+    if formatter.name == Name::Rustfmt {
+        argv.words.extend(edition(&folders).map(|edition| format!("--edition={edition}")));
+        argv.variables.push(("RUSTUP_AUTO_INSTALL".into(), "0".into()));
+    }
+    argv.words.push(file.to_str()?.to_owned());
+    Some(argv)
+}
+
+/// Cargo passes this to rustfmt, which by itself assumes 2015.
+fn edition(folders: &[&Path]) -> Option<String> {
+    folders.iter().find_map(|folder| {
+        let cargo: toml::Table = manifest(&folder.join("Cargo.toml")).parse().ok()?;
+        let of =
+            |package: Option<&toml::Value>| Some(package?.get("edition")?.as_str()?.to_owned());
+        of(cargo.get("package")).or_else(|| of(cargo.get("workspace")?.get("package")))
+    })
+}

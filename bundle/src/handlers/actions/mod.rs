@@ -1,0 +1,180 @@
+//! Things done at once: format, run, notify, free a port, open a URL.
+
+pub mod format;
+mod notify;
+pub mod open;
+mod port;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::{Handler, Role};
+use crate::config::Period;
+use crate::event::Moment;
+use crate::hook::Hook;
+use crate::reply::{Reply, Verdict};
+use crate::workflow::reach::{self, Needs};
+use crate::workflow::{self, Argv, Checked, Firing, On, Program, Stamp, Template, Validate};
+
+pub const HANDLER: Handler = Handler {
+    name: "actions",
+    about: "Formats edited files, runs commands, notifies you, frees a port and opens a URL.",
+    role: Role::Aide,
+    moments: On::MOMENTS,
+    enabled: |config| !config.action.is_empty(),
+    run,
+    diagnose: Some(|project, config, hosts| {
+        let needs =
+            Needs::<ActionRule> { answer: |_, _| true, programs: |rule| rule.run.iter().collect() };
+        Ok(reach::diagnose(&config.action, &needs, project, config, hosts))
+    }),
+};
+
+const TIMEOUT: Period = Period::seconds(30);
+
+pub type Rule = Checked<ActionRule>;
+
+workflow::rule! {
+    "action",
+    /// Something to do at once.
+    #[schemars(rename = "Action")]
+    pub struct ActionRule {
+        /// Formats the files with the formatter that the project has configured for them.
+        pub format: bool,
+        /// The formatter to use, if it is installed, for a file that the project has configured none for.
+        pub formatter: Option<format::Name>,
+        /// A command. The model is told if it fails or changes the event's files.
+        pub run: Option<Program>,
+        /// Starts `run` without waiting for it, as always happens at `end`.
+        pub background: bool,
+        /// How long a command may take, or `open` waits; 30 seconds by default.
+        pub timeout: Option<Period>,
+        /// Shows this on the desktop and in the terminal.
+        pub notify: Option<Template>,
+        /// Ends the process that listens on this port, if it is yours and runs in this project.
+        pub free_port: Option<u16>,
+        /// Opens this URL in the browser once its server takes connections.
+        pub open: Option<open::Url>,
+    }
+}
+
+impl Validate for ActionRule {
+    fn usual_events(&self) -> &'static [On] {
+        match self.when.implied_event() {
+            _ if self.formats() => &[On::Edit],
+            Some(implied) => implied,
+            None if self.notify.is_some() => &[On::Notification],
+            None => &[],
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(
+            !self.deeds().is_empty(),
+            "an action needs `format`, `run`, `notify`, `free_port` or `open`"
+        );
+        ensure!(!self.on.is_empty() || !self.usual_events().is_empty(), "this action needs `on`");
+        Ok(())
+    }
+}
+
+impl ActionRule {
+    fn formats(&self) -> bool {
+        self.format || self.formatter.is_some()
+    }
+
+    fn deeds(&self) -> Vec<String> {
+        let deeds = [
+            self.free_port.map(|port| format!("free port {port}")),
+            self.formats().then(|| "format".into()),
+            self.run.as_ref().map(|_| "run a command".into()),
+            self.notify.as_ref().map(|_| "notify".into()),
+            self.open.as_ref().map(|url| format!("open {url}")),
+        ];
+        deeds.into_iter().flatten().collect()
+    }
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    for firing in workflow::fired(hook, &hook.config.action, reply) {
+        if reply.verdict() == Some(Verdict::Deny) {
+            firing.remark(|| "skipped: the event is refused".into());
+        } else if hook.workflow.is_dry() {
+            let commands = commands(&firing).into_iter().map(|command| format!("\n{command}"));
+            firing.remark(|| {
+                format!(
+                    "fired: it would {}{}",
+                    firing.rule.deeds().join(", "),
+                    commands.collect::<String>()
+                )
+            });
+        } else {
+            firing.report(act(&firing, reply), reply);
+        }
+    }
+    Ok(())
+}
+
+fn commands(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<Argv> {
+    let formatted = facts.paths.iter().filter(|_| rule.formats());
+    let formatters = formatted.filter_map(|file| format::command(facts.hook, file, rule.formatter));
+    formatters.chain(rule.run.iter().flat_map(|program| program.commands(facts))).collect()
+}
+
+fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
+    let Firing { rule, facts, .. } = firing;
+    if !firing.claim()? {
+        return Ok(());
+    }
+    if let Some(port) = rule.free_port {
+        port::free(port, facts.root())?.iter().for_each(|news| tell(news, reply));
+    }
+    run_commands(firing, reply)?;
+    if let Some(message) = &rule.notify {
+        notify::send(facts.hook, &message.render(facts), reply)?;
+    }
+    if let Some(url) = &rule.open {
+        open::when_ready(url, rule.timeout.unwrap_or(TIMEOUT))?;
+        reply.acted();
+    }
+    Ok(())
+}
+
+fn run_commands(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
+    let Firing { rule, facts, head } = firing;
+    for command in commands(firing) {
+        reply.acted();
+        // Agents give a session's end a second or two.
+        if rule.background || facts.hook.event.moment() == Moment::SessionEnd {
+            command.detach(facts.root())?;
+            continue;
+        }
+        let stamp = |path: &PathBuf| Some((path.clone(), Stamp::with_digest(path)?));
+        let named: Vec<&PathBuf> = facts.paths.iter().filter(|path| command.names(path)).collect();
+        let watched = if named.is_empty() { facts.paths.iter().collect() } else { named };
+        let before: Vec<(PathBuf, Stamp)> = watched.into_iter().filter_map(stamp).collect();
+        let outcome = command.run_for(facts.hook, rule.timeout.unwrap_or(TIMEOUT))?;
+        let changed = before.into_iter().filter(|(path, stamp)| !stamp.still_fits(path));
+        let changed: Vec<PathBuf> = changed.map(|(path, _)| path).collect();
+        if !changed.is_empty() {
+            let (files, program) = (facts.listed(&changed), &command.words[0]);
+            tell(
+                &format!(
+                    "{files} changed on disk: {program} reformatted or rewrote it. Read it again before you edit it."
+                ),
+                reply,
+            );
+        }
+        if let Some(failure) = outcome.failure {
+            reply.add_context(&format!("{head}: {failure}"));
+            reply.failed(&anyhow::anyhow!("{head}: {failure}"));
+        }
+    }
+    Ok(())
+}
+
+/// Tells the model or, at an event that takes no context, the person.
+fn tell(news: &str, reply: &mut Reply) {
+    let _told = reply.add_context(news) || reply.add_notice(news);
+}

@@ -1,0 +1,36 @@
+//! A notice on the desktop and in the terminal.
+
+use anyhow::{Result, ensure};
+
+use crate::hook::Hook;
+use crate::reply::Reply;
+use crate::text;
+use crate::workflow::Argv;
+
+const LIMIT: usize = 200;
+
+pub fn send(hook: &Hook, message: &str, reply: &mut Reply) -> Result<()> {
+    let project = hook.project.root.file_name().unwrap_or_default().to_string_lossy();
+    let title = text::one_line(&format!("{} in {project}", hook.event.host.title()));
+    let message = text::cut(&text::one_line(message), LIMIT).into_owned();
+    if hook.event.accepts.terminal {
+        // The title comes first, since some terminals read a leading number as a command.
+        reply.terminal = Some(format!("\x1b]9;{title}: {message}\x07"));
+    }
+    let desktop = desktop_command(&title, &message);
+    let has_desktop = which::which(&desktop.words[0]).is_ok();
+    ensure!(has_desktop || hook.event.accepts.terminal, "`{}` is not on PATH", desktop.words[0]);
+    reply.acted();
+    if has_desktop { desktop.detach(&hook.project.root) } else { Ok(()) }
+}
+
+fn desktop_command(title: &str, message: &str) -> Argv {
+    if cfg!(target_os = "macos") {
+        let script = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
+        Argv::new(["osascript", "-e", script, title, message])
+    } else {
+        // Notification servers read the body as markup, and notify-send reads backslash escapes.
+        let body = message.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "\\\\");
+        Argv::new(["notify-send", "--", title, &body])
+    }
+}
