@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 use super::{Args, Hook, contained, delivery, out_of_time, unchecked};
 use crate::config::Problem;
 use crate::event::{Kind, Moment, StartSource};
-use crate::handlers::{self, Handler, Role, journal};
+use crate::handlers::{self, Handler, Role, journal, memory};
 use crate::reply::{Reply, Verdict};
 use crate::{deadline, host, places, text};
 
@@ -44,6 +44,13 @@ pub fn run(hook: &Hook, args: &Args, problems: &[Problem], policy_unreadable: bo
         if let Err(error) = contained(|| (handler.run)(hook, &mut reply)) {
             fail(hook, &mut reply, handler.role, &error);
         }
+    }
+
+    if switched_off.contains(&memory::HANDLER.name) && !is_copy {
+        let noted = contained(|| memory::off_the_record(hook));
+        warnings.extend(
+            noted.err().map(|error| format!("a resumed session may store this launch: {error:#}")),
+        );
     }
 
     let failures = reply.steps.iter().filter_map(|step| Some((step.handler, step.error.as_ref()?)));

@@ -1,0 +1,92 @@
+//! `hookwright memory export`, and the reading of what it prints.
+
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Scoped;
+use crate::handlers::memory::store::{Caller, Filter, Store};
+use crate::handlers::memory::{folder, global_folder};
+use crate::project::Project;
+
+const VERSION: u32 = 1;
+const HEADER_LIMIT: u64 = 1024;
+const BATCH_ITEMS: usize = 2000;
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    hookwright_memory: u32,
+}
+
+pub fn run(project: &Project, out: &mut dyn Write) -> Result<()> {
+    super::catch_up(project);
+    let mut out = BufWriter::new(out);
+    writeln!(out, "{}", serde_json::to_string(&Header { hookwright_memory: VERSION })?)?;
+    for (folder, global) in [(folder(project)?, false), (global_folder()?, true)] {
+        Store::if_any(&folder, Caller::Command, |store| {
+            store.visit(Filter::After(0), |stored| {
+                writeln!(out, "{}", serde_json::to_string(&Scoped { item: stored.item, global })?)?;
+                Ok(ControlFlow::Continue(()))
+            })
+        })?;
+    }
+    Ok(out.flush()?)
+}
+
+pub fn is_export(file: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    fs_err::File::open(file)?.take(HEADER_LIMIT).read_to_end(&mut start)?;
+    let start = String::from_utf8_lossy(&start);
+    let first = start.lines().map(bare).find(|line| !line.is_empty());
+    let Some(Ok(Header { hookwright_memory: version })) = first.map(serde_json::from_str) else {
+        return Ok(false);
+    };
+    ensure!(version <= VERSION, "it was exported by a newer Hookwright");
+    Ok(true)
+}
+
+/// Stores an export's items, and says how many were new. The lines before a bad one are kept.
+pub fn load(file: &Path, project: &Project) -> Result<usize> {
+    let lines = BufReader::new(fs_err::File::open(file)?).lines().zip(1..);
+    let lines = lines.filter(|(line, _)| !line.as_ref().is_ok_and(|line| bare(line).is_empty()));
+    let (mut batch, mut added) = (Vec::new(), 0);
+    for (line, number) in lines.skip(1) {
+        let parse = || Ok::<Scoped, anyhow::Error>(serde_json::from_str(bare(&line?))?);
+        match parse().with_context(|| format!("line {number}")) {
+            Ok(scoped) => batch.push(scoped),
+            Err(error) => return add(batch, project).and(Err(error)),
+        }
+        if batch.len() == BATCH_ITEMS {
+            added += add(std::mem::take(&mut batch), project)?;
+        }
+    }
+    Ok(added + add(batch, project)?)
+}
+
+fn add(batch: Vec<Scoped>, project: &Project) -> Result<usize> {
+    let (global, own): (Vec<_>, Vec<_>) = batch.into_iter().partition(|scoped| scoped.global);
+    let mut added = 0;
+    for (folder, items) in [(folder(project)?, own), (global_folder()?, global)] {
+        Store::with(&folder, Caller::Command, |store| {
+            store.write(|| {
+                for Scoped { item, .. } in items {
+                    if store.known(&item.id)?.is_none() {
+                        store.add(&item.cleaned())?;
+                        added += 1;
+                    }
+                }
+                Ok(())
+            })?;
+            store.keep_up()
+        })?;
+    }
+    Ok(added)
+}
+
+fn bare(line: &str) -> &str {
+    line.trim_start_matches('\u{feff}').trim()
+}

@@ -1,0 +1,223 @@
+//! `hookwright memory import`.
+
+use std::collections::BTreeMap;
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use hookwright_schemas::Host;
+
+use super::export;
+use crate::config::Loaded;
+use crate::handlers::memory::store::{Caller, Store};
+use crate::handlers::memory::{self, background, capture};
+use crate::host::{self, transcript};
+use crate::project::Project;
+use crate::text::{count, one_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Put every transcript into this project, and not into the one it was recorded in
+    #[arg(long, requires = "paths")]
+    here: bool,
+    /// Files, or folders to search. By default, where the four agents keep theirs
+    #[arg(value_name = "TRANSCRIPT")]
+    paths: Vec<PathBuf>,
+}
+
+struct Transcript {
+    file: PathBuf,
+    host: Host,
+    origin: transcript::Origin,
+    /// It was not found by searching a folder.
+    named: bool,
+}
+
+/// The files to import, by where they go.
+#[derive(Default)]
+struct Plan {
+    exports: Vec<PathBuf>,
+    /// By the folder of each project's memory.
+    projects: BTreeMap<PathBuf, (Project, Vec<Transcript>)>,
+    /// Recorded in a folder that is gone.
+    homeless: Vec<Transcript>,
+    failed: bool,
+}
+
+pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode> {
+    let mut plan = Plan::new(args, here)?;
+    let is_empty = plan.exports.is_empty() && plan.projects.is_empty() && plan.homeless.is_empty();
+    if is_empty && !plan.failed {
+        writeln!(out, "No transcripts found.")?;
+    }
+    for file in std::mem::take(&mut plan.exports) {
+        let added =
+            export::load(&file, here).and_then(|added| background::catch_up(here).map(|()| added));
+        if let Some(added) = plan.unless_failed(&file, added) {
+            writeln!(
+                out,
+                "{}: {} from {}",
+                here.root.display(),
+                count(added, "new item"),
+                file.display()
+            )?;
+        }
+    }
+    for (project, transcripts) in std::mem::take(&mut plan.projects).into_values() {
+        let root = project.root.display();
+        if !Loaded::read(&project, &project.root).config.memory.enabled {
+            writeln!(out, "{root}: skipped, since memory is switched off there")?;
+            continue;
+        }
+        let (files, added) = (transcripts.len(), plan.import(&project, transcripts)?);
+        writeln!(
+            out,
+            "{root}: {} from {}",
+            count(added, "new message"),
+            count(files, "transcript")
+        )?;
+    }
+    if let Some(first) = plan.homeless.first() {
+        let skipped = count(plan.homeless.len(), "transcript");
+        writeln!(
+            out,
+            "Skipped {skipped} of folders that are gone, such as {}.",
+            first.file.display()
+        )?;
+        writeln!(out, "Name one with --here to put it into this project.")?;
+    }
+    Ok(if plan.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+impl Plan {
+    fn new(args: &Args, here: &Project) -> Result<Self> {
+        let usual = Host::ALL.iter().filter_map(|agent| host::agent(*agent).transcript_folder());
+        let paths = if args.paths.is_empty() {
+            usual.filter(|it| it.is_dir()).collect()
+        } else {
+            args.paths.clone()
+        };
+        let mut plan = Self::default();
+        for path in &paths {
+            let named = !path.is_dir();
+            for file in if named { vec![path.clone()] } else { files_below(path) } {
+                let planned = plan.add(&file, named, args.here.then_some(here));
+                plan.unless_failed(&file, planned);
+            }
+        }
+        // Among several projects' transcripts, one without a folder could be anyone's.
+        let own = memory::folder(here)?;
+        if plan.projects.keys().all(|folder| folder == own.path()) {
+            let adopted: Vec<_> = plan.homeless.extract_if(.., |it| it.named).collect();
+            adopted.into_iter().try_for_each(|transcript| plan.assign(here.clone(), transcript))?;
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, file: &Path, named: bool, forced: Option<&Project>) -> Result<()> {
+        ensure!(fs_err::metadata(file)?.is_file(), "not a regular file");
+        if named && export::is_export(file)? {
+            self.exports.push(file.to_owned());
+            return Ok(());
+        }
+        let Some((host, origin)) = transcript::identify(file)? else {
+            ensure!(
+                !named || is_unused_session(file),
+                "neither an agent's transcript nor an export"
+            );
+            return Ok(());
+        };
+        let recorded_in =
+            origin.folder.as_deref().filter(|folder| folder.is_absolute() && folder.is_dir());
+        let project = forced.cloned().or_else(|| recorded_in.map(Project::containing));
+        let transcript = Transcript { file: file.to_owned(), host, origin, named };
+        match project {
+            _ if transcript.origin.of_subagent => {}
+            Some(project) => self.assign(project, transcript)?,
+            None => self.homeless.push(transcript),
+        }
+        Ok(())
+    }
+
+    fn assign(&mut self, project: Project, transcript: Transcript) -> Result<()> {
+        let folder = memory::folder(&project)?.path().to_owned();
+        self.projects.entry(folder).or_insert((project, Vec::new())).1.push(transcript);
+        Ok(())
+    }
+
+    fn import(&mut self, project: &Project, mut transcripts: Vec<Transcript>) -> Result<usize> {
+        // The oldest first, so that a message belongs to its own session and not to a fork.
+        transcripts.sort_by_cached_key(|it| it.file.metadata().and_then(|it| it.modified()).ok());
+        let sizes = transcripts.iter().filter_map(|it| capture::spool::size_of(&it.file));
+        let mut meter = Meter { total: sizes.sum(), done: 0, shown: 0 };
+        project.inherit_state()?;
+        let folder = memory::folder(project)?;
+        let imported = Store::with(&folder, Caller::Command, |store| {
+            // The spools say which launches were off the record.
+            capture::fold_all(store, &folder)?;
+            let mut added = 0;
+            for Transcript { file, host, origin, .. } in &transcripts {
+                match capture::import(store, (*host, &origin.session), file, |bytes| {
+                    meter.advance(bytes)
+                }) {
+                    Err(error) if error.is::<rusqlite::Error>() => return Err(error),
+                    result => added += self.unless_failed(file, result).unwrap_or(0),
+                }
+            }
+            store.tidy().map(|()| added)
+        });
+        meter.finish();
+        imported.with_context(|| format!("cannot import into {}", project.root.display()))
+    }
+
+    /// One bad file does not stop the others.
+    fn unless_failed<T>(&mut self, file: &Path, result: Result<T>) -> Option<T> {
+        self.failed |= result.is_err();
+        let report = |error: &anyhow::Error| {
+            eprintln!("hookwright: {}", one_line(&format!("{}: {error:#}", file.display())))
+        };
+        result.inspect_err(report).ok()
+    }
+}
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let files =
+        entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+    files.filter(|file| file.extension().is_some_and(|it| it == "jsonl")).collect()
+}
+
+/// A session in which nothing was said leaves a file that is empty or holds only bookkeeping.
+fn is_unused_session(file: &Path) -> bool {
+    let text = crate::files::read_text(file, 1 << 20).ok().flatten();
+    let is_bookkeeping = |line: &str| line.trim().is_empty() || line.starts_with("{\"type\":");
+    text.is_some_and(|text| text.lines().all(is_bookkeeping))
+}
+
+/// Shows progress on stderr: in place on a terminal, otherwise a line for each tenth.
+struct Meter {
+    total: u64,
+    done: u64,
+    shown: u64,
+}
+
+impl Meter {
+    fn advance(&mut self, bytes: u64) {
+        self.done += bytes;
+        let percent = (self.done * 100 / self.total.max(1)).min(100);
+        let line = format!("Importing: {percent}% of {:.1} MB", self.total as f64 / 1e6);
+        if std::io::stderr().is_terminal() {
+            eprint!("\r{line}");
+        } else if percent / 10 > self.shown / 10 {
+            eprintln!("{line}");
+        }
+        self.shown = percent;
+    }
+
+    fn finish(&self) {
+        if std::io::stderr().is_terminal() {
+            eprintln!();
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! `hookwright memory`.
+
+mod export;
+mod forget;
+mod import;
+mod model;
+mod search;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::handlers::memory::item::{Item, MOST_IMPORTANT, USUAL_IMPORTANCE};
+use crate::handlers::memory::recall::record;
+use crate::handlers::memory::remote::{self, Tally, Target};
+use crate::handlers::memory::store::{Caller, Filter, Store};
+use crate::handlers::memory::{self, background, facts};
+use crate::project::Project;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Find messages and facts, best first
+    Search(search::Args),
+    /// Save a fact that every session starts with
+    Remember(Remember),
+    /// List the facts, in the order the model gets them
+    Facts(Listing),
+    /// List what was injected, and when
+    Injections(Listing),
+    /// Remove messages or facts for good
+    Forget(forget::Args),
+    /// Load agents' transcripts, or what `export` printed
+    Import(import::Args),
+    /// Print this project's memory and the global facts as JSON Lines
+    Export,
+    /// Send to and receive from the team's remote, now
+    Sync {
+        #[arg(long, hide = true)]
+        background: bool,
+    },
+    /// Manage the optional model that orders results by meaning too
+    #[command(subcommand)]
+    Model(model::Command),
+}
+
+#[derive(clap::Args)]
+struct Remember {
+    /// For every project, and never shared
+    #[arg(long)]
+    global: bool,
+    /// From 1 to 10; the highest is shown first
+    #[arg(long, value_name = "N", default_value_t = USUAL_IMPORTANCE)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_IMPORTANT)))]
+    importance: u8,
+    /// The fact
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+#[derive(clap::Args)]
+struct Listing {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// An item as JSON output shows it.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Scoped {
+    #[serde(flatten)]
+    item: Item,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    global: bool,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
+    let project = super::current_project()?;
+    match &args.command {
+        Command::Import(args) => return import::run(args, &project, out),
+        Command::Search(args) => search::run(args, &project, out),
+        Command::Remember(args) => remember(args, &project, out),
+        Command::Facts(listing) => list_facts(listing, &project, out),
+        Command::Injections(listing) => list_injections(listing, &project, out),
+        Command::Forget(args) => forget::run(args, &project, out),
+        Command::Export => export::run(&project, out),
+        Command::Sync { background: true } => {
+            background::run(&project, target().unwrap_or_default())
+        }
+        Command::Sync { background: false } => sync(&project, out),
+        Command::Model(command) => model::run(command, out),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn target() -> Result<Option<Target>> {
+    let (project, config) = super::here()?;
+    Ok(Target::of(&project, &config.memory.remote)?.filter(|_| config.memory.enabled))
+}
+
+/// Lets the team have a change without waiting for the next turn.
+fn share_soon(project: &Project) -> Result<()> {
+    match target() {
+        Ok(Some(_)) => background::start(project),
+        _ => Ok(()),
+    }
+}
+
+/// Stores what hooks left unfinished. A fault in that should not hide the rest of the store.
+fn catch_up(project: &Project) {
+    if let Err(error) = background::catch_up(project) {
+        eprintln!("hookwright: {error:#}");
+    }
+}
+
+fn remember(args: &Remember, project: &Project, out: &mut dyn Write) -> Result<()> {
+    let folder = if args.global { memory::global_folder() } else { memory::folder(project) }?;
+    let fact = Store::with(&folder, Caller::Command, |store| {
+        let fact = facts::remember(store, &args.text.join(" "), args.importance)?;
+        store.tidy().map(|()| fact)
+    })?;
+    let scope = if args.global { "every project".into() } else { project.root.to_string_lossy() };
+    writeln!(out, "Remembered {} for {scope}.", fact.id.short())?;
+    share_soon(project)
+}
+
+fn list_facts(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result<()> {
+    let own =
+        Store::if_any(&memory::folder(project)?, Caller::Command, |it| it.items(Filter::Facts))?;
+    let facts = facts::in_order(own, Caller::Command)?.into_iter();
+    let facts: Vec<_> = facts.map(|(item, global)| Scoped { item, global }).collect();
+    if listing.json {
+        return super::print_json(&facts, out);
+    }
+    if facts.is_empty() {
+        eprintln!("There are no facts yet.");
+    }
+    for Scoped { item, global } in facts {
+        let (importance, scope) =
+            (item.importance.unwrap_or_default(), if global { "global" } else { "project" });
+        let author = item.author.map(|author| format!(" (shared by {author})")).unwrap_or_default();
+        writeln!(
+            out,
+            "{}  {importance:>2}  {scope:<7}  {}{author}",
+            item.id.short(),
+            text::one_line(&item.text)
+        )?;
+    }
+    Ok(())
+}
+
+fn list_injections(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result<()> {
+    let mut injections = Vec::new();
+    for session in project.sessions()?.children()? {
+        injections.extend(record::since(&session, None)?);
+    }
+    injections.sort_by_key(|injection| injection.at);
+    if listing.json {
+        return super::print_json(&injections, out);
+    }
+    for injection in injections {
+        let shown = |it: &record::Injected| match it.score {
+            Some(score) => format!("{} ({score:.2})", it.id.short()),
+            None => it.id.short().to_owned(),
+        };
+        let items: Vec<String> = injection.items.iter().map(shown).collect();
+        writeln!(
+            out,
+            "{:.0}  {}  {}",
+            injection.at,
+            text::one_line(&injection.session),
+            items.join(" ")
+        )?;
+    }
+    Ok(())
+}
+
+fn sync(project: &Project, out: &mut dyn Write) -> Result<()> {
+    let (_, config) = super::here()?;
+    let settings = &config.memory.remote;
+    let target =
+        Target::of(project, settings)?.with_context(|| remote::why_unshared(project, settings))?;
+    background::catch_up(project)?;
+    let Tally { sent, received } = target.sync_in_turn(project)?;
+    Ok(writeln!(out, "Sent {} and received {received}; {target}.", text::count(sent, "change"))?)
+}

@@ -1,0 +1,106 @@
+//! Things a person asked to have remembered, which every session starts with.
+
+use std::cmp::Reverse;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+
+use super::item::{self, Id, Item, Kind};
+use super::recall::excerpt::quoted;
+use super::recall::record::{self, Injected, Occasion};
+use super::remote::{Asked, Target};
+use super::store::{Caller, Filter, Store};
+use crate::hook::Hook;
+use crate::reply::Reply;
+
+const TEXT_LIMIT: usize = 2000;
+const HEADING: &str = "Facts saved with `hookwright memory remember`, most important first:";
+/// Kept free for the line that says how many did not fit.
+const FOOTER_BYTES: usize = 80;
+const REMOTE_LIMIT: usize = 100;
+
+/// Stores a fact. One with the same text is kept, or replaced if its importance differs.
+pub fn remember(store: &Store, text: &str, importance: u8) -> Result<Item> {
+    let text = item::clean(text);
+    ensure!(!text.is_empty(), "the fact is empty");
+    ensure!(
+        text.len() <= TEXT_LIMIT,
+        "a fact is at most {TEXT_LIMIT} bytes long, since every session reads it"
+    );
+    store.write(|| {
+        if let Some(same) = store.items(Filter::Facts)?.into_iter().find(|it| it.text == text) {
+            if same.importance == Some(importance) {
+                return Ok(same);
+            }
+            store.remove(&same.id)?;
+            store.share_deletion(&same.id)?;
+        }
+        // The time is part of the id, so that what was forgotten can be remembered anew.
+        let at = Timestamp::now();
+        let id = Id::of(&["fact", &at.to_string(), &text]);
+        let importance = Some(importance);
+        let fact = Item {
+            id,
+            kind: Kind::Fact,
+            text,
+            at,
+            session: None,
+            agent: None,
+            author: None,
+            importance,
+        };
+        store.add(&fact)?;
+        Ok(fact)
+    })
+}
+
+/// The most important first; then the project's before global ones, and the oldest first.
+/// Global ones come with `true`.
+pub fn in_order(of_project: Vec<Item>, caller: Caller) -> Result<Vec<(Item, bool)>> {
+    let global = Store::if_any(&super::global_folder()?, caller, |it| it.items(Filter::Facts))?;
+    let of_project = of_project.into_iter().map(|fact| (fact, false));
+    let mut facts: Vec<_> = of_project.chain(global.into_iter().map(|fact| (fact, true))).collect();
+    facts.sort_by_cached_key(|(fact, is_global)| {
+        (Reverse(fact.importance), *is_global, fact.at, fact.id.as_str().to_owned())
+    });
+    Ok(facts)
+}
+
+/// Gives the model the facts that fit, and says which those were.
+pub fn inject(
+    hook: &Hook,
+    reply: &mut Reply,
+    store: &Store,
+    remote: Option<&Target>,
+) -> Result<Vec<Id>> {
+    let asked = remote.and_then(|remote| remote.ask(None, REMOTE_LIMIT));
+    let mut of_project = store.items(Filter::Facts)?;
+    for fact in asked.map(Asked::answer).unwrap_or_default() {
+        if fact.kind == Kind::Fact && store.known(&fact.id)?.is_none() {
+            of_project.push(fact);
+        }
+    }
+    let facts = in_order(of_project, Caller::Hook)?;
+
+    let room = reply.room().min(hook.config.memory.facts_budget).saturating_sub(FOOTER_BYTES);
+    let (mut context, mut shown) = (HEADING.to_owned(), Vec::new());
+    for (fact, _) in &facts {
+        let author = fact.author.as_ref().map(|author| format!("(shared by {author}) "));
+        let line = format!("\n- {}", quoted(&(author.unwrap_or_default() + &fact.text)));
+        if context.len() + line.len() <= room {
+            context.push_str(&line);
+            shown.push(fact.id.clone());
+        }
+    }
+    if let left_out @ 1.. = facts.len() - shown.len() {
+        context.push_str(&format!(
+            "\n{left_out} more did not fit; `hookwright memory facts` lists all."
+        ));
+    }
+    if shown.is_empty() || !reply.add_context(&context) {
+        return Ok(Vec::new());
+    }
+    let injected = shown.iter().map(|id| Injected { id: id.clone(), score: None });
+    record::append(hook, Occasion::Facts, injected.collect())?;
+    Ok(shown)
+}

@@ -1,0 +1,168 @@
+//! Shares a project's memory with other machines. The local store stays the one that hooks use.
+
+mod https;
+mod postgres;
+mod settings;
+mod sync;
+pub mod tls;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+pub use settings::Settings;
+pub use sync::Tally;
+
+use self::settings::Url;
+use super::health::{Health, Task};
+use super::item::{Item, Kind};
+use crate::project::Project;
+use crate::secrets;
+use crate::state::Folder;
+
+const LONGEST_DEADLINE: Duration = Duration::from_secs(3);
+const QUERY_LIMIT: usize = 4000;
+
+/// A remote, and one project's place on it.
+#[derive(Clone)]
+pub struct Target {
+    url: Url,
+    settings: Settings,
+    /// The project's name on every machine.
+    project: String,
+    root: PathBuf,
+    memory: Folder,
+}
+
+impl Target {
+    /// `None` unless the settings share this project.
+    pub fn of(project: &Project, settings: &Settings) -> Result<Option<Self>> {
+        let Some(url) = settings.url.clone() else {
+            return Ok(None);
+        };
+        ensure!(!settings.projects.is_empty(), why_unshared(project, settings));
+        let is_listed = |name: &String| {
+            let mut patterns = settings.projects.iter();
+            patterns.any(|pattern| fast_glob::glob_match(shared_name(pattern.as_str()), name))
+        };
+        let name = project.remote().map(|remote| shared_name(&remote)).filter(is_listed);
+        let (root, memory) = (project.root.clone(), super::folder(project)?);
+        Ok(name.map(|project| Self { url, settings: settings.clone(), project, root, memory }))
+    }
+
+    /// Starts asking for what bears on a prompt or, without one, for the facts. `None` if this
+    /// remote is not asked, or is being left alone after a failure.
+    pub fn ask(&self, prompt: Option<&str>, limit: usize) -> Option<Asked> {
+        let is_due = || Health::load(&self.memory, Task::Recall).is_ok_and(|it| it.is_due());
+        if !self.settings.recall || self.url.is_postgres() || !is_due() {
+            return None;
+        }
+        let deadline = self.settings.recall_deadline.0.min(LONGEST_DEADLINE);
+        let (sender, answer) = mpsc::channel();
+        let (target, query) = (self.clone(), prompt.map(|it| secrets::excerpt(it, QUERY_LIMIT)));
+        std::thread::spawn(move || {
+            let client = https::Client::new(&target, deadline);
+            let items = client.and_then(|client| client.recall(query, limit)).map(|items| {
+                let wanted = items.into_iter().filter(|item| target.carries(item.kind));
+                wanted.take(limit).map(foreign).collect()
+            });
+            sender.send(target.without_secret(items))
+        });
+        Some(Asked { answer, deadline, started: Instant::now(), memory: self.memory.clone() })
+    }
+
+    fn carries(&self, kind: Kind) -> bool {
+        kind == Kind::Fact || self.settings.messages
+    }
+
+    fn secret(&self) -> Result<Option<String>> {
+        self.settings.secret(&self.root)
+    }
+
+    fn ca_file(&self) -> Option<PathBuf> {
+        self.settings.ca_file.as_deref().map(|file: &Path| crate::places::expand(file, &self.root))
+    }
+
+    /// A server may repeat what it was sent in its error.
+    fn without_secret<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| match self.secret() {
+            Ok(Some(secret)) => anyhow!(format!("{error:#}").replace(&secret, "***")),
+            _ => error,
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let what = if self.settings.messages { "facts and messages" } else { "facts" };
+        let how = if self.settings.read_only { "read from" } else { "shared through" };
+        write!(out, "{what} of {} are {how} {}", self.project, self.url.as_str())
+    }
+}
+
+/// A question on its way, while the hook searches the local store.
+pub struct Asked {
+    answer: mpsc::Receiver<Result<Vec<Item>>>,
+    deadline: Duration,
+    started: Instant,
+    memory: Folder,
+}
+
+impl Asked {
+    /// Nothing if the remote fails or is late, which is recorded.
+    pub fn answer(self) -> Vec<Item> {
+        let answer = self.answer.recv_timeout(self.deadline.saturating_sub(self.started.elapsed()));
+        let late = || format!("no answer within {} ms", self.deadline.as_millis());
+        let answer = answer.ok().with_context(late).flatten();
+        Health::record(&self.memory, Task::Recall, answer).unwrap_or_default()
+    }
+}
+
+pub fn why_unshared(project: &Project, settings: &Settings) -> String {
+    match (&settings.url, project.remote()) {
+        (None, _) => "no remote is set; see `url` under [memory.remote]".into(),
+        (_, None) => "this project is not shared: it has no git remote to be known by".into(),
+        (_, Some(remote)) => format!(
+            "this project is not shared; to share it, add `projects = [\"{}\"]` under [memory.remote]",
+            shared_name(&remote)
+        ),
+    }
+}
+
+/// An item that has come from a remote always names an author, which marks it as not ours to send.
+fn foreign(item: Item) -> Item {
+    Item { author: item.author.or(Some("unknown".into())), ..item }.cleaned()
+}
+
+/// A git remote without what differs between machines: scheme, user, password, port and `.git`.
+fn shared_name(remote: &str) -> String {
+    let (host, path) = match remote.split_once("://") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None => remote.split_once(':').unwrap_or((remote, "")),
+    };
+    let host = host.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or(host);
+    let path = path.split('?').next().unwrap_or(path);
+    let name = format!("{host}/{}", path.trim_start_matches('/')).to_lowercase();
+    name.trim_end_matches('/').trim_end_matches(".git").to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_to_clone_gives_one_name() {
+        for remote in [
+            "git@example.com:Acme/shop.git",
+            "ssh://git@example.com:2222/acme/shop",
+            "https://ci:p@ss@example.com/acme/shop.git/",
+            "example.com/acme/shop",
+        ] {
+            assert_eq!(shared_name(remote), "example.com/acme/shop");
+        }
+        assert_eq!(shared_name("file:///srv/shop.git"), shared_name("/srv/shop"));
+    }
+}
