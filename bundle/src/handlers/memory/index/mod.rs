@@ -54,10 +54,7 @@ impl Store {
     }
 
     /// The fresh messages, and their postings of the `wanted` terms.
-    pub(super) fn fresh(
-        &self,
-        wanted: impl Fn(Term) -> bool,
-    ) -> Result<(Vec<Fresh>, ByTerm)> {
+    pub(super) fn fresh(&self, wanted: impl Fn(Term) -> bool) -> Result<(Vec<Fresh>, ByTerm)> {
         let (mut messages, mut postings) = (Vec::new(), Vec::new());
         self.each_row("SELECT place, shape, day, terms FROM fresh", [], |row| {
             let place = Place(row.get(0)?);

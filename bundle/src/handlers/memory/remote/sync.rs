@@ -119,9 +119,14 @@ impl Target {
         let remote = patiently(move || target.connect())?;
         let (mut cursors, mut tally) = (self.cursors(store)?, Tally::default());
         if cursors.epoch != remote.epoch() {
-            cursors = Cursors { target: cursors.target, epoch: remote.epoch(), ..Cursors::default() };
+            cursors =
+                Cursors { target: cursors.target, epoch: remote.epoch(), ..Cursors::default() };
         }
-        let mut remote = if self.settings.read_only { remote } else { self.send(store, remote, &mut cursors, &mut tally)? };
+        let mut remote = if self.settings.read_only {
+            remote
+        } else {
+            self.send(store, remote, &mut cursors, &mut tally)?
+        };
         loop {
             let after = cursors.received;
             let (received, same) = patiently(move || Ok((remote.receive(after)?, remote)))?;
@@ -136,7 +141,13 @@ impl Target {
         store.set_cell(CURSORS, &cursors).map(|()| tally)
     }
 
-    fn send(&self, store: &Store, mut remote: Box<dyn Remote>, cursors: &mut Cursors, tally: &mut Tally) -> Result<Box<dyn Remote>> {
+    fn send(
+        &self,
+        store: &Store,
+        mut remote: Box<dyn Remote>,
+        cursors: &mut Cursors,
+        tally: &mut Tally,
+    ) -> Result<Box<dyn Remote>> {
         let author = std::cell::LazyCell::new(|| self.author());
         loop {
             let mut changes = self.next_batch(store, cursors)?;
