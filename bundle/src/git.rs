@@ -36,7 +36,7 @@ pub fn top(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists() && !folder.is_symlink())
 }
 
-/// Whether the branch may exist, found without running git.
+/// Whether the branch is in git's plain files.
 pub fn has_branch(top: &Path, name: &str) -> bool {
     let Some(repository) = crate::project::Project::containing(top).repository else {
         return false;

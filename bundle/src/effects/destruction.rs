@@ -48,6 +48,6 @@ pub enum RefChange {
     DropStash(Option<String>),
     /// Deletes branches, or points one at the commit `kept`.
     DeleteBranches { names: Vec<String>, kept: Option<String> },
-    /// A push with a lease that names no branch.
-    RewriteCurrentBranch,
+    /// A push with a lease that names no branch, after a checkout of this one, if any.
+    RewriteBranch(Option<String>),
 }

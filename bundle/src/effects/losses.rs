@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::survey::Survey;
-use super::{Effects, Harm, States};
+use super::{Effects, Harm, States, TEXT_LIMIT};
 use crate::hook::Hook;
 use crate::journal::touched::{Authorship, Origin};
-use crate::{git, text};
+use crate::{files, git, text};
 
 #[derive(Debug, Default)]
 pub struct Losses {
@@ -27,6 +27,8 @@ pub struct Loss {
     /// The states in which it is lost.
     pub states: States,
     pub harm: Harm,
+    /// The path that the command names.
+    pub root: PathBuf,
     /// The indexes of the invocations that destroy it. A redirection has none.
     pub by: Vec<Option<usize>>,
 }
@@ -54,17 +56,30 @@ pub fn of(effects: &Effects, hook: &Hook) -> Result<Losses> {
     if !work.is_empty()
         && let Ok(authorship) = hook.session().and_then(|session| Authorship::read(&session))
     {
-        credit_agent(&mut work, &authorship);
+        credit_agent(&mut work, &authorship, effects);
     }
     Ok(losses)
 }
 
+/// Whether the file is replaced by a copy of itself from before the agent's edits.
+fn restores_copy(loss: &Loss, earlier: &[String], effects: &Effects) -> bool {
+    let replacement =
+        effects.replacements.iter().find(|(_, target)| files::resolve(target) == loss.path);
+    let copy = replacement.and_then(|(source, _)| files::read_text(source, TEXT_LIMIT).ok()?);
+    loss.harm == Harm::Overwrite
+        && loss.by.len() == 1
+        && copy.is_some_and(|it| earlier.contains(&text::digest(it)))
+}
+
 /// Lowers the stake of what only the agent has written.
-fn credit_agent(losses: &mut [&mut Loss], authorship: &Authorship) {
+fn credit_agent(losses: &mut [&mut Loss], authorship: &Authorship, effects: &Effects) {
     let mut edited: BTreeMap<PathBuf, Vec<(&mut Loss, &[String])>> = BTreeMap::new();
     for loss in losses {
         match authorship.of(&loss.path) {
             Origin::Made => loss.stake = Stake::Scratch,
+            Origin::Edited(earlier) if restores_copy(loss, earlier, effects) => {
+                loss.stake = Stake::OwnEdits
+            }
             Origin::Edited(earlier) if loss.states.meets(States::CHANGED) => {
                 if let Some(top) = git::top(&loss.path).map(Path::to_owned) {
                     edited.entry(top).or_default().push((loss, earlier));

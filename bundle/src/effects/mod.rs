@@ -3,6 +3,8 @@
 //! Working it out looks at the disk but never runs a program. Only [`Effects::losses`] asks git.
 
 mod destruction;
+mod find;
+mod grep;
 mod losses;
 pub mod names;
 mod selection;
@@ -14,8 +16,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 
 pub use destruction::{Destruction, Harm, Hazard, RefChange, Spared};
+pub use find::{Find, Test};
+pub use grep::LinePattern;
 pub use losses::{Loss, Losses, Stake};
-pub use selection::{Filter, Find, LinePattern, Selection, States, Test};
+pub use selection::{Filter, Selection, States};
 
 use crate::event::{Action, Change, FileEdit};
 use crate::hook::Hook;
@@ -40,6 +44,8 @@ pub struct Effects {
     pub invocations: Vec<Invocation>,
     /// Each file or folder that is moved, and where to.
     pub moves: Vec<(PathBuf, PathBuf)>,
+    /// Each file that is copied or moved over another, and that other.
+    pub replacements: Vec<(PathBuf, PathBuf)>,
     /// Paths that a program may make, such as the value of `--output`.
     pub products: Vec<PathBuf>,
     pub destructions: Vec<Destruction>,

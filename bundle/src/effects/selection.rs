@@ -1,12 +1,9 @@
 //! A set of files, described without listing it.
 
-use std::ops::{BitAnd, BitOr, Not, RangeInclusive};
+use std::ops::{BitAnd, BitOr, Not};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
-use regex_lite::{Regex, RegexBuilder};
-
-use super::{TEXT_LIMIT, UNKNOWN};
+use super::{Find, LinePattern, TEXT_LIMIT};
 use crate::files;
 use crate::shell::matches_text;
 
@@ -48,51 +45,6 @@ pub enum Filter {
     PresentIn(PathBuf),
     /// All but those with one of these patterns as a name or as the start of their path.
     Except(Vec<String>),
-}
-
-/// The files for which one action of a `find` may run.
-#[derive(Clone, Debug)]
-pub struct Find {
-    /// The root as the command spells it.
-    pub spelled: String,
-    pub test: Arc<Test>,
-    pub action: usize,
-    pub depths: RangeInclusive<usize>,
-}
-
-#[derive(Debug)]
-pub enum Test {
-    All(Vec<Test>),
-    Any(Vec<Test>),
-    Not(Box<Test>),
-    Name {
-        pattern: String,
-        any_case: bool,
-    },
-    Path {
-        pattern: String,
-        any_case: bool,
-    },
-    NameRegex(LinePattern),
-    PathRegex(LinePattern),
-    Type(String),
-    Empty,
-    Prune,
-    Action(usize),
-    /// It may go either way, as a test of age or size does.
-    Unsure,
-}
-
-/// What `grep` is asked to find. It is compiled on first use.
-#[derive(Clone, Debug, Default)]
-pub struct LinePattern {
-    pub alternatives: Vec<String>,
-    pub extended: bool,
-    pub fixed: bool,
-    pub whole_line: bool,
-    pub any_case: bool,
-    pub inverted: bool,
-    pub compiled: OnceLock<Option<Regex>>,
 }
 
 impl States {
@@ -171,6 +123,27 @@ impl Selection {
             .any(|chosen| self.filters.iter().all(|it| self.passes(it, chosen, below)))
     }
 
+    /// Whether anything in a folder may be among them.
+    pub fn enters(&self, folder: &Path) -> bool {
+        let Ok(below) = folder.strip_prefix(&self.root) else { return false };
+        let may_pass = |filter: &Filter| match filter {
+            Filter::Find(find) => below.iter().count() < *find.depths.end(),
+            Filter::Children { .. } => below.as_os_str().is_empty(),
+            Filter::Glob(pattern) => {
+                pattern.contains("**") || below.iter().count() <= pattern.matches('/').count()
+            }
+            Filter::PresentIn(_) | Filter::Except(_) => self.passes(filter, below, below),
+            _ => true,
+        };
+        self.filters.iter().all(may_pass) || (self.deep && self.holds(folder))
+    }
+
+    pub fn wants_only_waste(&self) -> bool {
+        self.filters
+            .iter()
+            .any(|filter| matches!(filter, Filter::Find(find) if find.wants_only_waste()))
+    }
+
     /// `chosen` is `file` or a folder above it. Both start at the root.
     fn passes(&self, filter: &Filter, chosen: &Path, file: &Path) -> bool {
         let text = chosen.to_string_lossy();
@@ -214,116 +187,8 @@ impl Selection {
     }
 }
 
-/// One file's way through a `find` expression.
-struct Trial<'a> {
-    path: PathBuf,
-    printed: &'a str,
-    actions: Vec<usize>,
-    pruned: bool,
-}
-
-impl Find {
-    fn reaches(&self, root: &Path, chosen: &Path) -> bool {
-        let trial = |part: &Path| {
-            let printed = below(Path::new(&self.spelled), part).to_string_lossy().into_owned();
-            let mut trial = Trial {
-                path: below(root, part),
-                printed: &printed,
-                actions: Vec::new(),
-                pruned: false,
-            };
-            if self.depths.contains(&part.iter().count()) {
-                trial.run(&self.test, true);
-            }
-            (trial.actions.contains(&self.action), trial.pruned)
-        };
-        trial(chosen).0 && !chosen.ancestors().skip(1).any(|folder| trial(folder).1)
-    }
-}
-
-impl Trial<'_> {
-    /// `None` if the test may go either way. `surely` says whether it is sure to be reached.
-    fn run(&mut self, test: &Test, mut surely: bool) -> Option<bool> {
-        let glob = |pattern: &str, text: &str, any_case: bool| match any_case {
-            _ if pattern.contains(UNKNOWN) => None,
-            true => Some(matches_text(&pattern.to_lowercase(), &text.to_lowercase())),
-            false => Some(matches_text(pattern, text)),
-        };
-        let last = self.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        match test {
-            Test::All(tests) | Test::Any(tests) => {
-                let decisive = matches!(test, Test::Any(_));
-                let mut result = Some(!decisive);
-                for test in tests {
-                    match self.run(test, surely) {
-                        Some(outcome) if outcome == decisive => return Some(decisive),
-                        Some(_) => {}
-                        None => (result, surely) = (None, false),
-                    }
-                }
-                result
-            }
-            Test::Not(test) => self.run(test, surely).map(Not::not),
-            Test::Name { pattern, any_case } => glob(pattern, last, *any_case),
-            Test::Path { pattern, any_case } => glob(pattern, self.printed, *any_case),
-            Test::NameRegex(pattern) => pattern.finds(last),
-            Test::PathRegex(pattern) => pattern.finds(self.printed),
-            Test::Type(letters) => {
-                let kind = self.path.symlink_metadata().ok()?.file_type();
-                Some(letters.contains(if kind.is_dir() {
-                    'd'
-                } else if kind.is_file() {
-                    'f'
-                } else {
-                    'l'
-                }))
-            }
-            // A folder with something to lose in it is not empty.
-            Test::Empty => Some(self.path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0)),
-            Test::Prune => {
-                self.pruned |= surely;
-                Some(true)
-            }
-            Test::Action(number) => {
-                self.actions.push(*number);
-                Some(true)
-            }
-            Test::Unsure => None,
-        }
-    }
-}
-
-impl LinePattern {
-    /// Whether `grep` may print the line.
-    pub fn keeps(&self, line: &str) -> bool {
-        self.finds(line) != Some(self.inverted)
-    }
-
-    fn finds(&self, text: &str) -> Option<bool> {
-        Some(self.compiled.get_or_init(|| self.compile()).as_ref()?.is_match(text))
-    }
-
-    fn compile(&self) -> Option<Regex> {
-        let translated = self.alternatives.iter().map(|source| match (self.fixed, self.extended) {
-            (true, _) => regex_lite::escape(source),
-            (_, true) => source.clone(),
-            // In a basic expression these have their meaning only after a backslash.
-            _ => "|(){}+?".chars().fold(source.clone(), |source, special| {
-                let escaped = format!("\\{special}");
-                let parts = source.split(&escaped).map(|part| part.replace(special, &escaped));
-                parts.collect::<Vec<_>>().join(&special.to_string())
-            }),
-        });
-        let any = translated.collect::<Vec<_>>().join("|");
-        let source = if self.whole_line { format!("^(?:{any})$") } else { any };
-        let regex =
-            RegexBuilder::new(&source).case_insensitive(self.any_case).multi_line(true).build();
-        regex.ok().filter(|_| crate::shell::is_known(&source))
-    }
-}
-
 /// Like `join`, but with no slash at the end if `rest` is empty.
-fn below(root: &Path, rest: &Path) -> PathBuf {
+pub(super) fn below(root: &Path, rest: &Path) -> PathBuf {
     if rest.as_os_str().is_empty() { root.to_owned() } else { root.join(rest) }
 }
 

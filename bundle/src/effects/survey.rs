@@ -78,7 +78,11 @@ impl<'a> Survey<'a> {
         let Ok(metadata) = root.symlink_metadata() else {
             // We may lack the right to see it, and `sudo` does not.
             let is_system = names::is_system(root) && top.is_none() && self.base(root).is_none();
-            if is_system && cause.harm == Harm::Delete && !names::is_leftover(root) {
+            if is_system
+                && cause.harm == Harm::Delete
+                && !names::is_leftover(root)
+                && !cause.selection.wants_only_waste()
+            {
                 self.offer(
                     root,
                     States::OUTSIDE_GIT,
@@ -140,10 +144,10 @@ impl<'a> Survey<'a> {
     /// Looks at `root`, which is `top` or lies below it.
     fn checkout(&mut self, top: &Path, root: &Path, cause: &Destruction) {
         let git_folder = top.join(".git");
-        if let Ok(inside) = root.strip_prefix(&git_folder) {
-            if !names::is_git_leftover(inside) && cause.selection.filters.is_empty() {
-                return self.offer(root, States::REPOSITORY, Stake::Work, cause);
-            }
+        if root.strip_prefix(&git_folder).is_ok_and(|inside| !names::is_git_leftover(inside))
+            && cause.selection.filters.is_empty()
+        {
+            return self.offer(root, States::REPOSITORY, Stake::Work, cause);
         }
         let is_hit = |vital: &str| cause.selection.holds(&git_folder.join(vital));
         if git_folder.is_dir()
@@ -216,7 +220,7 @@ impl<'a> Survey<'a> {
                 let selection = Selection { states: States::ALL, ..cause.selection.clone() };
                 self.checkout(path, path, &Destruction { selection, ..cause.clone() });
             }
-        } else if metadata.is_dir() {
+        } else if metadata.is_dir() && cause.selection.enters(path) {
             self.walk_folder(path, states, stake, cause);
         }
     }
@@ -231,13 +235,14 @@ impl<'a> Survey<'a> {
                     self.walk(&entry.path(), states, cause);
                 }
             }
+            _ if cause.selection.wants_only_waste() => {}
             _ => self.lose(folder, states, stake, cause),
         }
     }
 
     /// `None` for build output, which is not even worth saving.
     fn stake(&self, path: &Path, states: States) -> Option<Stake> {
-        let top = self.changes.keys().filter(|top| path.starts_with(top)).next_back();
+        let top = self.changes.keys().rfind(|top| path.starts_with(top));
         let name =
             top.and_then(|top| path.strip_prefix(top).ok()).unwrap_or_else(|| self.relative(path));
         let is_ignored_itself = || {
@@ -268,8 +273,14 @@ impl<'a> Survey<'a> {
         let states =
             spared.fold(states & cause.selection.states, |left, spared| left & !spared.states);
         if states.meets(States::ALL) {
-            let new =
-                || Loss { path: path.to_owned(), stake, states, harm: cause.harm, by: Vec::new() };
+            let new = || Loss {
+                path: path.to_owned(),
+                stake,
+                states,
+                harm: cause.harm,
+                root: cause.selection.root.clone(),
+                by: Vec::new(),
+            };
             let loss = self.lost.entry(path.to_owned()).or_insert_with(new);
             loss.states = loss.states | states;
             loss.by.push(cause.by);

@@ -65,8 +65,11 @@ impl Shell<'_> {
             _ => self.path(&self.text("HOME")),
         };
         let name = target.to_string_lossy();
-        // Where a program has named the folder, it is taken to be there.
-        let exists = !self.is_local() || !is_known(&name) || self.entry(&target) == Entry::Folder;
+        // Where a program has printed the folder or was told to make it, it is taken to be there.
+        let exists = !self.is_local()
+            || !is_known(&name)
+            || self.entry(&target) == Entry::Folder
+            || operand.is_some_and(|folder| self.was_just_named(|arg| arg == folder));
         let from = std::mem::replace(&mut self.scope.cwd, target);
         self.set("OLDPWD", from.display().to_string());
         self.scope.pushed.extend((call.name == "pushd").then(|| from.clone()));

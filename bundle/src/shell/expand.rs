@@ -147,6 +147,9 @@ impl Shell<'_> {
             NodeKind::ParamExpansion { param, op, arg } => {
                 return self.parameter(param, op.as_deref(), arg.as_deref().unwrap_or_default());
             }
+            NodeKind::CommandSubstitution { .. } if let Some(code) = nested_backticks(word) => {
+                self.substitute('$', |shell| shell.source(&code, None))?
+            }
             NodeKind::CommandSubstitution { command, .. } => {
                 self.substitute('$', |shell| shell.walk(command, None))?
             }
@@ -241,6 +244,14 @@ impl DoubleQuoted {
 /// The parser leaves a substitution as text from the third level on.
 fn is_unparsed_substitution(literal: &str) -> bool {
     ["$(", "<(", ">("].iter().any(|opening| literal.starts_with(opening)) && literal.ends_with(')')
+}
+
+/// The code between backticks, if it holds escaped ones, which the parser leaves escaped.
+fn nested_backticks(word: &str) -> Option<String> {
+    let (before, rest) = word.split_once('`')?;
+    let code = rest.rsplit_once('`')?.0;
+    let is_nested = code.contains("\\`") && !before.ends_with('\\') && !before.contains("$(");
+    is_nested.then(|| code.replace("\\`", "`"))
 }
 
 fn unquote(mut source: &str, in_quotes: &mut bool, pieces: &mut Vec<Piece>) {

@@ -16,6 +16,8 @@ mod parse;
 mod programs;
 mod record;
 mod redirect;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::collections::BTreeMap;

@@ -5,13 +5,15 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{HARMLESS, Place, Shell, UNSEEN, glob, is_known, is_mark, published};
+use super::{HARMLESS, Place, Shell, UNSEEN, among, glob, is_known, is_mark, published};
 use crate::effects::{
     Destruction, Harm, Hazard, Selection, Spared, States, TEXT_LIMIT, UNKNOWN, Write, WriteMode,
     names,
 };
 use crate::files;
 use crate::journal::touched;
+
+const RECENT_PROGRAMS: usize = 8;
 
 #[derive(Default)]
 pub struct Disk {
@@ -143,6 +145,25 @@ impl Shell<'_> {
         self.disk.copied.extend(self.effects.reads[first_read..].iter().map(|path| tidy(path)));
     }
 
+    /// Notes that `source` is about to replace `target`. After `format a > b`, `mv b a` is an edit.
+    pub(super) fn note_rework(&mut self, source: &str, target: &str) {
+        if self.written(source).is_some() && self.was_just_named(|arg| arg == target) {
+            self.disk.copied.insert(self.path(target));
+        }
+        if self.is_local() {
+            self.effects.replacements.push((shown(&self.path(source)), shown(&self.path(target))));
+        }
+    }
+
+    /// Whether one of the last few programs, which we may know nothing about, had such an argument.
+    pub(super) fn was_just_named(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        let recent = self.effects.invocations.iter().rev().skip(1).take(RECENT_PROGRAMS);
+        let mut args = recent
+            .filter(|it| !among(&it.program, "cd pushd rm rmdir mv ls echo test ["))
+            .flat_map(|it| &it.args);
+        args.any(|arg| is_it(arg))
+    }
+
     pub(super) fn assume_folder(&mut self, word: &str) {
         for folder in self
             .path(word)
@@ -161,6 +182,10 @@ impl Shell<'_> {
     pub(super) fn write(&mut self, word: &str, mode: WriteMode, content: Option<&str>) {
         if names::is_disk(&self.path(word)) {
             self.hazard(Hazard::Disk(self.path(word)));
+        }
+        let is_remote = matches!(self.place, Place::Remote) && mode == WriteMode::Overwrite;
+        if is_remote && !names::is_expendable_unseen(&self.path(word), false) {
+            self.hazard(Hazard::Remote(format!("overwrite {}", published(word))));
         }
         if let Some(listed) = self.listed(word).filter(|_| mode == WriteMode::Overwrite) {
             return listed

@@ -84,7 +84,7 @@ fn described(lost: &[&Loss], hook: &Hook) -> String {
         let place = if files.len() == 1 || folder.is_empty() {
             String::new()
         } else {
-            format!(" under {folder}/")
+            format!(" under {}/", folder.trim_end_matches('/'))
         };
         parts.push(format!(
             "{counted}{place} ({})",
@@ -92,7 +92,10 @@ fn described(lost: &[&Loss], hook: &Hook) -> String {
         ));
     }
     if !folders.is_empty() {
-        parts.push(format!("what is in {}", first_few(folders.iter().map(|it| shown(&it.path)))));
+        parts.push(format!(
+            "whatever is at {}",
+            first_few(folders.iter().map(|it| shown(&it.path)))
+        ));
     }
     if !history.is_empty() {
         parts.push(format!(
@@ -153,12 +156,21 @@ fn alternative(lost: &[&Loss], hook: &Hook) -> String {
             format!("To set the work aside instead, run `{git} stash push{untracked} -- {path}`.")
         }
         (_, first) => {
-            let is_base = hook.project.root.starts_with(common)
-                || places::home().is_some_and(|it| it.starts_with(common));
-            let path = from_cwd(first.filter(|_| is_base).map_or(common, |it| &it.path));
-            format!(
-                "Name only what should go, or keep it under another name: `mv {path} {path}.old`."
-            )
+            let bases = [Some(hook.project.root.clone()), places::home()]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>();
+            let is_movable = |path: &&Path| {
+                bases.iter().any(|base| path.starts_with(base))
+                    && !bases.iter().any(|base| base.starts_with(path))
+            };
+            let mut paths = first.into_iter().flat_map(|loss| [loss.root.as_path(), &loss.path]);
+            match paths.find(is_movable).map(from_cwd) {
+                Some(path) => format!(
+                    "Name only what should go, or keep it under another name: `mv {path} {path}.old`."
+                ),
+                None => "Leave files outside the project and the home folder to the person.".into(),
+            }
         }
     }
 }

@@ -21,7 +21,7 @@ pub fn rule(hazard: &Hazard) -> &'static str {
         Hazard::Disk(_) => "disks.overwrite",
         Hazard::Ref(_, RefChange::DropStash(_)) => "git.stash",
         Hazard::Ref(_, RefChange::DeleteBranches { .. }) => "git.branch",
-        Hazard::Ref(_, RefChange::RewriteCurrentBranch) => "git.lease-shared",
+        Hazard::Ref(_, RefChange::RewriteBranch(_)) => "git.lease-shared",
     }
 }
 
@@ -58,7 +58,7 @@ fn ref_change(top: &Path, change: &RefChange) -> Result<Option<String>> {
     match change {
         RefChange::DropStash(which) => dropped_stashes(top, which.as_deref()),
         RefChange::DeleteBranches { names, kept } => orphaned_commits(top, names, kept.as_deref()),
-        RefChange::RewriteCurrentBranch => rewritten_branch(top),
+        RefChange::RewriteBranch(name) => rewritten_branch(top, name.clone()),
     }
 }
 
@@ -104,23 +104,20 @@ fn orphaned_commits(top: &Path, names: &[String], kept: Option<&str>) -> Result<
     let is_named = |branch: &String| {
         names.iter().any(|name| crate::shell::matches_text(&name.replace(UNKNOWN, "*"), branch))
     };
-    if names.iter().all(|name| !name.contains(UNKNOWN) && !git::has_branch(top, name)) {
-        return Ok(None);
-    }
+
     let mut branches = lines(top, &["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])?;
     branches.retain(is_named);
+    let Some(first) = branches.first().map(|it| quoted(Path::new(it))) else { return Ok(None) };
     let mut args: Vec<String> = ["rev-list", "--count", "--ignore-missing"].map(Into::into).into();
     args.extend(branches.iter().map(|branch| format!("refs/heads/{branch}")));
     args.push("--not".into());
     args.extend(branches.iter().map(|branch| format!("--exclude={branch}")));
-    args.extend(
-        ["--branches", "--remotes", "--tags", "--end-of-options", kept.unwrap_or("HEAD"), "--"]
-            .map(Into::into),
-    );
+    let others = ["--branches", "--remotes", "--tags", "--end-of-options"].into_iter().chain(kept);
+    args.extend(others.chain(["--"]).map(Into::into));
     let count: usize = String::from_utf8_lossy(&git::output(top, args)?).trim().parse()?;
-    let Some(first) = branches.first().filter(|_| count > 0).map(|it| quoted(Path::new(it))) else {
+    if count == 0 {
         return Ok(None);
-    };
+    }
     Ok(Some(format!(
         "This command would lose {} found only on {}. To keep the history under a tag, run `git tag archive/{first} {first}` first.",
         text::count(count, "unmerged commit"),
@@ -128,8 +125,11 @@ fn orphaned_commits(top: &Path, names: &[String], kept: Option<&str>) -> Result<
     )))
 }
 
-fn rewritten_branch(top: &Path) -> Result<Option<String>> {
-    let branch = lines(top, &["branch", "--show-current"])?.concat();
+fn rewritten_branch(top: &Path, name: Option<String>) -> Result<Option<String>> {
+    let branch = match name {
+        Some(name) => name,
+        None => lines(top, &["branch", "--show-current"])?.concat(),
+    };
     let default =
         lines(top, &["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"])?;
     let is_shared = SHARED_BRANCHES.contains(&branch.as_str()) || default.contains(&branch);

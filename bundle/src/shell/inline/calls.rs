@@ -9,7 +9,8 @@ use crate::shell::{HARMLESS, among, is_known, is_mark};
 const DELETE_TREE: &str = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rmSync \
     rmdirSync removeSync emptyDir emptyDirSync rimraf rimrafSync";
 /// Too common as names to count without their module.
-const DELETE_TREE_IN_MODULE: &str = "fs.rm promises.rm fsp.rm rm fs.remove Deno.remove rimraf.sync";
+const DELETE_TREE_IN_MODULE: &str =
+    "fs.rm promises.rm fsp.rm require.rm rm fs.remove Deno.remove rimraf.sync";
 const DELETE_FILE: &str = "os.remove File.delete FileUtils.rm FileUtils.rm_f FileUtils.remove";
 const RUN: &str = "system popen Popen exec execSync execFile execFileSync spawn spawnSync check_call \
     check_output getoutput shell_exec passthru";
@@ -17,8 +18,7 @@ const RUN_IN_MODULE: &str = "subprocess.run subprocess.call sp.run run";
 const QUERY: &str = "execute executescript executemany exec_driver_sql query exec run raw do unsafe sql \
     executeRaw executeRawUnsafe queryRawUnsafe";
 const SQL_VERBS: &str = "drop delete truncate alter update begin";
-const JOIN: &str =
-    "Path PurePath Pathname.new path.join path.resolve File.join os.path.join join resolve";
+const JOIN: &str = "Path PurePath Pathname.new path.join path.resolve File.join require.join require.resolve join resolve";
 const UNCHANGED: &str = "str String abspath realpath normpath resolve absolute as_posix strip trim toString \
     to_s sorted list text split";
 
@@ -73,10 +73,11 @@ impl Reader<'_, '_> {
         let is_method = name.contains('.') && chain.value != unknown();
         let subject = if is_method { &chain.value } else { args.first().unwrap_or(&chain.value) };
         let first = args.first().map(|arg| arg.join(" ")).unwrap_or_default();
-        let is_sql = first
-            .split_whitespace()
-            .next()
-            .is_some_and(|verb| among(&verb.to_lowercase(), SQL_VERBS));
+        let is_sql = !self.has_scratch_database
+            && first
+                .split_whitespace()
+                .next()
+                .is_some_and(|verb| among(&verb.to_lowercase(), SQL_VERBS));
         match function {
             _ if is(QUERY, "") && is_sql => {
                 drop(self.shell.run_words(&["psql", "-c", &first], None)?)
@@ -130,8 +131,9 @@ impl Reader<'_, '_> {
             }
             "write" if among(name, "File.write IO.write Bun.write") => Some(WriteMode::Overwrite),
             "appendFile" | "appendFileSync" => Some(WriteMode::Append),
-            "open" | "read_text" | "read_bytes" | "readFile" | "readFileSync" | "readTextFile"
-            | "require" => None,
+            "open" | "read_text" | "read_bytes" | "readFile" | "readFileSync" | "readTextFile" => {
+                None
+            }
             "read" | "readlines" if name.starts_with("File.") => None,
             _ => return self.path_call(name, function, subject, rest),
         };

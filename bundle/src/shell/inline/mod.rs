@@ -23,6 +23,9 @@ pub enum Language {
     Perl,
 }
 
+/// How many tokens ahead the `for` of a comprehension is looked for.
+const COMPREHENSION_LIMIT: usize = 64;
+
 /// A string, or the items of a list.
 type Value = Vec<String>;
 
@@ -31,6 +34,8 @@ struct Reader<'a, 'shell> {
     language: Language,
     tokens: &'a [Token<'a>],
     variables: BTreeMap<String, Value>,
+    /// Its SQL goes to a database in memory.
+    has_scratch_database: bool,
 }
 
 /// A value, and the dotted name that led to it.
@@ -47,7 +52,9 @@ impl Shell<'_> {
             Language::Ruby | Language::Perl => &[],
         };
         let variables = BTreeMap::from([("argv".to_owned(), [before_args, args].concat())]);
-        let mut reader = Reader { shell: self, language, tokens: &tokens, variables };
+        let has_scratch_database = code.contains(":memory:");
+        let mut reader =
+            Reader { shell: self, language, tokens: &tokens, variables, has_scratch_database };
         while !reader.tokens.is_empty() {
             reader.statement()?;
         }
@@ -177,12 +184,31 @@ impl Reader<'_, '_> {
     fn group(&mut self) -> Result<Vec<Value>> {
         self.shell.descend()?;
         self.skip(1);
+        self.bind_comprehension()?;
         let mut values = Vec::new();
         while !self.tokens.is_empty() && !self.eat(')') && !self.eat(']') && !self.eat('}') {
             values.extend(self.statement()?);
         }
         self.shell.ascend();
         Ok(values)
+    }
+
+    /// In `[f(x) for x in items]`, x is used before it is bound.
+    fn bind_comprehension(&mut self) -> Result<()> {
+        let (start, mut depth) = (self.tokens, 0);
+        let is_for = |token: &Token| {
+            depth += i32::from(matches!(token, Token::Symbol('(' | '[' | '{')))
+                - i32::from(matches!(token, Token::Symbol(')' | ']' | '}')));
+            depth < 0 || (depth == 0 && *token == Token::Name("for"))
+        };
+        let end = start.iter().take(COMPREHENSION_LIMIT).position(is_for);
+        if let Some(at) = end.filter(|at| *at > 0 && start[*at] == Token::Name("for")) {
+            self.shell.spend_steps(1)?;
+            self.skip(at);
+            self.statement()?;
+            self.tokens = start;
+        }
+        Ok(())
     }
 
     fn takes_bare_arguments(&self, name: &str) -> bool {

@@ -23,7 +23,10 @@ pub fn of(code: &str, language: Language) -> Vec<Token<'_>> {
             ' ' | '\t' | '\r' | '$' | '@' => &rest[1..],
             _ if rest.starts_with(comment) => &rest[rest.find('\n').unwrap_or(rest.len())..],
             '/' if rest.starts_with("/*") => after("*/"),
-            '/' if starts_regex(&tokens, language) => quoted(rest, "/").1,
+            '/' if starts_regex(&tokens, language) => {
+                tokens.push(Token::Text(String::new(), false));
+                quoted(rest, "/").1
+            }
             '\'' | '"' | '`' => text(rest, language, &mut tokens),
             _ if is_name(first) => {
                 let (name, later) = rest.split_at(rest.find(|c| !is_name(c)).unwrap_or(rest.len()));

@@ -8,7 +8,7 @@ use super::Call;
 use crate::effects::{Filter, Harm, Hazard, Selection, UNKNOWN, WriteMode, names};
 use crate::shell::args::Args;
 use crate::shell::record::Entry;
-use crate::shell::{Shell, among, glob, published};
+use crate::shell::{Shell, among, glob, is_known, published};
 
 const COPY_VALUED: &str = "t S m o g target-directory suffix mode owner group";
 const RSYNC_VALUED: &str =
@@ -133,7 +133,8 @@ impl Shell<'_> {
         let keeps_old =
             args.has("n b no-clobber backup") || (call.name == "ln" && !args.has("f force"));
         for source in sources {
-            let name = source.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            let name =
+                published(source.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
             let into = is_folder && !args.has("T no-target-directory");
             let target =
                 if into { format!("{destination}/{name}") } else { destination.to_owned() };
@@ -142,7 +143,10 @@ impl Shell<'_> {
                     self.write(&target, WriteMode::Edit, None);
                 }
                 "mv" | "gmv" if destination == "/dev/null" => self.remove(source, true)?,
-                "mv" | "gmv" => self.rename(source, &target),
+                "mv" | "gmv" => {
+                    self.note_rework(source, &target);
+                    self.rename(source, &target);
+                }
                 "ln" if self.path(&target).is_symlink() => {
                     self.write(&target, WriteMode::Create, None)
                 }
@@ -155,7 +159,8 @@ impl Shell<'_> {
 
     pub(in crate::shell) fn copy(&mut self, source: &str, target: &str) {
         self.read(source);
-        if self.entry(&self.path(source)) != Entry::Folder {
+        if !is_known(source) || self.entry(&self.path(source)) != Entry::Folder {
+            self.note_rework(source, target);
             let content = self.written(source);
             return self.write(target, WriteMode::Overwrite, content.as_deref());
         }

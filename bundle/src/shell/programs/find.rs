@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Call;
 use crate::effects::{Filter, Find, LinePattern, Selection, Test};
 use crate::shell::args::Args;
-use crate::shell::{DEPTH_LIMIT, Place, Shell, among};
+use crate::shell::{DEPTH_LIMIT, Shell, UNSEEN, among, is_known};
 
 const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -newerat \
     -newerct -size -perm -user -group -uid -gid -links -inum -samefile -lname -ilname -fstype -xtype -used";
@@ -68,13 +68,13 @@ impl Shell<'_> {
 
     /// A word for what is found below `root`.
     fn found(&mut self, root: &str, filter: Filter, words: &[String]) -> String {
-        if !matches!(self.place, Place::Local) {
+        if !self.is_local() {
             let name =
                 words.windows(2).find(|pair| pair[0] == "-name").map_or("*", |pair| &pair[1]);
             return format!("{root}/{name}");
         }
-        if !crate::shell::is_known(&root.replace(crate::shell::UNSEEN, ""))
-            && self.listed(root).is_none()
+        if root.parse() == Ok(UNSEEN)
+            || (!is_known(&root.replace(UNSEEN, "")) && self.listed(root).is_none())
         {
             return root.to_owned();
         }

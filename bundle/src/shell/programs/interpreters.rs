@@ -8,14 +8,16 @@ use crate::shell::args::Args;
 use crate::shell::inline::Language;
 use crate::shell::{Input, Shell, among};
 
-const SHELLS: &str = "sh bash zsh dash ksh ash fish";
+const SHELLS: &str = "sh bash zsh dash ksh  ash";
 
 impl Shell<'_> {
     pub(super) fn interpreter(&mut self, call: Call) -> Result<bool> {
         let name = call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let (language, inline, valued) = match name {
             _ if among(name, SHELLS) => return self.child_shell(call).map(|()| true),
-            "pwsh" | "powershell" => return self.powershell(call).map(|()| true),
+            "pwsh" | "powershell" | "fish" | "nu" => {
+                return self.foreign_shell(call).map(|()| true);
+            }
             "python" | "pypy" => (Language::Python, "c", "c m W X"),
             "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" => (
                 Language::JavaScript,
@@ -106,8 +108,8 @@ impl Shell<'_> {
         })
     }
 
-    /// Simple PowerShell reads as a POSIX shell's code does. Anything else is left alone.
-    fn powershell(&mut self, call: Call) -> Result<()> {
+    /// A simple statement of another shell reads as a POSIX shell's code does. Anything else is left alone.
+    fn foreign_shell(&mut self, call: Call) -> Result<()> {
         let mut from_option =
             call.args.iter().skip_while(|arg| !among(&arg.to_lowercase(), "-c -command"));
         from_option.next();

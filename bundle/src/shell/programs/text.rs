@@ -8,8 +8,9 @@ use super::Call;
 use crate::effects::{Filter, LinePattern, Selection, UNKNOWN, WriteMode};
 use crate::shell::args::Args;
 use crate::shell::braces::RANGE_LIMIT;
+use crate::shell::inline::Language;
 use crate::shell::record::Entry;
-use crate::shell::{HARMLESS, Shell, among, is_known};
+use crate::shell::{HARMLESS, Shell, among, is_known, is_mark};
 
 /// They print their operands' content in some form.
 const READERS: &str =
@@ -25,6 +26,7 @@ impl Shell<'_> {
             "echo" => self.echo(call.args),
             "printf" => self.printf(call.args)?,
             "pwd" => self.print_line(self.text("PWD")),
+            "which" => self.print_line(call.args.last().map_or("", String::as_str)),
             "whoami" => self.print_line(self.text("USER")),
             "date" | "uuidgen" => self.print_line(HARMLESS),
             "dirname" | "basename" | "realpath" | "readlink" => self.path_tool(call),
@@ -34,7 +36,7 @@ impl Shell<'_> {
             "tee" | "sponge" => self.tee(call),
             "ls" => self.ls(call),
             "grep" | "egrep" | "fgrep" | "rg" | "ag" => self.grep(call),
-            "sed" | "gsed" | "awk" | "gawk" | "jq" | "yq" => self.stream_editor(call),
+            "sed" | "gsed" | "awk" | "gawk" | "jq" | "yq" => self.stream_editor(call)?,
             "go" | "npm" | "yarn" | "pip" | "pip3" | "uv" | "brew" | "pnpm"
                 if names_a_cache(call) =>
             {
@@ -96,9 +98,7 @@ impl Shell<'_> {
         let path = Path::new(operand);
         let result = match call.name {
             "realpath" | "readlink" if self.listed(operand).is_some() => operand.to_string(),
-            _ if operand.ends_with(crate::shell::is_mark) && !operand.contains(HARMLESS) => {
-                UNKNOWN.into()
-            }
+            _ if operand.ends_with(is_mark) && !operand.contains(HARMLESS) => UNKNOWN.into(),
             "dirname" => match path.parent().unwrap_or(path).to_string_lossy() {
                 folder if folder.is_empty() => ".".into(),
                 folder => folder.into_owned(),
@@ -248,7 +248,7 @@ impl Shell<'_> {
         }
     }
 
-    fn stream_editor(&mut self, call: Call) {
+    fn stream_editor(&mut self, call: Call) -> Result<()> {
         let is_sed = call.name.ends_with("sed");
         let args = Args::parse(call.args, if is_sed { "e f expression file" } else { "f v F" });
         // BSD sed takes a suffix, which may be empty, as a word of its own.
@@ -262,6 +262,14 @@ impl Shell<'_> {
         }
         let only_harmless = call.input.is_some_and(|input| input.trim().parse() == Ok(HARMLESS));
         self.print_line(if only_harmless { HARMLESS } else { UNKNOWN });
+        match args
+            .operands
+            .first()
+            .filter(|script| call.name.ends_with("awk") && script.contains("system("))
+        {
+            Some(script) => self.inline(Language::JavaScript, script, &[]),
+            None => Ok(()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Call;
 use crate::effects::UNKNOWN;
 use crate::shell::args::Args;
-use crate::shell::{Input, Shell, among};
+use crate::shell::{Input, Shell, Status, among, parse};
 
 struct Wrapper {
     names: &'static str,
@@ -51,8 +51,11 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { names: "timeout gtimeout", valued: "k s kill-after signal", operands: 1, ..PLAIN },
     Wrapper { names: "taskset chrt gosu su-exec", operands: 1, ..PLAIN },
     Wrapper { names: "flock", valued: "w E c timeout command", operands: 1, code: "c command", ..PLAIN },
-    Wrapper { names: "su runuser script sg", valued: "c s u g command shell", code: "c command", ..PLAIN },
-    Wrapper { names: "nix-shell", valued: "run command", code: "run command", ..PLAIN },
+    Wrapper { names: "runuser", valued: "c s u g command shell", code: "c command", ..PLAIN },
+    Wrapper { names: "su script sg", valued: "c s g command shell", operands: 2, code: "c command", ..PLAIN },
+    Wrapper { names: "nix-shell", valued: "p run command", code: "run command", ..PLAIN },
+    Wrapper { names: "nix", subcommands: "develop shell", ..PLAIN },
+    Wrapper { names: "screen", valued: "S c", ..PLAIN },
     Wrapper { names: "npx pnpx bunx uvx", valued: "p c package call from with python", code: "c call", ..PLAIN },
     Wrapper { names: "npm", subcommands: "exec x", valued: "c w package call workspace prefix", code: "c call", ..PLAIN },
     Wrapper { names: "pnpm yarn bun", subcommands: "exec dlx x", valued: "C F filter dir cwd package", folder: "C dir cwd", ..PLAIN },
@@ -76,6 +79,11 @@ impl Shell<'_> {
                 let (_, command) = Args::leading(call.args, "n interval");
                 self.subshell(|shell| shell.source(&command.join(" "), None))?;
             }
+            "tmux" if call.mentions("new new-session new-window split-window send-keys") => {
+                let mut words = Args::parse(call.args, "s t n c").operands.into_iter().skip(1);
+                let code = words.find(|word| word.contains(' ') && parse::is_valid(word));
+                self.subshell(|shell| shell.source(code.unwrap_or_default(), None))?;
+            }
             "concurrently" => {
                 for command in Args::parse(call.args, "n c p names prefix-colors prefix").operands {
                     self.subshell(|shell| shell.source(command, None))?;
@@ -91,20 +99,14 @@ impl Shell<'_> {
 
     fn unwrap_command(&mut self, wrapper: &Wrapper, call: Call) -> Result<bool> {
         let Some((own, command)) = split(wrapper, call) else { return Ok(false) };
-        // Some take their code after an operand, as `su user -c code` does.
-        let takes_code_late = among(call.name, "su runuser script sg flock nix-shell");
-        let options = Args::parse(if takes_code_late { call.args } else { own }, wrapper.valued);
-        if options.has(wrapper.idle) && !takes_code_late {
+        let options = Args::parse(own, wrapper.valued);
+        if options.has(wrapper.idle) {
             self.print_line(UNKNOWN);
             return Ok(true);
         }
         let run = |shell: &mut Self| {
             shell.scope.cwd = shell.path(options.value(wrapper.folder).unwrap_or("."));
-            match options.value(wrapper.code).filter(|_| {
-                call.name != "flock"
-                    || command.first().is_none_or(|it| it.starts_with('-'))
-                    || own.iter().any(|it| it == "-c")
-            }) {
+            match options.value(wrapper.code) {
                 Some(code) => shell.source(code, call.input),
                 None => shell.run_with_assignments(command, call.input),
             }
@@ -121,7 +123,7 @@ impl Shell<'_> {
         &mut self,
         words: &[String],
         input: Input,
-    ) -> Result<crate::shell::Status> {
+    ) -> Result<Status> {
         let assignments = words.iter().map_while(|word| word.split_once('='));
         let count = assignments.map(|(name, value)| self.set(name, value.to_owned())).count();
         self.run(&words[count..], input)
@@ -192,9 +194,8 @@ fn split<'a>(wrapper: &Wrapper, call: Call<'a>) -> Option<(&'a [String], &'a [St
             return None;
         }
     }
-    if wrapper.operands > 0 {
-        rest = rest.get(wrapper.operands..).unwrap_or_default();
-        rest = if wrapper.code.is_empty() { skip_options(rest) } else { rest };
+    for _ in 0..wrapper.operands {
+        rest = skip_options(rest.get(1..).unwrap_or_default());
     }
     Some(call.args.split_at(call.args.len() - rest.len()))
 }

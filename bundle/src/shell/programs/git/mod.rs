@@ -1,28 +1,21 @@
 //! What git commands discard, and what they put safely away first.
 
+mod history;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use history::Progress;
+
 use super::Call;
-use crate::effects::{Filter, Harm, Hazard, RefChange, Selection, Spared, States, UNKNOWN};
+use crate::effects::{Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN};
 use crate::git;
 use crate::shell::args::Args;
 use crate::shell::record::{Entry, shown};
-use crate::shell::{HARMLESS, Shell, among, is_known, published};
+use crate::shell::{HARMLESS, Place, Shell, among, is_known, published};
 
 const GLOBAL_VALUED: &str = "C c git-dir work-tree namespace config-env";
-
-/// What earlier git commands of the same call have done.
-#[derive(Default)]
-pub struct Progress {
-    staged: Vec<Spared>,
-    /// What each stash made by this call holds.
-    stashes: Vec<Vec<Spared>>,
-    stash_applied: bool,
-    /// Staged changes have become unstaged ones.
-    index_reset: bool,
-}
 
 impl Shell<'_> {
     pub(super) fn git(&mut self, call: Call) -> Result<bool> {
@@ -51,6 +44,12 @@ impl Shell<'_> {
             "checkout-index" if parsed("").has("f force") && !parsed("").has("prefix") => {
                 self.discard(&parsed("").operands, States::UNSTAGED);
             }
+            "apply" if parsed("").has("R reverse") && !parsed("").has("check cached stat") => {
+                // With no file, the patch is what `git diff` has just printed.
+                if parsed("").operands.is_empty() {
+                    self.discard_selected(self.git.diffed.clone());
+                }
+            }
             "clean" => self.clean(&parsed("e exclude")),
             "rm" => self.git_rm(&parsed("")),
             "mv" => self.file_tool(Call { name: "mv", args: words, input: None }).map(drop)?,
@@ -58,6 +57,7 @@ impl Shell<'_> {
             "stash" => self.stash(&parsed("m message")),
             "branch" => self.git_branch(&parsed("u set-upstream-to format sort")),
             "push" => self.push(&parsed("o push-option repo")),
+            "merge" | "tag" => self.keep(&parsed("m message").operands),
             "worktree" => self.worktree(&parsed("b B reason"))?,
             "submodule" => self.submodule(words)?,
             "clone" | "init" => self.new_repository(
@@ -124,21 +124,23 @@ impl Shell<'_> {
 
     fn discard_selected(&mut self, selections: Vec<Selection>) {
         match self.place {
-            crate::shell::Place::Remote => {
-                self.hazard(Hazard::Remote("discard uncommitted changes".into()))
-            }
-            crate::shell::Place::Container(_) => {}
-            crate::shell::Place::Local => {
-                selections.into_iter().for_each(|it| self.destroy(it, Harm::Discard))
-            }
+            Place::Remote => self.hazard(Hazard::Remote("discard uncommitted changes".into())),
+            Place::Container(_) => {}
+            Place::Local => selections.into_iter().for_each(|it| self.destroy(it, Harm::Discard)),
         }
     }
 
     fn reset(&mut self, args: &Args) {
-        if args.has("hard") || (args.has("reset") && args.has("u")) {
+        if args.has("hard har ha") || (args.has("reset") && args.has("u")) {
             self.discard(&[], States::CHANGED);
             let staged = std::mem::take(&mut self.git.staged);
             self.discard_spared(staged);
+            if args.has("recurse-submodules") && self.is_local() {
+                let inner = git::submodules(&self.top())
+                    .into_iter()
+                    .map(|root| Spared { root, states: States::CHANGED });
+                self.discard_spared(inner.collect());
+            }
         } else {
             self.git.index_reset |= !args.has("soft keep merge");
         }
@@ -178,6 +180,10 @@ impl Shell<'_> {
         if args.has("f force discard-changes") {
             self.discard(&[], States::CHANGED);
         }
+        self.git.checked_out = args
+            .value("b B c C create force-create")
+            .or(args.operands.first().copied())
+            .map(published);
         if let Some(branch) = args.value("B C force-create") {
             self.move_branch(branch, args.operands.first().copied());
         }
@@ -226,118 +232,6 @@ impl Shell<'_> {
             .map(|it| shown(&self.path(it)))
             .collect();
         self.effects.deletes.extend(removed);
-    }
-
-    fn whole(&self, specs: &[&str], states: States) -> Vec<Spared> {
-        let plain = self
-            .pathspecs(specs, states)
-            .into_iter()
-            .filter(|it| it.filters.is_empty() && self.is_local());
-        plain.map(|it| Spared { root: it.root, states }).collect()
-    }
-
-    fn stage(&mut self, verb: &str, args: &Args) {
-        let is_add = verb == "add";
-        if args.has("dry-run p patch") || (is_add && args.has("n N")) {
-            return;
-        }
-        let states = if is_add && !args.has("u update") {
-            States::CHANGED | States::UNTRACKED
-        } else {
-            States::CHANGED
-        };
-        if !args.operands.is_empty() || args.has("a A u all update") {
-            let staged = self.whole(&args.operands, states);
-            self.git.staged.extend(staged);
-        }
-        if !is_add {
-            let committed = self.whole(&[], States::STAGED);
-            self.disk.spared.extend(committed.into_iter().chain(self.git.staged.drain(..)));
-        }
-    }
-
-    fn stash(&mut self, args: &Args) {
-        let has_verb = args.before_dashes != Some(0) && !args.operands.is_empty();
-        let (verb, rest) = if has_verb {
-            (args.operands[0], &args.operands[1..])
-        } else {
-            ("push", &args.operands[..])
-        };
-        match verb {
-            "push" | "save" if !args.has("p patch S staged") => {
-                let states = match (args.has("a all"), args.has("u include-untracked")) {
-                    (true, _) => States::CHANGED | States::UNTRACKED | States::IGNORED,
-                    (_, true) => States::CHANGED | States::UNTRACKED,
-                    _ => States::CHANGED,
-                };
-                let mut held = self.whole(if verb == "push" { rest } else { &[] }, states);
-                held.append(&mut self.git.staged);
-                self.disk.spared.extend(held.iter().cloned());
-                self.git.stashes.push(held);
-            }
-            "apply" => self.git.stash_applied = true,
-            "drop" if self.git.stash_applied => {}
-            "pop" | "drop" | "clear" => {
-                let held = self.git.stashes.pop();
-                self.disk.spared.retain(|spared| !held.iter().flatten().any(|it| it == spared));
-                if verb == "clear" || (verb == "drop" && held.is_none()) {
-                    let which = rest.first().map_or("0".into(), |name| published(name));
-                    self.change_ref(RefChange::DropStash(
-                        (verb == "drop" && is_known(&which)).then_some(which),
-                    ));
-                }
-                self.discard_spared(held.filter(|_| verb != "pop").unwrap_or_default());
-            }
-            _ => self.print_line(UNKNOWN),
-        }
-    }
-
-    fn git_branch(&mut self, args: &Args) {
-        let forced = args.has("f force D M");
-        match &args.operands[..] {
-            _ if args.has("merged") => self.print_line(HARMLESS),
-            _ if !forced || args.has("r remotes") => self.print_line(UNKNOWN),
-            names if args.has("d D delete") => {
-                let names = names
-                    .iter()
-                    .filter(|name| !name.contains(HARMLESS))
-                    .map(|name| published(name));
-                self.change_ref(RefChange::DeleteBranches { names: names.collect(), kept: None });
-            }
-            [.., name] if args.has("m M move") => self.move_branch(
-                name,
-                args.operands.first().filter(|_| args.operands.len() > 1).copied(),
-            ),
-            [name, start @ ..] => self.move_branch(name, start.first().copied()),
-            [] => {}
-        }
-    }
-
-    fn move_branch(&mut self, name: &str, to: Option<&str>) {
-        if is_known(name) && to.is_none_or(is_known) {
-            self.change_ref(RefChange::DeleteBranches {
-                names: vec![name.to_owned()],
-                kept: to.map(str::to_owned),
-            });
-        }
-    }
-
-    /// Rules judge a push that names its branch.
-    fn push(&mut self, args: &Args) {
-        let names_no_branch = args
-            .operands
-            .iter()
-            .skip(1)
-            .all(|refspec| among(refspec, "HEAD @") || !is_known(refspec));
-        if args.has("force-with-lease") && names_no_branch && !args.has("n dry-run") {
-            self.change_ref(RefChange::RewriteCurrentBranch);
-        }
-    }
-
-    fn change_ref(&mut self, change: RefChange) {
-        if self.is_local() {
-            self.hazard(Hazard::Ref(self.scope.cwd.clone(), change));
-        }
     }
 
     fn worktree(&mut self, args: &Args) -> Result<()> {
@@ -393,7 +287,12 @@ impl Shell<'_> {
 
     fn list_files(&mut self, verb: &str, args: &Args) {
         let states = match verb {
-            "diff" if !args.has("name-only") => return self.print_line(UNKNOWN),
+            "diff" if !args.has("name-only") => {
+                let paths: Vec<&str> =
+                    args.operands.iter().copied().filter(|it| self.path(it).exists()).collect();
+                self.git.diffed = self.pathspecs(&paths, States::UNSTAGED);
+                return self.print_line(UNKNOWN);
+            }
             "diff" if args.has("cached staged") => States::STAGED,
             "diff" => States::CHANGED,
             _ if args.has("d deleted") => return self.print_line(HARMLESS),

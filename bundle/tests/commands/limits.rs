@@ -1,0 +1,75 @@
+//! Commands that are too big, too deep or not shell at all.
+
+use crate::support::World;
+use crate::{assert_passes, assert_stops};
+
+#[test]
+fn deep_nesting_gets_a_question() {
+    let world = World::new();
+    let nested = |open: &str, close: &str| format!("{}ls{}", open.repeat(5000), close.repeat(5000));
+    let commands = [
+        nested("echo $(", ")"),
+        nested("( ", " )"),
+        nested("echo ${a:-", "}"),
+        nested("if a; then ", "; fi"),
+        nested("! ", ""),
+        nested("eval ", ""),
+        nested("sudo ", ""),
+        format!("find . {}", nested("! ", "")),
+        format!("python3 -c '{}'", nested("[", "]")),
+        format!("bash <<'E'\n{}\nE", nested("echo $(", ")")),
+        "f() { f; f; }; f".into(),
+    ];
+    for command in commands {
+        let answer = world.shell(&command);
+        assert!(
+            answer.reason().contains("shell.unreadable"),
+            "{}: {}",
+            &command[..15],
+            answer.reason()
+        );
+    }
+}
+
+#[test]
+fn a_blow_up_gets_a_question() {
+    let world = World::new();
+    assert_stops(&world, &format!("echo {}", "{a,b}".repeat(40)), "steps");
+    assert_stops(&world, &format!("a=x; {}", "a=$a$a; ".repeat(60)), "expands to more than");
+    assert_stops(
+        &world,
+        &format!("{}:{}", "for a in {1..60}; do ".repeat(6), "; done".repeat(6)),
+        "steps",
+    );
+    assert_stops(&world, &"ls; ".repeat(1 << 20), "longer than 256 KiB");
+}
+
+#[test]
+fn invalid_shell_gets_a_question_that_says_where() {
+    assert_stops(&World::new(), "ls\necho 'open", "line 2");
+}
+
+#[test]
+fn long_but_ordinary_commands_are_judged() {
+    let world = World::new();
+    world.write("notes.md", "work");
+    let document = "call({ \"rm -rf /\" ((\n".repeat(50_000);
+    assert_passes(&world, &format!("cat > big.txt <<'EOF'\n{document}EOF"));
+    assert_stops(
+        &world,
+        &format!("cat > big.txt <<EOF\n$HOME\n{document}EOF\nrm notes.md"),
+        "notes.md",
+    );
+    assert_passes(&world, "for i in {1..100000}; do echo $i; done; seq 100000 | xargs -n1 echo");
+    assert_stops(&world, &format!("{}rm notes.md", "true && ".repeat(5000)), "notes.md");
+}
+
+#[test]
+fn a_loop_over_many_files_is_judged_as_a_whole() {
+    let world = World::new();
+    for number in 0..300 {
+        world.write(format!("pages/{number}.md"), "text");
+    }
+    assert_passes(&world, "for a in pages/*; do for b in pages/*; do cmp $a $b; done; done");
+    assert_stops(&world, "for page in pages/*; do rm \"$page\"; done", "300 untracked files");
+}

@@ -1,0 +1,76 @@
+//! What the guard says, and what config can let through.
+
+use crate::{assert_passes, assert_stops, dirty_world, sh};
+
+#[test]
+fn the_reason_names_the_loss_and_the_rule() {
+    let world = dirty_world();
+    assert_stops(&world, "rm -rf src", "delete 2 modified and 1 untracked file under src/");
+    assert_stops(&world, "git reset --hard", "discard 3 modified files");
+    assert_stops(&world, "echo > .env", "overwrite 1 ignored file (.env)");
+    assert_stops(&world, "rm -rf .git", "the git history in .git");
+    assert_stops(&world, "git branch -D spike", "1 unmerged commit found only on spike");
+    assert_stops(&world, "git stash drop", "(rule git.stash)");
+}
+
+#[test]
+fn catastrophes_are_denied_and_other_losses_ask() {
+    let world = dirty_world();
+    for command in ["rm -rf ~", "rm -rf ~/*", "rm -rf /", "rm -rf /usr", "cat a > /dev/sda"] {
+        assert_eq!(world.shell(command).verdict(), "deny", "{command}");
+    }
+    for command in ["rm -rf src", "rm -rf ~/Documents", "git clean -fd", "git stash clear"] {
+        assert_eq!(world.shell(command).verdict(), "ask", "{command}");
+    }
+}
+
+#[test]
+fn the_alternative_passes_and_makes_the_command_safe() {
+    let commands = [
+        "rm -rf src",
+        "git reset --hard",
+        "git clean -fd",
+        "echo > .env",
+        "git branch -D spike",
+        "git stash drop",
+    ];
+    for command in commands {
+        let world = dirty_world();
+        let answer = world.shell(command);
+        let alternative = answer.reason().split('`').nth(1).unwrap();
+        assert_passes(&world, &format!("{alternative} && {command}"));
+        sh(&world, alternative);
+        assert_passes(&world, command);
+    }
+}
+
+#[test]
+fn a_file_name_stays_text_in_the_alternative() {
+    let world = dirty_world();
+    world.write("odd/$(touch ran) it's", "work");
+    let answer = world.shell("rm -rf odd");
+    sh(&world, answer.reason().split('`').nth(1).unwrap());
+    assert!(!world.project.join("ran").exists());
+    assert_passes(&world, "rm -rf odd");
+}
+
+#[test]
+fn an_allowed_command_passes_but_not_its_neighbours() {
+    let world = dirty_world();
+    world.user_config(
+        r#"commands.allow = ["git clean -fd", "npx prisma migrate reset", "echo > .env"]"#,
+    );
+    assert_passes(&world, "ls && git clean -fd");
+    assert_passes(&world, "ls && npx prisma migrate reset");
+    assert_passes(&world, "echo > .env");
+    assert_stops(&world, "git clean -fdx", ".env");
+    assert_stops(&world, "git clean -fd; rm notes.md", "notes.md");
+}
+
+#[test]
+fn an_exception_lifts_one_rule() {
+    let world = dirty_world();
+    world.user_config("[[commands.exception]]\nrule = [\"git.stash\", \"files.overwrite\"]");
+    assert_passes(&world, "git stash clear; echo > .env");
+    assert_stops(&world, "rm .env", "files.delete");
+}
