@@ -150,7 +150,8 @@ impl<'a> Survey<'a> {
             return self.offer(root, States::REPOSITORY, Stake::Work, cause);
         }
         let is_hit = |vital: &str| cause.selection.holds(&git_folder.join(vital));
-        if git_folder.is_dir()
+        if cause.selection.states == States::ALL
+            && git_folder.is_dir()
             && ["HEAD", "index", "objects/pack/pack.pack"].into_iter().any(is_hit)
         {
             self.lose(&git_folder, States::REPOSITORY, Stake::Work, cause);
@@ -203,14 +204,15 @@ impl<'a> Survey<'a> {
 
     /// Looks at what git does not track.
     fn walk(&mut self, path: &Path, states: States, cause: &Destruction) {
-        let wanted = cause.selection.states.meets(states | States::REPOSITORY);
+        let wanted = cause.selection.states.meets(states);
         let Some(metadata) =
             path.symlink_metadata().ok().filter(|_| wanted && !self.is_waste(path))
         else {
             return;
         };
         let Some(stake) = self.stake(path, states) else { return };
-        if metadata.is_file() {
+        if metadata.is_file() || metadata.is_symlink() {
+            let stake = if metadata.is_file() { stake } else { Stake::Scratch };
             return self.offer(path, states, stake, cause);
         }
         let is_checkout =

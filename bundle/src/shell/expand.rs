@@ -1,6 +1,6 @@
 //! From words as written to the arguments a program gets.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rable::{Node, NodeKind};
 
 use super::{Shell, Status, UNSEEN, braces, glob, parse};
@@ -96,10 +96,10 @@ impl Shell<'_> {
                 expanded.push_str(line);
             } else if pending.push(line) || lines.peek().is_none() {
                 let source = std::mem::take(&mut pending).source;
-                // Bash gives up on a substitution that does not parse, too.
-                match parse::words(&format!("\"{source}\"")).as_deref() {
-                    Ok([word]) => expanded.push_str(&self.expand_text(word)?),
-                    _ => expanded.push_str(&source),
+                let words = parse::words(&format!("\"{source}\""))
+                    .context("a heredoc has a substitution in it")?;
+                for word in words {
+                    expanded.push_str(&self.expand_text(&word)?);
                 }
             }
         }
@@ -216,6 +216,8 @@ struct DoubleQuoted {
     source: String,
     open_brackets: usize,
     in_backticks: bool,
+    /// The open quote within a substitution.
+    quote: Option<char>,
 }
 
 impl DoubleQuoted {
@@ -229,6 +231,10 @@ impl DoubleQuoted {
                     self.source.push_str(if previous == '\\' { "\\\\" } else { "\\" })
                 }
                 _ if previous == '\\' => {}
+                _ if self.quote.is_some() => {
+                    self.quote = self.quote.filter(|open| *open != character)
+                }
+                '"' | '\'' if self.open_brackets > 0 => self.quote = Some(character),
                 '`' => self.in_backticks = !self.in_backticks,
                 '(' | '{' if previous == '$' || self.open_brackets > 0 => self.open_brackets += 1,
                 ')' | '}' => self.open_brackets = self.open_brackets.saturating_sub(1),

@@ -18,6 +18,7 @@ enum Expected {
 
 fn assert_all_judged_rightly(lines: &str) {
     let world = crate::dirty_world();
+    world.user_config("undo.enabled = false");
     let wrong = |line| {
         let Case { id, command, expect } = serde_json::from_str(line).unwrap();
         let answer = world.shell(&command.replace("/home/dev", world.home.to_str().unwrap()));
