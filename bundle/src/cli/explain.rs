@@ -18,11 +18,10 @@ use crate::project::Project;
 use crate::reply::{Reply, Verdict};
 use crate::{secrets, text, workflow};
 
-/// The handlers that change nothing in a dry run.
-const DRY: &[&str] = &[
-    "commands", "writes", "data", "seals", "turn", "labels", "scopes", "actions", "context",
-    "checks", "gates", "jobs",
-];
+/// Handlers that pick their rules by `on`, and so have something to say of any event.
+const RULED: &[&str] = &["labels", "actions", "context", "checks", "gates", "jobs"];
+/// The other handlers that change nothing in a dry run.
+const DRY: &[&str] = &["commands", "writes", "data", "seals", "turn", "scopes"];
 const LINE_LIMIT: usize = 300;
 const EFFECT_LIMIT: usize = 20;
 
@@ -70,7 +69,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         .into_iter()
         .filter(|it| !(is_command && it.is_for_other_events));
     lines.extend(remarks.map(|remark| ("rule", format!("{} {}", remark.rule, remark.text))));
-    let untried = handlers::ALL.iter().filter(|it| is_on(it, &hook) && !DRY.contains(&it.name));
+    let untried = handlers::ALL.iter().filter(|it| is_on(it, &hook) && !is_tried(it, &hook));
     let untried: Vec<&str> = untried.map(|handler| handler.name).collect();
     lines.extend((!is_command && !untried.is_empty()).then(|| ("not run", untried.join(", "))));
     lines.extend(loaded.problems.iter().map(|problem| ("config", problem.to_string())));
@@ -120,13 +119,18 @@ fn is_on(handler: &Handler, hook: &Hook) -> bool {
     handler.moments.contains(&hook.event.moment()) && (handler.enabled)(&hook.config)
 }
 
+fn is_tried(handler: &Handler, hook: &Hook) -> bool {
+    (RULED.contains(&handler.name) && (handler.enabled)(&hook.config))
+        || (DRY.contains(&handler.name) && is_on(handler, hook))
+}
+
 fn rehearse(hook: &Hook, policy_unreadable: bool) -> Reply {
     let mut reply = Reply::new(hook.event.accepts, hook.config.context_budget.0);
     let is_call = hook.event.moment() == Moment::BeforeTool;
     if policy_unreadable && is_call {
         reply.object(Verdict::Ask, "The policy is unreadable.");
     }
-    for handler in handlers::ALL.iter().filter(|it| is_on(it, hook) && DRY.contains(&it.name)) {
+    for handler in handlers::ALL.iter().filter(|it| is_tried(it, hook)) {
         reply.begin(handler.name);
         if let Err(error) = (handler.run)(hook, &mut reply) {
             reply.failed(&error);

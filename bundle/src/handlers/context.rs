@@ -1,6 +1,7 @@
 //! Text, files, command output and git state for the model, by priority within the budget.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use schemars::JsonSchema;
@@ -97,16 +98,22 @@ impl ContextRule {
         }
     }
 
+    fn files(&self, facts: &Facts) -> Result<Vec<PathBuf>> {
+        let mut all = Vec::new();
+        for glob in self.file.iter() {
+            let found = paths::Anchored::new(glob, facts.root()).expand();
+            if !["/", "~", ".."].iter().any(|start| glob.as_str().starts_with(start)) {
+                found.iter().try_for_each(|file| paths::ensure_inside(file, facts.root()))?;
+            }
+            all.extend(found.into_iter().filter(|file| !file.is_dir()));
+        }
+        Ok(all)
+    }
+
     /// Empty if its sources have nothing to say.
     fn gather(&self, facts: &Facts, room: usize) -> Result<String> {
         let mut parts = Vec::new();
-        for file in paths::expand(&self.file, facts.root()).iter().filter(|it| !it.is_dir()) {
-            // A trusted config does not vouch for where a checked-in link leads.
-            ensure!(
-                !file.is_symlink() || files::resolve(file).starts_with(facts.root()),
-                "{} leads out of the project",
-                facts.shown(file)
-            );
+        for file in &self.files(facts)? {
             let page = files::read_text(file, FILE_LIMIT)?.filter(|page| !page.trim().is_empty());
             let excerpt =
                 |page: String| secrets::excerpt(page.trim(), room + 1).replace("\r\n", "\n");

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::config::Glob;
@@ -40,9 +41,19 @@ impl<'a> Anchored<'a> {
         })
     }
 
+    /// As `matches`, but a plain folder also stands for all that is in it.
+    fn covers(&self, resolved: &Path) -> bool {
+        if self.rest.is_empty() { resolved.starts_with(&self.folder) } else { self.matches(resolved) }
+    }
+
     /// What exists and matches, sorted.
     pub fn expand(&self) -> Vec<PathBuf> {
         self.find(|_| true)
+    }
+
+    /// As `expand`, but a plain path need not exist yet.
+    pub fn watchable(&self) -> Vec<PathBuf> {
+        if self.rest.is_empty() { vec![self.folder.clone()] } else { self.expand() }
     }
 
     /// As `expand`, without the plain files that a wildcard matches.
@@ -69,6 +80,13 @@ pub fn expand(globs: &[Glob], root: &Path) -> Vec<PathBuf> {
     globs.iter().flat_map(|glob| Anchored::new(glob, root).expand()).collect()
 }
 
+/// Fails if a link leads out of the folder. Trust in a config does not cover a checked-in link.
+pub fn ensure_inside(file: &Path, folder: &Path) -> Result<()> {
+    let real = files::resolve(file);
+    ensure!(real.starts_with(folder), "a link leads out of {} to {}", folder.display(), real.display());
+    Ok(())
+}
+
 /// The resolved paths that match any of the globs.
 pub fn matching(paths: Vec<PathBuf>, globs: &[Glob], root: &Path) -> Vec<PathBuf> {
     partition(paths, globs, root).0
@@ -80,7 +98,7 @@ pub fn partition(paths: Vec<PathBuf>, globs: &[Glob], root: &Path) -> (Vec<PathB
         return Default::default();
     }
     let globs: Vec<Anchored> = globs.iter().map(|glob| Anchored::new(glob, root)).collect();
-    paths.into_iter().partition(|path| globs.iter().any(|glob| glob.matches(path)))
+    paths.into_iter().partition(|path| globs.iter().any(|glob| glob.covers(path)))
 }
 
 /// `None` if there are too many.

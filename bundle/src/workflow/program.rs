@@ -185,6 +185,8 @@ pub struct Outcome {
     pub stdout: String,
     /// The command, what went wrong, and the end of what it printed, with secrets masked.
     pub failure: Option<String>,
+    /// False if it could not start, or was ended for its time or output.
+    pub finished: bool,
 }
 
 impl Argv {
@@ -220,7 +222,7 @@ impl Argv {
             Ok(finished) => finished,
             Err(error) => {
                 let failure = Some(format!("`{self}` failed: {}", error.root_cause()));
-                return Outcome { stdout: String::new(), failure };
+                return Outcome { stdout: String::new(), failure, finished: false };
             }
         };
         let stdout = String::from_utf8_lossy(&finished.stdout).into_owned();
@@ -230,7 +232,7 @@ impl Argv {
             let colon = if printed.trim().is_empty() { "" } else { ":\n" };
             format!("`{self}` failed ({}){colon}{}", finished.status, printed.trim())
         });
-        Outcome { stdout, failure }
+        Outcome { stdout, failure, finished: true }
     }
 
     /// Starts it and does not wait.

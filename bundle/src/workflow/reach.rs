@@ -85,6 +85,9 @@ fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Optio
         if !wirings.any(|wiring| can_act(wiring.accepts)) {
             return Some(format!("it ignores such an answer at `{on}`"));
         }
+        if *on == On::FileChange && head.when.path.is_empty() {
+            return Some("it watches only the files in `when.path`".into());
+        }
         let absent = absent_key(head.when, *on).map(|key| format!("`{on}` has no `{key}` to test"));
         absent.or_else(|| absent_tool(head.when, host))
     };

@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::changes::{self, Stamp};
-use super::{Span, facts, update_state};
+use super::paths::Anchored;
+use super::{On, Span, facts, update_state};
 use crate::event::{Action, Kind, Moment, StartSource, ToolCall};
 use crate::files;
 use crate::handlers::{Handler, Role};
@@ -47,6 +48,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         Kind::SessionStart(_) | Kind::Prompt { typed: true, .. } => {
             reply.acted();
+            if hook.event.accepts.watch {
+                reply.watch.extend(watched(hook));
+            }
             begin(hook)
         }
         Kind::BeforeTool(call) | Kind::AfterTool(call, _) if is_recorded(hook) => {
@@ -54,6 +58,13 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// An agent reports changes only to the files that it was asked to watch.
+fn watched(hook: &Hook) -> Vec<PathBuf> {
+    let rules = super::heads(&hook.config).filter(|head| head.on.contains(&On::FileChange));
+    let globs = rules.flat_map(|head| head.when.path.iter());
+    globs.flat_map(|glob| Anchored::new(glob, &hook.project.root).watchable()).collect()
 }
 
 fn is_recorded(hook: &Hook) -> bool {

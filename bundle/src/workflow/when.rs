@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::command_start::CommandStart;
 use super::turn::{self, Step};
 use super::words::links;
-use super::{Facts, Folded, On, Phrase, Program, changes, facts, paths, read_state};
+use super::{Facts, On, Phrase, Program, changes, facts, paths, read_state};
 use crate::config::{Glob, OneOrMany, Pattern, Period};
 use crate::event::{Kind, StartSource};
 use crate::handlers::scopes;
@@ -243,7 +243,7 @@ impl When {
         if let Some(index) = &self.linked {
             let index = files::resolve(&places::expand(index, facts.root()));
             let page = files::read_text(&index, INDEX_LIMIT)?.unwrap_or_default();
-            let page = Folded::new(&page);
+            let page = page.to_lowercase();
             let unlinked =
                 |path: &&PathBuf| **path != index && path.exists() && !links(&page, path);
             let missing: Vec<PathBuf> = facts.paths.iter().filter(unlinked).cloned().collect();
@@ -325,5 +325,5 @@ impl When {
 }
 
 fn names_tool(glob: &Glob, name: &str, kind: &str) -> bool {
-    glob.as_str() == kind || fast_glob::glob_match(glob.as_str(), name)
+    glob.as_str() == kind || fast_glob::glob_match(glob.as_str().to_lowercase(), name.to_lowercase())
 }

@@ -35,8 +35,8 @@ impl Folded {
     }
 }
 
-/// Whether a page names a note: by file name, as a URL spells it, or as a wiki link or a link without the extension.
-pub(super) fn links(page: &Folded, note: &Path) -> bool {
+/// Whether a page, in lower case, names a note: by file name, as a URL spells it, or as a wiki link or a link without the extension.
+pub(super) fn links(page: &str, note: &Path) -> bool {
     let name = note.file_name().unwrap_or_default().to_string_lossy();
     let stem = note.file_stem().unwrap_or_default().to_string_lossy();
     let encode = |byte: u8| match byte {
@@ -52,7 +52,14 @@ pub(super) fn links(page: &Folded, note: &Path) -> bool {
         format!("({stem})"),
         format!("/{stem})"),
     ];
-    forms.into_iter().filter_map(|form| Phrase::try_from(form).ok()).any(|form| page.has(&form))
+    let in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    forms.iter().map(|form| form.to_lowercase()).any(|form| {
+        let is_whole = |at: usize| {
+            let runs_into = page[..at].ends_with(in_name) && form.starts_with(in_name);
+            !runs_into && !(page[at + form.len()..].starts_with(in_name) && form.ends_with(in_name))
+        };
+        page.match_indices(&form).any(|(at, _)| is_whole(at))
+    })
 }
 
 /// Chinese, Japanese and Thai put no spaces between words, and Korean none before a particle.

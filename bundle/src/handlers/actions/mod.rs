@@ -7,7 +7,7 @@ mod port;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::{Handler, Role};
 use crate::config::Period;
@@ -128,7 +128,7 @@ fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
     if let Some(port) = rule.free_port {
-        port::free(port, facts.root())?.iter().for_each(|news| tell(news, reply));
+        port::free(port, facts.root())?.iter().for_each(|news| _ = tell(news, reply));
     }
     run_commands(firing, reply)?;
     if let Some(message) = &rule.notify {
@@ -167,14 +167,17 @@ fn run_commands(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
             );
         }
         if let Some(failure) = outcome.failure {
-            reply.add_context(&format!("{head}: {failure}"));
-            reply.failed(&anyhow::anyhow!("{head}: {failure}"));
+            // A linter's complaint is the command at work, not a fault of the rule.
+            let news = format!("{head}: {failure}");
+            if !(outcome.finished && tell(&news, reply)) {
+                reply.failed(&anyhow!(news));
+            }
         }
     }
     Ok(())
 }
 
 /// Tells the model or, at an event that takes no context, the person.
-fn tell(news: &str, reply: &mut Reply) {
-    let _told = reply.add_context(news) || reply.add_notice(news);
+fn tell(news: &str, reply: &mut Reply) -> bool {
+    reply.add_context(news) || reply.add_notice(news)
 }

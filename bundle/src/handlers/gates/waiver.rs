@@ -26,7 +26,7 @@ const REFUSALS: &[&str] = &[
     "skip*",
     "waive*",
     "as is",
-    "alone",
+    "alone", "trivial",
 ];
 const NEEDS: &[&str] = &[
     "need*",

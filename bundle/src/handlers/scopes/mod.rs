@@ -187,7 +187,8 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
     }
     let brief = text.len();
     for file in scope.rule.load.iter().filter(|_| load).map(|name| scope.folder.join(name)) {
-        match files::read_text(&file, LOAD_FILE_LIMIT) {
+        let inside = workflow::paths::ensure_inside(&file, &scope.folder);
+        match inside.and_then(|()| files::read_text(&file, LOAD_FILE_LIMIT)) {
             Ok(Some(page)) => {
                 text += &format!(
                     "\n{}:\n{}",

@@ -1,0 +1,142 @@
+//! `init`, `explain`, and what `doctor` says of rules.
+
+use std::collections::BTreeMap;
+
+use super::*;
+
+const PRESETS: [&str; 5] = ["rooms", "engine", "learnings", "recall", "research"];
+
+fn everything_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    entries.map(|it| (it.path().to_owned(), std::fs::read(it.path()).unwrap_or_default())).collect()
+}
+
+fn explain(world: &World, event: &str, fields: Value) -> String {
+    let mut explain = world.cli(&["explain"]);
+    let finished = explain.write_stdin(world.payload(event, fields).to_string()).assert().success();
+    String::from_utf8_lossy(&finished.get_output().stdout).into_owned()
+}
+
+fn doctor(world: &World) -> String {
+    String::from_utf8_lossy(&world.cli(&["doctor"]).output().unwrap().stdout).into_owned()
+}
+
+#[test]
+fn init_suggests_formatters_and_never_overwrites() {
+    let world = World::new();
+    world.write(".prettierrc", "{}");
+    assert_has(&world.output(&["init"]), "This project uses prettier");
+    let written = world.read(".hookwright.toml");
+    let again = world.cli(&["init", "--preset", "engine"]).assert().failure();
+    assert_has(&String::from_utf8_lossy(&again.get_output().stderr), "exists already");
+    assert_eq!(world.read(".hookwright.toml"), written);
+    assert_eq!(world.start("startup").0, Value::Null);
+}
+
+#[test]
+fn every_example_in_the_starter_is_valid_once_uncommented() {
+    let world = World::new();
+    let starter = world.output(&["init", "--print"]);
+    let examples = starter.lines().filter(|line| line.starts_with("# [") || line.contains(" = "));
+    world.project_config(&examples.map(|line| format!("{}\n", &line[2..])).collect::<String>());
+    assert_has(world.start("startup").context(), "make test");
+}
+
+#[test]
+fn each_preset_is_trusted_sound_and_alive_in_an_empty_repository() {
+    for preset in PRESETS {
+        let world = World::preset(preset);
+        for answer in [world.start("startup"), world.prompt("Hello there"), world.stop("Hello.")] {
+            assert_eq!((answer.verdict(), answer.notice()), ("", ""), "{preset}");
+        }
+        world.output(&["install", "--host", "claude-code"]);
+        world.cli(&["doctor"]).assert().success();
+    }
+}
+
+#[test]
+fn explain_shows_a_commands_verdict_rule_and_effects() {
+    let world = World::new();
+    world.write("README.md", "Uncommitted.");
+    let told = world.output(&["explain", "sudo git reset --hard > log.txt"]);
+    for part in ["reason:  [commands]", "(rule ", "runs:    git reset --hard", "writes:  log.txt"] {
+        assert_has(&told, part);
+    }
+    assert_lacks(&told, "verdict: none");
+    assert_has(&world.output(&["explain", "git status"]), "verdict: none");
+    assert!(!world.state().exists());
+}
+
+#[test]
+fn explain_says_why_each_rule_did_or_did_not_fire() {
+    let world = World::preset("research");
+    let told = explain(&world, "UserPromptSubmit", json!({ "prompt": "Investigate the cache" }));
+    for part in ["label \"research\" fired", "context \"checklist\" fired", "context \"standing rules\" skipped: it runs on start", "gate \"index\" skipped: it runs on stop"] {
+        assert_has(&told, part);
+    }
+    let told = explain(&world, "UserPromptSubmit", json!({ "prompt": "Rename it" }));
+    assert_has(&told, "context \"checklist\" skipped: the label `research` is not set");
+}
+
+#[test]
+fn explain_runs_nothing_and_leaves_no_mark() {
+    let world = World::preset("rooms");
+    let more = r#"
+        [[action]]
+        on = ["prompt", "stop", "edit"]
+        once = "session"
+        run = ["touch", "ran"]
+        [[context]]
+        once = "1h"
+        run = ["touch", "ran"]
+        [[gate]]
+        require = { run = ["touch", "ran"] }
+        [[gate]]
+        require = { changed = "never" }
+    "#;
+    world.project_config(&(world.read(".hookwright.toml") + more));
+    world.write(world.home.join("MindrianRooms/ferry/USER.md"), "x");
+    let before = everything_in(&world.home);
+    let edit = json!({ "tool_name": "Write", "tool_input": { "file_path": ".hookwright.toml" } });
+    for (event, fields) in [
+        ("SessionStart", json!({})),
+        ("UserPromptSubmit", json!({ "prompt": "Pitch the ferry" })),
+        ("PreToolUse", bash("rm -rf ~/MindrianRooms")),
+        ("PostToolUse", edit),
+        ("SessionEnd", json!({})),
+    ] {
+        explain(&world, event, fields);
+    }
+    let told = explain(&world, "Stop", json!({}));
+    assert_has(&told, "it would run `touch ran`");
+    assert_has(&told, "verdict: deny");
+    assert_eq!(everything_in(&world.home), before);
+}
+
+#[test]
+fn doctor_reports_rules_that_can_never_fire() {
+    let world = World::configured(
+        r#"
+        action = [{ name = "ping", on = "notification", notify = "Hi" }]
+        context = [
+          { name = "late", on = "stop", text = "x" },
+          { name = "typo", when = { label = "reserch" }, text = "x" },
+          { name = "pathless", on = "prompt", when = { path = "*" }, text = "x" },
+          { name = "matcher", when = { tool = "Bash(pnpm dev)" }, text = "x" },
+          { name = "sound", text = "x" },
+        ]
+        "#,
+    );
+    world.output(&["install", "--host", "codex"]);
+    let report = doctor(&world);
+    for part in [
+        "action \"ping\" can never fire in Codex (it has no `notification` event)",
+        "context \"late\" can never fire",
+        "no [[label]] is named `reserch`",
+        "`prompt` has no `path` to test",
+        "`Bash(pnpm dev)` is no tool",
+    ] {
+        assert_has(&report, part);
+    }
+    assert_lacks(&report, "\"sound\"");
+}
