@@ -1,0 +1,11 @@
+//! `install`, `uninstall`, `manifest` and `doctor`.
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+
+mod doctor;
+mod editing;
+mod entries;
+mod machine;
+mod real_agents;
+mod scopes;
+#[path = "../support/mod.rs"]
+mod support;
