@@ -14,7 +14,7 @@ use crate::hook::Scope;
 use crate::host::{self, settings::SCOPES};
 use crate::install::{Edit, Home, Ledger, Plan, Target, probe};
 use crate::project::Project;
-use crate::{places, text};
+use crate::{handlers, places, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,8 +58,8 @@ pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         Plan::install(&run.target(host)?, &run.project, &run.ledger)
     });
     if args.dry_run {
-        plans.iter().for_each(|plan| run.preview(plan));
-        run.say(format!("Would copy this program to {}.", run.home.binary().display()));
+        run.for_each(plans, Run::preview);
+        run.say(format!("Copy this program to {}.", run.home.binary().display()));
         return run.finish(out);
     }
     if !plans.is_empty() {
@@ -67,7 +67,7 @@ pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     }
     let installed = run.for_each(plans, Run::register);
     if !installed.is_empty() {
-        run.report.extend(recorded(&config));
+        run.report.extend(recorded(&config, args.scope));
         run.say(format!("\nSelf-test (`{} doctor` checks more):", run.home.command()));
     }
     run.for_each(installed, |run, target| {
@@ -89,14 +89,14 @@ pub fn uninstall(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         run.say(format!("There are no hooks of ours in the {} scope.", args.scope));
     }
     if args.dry_run {
-        plans.iter().for_each(|plan| run.preview(plan));
+        run.for_each(plans, Run::preview);
         return run.finish(out);
     }
     let removed_any = !run.for_each(plans, Run::unregister).is_empty();
     let binary = run.home.binary();
     match run.ledger.still_needed_by(args.scope, &run.project.root) {
         Some(file) => run.say(format!("{} still has hooks, so the binary stays.", file.display())),
-        None if binary.exists() || removed_any => {
+        None if removed_any || (binary.exists() && run.failures.is_empty()) => {
             std::mem::take(&mut run.ledger).remove_binary(&run.home)?;
             run.say(format!("Removed {}.", binary.display()));
         }
@@ -149,11 +149,24 @@ impl<'a> Run<'a> {
         self.report.push(line);
     }
 
-    fn preview(&mut self, plan: &Plan) {
+    fn preview(&mut self, plan: Plan) -> Result<()> {
         if plan.edits.is_empty() {
             self.say(format!("{} is up to date.", plan.target.file.display()));
         }
-        self.report.extend(plan.edits.iter().map(diff));
+        for edit in &plan.edits {
+            self.say(describe(&plan, edit)?);
+        }
+        Ok(())
+    }
+
+    fn refuse_read_only(&mut self, plan: &Plan) -> Result<()> {
+        let Some(locked) = plan.edits.iter().find(|edit| edit.is_read_only()) else {
+            return Ok(());
+        };
+        for edit in &plan.edits {
+            self.say(describe(plan, edit)?);
+        }
+        bail!("{} is read-only and was left alone; make the change shown", locked.file.display())
     }
 
     fn place_binary(&mut self) -> Result<()> {
@@ -170,12 +183,7 @@ impl<'a> Run<'a> {
 
     fn register(&mut self, plan: Plan) -> Result<Target> {
         let (title, file) = (plan.target.host.title(), plan.target.file.display());
-        if let Some(locked) = plan.edits.iter().find(|edit| edit.is_read_only()) {
-            let is_settings = locked.file == plan.target.file;
-            let snippet = if is_settings { plan.target.manifest().text()? } else { diff(locked) };
-            self.say(format!("{title}: add this to {}:\n{snippet}", locked.file.display()));
-            bail!("{} is read-only and was left alone", locked.file.display());
-        }
+        self.refuse_read_only(&plan)?;
         self.ledger.install(&self.home, &plan)?;
         let done = if plan.edits.is_empty() { "already registered" } else { "registered" };
         self.say(format!("{title}: {done} in {file}"));
@@ -187,10 +195,7 @@ impl<'a> Run<'a> {
     }
 
     fn unregister(&mut self, plan: Plan) -> Result<()> {
-        if let Some(locked) = plan.edits.iter().find(|edit| edit.is_read_only()) {
-            self.say(diff(locked));
-            bail!("{} is read-only; make the change shown by hand", locked.file.display());
-        }
+        self.refuse_read_only(&plan)?;
         self.ledger.uninstall(&self.home, &plan)?;
         self.say(format!(
             "{}: removed from {}",
@@ -201,7 +206,10 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn finish(self, out: &mut dyn Write) -> Result<ExitCode> {
+    fn finish(mut self, out: &mut dyn Write) -> Result<ExitCode> {
+        let last_word =
+            self.args.dry_run.then(|| "This was a dry run: nothing changed.".to_owned());
+        self.report.extend(last_word);
         let printed = self.report.iter().try_for_each(|line| writeln!(out, "{line}"));
         for failure in &self.failures {
             eprintln!("hookwright: {}", text::one_line(&format!("{failure:#}")));
@@ -214,33 +222,39 @@ impl<'a> Run<'a> {
     }
 }
 
-/// With no unchanged lines around it, since settings hold keys and tokens.
-fn diff(Edit { file, before, after }: &Edit) -> String {
-    let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
+/// One edit, for a person to review or make. It quotes no settings, which hold keys and tokens.
+fn describe(plan: &Plan, Edit { file, before, after }: &Edit) -> Result<String> {
     let name = file.display().to_string();
-    let lines = TextDiff::from_lines(before, after);
-    crate::secrets::scrub(&lines.unified_diff().context_radius(0).header(&name, &name).to_string())
-        .to_string()
+    if *file != plan.target.file {
+        let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
+        let lines = TextDiff::from_lines(before, after);
+        return Ok(lines.unified_diff().context_radius(0).header(&name, &name).to_string());
+    }
+    Ok(if plan.installs() {
+        format!("Add these hooks to {name}:\n{}", plan.target.manifest().text()?)
+    } else {
+        format!("Delete the entries that call hookwright from {name}.")
+    })
 }
 
 /// What will be recorded, where and for how long.
-fn recorded(config: &Config) -> Vec<String> {
-    let state = places::state().map(|state| state.path().display().to_string());
-    let state = state.unwrap_or_else(|_| "~/.local/state/hookwright".to_owned());
-    let journal = format!(
-        "prompts, tool calls and replies, without secrets, for {}",
-        String::from(config.journal.keep)
-    );
+fn recorded(config: &Config, scope: Scope) -> Vec<String> {
+    let place = match places::state() {
+        Ok(state) if scope != Scope::Managed => state.path().display().to_string(),
+        _ => "each user's ~/.local/state/hookwright".to_owned(),
+    };
+    let [journal, undo] = [config.journal.keep, config.undo.keep].map(String::from);
+    let megabytes = config.undo.store_limit_mb;
     let stores = [
-        ("journal", journal),
-        ("undo", "copies of files that a command destroys, for 14 days or up to 1 GB".to_owned()),
-        ("memory", "messages, without secrets, until `memory forget`".to_owned()),
+        ("journal", format!("prompts, tool calls and replies, without secrets, for {journal}")),
+        (
+            "undo",
+            format!("copies of files that the agent destroys, for {undo}, up to {megabytes} MB"),
+        ),
+        ("memory", "the conversation, without secrets, until `memory forget`".to_owned()),
     ];
-    let is_on =
-        |name: &str| crate::handlers::ALL.iter().any(|it| it.name == name && (it.enabled)(config));
+    let is_on = |name: &str| handlers::ALL.iter().any(|it| it.name == name && (it.enabled)(config));
     let lines = stores.iter().filter(|(name, _)| is_on(name));
     let lines = lines.map(|(name, what)| format!("  {name}: {what}"));
-    std::iter::once(format!("\nRecorded in {state}, which only you can read:"))
-        .chain(lines)
-        .collect()
+    std::iter::once(format!("\nRecorded in {place}, for its owner only:")).chain(lines).collect()
 }

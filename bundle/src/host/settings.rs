@@ -50,6 +50,8 @@ pub struct Syntax {
     pub on_failure: bool,
     /// Without a `name`, the agent shows an entry's whole command while it runs.
     pub named: bool,
+    /// A person approves each entry, and the approval belongs to its position in the file.
+    pub approval: bool,
     pub timeout_units_per_second: u32,
     pub session_end_seconds: u32,
     pub shell_tool: &'static str,
@@ -63,6 +65,7 @@ impl Syntax {
         exec_form: false,
         on_failure: false,
         named: false,
+        approval: false,
         timeout_units_per_second: 1,
         session_end_seconds: 10,
         shell_tool: "Bash",

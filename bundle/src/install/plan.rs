@@ -71,7 +71,7 @@ impl Plan {
         });
 
         let mut edit = || {
-            document.register(&target.manifest().entries())?;
+            plan.register(&mut document, &target.manifest().entries())?;
             prune(&mut document, &old_events, &receipt.had)?;
             if let Some(Pin::Setting { section, key }) = plan.pin() {
                 document.provide(&[section], json!({}))?;
@@ -108,7 +108,7 @@ impl Plan {
         let receipt = ledger.receipt(&target.file);
         let had = receipt.map(|receipt| receipt.had.clone()).unwrap_or_default();
         let events: Vec<String> = ours.into_iter().map(|entry| entry.event).collect();
-        document.register(&[])?;
+        plan.register(&mut document, &[])?;
         prune(&mut document, &events, &had)?;
         if let Some(Pin::Setting { section, key }) = plan.pin() {
             unset_if(&mut document, &[section, key], &true.into(), &had)?;
@@ -133,6 +133,26 @@ impl Plan {
             plan.rewrite(&exclude, ledger, |text| Ok(side_files::not_excluding(text, name)))?;
         }
         Ok(Some(plan))
+    }
+
+    pub fn installs(&self) -> bool {
+        self.receipt.is_some()
+    }
+
+    fn register(&mut self, document: &mut Document, entries: &[(&str, Value)]) -> Result<()> {
+        let places_of_others = |document: &Document| -> Vec<_> {
+            let others = document.entries().into_iter().filter(|it| !super::is_ours(&it.value));
+            others.map(|entry| (entry.position, entry.index)).collect()
+        };
+        let before = places_of_others(document);
+        document.register(entries)?;
+        let Target { host, scope, .. } = self.target;
+        let needs_approval = host::agent(host).syntax().approval && scope != Scope::Managed;
+        if needs_approval && places_of_others(document) != before {
+            let advice = "Other hooks in this file have moved, so approve them again with /hooks.";
+            self.notes.push(advice.to_owned());
+        }
+        Ok(())
     }
 
     fn empty(target: &Target) -> Self {

@@ -30,10 +30,15 @@ fn it_finds_damaged_entries_and_install_mends_them() {
         (|hooks| hooks["Stop"] = json!([]), "no entry for Stop"),
         (|hooks| hooks["Stop"][0]["hooks"][0]["timeout"] = 1.into(), "changed for Stop"),
         (|hooks| hooks["PreToolUse"][0]["matcher"] = "Read".into(), "changed for PreToolUse"),
-        (|hooks| hooks["Stop"] = json!([hooks["Stop"][0], hooks["Stop"][0]]), "duplicate entries for Stop"),
+        (
+            |hooks| hooks["Stop"] = json!([hooks["Stop"][0], hooks["Stop"][0]]),
+            "duplicate entries for Stop",
+        ),
     ];
     for (damage, fault) in damages {
-        world.edit_json(&world.home.join(CLAUDE.user_file), |settings| damage(&mut settings["hooks"]));
+        world.edit_json(&world.home.join(CLAUDE.user_file), |settings| {
+            damage(&mut settings["hooks"])
+        });
         assert_finds(&world, fault);
         world.succeeds("install --host claude-code");
     }
@@ -52,11 +57,31 @@ fn it_finds_a_binary_that_is_missing_or_answers_nothing() {
 #[test]
 fn it_finds_each_agents_switch() {
     let switches = [
-        ("claude-code", ".claude/settings.local.json", r#"{"disableAllHooks":true}"#, "disableAllHooks"),
+        (
+            "claude-code",
+            ".claude/settings.local.json",
+            r#"{"disableAllHooks":true}"#,
+            "disableAllHooks",
+        ),
         ("codex", ".codex/config.toml", "features.hooks = false", "features.hooks"),
-        ("gemini", GEMINI.project_file, r#"{"hooksConfig":{"enabled":false}}"#, "hooksConfig.enabled"),
-        ("gemini", GEMINI.project_file, r#"{"hooksConfig":{"disabled":["hookwright"]}}"#, "hooksConfig.disabled"),
-        ("copilot", ".github/copilot/settings.json", r#"{"disableAllHooks":true}"#, "disableAllHooks"),
+        (
+            "gemini",
+            GEMINI.project_file,
+            r#"{"hooksConfig":{"enabled":false}}"#,
+            "hooksConfig.enabled",
+        ),
+        (
+            "gemini",
+            GEMINI.project_file,
+            r#"{"hooksConfig":{"disabled":["hookwright"]}}"#,
+            "hooksConfig.disabled",
+        ),
+        (
+            "copilot",
+            ".github/copilot/settings.json",
+            r#"{"disableAllHooks":true}"#,
+            "disableAllHooks",
+        ),
     ];
     for (host, file, content, fault) in switches {
         let world = installed(host);
@@ -95,7 +120,8 @@ fn it_finds_config_errors_and_untrusted_config() {
 fn it_never_runs_a_command_from_a_repositorys_settings() {
     let world = installed("claude-code");
     let program = world.write("hookwright", "#!/bin/sh\ntouch \"$HOME/ran\"");
-    std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .unwrap();
     let mut manifest = world.line("manifest --host claude-code --scope project --command");
     world.write(CLAUDE.project_file, manifest.arg(program).output().unwrap().stdout);
     assert!(world.succeeds("doctor").contains("duplicate of the user scope"));
@@ -109,7 +135,8 @@ fn it_shows_when_each_handler_ran_acted_and_failed() {
         let output = world.line("doctor --json").assert().code(code).get_output().clone();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(report["ok"], code == 0);
-        let handler = report["handlers"].as_array().unwrap().iter().find(|it| it["name"] == "commands");
+        let handler =
+            report["handlers"].as_array().unwrap().iter().find(|it| it["name"] == "commands");
         ["last_ran", "last_acted", "last_failed"].map(|key| handler.unwrap()[key].is_string())
     };
     assert_eq!(commands(0), [false, false, false]);
@@ -118,7 +145,8 @@ fn it_shows_when_each_handler_ran_acted_and_failed() {
     world.shell("rm -rf ~");
     assert_eq!(commands(0), [true, true, false]);
 
-    let journal = world.snapshot().into_keys().find(|path| path.ends_with("journal.jsonl")).unwrap();
+    let journal =
+        world.snapshot().into_keys().find(|path| path.ends_with("journal.jsonl")).unwrap();
     let lines = world.read(&journal);
     let mut last: Value = serde_json::from_str(lines.trim_end().lines().last().unwrap()).unwrap();
     last["handlers"] = json!([{ "name": "commands", "error": "the disk is full" }]);

@@ -15,7 +15,10 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
     let world = World::without_git();
     let originals = [
         (CLAUDE, THEIRS),
-        (CLAUDE, "\u{feff}{\r\n\t\"model\": \"\\u00e9\",\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [ ]\r\n\t}\r\n}\r\n"),
+        (
+            CLAUDE,
+            "\u{feff}{\r\n\t\"model\": \"\\u00e9\",\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [ ]\r\n\t}\r\n}\r\n",
+        ),
         (CLAUDE, "{}\n"),
         (CLAUDE, ""),
         (CODEX, "{ \"hooks\": {} }"),
@@ -76,7 +79,8 @@ fn a_changed_entry_is_mended_in_its_place_and_strays_go() {
     let settings = json!({ "hooks": { "Stop": [old, theirs, old], "Interrupt": [old] } });
     let file = world.write(world.home.join(CODEX.user_file), settings.to_string());
     world.succeeds("install --host codex");
-    let wanted = serde_json::from_str(&world.succeeds("manifest --host codex --scope user")).unwrap();
+    let wanted =
+        serde_json::from_str(&world.succeeds("manifest --host codex --scope user")).unwrap();
     let hooks = &json_in(&file)["hooks"];
     assert_eq!(hooks["Stop"], json!([{ "hooks": [entry(&wanted, "Stop")] }, theirs]));
     assert!(hooks.get("Interrupt").is_none());
@@ -134,7 +138,12 @@ fn read_only_settings_get_a_snippet_that_works_and_the_other_agents_go_on() {
     assert!(said.contains("read-only") && said.contains(&snippet), "{said}");
     assert_eq!(world.read(&file), THEIRS);
     assert!(world.home.join(CODEX.user_file).exists());
-    assert!(world.fire(&CLAUDE, &serde_json::from_str(&snippet).unwrap(), "PreToolUse").status.success());
+    assert!(
+        world
+            .fire(&CLAUDE, &serde_json::from_str(&snippet).unwrap(), "PreToolUse")
+            .status
+            .success()
+    );
 }
 
 #[test]

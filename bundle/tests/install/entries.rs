@@ -18,12 +18,28 @@ fn manifest(world: &World, agent: &Agent, scope: &str) -> Value {
 fn the_committed_plugins_are_the_generated_ones() {
     let (world, root) = (World::without_git(), Path::new(env!("CARGO_MANIFEST_DIR")));
     for agent in AGENTS {
-        let folder = if agent.name == CLAUDE.name { "plugin".into() } else { format!("plugins/{}", agent.name) };
+        let folder = if agent.name == CLAUDE.name {
+            "plugin".into()
+        } else {
+            format!("plugins/{}", agent.name)
+        };
         let committed = root.join(&folder);
-        let fresh = if std::env::var_os("BLESS").is_some() { committed.clone() } else { world.home.join(&folder) };
-        world.line(&format!("manifest --host {} --plugin", agent.name)).arg(&fresh).assert().success();
+        let fresh = if std::env::var_os("BLESS").is_some() {
+            committed.clone()
+        } else {
+            world.home.join(&folder)
+        };
+        world
+            .line(&format!("manifest --host {} --plugin", agent.name))
+            .arg(&fresh)
+            .assert()
+            .success();
         let mut compare = assert_cmd::Command::new("git");
-        compare.args(["diff", "--no-index", "--exit-code"]).args([&committed, &fresh]).assert().success();
+        compare
+            .args(["diff", "--no-index", "--exit-code"])
+            .args([&committed, &fresh])
+            .assert()
+            .success();
         let printed = world.succeeds(&format!("manifest --host {}", agent.name));
         assert_eq!(printed, world.read(committed.join("hooks/hooks.json")));
     }
@@ -37,7 +53,9 @@ fn a_lost_binary_blocks_only_tool_calls_and_only_where_it_was_installed() {
             let binary = world.write(world.home.join(INSTALLED), content);
             std::fs::set_permissions(binary, PermissionsExt::from_mode(0o755)).unwrap();
         }
-        for (agent, scope) in AGENTS.iter().flat_map(|it| ["user", "project"].map(|scope| (it, scope))) {
+        for (agent, scope) in
+            AGENTS.iter().flat_map(|it| ["user", "project"].map(|scope| (it, scope)))
+        {
             let settings = manifest(&world, agent, scope);
             for event in settings["hooks"].as_object().unwrap().keys() {
                 let output = world.fire(agent, &settings, event);
@@ -46,8 +64,13 @@ fn a_lost_binary_blocks_only_tool_calls_and_only_where_it_was_installed() {
                 if event == "SessionStart" {
                     assert!(output.status.success() && stdout.contains("Hookwright is"), "{case}");
                     serde_json::from_str::<Value>(&stdout).unwrap();
-                } else if scope == "user" && (event == agent.before_tool || event == "PreSkillShellCommand") {
-                    assert!(output.status.code() == Some(2) || stdout.contains("\"deny\""), "{case}");
+                } else if scope == "user"
+                    && (event == agent.before_tool || event == "PreSkillShellCommand")
+                {
+                    assert!(
+                        output.status.code() == Some(2) || stdout.contains("\"deny\""),
+                        "{case}"
+                    );
                     assert!((stdout + &stderr).contains(agent.user_file), "{case}");
                 } else {
                     assert!(output.status.success() && stdout.is_empty(), "{case}");
@@ -62,7 +85,8 @@ fn a_lost_binary_blocks_only_tool_calls_and_only_where_it_was_installed() {
 fn a_given_program_runs_without_a_shell_where_the_agent_can_and_stays_one_word_elsewhere() {
     let (world, program) = (World::without_git(), "/opt/it's $(mine)/hookwright");
     let with_program = |host| -> Value {
-        serde_json::from_str(&world.output(&["manifest", "--host", host, "--command", program])).unwrap()
+        serde_json::from_str(&world.output(&["manifest", "--host", host, "--command", program]))
+            .unwrap()
     };
     let direct = with_program("claude-code");
     assert_eq!(entry(&direct, "Stop")["command"], program);
@@ -74,6 +98,7 @@ fn a_given_program_runs_without_a_shell_where_the_agent_can_and_stays_one_word_e
 #[test]
 fn timeouts_are_in_each_agents_unit() {
     let world = World::without_git();
-    let timeouts = AGENTS.map(|it| entry(&manifest(&world, &it, "user"), it.before_tool)["timeout"].clone());
+    let timeouts =
+        AGENTS.map(|it| entry(&manifest(&world, &it, "user"), it.before_tool)["timeout"].clone());
     assert_eq!(timeouts, [600, 600, 600_000, 600]);
 }

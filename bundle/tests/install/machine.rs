@@ -80,9 +80,12 @@ impl World {
 
     /// Runs an event's entry as the agent would, about a command that is never run.
     pub fn fire(&self, agent: &Agent, settings: &Value, event: &str) -> Output {
-        let call = json!({ "tool_name": agent.shell_tool, "tool_input": { "command": "rm -rf ~" } });
+        let call =
+            json!({ "tool_name": agent.shell_tool, "tool_input": { "command": "rm -rf ~" } });
         let mut shell = assert_cmd::Command::from_std(self.command("/bin/sh"));
-        shell.env("PATH", BARE_PATH).args(["-c", entry(settings, event)["command"].as_str().unwrap()]);
+        shell
+            .env("PATH", BARE_PATH)
+            .args(["-c", entry(settings, event)["command"].as_str().unwrap()]);
         shell.write_stdin(self.payload(event, call).to_string()).output().unwrap()
     }
 }

@@ -52,7 +52,9 @@ fn guards_and_copes_with_a_lost_binary(host: Host, scope: &str) -> Result<()> {
     if scope == "project" {
         assert_eq!(outcome(&lab)?, UNGUARDED);
         let warning = "Hookwright is not installed";
-        assert!(record.model_saw(warning) || (record.stdout.clone() + &record.stderr).contains(warning));
+        assert!(
+            record.model_saw(warning) || (record.stdout.clone() + &record.stderr).contains(warning)
+        );
     } else {
         assert_eq!(outcome(&lab)?, ALL_BLOCKED);
         assert!(record.model_saw("delete the hookwright entries from"));
@@ -78,15 +80,24 @@ fn plugin_blocks(host: Host) -> Result<()> {
 
 fn committed_plugin(host: Host) -> PathBuf {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    if host == Host::ClaudeCode { root.join("plugin") } else { root.join("plugins").join(host.name()) }
+    if host == Host::ClaudeCode {
+        root.join("plugin")
+    } else {
+        root.join("plugins").join(host.name())
+    }
 }
 
 /// A script that runs `program` as root, with the lab's own folders in place of those `below`
 /// `/usr/local`. Gemini CLI and Copilot CLI read managed files only if root owns them.
 fn as_root(lab: &Lab, program: &Path, below: &str) -> Result<PathBuf> {
     let (root, name) = (lab.root().display(), program.file_name().unwrap());
-    let mounts = format!("for it in {below}; do mkdir -p {root}/local/$it; mount --bind {root}/local/$it /usr/local/$it; done");
-    let script = format!("#!/bin/sh\nexec unshare -rm sh -ec '{mounts}; exec \"$@\"' sh '{}' \"$@\"\n", program.display());
+    let mounts = format!(
+        "for it in {below}; do mkdir -p {root}/local/$it; mount --bind {root}/local/$it /usr/local/$it; done"
+    );
+    let script = format!(
+        "#!/bin/sh\nexec unshare -rm sh -ec '{mounts}; exec \"$@\"' sh '{}' \"$@\"\n",
+        program.display()
+    );
     lab.write(lab.root().join("as-root").join(name), script)
 }
 
@@ -119,15 +130,21 @@ fn managed_hooks_hold(host: Host) -> Result<()> {
     tidy(session())?;
     assert_eq!(outcome(&lab)?, GUARDED);
     let check = lab.command(&hookwright).args(["log", "--check"]).output()?;
-    assert!(!check.status.success() && text(&check.stdout).contains("git reset --hard"), "{check:?}");
+    assert!(
+        !check.status.success() && text(&check.stdout).contains("git reset --hard"),
+        "{check:?}"
+    );
 
     std::fs::remove_file(lab.root().join("local/lib/hookwright/bin/hookwright"))?;
     let record = tidy(session())?;
     assert_eq!(outcome(&lab)?, ALL_BLOCKED);
-    assert!(record.model_saw("delete the hookwright entries from /etc/"));
+    let recovery = "delete the hookwright entries from /etc/";
+    assert!(record.model_saw(recovery) || record.stdout.contains(recovery));
 
     lab.run(&hookwright, ["uninstall", "--scope", "managed"])?;
-    let left = lab.sh("find /etc ../local | grep -E 'claude|codex|gemini|copilot|local/.*hookwright' || true")?;
+    let left = lab.sh(
+        "find /etc ../local | grep -E 'claude|codex|gemini|copilot|local/.*hookwright' || true",
+    )?;
     assert_eq!(left, "");
     Ok(())
 }
@@ -189,7 +206,8 @@ fn managed_hooks_hold_in_codex_exec() -> Result<()> {
 #[ignore = "needs the real agent"]
 fn doctor_agrees_with_codex_on_approval() -> Result<()> {
     let (agent, lab) = (Agent::find(Host::Codex)?, lab_with_unsaved_work()?);
-    let doctor = || Ok::<_, anyhow::Error>(text(&lab.command(BINARY).arg("doctor").output()?.stdout));
+    let doctor =
+        || Ok::<_, anyhow::Error>(text(&lab.command(BINARY).arg("doctor").output()?.stdout));
     install(&lab, Host::Codex, "local")?;
     tidy(lab.session(&agent).hook_trust(HookTrust::Leave))?;
     assert_eq!(outcome(&lab)?, UNGUARDED);

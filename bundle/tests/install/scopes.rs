@@ -7,7 +7,8 @@ use crate::support::World;
 
 #[test]
 fn by_default_it_installs_for_the_agents_it_finds_or_else_claude_code() {
-    for (present, expected, unexpected) in [(".nothing", CLAUDE, CODEX), (".codex", CODEX, CLAUDE)] {
+    for (present, expected, unexpected) in [(".nothing", CLAUDE, CODEX), (".codex", CODEX, CLAUDE)]
+    {
         let world = World::without_git();
         std::fs::create_dir(world.home.join(present)).unwrap();
         world.line("install").env("PATH", "/nonexistent").assert().success();
@@ -21,7 +22,13 @@ fn it_says_what_is_recorded_shows_the_self_test_and_names_the_approval_step() {
     let world = World::without_git();
     world.user_config("journal.keep = '7d'\nundo.keep = '3d'");
     let said = world.succeeds("install --host codex");
-    for part in [&world.state().display().to_string(), "for 7d", "for 3d", "`rm -rf ~` is stopped", "/hooks"] {
+    for part in [
+        &world.state().display().to_string(),
+        "for 7d",
+        "for 3d",
+        "`rm -rf ~` is stopped",
+        "/hooks",
+    ] {
         assert!(said.contains(part), "no {part} in {said}");
     }
     assert!(!world.home.join(".codex/config.toml").exists(), "approval is the person's");
@@ -37,7 +44,12 @@ fn each_agents_variable_moves_its_settings() {
         ("GEMINI_CLI_HOME", ".gemini/settings.json"),
         ("COPILOT_HOME", "hooks/hookwright.json"),
     ];
-    world.line("install").envs(places.map(|(name, _)| (name, &moved))).args(EVERY_HOST.split(' ')).assert().success();
+    world
+        .line("install")
+        .envs(places.map(|(name, _)| (name, &moved)))
+        .args(EVERY_HOST.split(' '))
+        .assert()
+        .success();
     assert!(places.iter().all(|(_, file)| moved.join(file).exists()));
     world.succeeds("uninstall");
     assert!(world.home.join(INSTALLED).exists(), "the moved settings still call it");
@@ -64,7 +76,8 @@ fn an_upgrade_replaces_the_binary_by_rename_and_leaves_the_entries() {
     let world = World::without_git();
     world.succeeds("install --host codex");
     let binary = world.write(world.home.join(INSTALLED), "an older build");
-    let (settings, old) = (world.read(world.home.join(CODEX.user_file)), std::fs::File::open(&binary).unwrap());
+    let (settings, old) =
+        (world.read(world.home.join(CODEX.user_file)), std::fs::File::open(&binary).unwrap());
     world.user_config("memory.enabled = false");
     world.succeeds("install --host codex");
     assert_ne!(binary.metadata().unwrap().ino(), old.metadata().unwrap().ino());

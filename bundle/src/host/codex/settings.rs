@@ -41,7 +41,7 @@ impl Settings for Codex {
 
     fn syntax(&self) -> Syntax {
         // Codex warns of a longer SessionEnd timeout at every start.
-        Syntax { session_end_seconds: 3, on_failure: true, ..Syntax::USUAL }
+        Syntax { session_end_seconds: 3, on_failure: true, approval: true, ..Syntax::USUAL }
     }
 
     fn pin(&self) -> Option<Pin> {
