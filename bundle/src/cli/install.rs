@@ -54,18 +54,18 @@ pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     if found.is_empty() {
         found.push(Host::ClaudeCode);
     }
-    let plans = run.for_each(run.hosts(&found), |run, host| {
-        Plan::install(&run.target(host)?, &run.project, &run.ledger)
-    });
+    let hosts = run.hosts(&found);
+    // Each plan is made just before it is carried out, since two agents' plans can edit one file.
+    let plan = |run: &Run, host| Plan::install(&run.target(host)?, &run.project, &run.ledger);
     if args.dry_run {
-        run.for_each(plans, Run::preview);
+        run.for_each(hosts, |run, host| run.preview(&plan(run, host)?));
         run.say(format!("Copy this program to {}.", run.home.binary().display()));
         return run.finish(out);
     }
-    if !plans.is_empty() {
+    if hosts.iter().any(|host| plan(&run, *host).is_ok()) {
         run.place_binary()?;
     }
-    let installed = run.for_each(plans, Run::register);
+    let installed = run.for_each(hosts, |run, host| run.register(plan(run, host)?));
     if !installed.is_empty() {
         run.report.extend(recorded(&config, args.scope));
         run.say(format!("\nSelf-test (`{} doctor` checks more):", run.home.command()));
@@ -81,18 +81,18 @@ pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
 
 pub fn uninstall(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let mut run = Run::start(args)?;
-    let plans = run.for_each(run.hosts(Host::ALL), |run, host| {
-        Plan::uninstall(&run.target(host)?, &run.project, &run.ledger)
+    let outcomes = run.for_each(run.hosts(Host::ALL), |run, host| {
+        let plan = Plan::uninstall(&run.target(host)?, &run.project, &run.ledger)?;
+        let carry_out = if args.dry_run { Run::preview } else { Run::unregister };
+        plan.map(|plan| carry_out(run, &plan)).transpose()
     });
-    let plans: Vec<Plan> = plans.into_iter().flatten().collect();
-    if plans.is_empty() && run.failures.is_empty() {
+    let removed_any = outcomes.iter().any(Option::is_some);
+    if !removed_any && run.failures.is_empty() {
         run.say(format!("There are no hooks of ours in the {} scope.", args.scope));
     }
     if args.dry_run {
-        run.for_each(plans, Run::preview);
         return run.finish(out);
     }
-    let removed_any = !run.for_each(plans, Run::unregister).is_empty();
     let binary = run.home.binary();
     match run.ledger.still_needed_by(args.scope, &run.project.root) {
         Some(file) => run.say(format!("{} still has hooks, so the binary stays.", file.display())),
@@ -149,12 +149,12 @@ impl<'a> Run<'a> {
         self.report.push(line);
     }
 
-    fn preview(&mut self, plan: Plan) -> Result<()> {
+    fn preview(&mut self, plan: &Plan) -> Result<()> {
         if plan.edits.is_empty() {
             self.say(format!("{} is up to date.", plan.target.file.display()));
         }
         for edit in &plan.edits {
-            self.say(describe(&plan, edit)?);
+            self.say(describe(plan, edit)?);
         }
         Ok(())
     }
@@ -194,9 +194,9 @@ impl<'a> Run<'a> {
         Ok(plan.target)
     }
 
-    fn unregister(&mut self, plan: Plan) -> Result<()> {
-        self.refuse_read_only(&plan)?;
-        self.ledger.uninstall(&self.home, &plan)?;
+    fn unregister(&mut self, plan: &Plan) -> Result<()> {
+        self.refuse_read_only(plan)?;
+        self.ledger.uninstall(&self.home, plan)?;
         self.say(format!(
             "{}: removed from {}",
             plan.target.host.title(),
