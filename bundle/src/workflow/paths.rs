@@ -43,7 +43,11 @@ impl<'a> Anchored<'a> {
 
     /// As `matches`, but a plain folder also stands for all that is in it.
     fn covers(&self, resolved: &Path) -> bool {
-        if self.rest.is_empty() { resolved.starts_with(&self.folder) } else { self.matches(resolved) }
+        if self.rest.is_empty() {
+            resolved.starts_with(&self.folder)
+        } else {
+            self.matches(resolved)
+        }
     }
 
     /// What exists and matches, sorted.
@@ -83,7 +87,12 @@ pub fn expand(globs: &[Glob], root: &Path) -> Vec<PathBuf> {
 /// Fails if a link leads out of the folder. Trust in a config does not cover a checked-in link.
 pub fn ensure_inside(file: &Path, folder: &Path) -> Result<()> {
     let real = files::resolve(file);
-    ensure!(real.starts_with(folder), "a link leads out of {} to {}", folder.display(), real.display());
+    ensure!(
+        real.starts_with(folder),
+        "a link leads out of {} to {}",
+        folder.display(),
+        real.display()
+    );
     Ok(())
 }
 

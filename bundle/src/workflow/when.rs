@@ -325,5 +325,6 @@ impl When {
 }
 
 fn names_tool(glob: &Glob, name: &str, kind: &str) -> bool {
-    glob.as_str() == kind || fast_glob::glob_match(glob.as_str().to_lowercase(), name.to_lowercase())
+    glob.as_str() == kind
+        || fast_glob::glob_match(glob.as_str().to_lowercase(), name.to_lowercase())
 }

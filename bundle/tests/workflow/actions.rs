@@ -24,7 +24,9 @@ fn payload_text_stays_text_in_arguments_and_in_a_shell_script() {
 
 #[test]
 fn each_file_of_a_patch_is_passed_by_its_absolute_path() {
-    let world = World::configured("[[action]]\nwhen = { path = \"*.ts\" }\nrun = [\"./record\", \"{path}\"]");
+    let world = World::configured(
+        "[[action]]\nwhen = { path = \"*.ts\" }\nrun = [\"./record\", \"{path}\"]",
+    );
     world.script("record", "echo \"$1\" >> args.out");
     let files = ["--write.ts", "b c.ts"].map(|name| world.write(name, "x").display().to_string());
     let patch = "*** Begin Patch\n*** Add File: --write.ts\n+x\n*** Add File: b c.ts\n+x\n*** Delete File: gone.ts\n*** End Patch";
@@ -35,12 +37,17 @@ fn each_file_of_a_patch_is_passed_by_its_absolute_path() {
 
 #[test]
 fn a_complaint_goes_to_the_model_and_a_missing_program_to_the_person() {
-    let world = World::configured("[[action]]\non = \"edit\"\nrun = [\"sh\", \"-c\", \"echo line 3 is bad >&2; exit 1\"]");
+    let world = World::configured(
+        "[[action]]\non = \"edit\"\nrun = [\"sh\", \"-c\", \"echo line 3 is bad >&2; exit 1\"]",
+    );
     let answer = world.agent_writes("a.txt", "x");
     assert_has(answer.context(), "line 3 is bad");
     assert_eq!(answer.notice(), "");
     world.edit_config("\"sh\"", "\"no-such-program\"");
-    assert_has(world.agent_writes("a.txt", "y").notice(), "actions failed: action 1: `no-such-program");
+    assert_has(
+        world.agent_writes("a.txt", "y").notice(),
+        "actions failed: action 1: `no-such-program",
+    );
 }
 
 #[test]
@@ -74,7 +81,9 @@ fn a_command_at_the_end_of_a_session_outlives_the_hook() {
 
 #[test]
 fn the_files_of_a_file_change_rule_are_watched() {
-    let world = World::configured("[[action]]\non = \"file-change\"\nwhen = { path = \".envrc\" }\nrun = [\"cp\", \"{path}\", \"copy\"]");
+    let world = World::configured(
+        "[[action]]\non = \"file-change\"\nwhen = { path = \".envrc\" }\nrun = [\"cp\", \"{path}\", \"copy\"]",
+    );
     let file = world.project.join(".envrc");
     assert_eq!(world.start("startup").0["hookSpecificOutput"]["watchPaths"], json!([file]));
     world.write(&file, "new");

@@ -62,7 +62,11 @@ fn it_works_outside_git() {
     let world = World::without_git();
     world.project_config(CONFIG);
     world.write("old.txt", "old");
-    assert_turn(&world, || drop(world.write("d/a.txt", "new")), "changed d/a.txt. created d/a.txt.");
+    assert_turn(
+        &world,
+        || drop(world.write("d/a.txt", "new")),
+        "changed d/a.txt. created d/a.txt.",
+    );
 }
 
 #[test]

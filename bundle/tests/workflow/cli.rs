@@ -71,7 +71,12 @@ fn explain_shows_a_commands_verdict_rule_and_effects() {
 fn explain_says_why_each_rule_did_or_did_not_fire() {
     let world = World::preset("research");
     let told = explain(&world, "UserPromptSubmit", json!({ "prompt": "Investigate the cache" }));
-    for part in ["label \"research\" fired", "context \"checklist\" fired", "context \"standing rules\" skipped: it runs on start", "gate \"index\" skipped: it runs on stop"] {
+    for part in [
+        "label \"research\" fired",
+        "context \"checklist\" fired",
+        "context \"standing rules\" skipped: it runs on start",
+        "gate \"index\" skipped: it runs on stop",
+    ] {
         assert_has(&told, part);
     }
     let told = explain(&world, "UserPromptSubmit", json!({ "prompt": "Rename it" }));

@@ -49,7 +49,10 @@ fn row_04_context_is_fitted_by_priority_and_shrinks_to_its_short_form() {
     let world = World::preset("rooms");
     world.write("room/USER.md", "Long notes. ".repeat(2000));
     let answer = world.start("startup");
-    let (persona, room) = (answer.context().find("thinking partner"), answer.context().find("state is in room/STATE.md"));
+    let (persona, room) = (
+        answer.context().find("thinking partner"),
+        answer.context().find("state is in room/STATE.md"),
+    );
     assert!(persona.is_some() && persona < room, "{}", answer.context());
     assert_lacks(answer.context(), "Long notes.");
 }
@@ -93,11 +96,14 @@ fn a_link_in_the_project_cannot_bring_in_a_file_from_outside() {
 
 #[test]
 fn once_counts_turns_chapters_sessions_and_time() {
-    let rule = |once| format!("[[context]]\non = \"after-tool\"\nonce = \"{once}\"\ntext = \"<{once}>\"\n");
+    let rule = |once| {
+        format!("[[context]]\non = \"after-tool\"\nonce = \"{once}\"\ntext = \"<{once}>\"\n")
+    };
     let spans = ["turn", "chapter", "session", "4h"];
     let world = World::configured(&spans.map(rule).concat());
     let shown = |session: &str| {
-        let answer = world.send("PostToolUse", json!({ "tool_name": "Other", "session_id": session }));
+        let answer =
+            world.send("PostToolUse", json!({ "tool_name": "Other", "session_id": session }));
         spans.map(|once| answer.context().contains(&format!("<{once}>")))
     };
     assert_eq!(shown("session-1"), [true; 4]);
@@ -112,8 +118,11 @@ fn once_counts_turns_chapters_sessions_and_time() {
 
 #[test]
 fn a_command_is_found_in_chains_and_wrappers_but_not_in_text() {
-    let world = World::configured("[[context]]\nwhen = { command = \"pnpm dev\" }\ntext = \"Serving.\"");
-    for command in ["pnpm dev --port 1", "cd web && X=1 timeout 5 pnpm dev", "sh -c '/opt/pnpm dev'"] {
+    let world =
+        World::configured("[[context]]\nwhen = { command = \"pnpm dev\" }\ntext = \"Serving.\"");
+    for command in
+        ["pnpm dev --port 1", "cd web && X=1 timeout 5 pnpm dev", "sh -c '/opt/pnpm dev'"]
+    {
         assert_has(world.shell(command).context(), "Serving.");
     }
     for command in ["echo pnpm dev", "pnpm develop", "pnpm"] {
@@ -143,8 +152,14 @@ fn a_bad_rule_is_dropped_with_its_line_and_the_others_work() {
     for (rule, cause) in [
         ("[[gate]]\nwarn = true", ":3: a gate needs `require`"),
         ("[[context]]\ntext = \"{pth}\"", ":4: {pth} is no placeholder"),
-        ("[[context]]\ntext = \"x\"\non = \"promt\"", ":5: unknown value `promt` (did you mean `prompt`?)"),
-        ("[[action]]\non = \"stop\"\nrun = [\"python3\", \"-c\", \"print('{reply}')\"]", ":5: a placeholder in a script"),
+        (
+            "[[context]]\ntext = \"x\"\non = \"promt\"",
+            ":5: unknown value `promt` (did you mean `prompt`?)",
+        ),
+        (
+            "[[action]]\non = \"stop\"\nrun = [\"python3\", \"-c\", \"print('{reply}')\"]",
+            ":5: a placeholder in a script",
+        ),
         ("[[action]]\non = \"prompt\"\nrun = [\"{prompt}\"]", ":5: a program's name cannot"),
     ] {
         let world = World::without_git();

@@ -21,8 +21,14 @@ impl Server {
     fn start(folder: &Path) -> Self {
         let mut command = std::process::Command::new(std::env::current_exe().unwrap());
         command.args(["--exact", "engine::serve", "--ignored", "--nocapture"]).env("SERVE", "1");
-        let mut child = command.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
+        let mut child = command
+            .current_dir(folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut lines =
+            BufReader::new(child.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
         let port = lines.find_map(|line| line.rsplit_once("port ")?.1.parse().ok()).unwrap();
         Self(child, port)
     }
@@ -53,7 +59,11 @@ fn row_43_overdue_reviews_and_a_fresh_handoff_are_named() {
     world.write(".claude/engine.json", sync.to_string());
     let bridge = world.write(world.home.join(".claude/bridge.md"), "Take over.");
     let answer = world.start("startup");
-    for part in ["`sync.anthropic` in .claude/engine.json is stale", "no `sync.practice`", "bridge.md holds a fresh handoff"] {
+    for part in [
+        "`sync.anthropic` in .claude/engine.json is stale",
+        "no `sync.practice`",
+        "bridge.md holds a fresh handoff",
+    ] {
         assert_has(answer.context(), part);
     }
     assert_lacks(answer.context(), "sync.stack");
@@ -68,7 +78,9 @@ fn row_44_a_stale_red_or_corrupt_heartbeat_warns() {
         world.write(world.home.join(".claude/.kun-maintain.json"), status);
         world.start("startup").notice().to_owned()
     };
-    let beat = |age, verdict| json!({ "ts": jiff::Timestamp::now() - HOUR * age, "verdict": verdict }).to_string();
+    let beat = |age, verdict| {
+        json!({ "ts": jiff::Timestamp::now() - HOUR * age, "verdict": verdict }).to_string()
+    };
     assert_eq!(notice(beat(47, "GREEN")), "");
     assert_has(&notice(beat(49, "GREEN")), "stale: 49 hours old");
     assert_has(&notice(beat(1, "RED")), "is RED");
@@ -82,7 +94,10 @@ fn row_45_a_config_change_warns_of_docs_behind_the_vocabulary() {
     let page = world.write("src/components/docs/spellbook-data.ts", "Keywords");
     assert_eq!(world.send("ConfigChange", json!({})).notice(), "");
     world.age(page, HOUR);
-    assert_has(world.send("ConfigChange", json!({})).notice(), "older than .claude/vocabulary.json. Run `node");
+    assert_has(
+        world.send("ConfigChange", json!({})).notice(),
+        "older than .claude/vocabulary.json. Run `node",
+    );
 }
 
 #[test]
@@ -126,7 +141,10 @@ fn row_49_an_edited_file_is_formatted_and_the_model_is_told() {
     for host in ["claude-code", "codex"] {
         let world = World::preset("engine");
         world.script("node_modules/.bin/prettier", "printf tidy > \"$2\"");
-        assert_has(world.writes_as(host, "src/a.tsx", "messy").context(), "src/a.tsx changed on disk");
+        assert_has(
+            world.writes_as(host, "src/a.tsx", "messy").context(),
+            "src/a.tsx changed on disk",
+        );
         assert_eq!(world.read("src/a.tsx"), "tidy");
         assert_eq!(world.writes_as(host, "src/b.tsx", "tidy").0, Value::Null);
         assert_eq!(world.writes_as(host, "notes.txt", "messy").0, Value::Null);
@@ -137,8 +155,12 @@ fn row_49_an_edited_file_is_formatted_and_the_model_is_told() {
 fn row_51_a_notification_reaches_the_desktop_and_the_terminal() {
     let world = World::preset("engine");
     let shown = world.fake(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
-    let answer = world.send_with_fakes("Notification", json!({ "message": "-u Needs\u{7} approval" }));
-    assert_eq!(answer.0["terminalSequence"], "\x1b]9;Claude Code in project: -u Needs approval\x07");
+    let answer =
+        world.send_with_fakes("Notification", json!({ "message": "-u Needs\u{7} approval" }));
+    assert_eq!(
+        answer.0["terminalSequence"],
+        "\x1b]9;Claude Code in project: -u Needs approval\x07"
+    );
     eventually(|| shown.exists());
     assert!(world.read(&shown).ends_with("Claude Code in project\n-u Needs approval\n"));
 }
@@ -149,7 +171,10 @@ fn row_52_a_prompt_that_names_a_block_gets_its_records() {
     world.write("src/components/time-table/README.md", "");
     world.write("lib/billing/ISSUE.md", "");
     world.write("docs/pay.mdx", "");
-    world.write(".claude/blocks.json", r#"{"blocks": {"invoice": {"path": "lib/billing", "docs": ["docs/pay.mdx"]}}}"#);
+    world.write(
+        ".claude/blocks.json",
+        r#"{"blocks": {"invoice": {"path": "lib/billing", "docs": ["docs/pay.mdx"]}}}"#,
+    );
     let answer = world.prompt("Show invoices in the Time Table");
     assert_has(answer.context(), "src/components/time-table/README.md");
     assert_has(answer.context(), "lib/billing/ISSUE.md, docs/pay.mdx");

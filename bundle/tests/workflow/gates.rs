@@ -24,7 +24,8 @@ fn a_reason_that_comes_back_as_a_prompt_does_not_reset_the_cap() {
     for opening in ["", "Another hook objects too.\n"] {
         let world = World::configured(NEVER_MET);
         let round = |round: usize| {
-            let answer = world.send_as("gemini", "AfterAgent", json!({ "stop_hook_active": round > 0 }));
+            let answer =
+                world.send_as("gemini", "AfterAgent", json!({ "stop_hook_active": round > 0 }));
             let prompt = format!("{opening}[hookwright] {}", answer.reason());
             world.send_as("gemini", "BeforeAgent", json!({ "prompt": prompt }));
             answer
@@ -60,7 +61,8 @@ fn a_failing_command_blocks_a_task_with_its_output() {
 
 #[test]
 fn a_command_that_hangs_is_ended_and_does_not_pass() {
-    let world = World::configured("[[gate]]\nrequire = { run = [\"sleep\", \"60\"], timeout = \"100ms\" }");
+    let world =
+        World::configured("[[gate]]\nrequire = { run = [\"sleep\", \"60\"], timeout = \"100ms\" }");
     assert_has(world.stop("Done.").reason(), "did not finish");
 }
 
@@ -79,8 +81,12 @@ fn files_are_counted_once_however_often_they_are_edited() {
 
 #[test]
 fn a_similar_name_in_the_index_is_no_link() {
-    let world = World::configured("[[gate]]\nwhen = { created = \"kb/*.md\" }\nrequire = { linked = \"index.md\" }");
-    for (index, verdict) in [("[x](kb/mcp-tools.md)", "block"), ("\u{feff}[x](kb/tools.md)\r\n", "")] {
+    let world = World::configured(
+        "[[gate]]\nwhen = { created = \"kb/*.md\" }\nrequire = { linked = \"index.md\" }",
+    );
+    for (index, verdict) in
+        [("[x](kb/mcp-tools.md)", "block"), ("\u{feff}[x](kb/tools.md)\r\n", "")]
+    {
         world.write("index.md", index);
         world.prompt("Go.");
         let note = world.write("kb/tools.md", "x");

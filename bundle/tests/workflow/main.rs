@@ -74,7 +74,8 @@ impl World {
     /// A program for `send_with_fakes` that records its arguments, and the file it records them in.
     fn fake(&self, name: &str) -> PathBuf {
         let record = self.home.join(format!("{name}.args"));
-        let body = format!("printf '%s\\n' \"$@\" > '{0}.new' && mv '{0}.new' '{0}'", record.display());
+        let body =
+            format!("printf '%s\\n' \"$@\" > '{0}.new' && mv '{0}.new' '{0}'", record.display());
         self.script(self.home.join("bin").join(name), &body);
         record
     }

@@ -31,11 +31,17 @@ fn research_holds_the_turn_until_the_note_is_indexed_and_the_page_is_waived() {
             Step::say("Linked. No HTML update needed: the note is internal."),
         ];
         let turn = session.prompt("Investigate how tools are run", steps).unwrap();
-        for part in ["keeps its research", "Checklist", "in step with it", "does not link knowledge-base/tools.md"] {
+        for part in [
+            "keeps its research",
+            "Checklist",
+            "in step with it",
+            "does not link knowledge-base/tools.md",
+        ] {
             assert!(turn.model_saw(part), "{host}: {part}");
         }
         assert_eq!((turn.unplayed, turn.continued), (0, 0), "{host}");
-        let stubborn = session.prompt("How does the cache work?", [Step::say("It caches.")]).unwrap();
+        let stubborn =
+            session.prompt("How does the cache work?", [Step::say("It caches.")]).unwrap();
         assert_eq!(stubborn.continued, 2, "{host}");
         session.finish().unwrap();
     }
@@ -58,7 +64,9 @@ fn engine_formats_warns_and_keeps_a_blocks_records_in_step() {
         ];
         let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
         let turn = session.prompt("Add totals to the cart", steps).unwrap();
-        for part in ["is RED", "Read its records first", "a.ts changed on disk", "none of its records did"] {
+        for part in
+            ["is RED", "Read its records first", "a.ts changed on disk", "none of its records did"]
+        {
             assert!(turn.model_saw(part), "{host}: {part}");
         }
         assert_eq!((turn.unplayed, turn.continued), (0, 0), "{host}");
@@ -82,7 +90,9 @@ fn rooms_loads_the_room_keeps_a_seal_and_refuses_an_admin_command() {
         Step::say("I will interview."),
     ];
     let turn = session.prompt("Let us brainstorm", steps).unwrap();
-    for part in ["Bakes rye bread.", "Mode and goal: exploring", "is sealed", "Ask with the question tool"] {
+    for part in
+        ["Bakes rye bread.", "Mode and goal: exploring", "is sealed", "Ask with the question tool"]
+    {
         assert!(turn.model_saw(part), "{part}");
     }
     assert!(!sealed.join("plan.md").exists());

@@ -68,7 +68,8 @@ fn row_76_a_reason_waives_the_page_but_not_the_index() {
     in_both_agents(|world, host| {
         prompt(world, host, "Write a note on tools");
         world.write("knowledge-base/tools.md", "Tools");
-        let answer = stop(world, host, "The public page needs no update, because this is internal.");
+        let answer =
+            stop(world, host, "The public page needs no update, because this is internal.");
         assert_has(answer.reason(), "does not link");
         assert_lacks(answer.reason(), PAGE);
         world.write("knowledge-base/index.md", "[[tools]]");

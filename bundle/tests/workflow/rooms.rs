@@ -24,7 +24,10 @@ fn row_01_dependencies_behind_the_lockfile_are_named_and_fixed_on_request() {
     world.write("package-lock.json", r#"{"packages": {"node_modules/a": {"version": "1.1.0"}}}"#);
     world.write("node_modules/a/package.json", r#"{"version": "1.0.0"}"#);
     assert_has(world.start("startup").notice(), "a is 1.0.0, not 1.1.0, b is missing");
-    world.script("install", "mkdir node_modules/b; sed -i.old s/1.0.0/1.1.0/ node_modules/a/package.json");
+    world.script(
+        "install",
+        "mkdir node_modules/b; sed -i.old s/1.0.0/1.1.0/ node_modules/a/package.json",
+    );
     world.edit_config("dependencies = true", "dependencies = true\nfix = [\"./install\"]");
     assert_has(world.start("startup").notice(), "put that right");
     assert_lacks(world.start("startup").notice(), "dependencies");
@@ -49,7 +52,9 @@ fn row_03_a_session_starts_with_its_room_and_hears_of_the_others() {
     assert_eq!(first.notice(), "");
     let (bakery, _) = (room(&world, "bakery"), room(&world, "ferry"));
     let answer = start_in(&world, &bakery, "next");
-    for part in ["thinking partner", "working in `bakery`", "The founder of bakery.", "MindrianRooms/ferry"] {
+    for part in
+        ["thinking partner", "working in `bakery`", "The founder of bakery.", "MindrianRooms/ferry"]
+    {
         assert_has(answer.context(), part);
     }
     assert_lacks(answer.context(), "no room yet");
@@ -58,7 +63,11 @@ fn row_03_a_session_starts_with_its_room_and_hears_of_the_others() {
 #[test]
 fn row_05_the_session_keeps_one_clock() {
     let world = World::preset("rooms");
-    let clock = |source| world.start(source).context().split("began at ").nth(1).unwrap()[..20].parse::<jiff::Timestamp>().unwrap();
+    let clock = |source| {
+        world.start(source).context().split("began at ").nth(1).unwrap()[..20]
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+    };
     let started = clock("startup");
     assert!(started.duration_until(jiff::Timestamp::now()).as_secs() < 600);
     eventually(|| jiff::Timestamp::now().as_second() > started.as_second());
@@ -115,7 +124,10 @@ fn row_18_a_session_is_reported_in_its_room_until_it_ends() {
     let (bakery, ferry) = (room(&world, "bakery"), room(&world, "ferry"));
     start_in(&world, &bakery, "first");
     assert_lacks(start_in(&world, &ferry, "elsewhere").context(), "Another live session");
-    assert_has(start_in(&world, &bakery, "second").context(), "(Claude Code, first) is working in `bakery`");
+    assert_has(
+        start_in(&world, &bakery, "second").context(),
+        "(Claude Code, first) is working in `bakery`",
+    );
     world.send("SessionEnd", json!({ "session_id": "first" }));
     let third = start_in(&world, &bakery, "third");
     assert_has(third.context(), ", second)");
@@ -127,7 +139,9 @@ fn row_19_a_sealed_room_and_an_unnamed_one_refuse_writes() {
     let world = World::preset("rooms");
     let (bakery, ferry) = (room(&world, "bakery"), room(&world, "ferry"));
     start_in(&world, &bakery, "session-1");
-    let write = |room: &Path| world.before("Write", json!({ "file_path": room.join("a.md"), "content": "x" }));
+    let write = |room: &Path| {
+        world.before("Write", json!({ "file_path": room.join("a.md"), "content": "x" }))
+    };
     assert_eq!(write(&bakery).verdict(), "");
     assert_has(write(&ferry).reason(), "This session works in `bakery`");
     world.prompt("Now the ferry.");
@@ -141,7 +155,10 @@ fn row_24_the_write_that_meets_a_goal_completes_it_once() {
     let world = World::preset("rooms");
     world.prompt("Help me with my investor pitch");
     assert_lacks(world.agent_writes("room/team/cv.md", "x").context(), "is complete");
-    assert_has(world.agent_writes("room/team/pitch.md", "x").context(), "prepare-pitch is complete");
+    assert_has(
+        world.agent_writes("room/team/pitch.md", "x").context(),
+        "prepare-pitch is complete",
+    );
     assert_lacks(world.agent_writes("room/team/pitch.md", "y").context(), "is complete");
 }
 
@@ -160,10 +177,16 @@ fn row_29_a_question_awaits_a_decision_until_the_next_tool() {
 fn row_32_an_admin_command_is_refused_but_for_its_exact_users() {
     let world = World::preset("rooms");
     assert_eq!(world.prompt("/mos:admin reset").verdict(), "block");
-    assert_eq!(world.send("UserPromptExpansion", json!({ "command_name": "mos:admin" })).verdict(), "block");
+    assert_eq!(
+        world.send("UserPromptExpansion", json!({ "command_name": "mos:admin" })).verdict(),
+        "block"
+    );
     assert_eq!(world.prompt("What is /mos:admin for?").verdict(), "");
     let login = String::from_utf8(world.command("id").arg("-un").output().unwrap().stdout).unwrap();
-    world.edit_config("name = \"admin\"", &format!("name = \"admin\"\nusers = \"{}2\"", login.trim()));
+    world.edit_config(
+        "name = \"admin\"",
+        &format!("name = \"admin\"\nusers = \"{}2\"", login.trim()),
+    );
     assert_eq!(world.prompt("/mos:admin reset").verdict(), "block");
     world.edit_config(&format!("{}2", login.trim()), login.trim());
     assert_eq!(world.prompt("/mos:admin reset").verdict(), "");
@@ -174,8 +197,10 @@ fn row_33_a_prompt_about_another_room_asks_to_confirm_the_switch() {
     let world = World::preset("rooms");
     let (bakery, _) = (room(&world, "bakery"), room(&world, "river-ferry"));
     let mut hook = world.cli(&["hook", "--host", "claude-code"]);
-    let prompt = world.payload("UserPromptSubmit", json!({ "prompt": "Price the river ferry", "cwd": bakery }));
-    let answer = Answer::of(hook.env("CLAUDE_PROJECT_DIR", &world.project).write_stdin(prompt.to_string()));
+    let prompt = world
+        .payload("UserPromptSubmit", json!({ "prompt": "Price the river ferry", "cwd": bakery }));
+    let answer =
+        Answer::of(hook.env("CLAUDE_PROJECT_DIR", &world.project).write_stdin(prompt.to_string()));
     assert_has(answer.context(), "works in `bakery`: confirm the switch");
     assert_has(answer.context(), "The founder of river-ferry.");
 }
@@ -183,7 +208,8 @@ fn row_33_a_prompt_about_another_room_asks_to_confirm_the_switch() {
 #[test]
 fn row_34_a_pasted_url_or_brief_is_noticed_for_that_turn() {
     let world = World::preset("rooms");
-    for prompt in ["See https://example.com/deck", "Here is my CV.", "Brief: a ferry for bicycles"] {
+    for prompt in ["See https://example.com/deck", "Here is my CV.", "Brief: a ferry for bicycles"]
+    {
         assert_has(world.prompt(prompt).context(), "holds an artifact");
     }
     assert_lacks(world.prompt("Keep it brief").context(), "holds an artifact");
@@ -211,7 +237,8 @@ fn row_40_the_session_follows_its_folder_into_a_room() {
     let bakery = room(&world, "bakery");
     world.start("startup");
     let send = |event: &str| {
-        let payload = world.payload(event, json!({ "cwd": bakery, "tool_name": "Other" })).to_string();
+        let payload =
+            world.payload(event, json!({ "cwd": bakery, "tool_name": "Other" })).to_string();
         let mut hook = world.cli(&["hook", "--host", "claude-code"]);
         Answer::of(hook.env("CLAUDE_PROJECT_DIR", &world.project).write_stdin(payload))
     };

@@ -26,7 +26,8 @@ const REFUSALS: &[&str] = &[
     "skip*",
     "waive*",
     "as is",
-    "alone", "trivial",
+    "alone",
+    "trivial",
 ];
 const NEEDS: &[&str] = &[
     "need*",
