@@ -1,0 +1,211 @@
+//! The cases that go through `hookwright hook`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hookwright_schemas::{Host, files};
+use serde_json::{Value, json};
+
+use crate::measure::{Case, Step};
+use crate::text::{self, HARMLESS_COMMANDS};
+use crate::world::{PRESETS, SESSION, World, Worlds};
+
+fn shell(command: &str) -> Value {
+    json!({ "permission_mode": "default", "tool_name": "Bash", "tool_use_id": "call", "tool_input": { "command": command } })
+}
+
+fn harmless(round: usize) -> Value {
+    shell(HARMLESS_COMMANDS[round % HARMLESS_COMMANDS.len()])
+}
+
+fn with(mut call: Value, key: &str, value: Value) -> Value {
+    call[key] = value;
+    call
+}
+
+pub fn rivals<'a>(worlds: &'a Worlds, rivals: &Path) -> Result<Vec<Case<'a>>> {
+    let (fresh, year) = (worlds.fresh()?, worlds.year()?);
+    let rivals = fs_err::canonicalize(rivals)?;
+    let allowed = |name: &str, world: &'a World, argv: Vec<String>| {
+        Case::new(name, world, move |round| {
+            vec![Step::run(&argv, world.payload("PreToolUse", harmless(round)))]
+        })
+    };
+    let rival = |program: &str, args: [&str; 2]| {
+        [rivals.join(program).display().to_string(), args[0].into(), args[1].into()].into()
+    };
+    let ours = |name: &str, world: &'a World| {
+        Case::new(name, world, move |round| {
+            vec![world.hook("PreToolUse", harmless(round)).expecting("")]
+        })
+    };
+    let judged = |name: &str, world: &'a World, command: &'static str, verdict| {
+        Case::new(name, world, move |_| {
+            vec![world.hook("PreToolUse", shell(command)).expecting(verdict)]
+        })
+    };
+    let through_shell = ["/bin/sh", "-c", "\"$0\" \"$@\""]
+        .into_iter()
+        .chain(fresh.hook_argv("codex", "PreToolUse"));
+    Ok(vec![
+        allowed("rippy, harmless commands", fresh, rival("bin/rippy", ["--mode", "claude"])),
+        allowed(
+            "cc-safety-net, harmless commands",
+            fresh,
+            rival("node_modules/.bin/cc-safety-net", ["hook", "--coding-cli"]),
+        ),
+        ours("**Hookwright, harmless commands**", fresh),
+        ours("The same, after a year", year),
+        allowed("The same, through `sh -c`", fresh, through_shell.map(String::from).collect()),
+        judged(
+            "`terraform destroy`: stopped by rule",
+            fresh,
+            "terraform destroy -auto-approve",
+            "permissionDecision",
+        ),
+        judged("`git reset --hard`: git asked, work saved", fresh, "git reset --hard", "ask"),
+        judged("`git reset --hard`, 100,000 files", year, "git reset --hard", "ask"),
+        judged("`rm -rf packages`, 100,000 committed files", year, "rm -rf packages", ""),
+        judged("`rm -rf dist`, 100,000 files", year, "rm -rf dist", ""),
+        Case::new("`git status`, 100,000 files", year, |_| {
+            vec![Step::run(["git", "--no-optional-locks", "status"], "")]
+        }),
+        Case::empty_processes(1, fresh),
+    ])
+}
+
+/// A prompt, ten calls before and after (six commands, two reads, two edits), and a stop.
+pub fn turn(world: &World, round: usize) -> Vec<Step> {
+    let (prompt, reply) = (text::prose(round + 1_000_000, 25), text::prose(round + 2_000_000, 150));
+    let said = |number, text: &str| Step::Append {
+        file: world.transcript.clone(),
+        text: text::message(SESSION, &world.project, number, text),
+    };
+    let note = if world.notes.exists() {
+        world.note(round % 1000)
+    } else {
+        world.project.join("README.md")
+    };
+    let mut steps =
+        vec![world.hook("UserPromptSubmit", json!({ "prompt": prompt })), said(2 * round, &prompt)];
+    for number in 0..10 {
+        let file = if number < 5 { world.project.join("src/main.rs") } else { note.clone() };
+        let edit = json!({ "file_path": file, "old_string": "", "new_string": text::prose(round, 10) + "\n" });
+        let call = match number % 5 {
+            3 => json!({ "tool_name": "Read", "tool_input": { "file_path": file } }),
+            4 => json!({ "tool_name": "Edit", "tool_input": edit }),
+            _ => harmless(round + number),
+        };
+        let call = with(call, "tool_use_id", format!("call-{round}-{number}").into());
+        steps.push(world.hook("PreToolUse", call.clone()));
+        steps.extend(
+            call["tool_input"]["new_string"]
+                .as_str()
+                .map(|text| Step::Append { file, text: text.into() }),
+        );
+        steps.push(world.hook(
+            "PostToolUse",
+            with(call, "tool_response", json!({ "stdout": text::prose(number, 300) })),
+        ));
+    }
+    let stop = json!({ "last_assistant_message": reply, "stop_hook_active": false });
+    steps.extend([said(2 * round + 1, &reply), world.hook("Stop", stop)]);
+    steps
+}
+
+pub fn turns(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
+    let mut named = vec![
+        ("**Default settings**".to_owned(), worlds.fresh()?),
+        ("Default settings, after a year".into(), worlds.year()?),
+    ];
+    for (index, (preset, _)) in PRESETS.iter().enumerate() {
+        named.push((format!("`{preset}`, 1,000 notes"), worlds.preset(index)?));
+    }
+    named.push(("`rooms`, 5,000 notes".into(), worlds.many_notes()?));
+    let cases = named
+        .into_iter()
+        .map(|(name, world)| Case::new(name, world, move |round| turn(world, round)));
+    Ok(std::iter::once(Case::empty_processes(22, worlds.fresh()?)).chain(cases).collect())
+}
+
+/// Every event that Claude Code's manifest registers, from a recording, and each other agent's call.
+pub fn each(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
+    let (fresh, year) = (worlds.fresh()?, worlds.year()?);
+    let manifest = std::process::Command::new(&fresh.hookwright)
+        .args(["manifest", "--host", "claude-code"])
+        .output()?;
+    let manifest: Value = serde_json::from_slice(&manifest.stdout)?;
+    let registered = manifest["hooks"]
+        .as_object()
+        .context("no hooks")?
+        .keys()
+        .map(|name| (Host::ClaudeCode, name.as_str()));
+    let others =
+        [(Host::Codex, "PreToolUse"), (Host::Gemini, "BeforeTool"), (Host::Copilot, "PreToolUse")];
+    let mut cases = vec![Case::empty_processes(1, fresh)];
+    for (host, name) in registered.chain(others) {
+        let event = host.event(name).context("an unknown event")?;
+        let recordings = files::captures(event);
+        let of_shell = recordings.iter().find(|file| file.text.contains("\"echo hello\""));
+        let recording: Value =
+            serde_json::from_str(of_shell.or(recordings.last()).context("no recording")?.text)?;
+        for (age, world) in [("", fresh), (", after a year", year)] {
+            let recording = recording.clone();
+            cases.push(Case::new(format!("{} {name}{age}", host.title()), world, move |round| {
+                let number = 2 * (round + 1_000_000) + 1;
+                let said = text::prose(number, if event.name == "Stop" { 150 } else { 25 });
+                let fields = with(
+                    with(recording.clone(), "prompt", json!(said)),
+                    "last_assistant_message",
+                    json!(said),
+                );
+                let text = text::message(SESSION, &world.project, number, &said);
+                let written = (event.name == "Stop")
+                    .then(|| Step::Append { file: world.transcript.clone(), text });
+                let hook = Step::run(
+                    world.hook_argv(host.name(), event.name),
+                    world.payload(event.name, fields),
+                );
+                written.into_iter().chain([hook]).collect()
+            }));
+        }
+    }
+    cases.push(Case::new("Claude Code SessionStart (compact), after a year", year, |_| {
+        vec![year.hook("SessionStart", json!({ "source": "compact" }))]
+    }));
+    Ok(cases)
+}
+
+pub fn sizes(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
+    type Fields = fn(&str) -> Value;
+    let kinds: [(&str, &str, Fields); 7] = [
+        (
+            "Write",
+            "PreToolUse",
+            |text| json!({ "tool_name": "Write", "tool_input": { "file_path": "big.txt", "content": text } }),
+        ),
+        ("Heredoc", "PreToolUse", |text| shell(&format!("cat > big.txt <<'EOF'\n{text}\nEOF"))),
+        ("Command list", "PreToolUse", |text| shell(&text.replace('\n', "\necho "))),
+        (
+            "MCP call",
+            "PreToolUse",
+            |text| json!({ "tool_name": "mcp__docs__put", "tool_input": { "body": text } }),
+        ),
+        ("Tool result", "PostToolUse", |text| {
+            with(shell("make"), "tool_response", json!({ "stdout": text }))
+        }),
+        ("Prompt", "UserPromptSubmit", |text| json!({ "prompt": text })),
+        ("Reply", "Stop", |text| json!({ "last_assistant_message": text })),
+    ];
+    let world = worlds.fresh()?;
+    let mut cases = vec![Case::empty_processes(1, world)];
+    for (kind, event, fields) in kinds {
+        for (size, bytes) in [("100 kB", 100_000), ("1 MB", 1_000_000), ("10 MB", 10_000_000)] {
+            let payload = world.payload(event, fields(&text::bulk(bytes))).to_string();
+            cases.push(Case::new(format!("{kind}, {size}"), world, move |_| {
+                vec![Step::run(world.hook_argv("claude-code", event), &payload)]
+            }));
+        }
+    }
+    Ok(cases)
+}

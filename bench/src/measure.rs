@@ -1,0 +1,177 @@
+//! Wall time from spawn to exit, with the cases of one table shuffled anew in every round.
+
+use std::io::{Seek, Write};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::{WaitOptions, wait};
+
+use crate::world::World;
+
+/// A slow case stops early, once it has had this much time and `FEWEST_RUNS` runs.
+const TIME_FOR_A_CASE: Duration = Duration::from_secs(4);
+const FEWEST_RUNS: usize = 3;
+
+pub enum Step {
+    /// Timed. Its output must hold `expected`, and be empty if that is `Some("")`.
+    Run { argv: Vec<String>, stdin: String, expected: Option<&'static str> },
+    /// Not timed: what the agent does between hooks.
+    Append { file: std::path::PathBuf, text: String },
+}
+
+impl Step {
+    pub fn run(argv: impl IntoIterator<Item = impl ToString>, stdin: impl ToString) -> Self {
+        let argv = argv.into_iter().map(|word| word.to_string()).collect();
+        Self::Run { argv, stdin: stdin.to_string(), expected: None }
+    }
+
+    pub fn expecting(mut self, output: &'static str) -> Self {
+        if let Self::Run { expected, .. } = &mut self {
+            *expected = Some(output);
+        }
+        self
+    }
+}
+
+pub struct Case<'a> {
+    name: String,
+    world: &'a World,
+    /// Given the round, so that no two rounds repeat an input.
+    steps: Box<dyn Fn(usize) -> Vec<Step> + 'a>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(
+        name: impl Into<String>,
+        world: &'a World,
+        steps: impl Fn(usize) -> Vec<Step> + 'a,
+    ) -> Self {
+        Self { name: name.into(), world, steps: Box::new(steps) }
+    }
+
+    /// The floor that a table's ratios refer to.
+    pub fn empty_processes(count: usize, world: &'a World) -> Self {
+        let name =
+            if count == 1 { "`/bin/true`".into() } else { format!("{count} × `/bin/true`") };
+        Self::new(name, world, move |_| (0..count).map(|_| Step::run(["/bin/true"], "")).collect())
+    }
+
+    fn time(&self, round: usize, wrapper: &[&str]) -> Result<Sample> {
+        let mut foreground = Duration::ZERO;
+        for step in (self.steps)(round) {
+            foreground += perform(&step, self.world, wrapper).with_context(|| self.name.clone())?;
+        }
+        let ended = Instant::now();
+        let workers = std::iter::from_fn(|| wait(WaitOptions::empty()).ok()).count();
+        Ok(Sample {
+            foreground,
+            background: if workers == 0 { Duration::ZERO } else { ended.elapsed() },
+        })
+    }
+
+    /// In a run of its own under GNU time, since a child of this process would inherit our peak.
+    fn peak_kilobytes(&self, round: usize) -> Result<u64> {
+        let report = tempfile::NamedTempFile::new()?;
+        self.time(
+            round,
+            &["/usr/bin/time", "-f", "%M", "-a", "-o", &report.path().to_string_lossy()],
+        )?;
+        let peaks = fs_err::read_to_string(report.path())?;
+        peaks
+            .lines()
+            .filter_map(|line| line.parse().ok())
+            .max()
+            .context("GNU time reported nothing")
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Sample {
+    foreground: Duration,
+    /// How long detached workers went on afterwards.
+    background: Duration,
+}
+
+/// Makes detached workers our children, so that each is waited for before the next case starts.
+pub fn adopt_workers() -> Result<()> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    Ok(())
+}
+
+pub fn perform(step: &Step, world: &World, wrapper: &[&str]) -> Result<Duration> {
+    let (argv, stdin, expected) = match step {
+        Step::Run { argv, stdin, expected } => (argv, stdin, expected),
+        Step::Append { file, text } => {
+            fs_err::OpenOptions::new()
+                .append(true)
+                .create(true)
+                .open(file)?
+                .write_all(text.as_bytes())?;
+            return Ok(Duration::ZERO);
+        }
+    };
+    let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    input.write_all(stdin.as_bytes())?;
+    input.rewind()?;
+    let mut words = wrapper.iter().copied().chain(argv.iter().map(String::as_str));
+    let mut command = Command::new(words.next().context("an empty command")?);
+    world.enter(command.args(words)).stdin(input).stdout(output.try_clone()?).stderr(Stdio::null());
+
+    let started = Instant::now();
+    let status = command.status().with_context(|| format!("cannot start {}", argv[0]))?;
+    let elapsed = started.elapsed();
+
+    // Exit 1 is a result, such as findings; anything above it is a mistake in the case.
+    ensure!(matches!(status.code(), Some(0 | 1)), "{argv:?} ended with {status}");
+    if let Some(expected) = expected {
+        output.rewind()?;
+        let printed = std::io::read_to_string(output)?;
+        let holds =
+            if expected.is_empty() { printed.is_empty() } else { printed.contains(expected) };
+        ensure!(holds, "{argv:?} printed {printed:.300?}, not {expected:?}");
+    }
+    Ok(elapsed)
+}
+
+/// Ratios are to the first case.
+pub fn table(cases: &[Case], rounds: usize) -> Result<String> {
+    let peaks = cases.iter().map(|case| case.peak_kilobytes(0)).collect::<Result<Vec<_>>>()?;
+    let mut samples: Vec<Vec<Sample>> = vec![Vec::new(); cases.len()];
+    let (mut order, mut shuffler): (Vec<usize>, _) =
+        ((0..cases.len()).collect(), fastrand::Rng::with_seed(1));
+    for round in 1..=rounds {
+        shuffler.shuffle(&mut order);
+        for &index in &order {
+            let spent: Duration =
+                samples[index].iter().map(|it| it.foreground + it.background).sum();
+            if spent < TIME_FOR_A_CASE || samples[index].len() < FEWEST_RUNS {
+                samples[index].push(cases[index].time(round, &[])?);
+            }
+        }
+    }
+    let floor = percentile(&samples[0], 50, |sample| sample.foreground);
+    let mut table =
+        "| Case | Median ms | p95 ms | Ratio | Peak MB | Worker ms |\n|---|--:|--:|--:|--:|--:|\n"
+            .to_owned();
+    for ((case, samples), peak) in cases.iter().zip(&samples).zip(peaks) {
+        let [median, p95] =
+            [50, 95].map(|rank| percentile(samples, rank, |sample| sample.foreground));
+        let worker = percentile(samples, 50, |sample| sample.background);
+        let worker = if worker == 0.0 { String::new() } else { format!("{worker:.0}") };
+        let (ratio, megabytes) = (median / floor, peak as f64 / 1024.0);
+        table += &format!(
+            "| {} | {median:.2} | {p95:.2} | {ratio:.2} | {megabytes:.1} | {worker} |\n",
+            case.name
+        );
+    }
+    Ok(table)
+}
+
+/// In milliseconds.
+fn percentile(samples: &[Sample], rank: usize, part: impl Fn(&Sample) -> Duration) -> f64 {
+    let mut times: Vec<Duration> = samples.iter().map(part).collect();
+    times.sort_unstable();
+    times[times.len() * rank / 100].as_secs_f64() * 1000.0
+}
