@@ -141,7 +141,7 @@ fn classify(name: &str) -> Option<Name> {
     let ending = name.as_bytes().last_chunk::<2>()?;
     if !is_among(
         ending,
-        &["rd", "wd", "se", "ss", "pw", "et", "en", "ey", "th", "ls", "al", "ta", "ig", "at"],
+        &["rd", "wd", "se", "ss", "pw", "et", "en", "ey", "th", "ls", "al", "ta", "at"],
     ) {
         return None;
     }
@@ -165,7 +165,7 @@ fn classify(name: &str) -> Option<Name> {
         b"key" if follows(KEY_KINDS) => Some(Name::Secret),
         b"base" | b"data" if follows(&["key"]) => Some(Name::Secret),
         b"key" | b"pat" if is_capitals && !earlier.is_empty() => Some(Name::Vague),
-        b"auth" | b"sig" | b"pass" if earlier.is_empty() && !is_capitals => Some(Name::Vague),
+        b"auth" | b"pass" if earlier.is_empty() && !is_capitals => Some(Name::Vague),
         b"credential" | b"credentials" => Some(Name::Vague),
         _ => None,
     }
@@ -213,6 +213,9 @@ fn is_digest(value: &str) -> bool {
 fn is_code(value: &str) -> bool {
     let is_path = value.contains('.') && value::is_phrase(value);
     is_path
+        || value.len() <= 18
+            && (value.starts_with("0x") || value.starts_with("0b"))
+            && value::is_hex(value)
         || value.contains(['(', '[', '<', '{'])
         || ["::", "->", "?."].iter().any(|operator| value.contains(operator))
         || ["String", "Str", "Array", "Bytes", "Buffer"].iter().any(|kind| value.ends_with(kind))
@@ -225,7 +228,7 @@ fn is_name_byte(byte: u8) -> bool {
 /// The value that starts at `start`, quoted or not, if it is a secret. `ends` may end a bare one.
 fn value_at(text: &str, start: usize, name: Name, setting: Setting, ends: &[u8]) -> Option<Found> {
     let rest = &text[start..];
-    let quote = ["\"", "'", "\\\"", "`"].into_iter().find(|quote| rest.starts_with(quote));
+    let quote = ["\"", "'", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
     let start = start + quote.map_or(0, str::len);
     let belongs = |byte: u8| match quote {
         Some(quote) => byte != quote.as_bytes()[0] && byte != b'\n' && byte != b'\r',
@@ -238,7 +241,12 @@ fn value_at(text: &str, start: usize, name: Name, setting: Setting, ends: &[u8])
     let setting =
         if quote.is_some() && setting == Setting::Bare { Setting::Quoted } else { setting };
     let found = || Found { range: start..start + read(usize::MAX).len(), kind: name.kind() };
-    is_secret(name, read(SAMPLE), setting).then(found)
+    let sample = read(SAMPLE);
+    // In `token: Sha256Digest,` and `const KEY: Type2 = 1` it is a type.
+    let is_type = sample.starts_with(|c: char| c.is_ascii_uppercase())
+        && sample.bytes().all(is_name_byte)
+        && [",\n", ",\r", " = "].iter().any(|next| text[start + sample.len()..].starts_with(next));
+    (!(is_type && setting == Setting::Bare) && is_secret(name, sample, setting)).then(found)
 }
 
 fn after_blanks(text: &str, start: usize) -> usize {
@@ -260,8 +268,11 @@ fn assignment(text: &str, sign: usize, end: usize) -> Option<Found> {
     if is_among(key.as_bytes(), &["authorization", "proxy-authorization"]) {
         return authorization(text, start);
     }
-    let name =
-        if key == "key" && lead.ends_with(['?', '&']) { Name::Vague } else { classify(key)? };
+    let name = if ["key", "sig"].contains(&key) && lead.ends_with(['?', '&']) {
+        Name::Vague
+    } else {
+        classify(key)?
+    };
     let is_tight = padding.is_empty() && start == sign + 1 && &text[sign..end] == "=";
     let in_list = is_tight && lead.ends_with(['?', '&', ';']);
     let is_variable = !key.bytes().any(|byte| byte.is_ascii_lowercase()) || key.starts_with("--");
@@ -310,7 +321,7 @@ fn url_password(text: &str, _start: usize, end: usize) -> Option<Found> {
     let is_inside = |byte: u8| !byte.is_ascii_whitespace() && !b"/\"'`\\".contains(&byte);
     let (user_info, _) = run_of(&text[end..], 512, is_inside).rsplit_once('@')?;
     let (user, password) =
-        user_info.split_once(':').filter(|(user, _)| !user.contains(['?', ',']))?;
+        user_info.split_once(':').filter(|(user, _)| !user.contains(['?', ',', '[', '<']))?;
     let start = end + user.len() + 1;
     let is_real = password != user && password.len() >= 3 && !value::is_stand_in(password);
     is_real.then_some(Found { range: start..start + password.len(), kind: PASSWORD })
@@ -367,7 +378,7 @@ fn after_keyword(text: &str, start: usize, end: usize) -> Option<Found> {
     let end = if text[end..].starts_with("is ") { end + "is ".len() } else { end };
     let word = run_of(&text[end..], SAMPLE, |byte| !byte.is_ascii_whitespace());
     let is_marked = has_digit(word) && word.len() >= 7 && !value::is_phrase(word);
-    let is_sql = word.starts_with('\'') && text.as_bytes()[start].is_ascii_uppercase();
+    let is_sql = word.starts_with('\'') && !text[start..].starts_with("password");
     let setting = if is_sql { Setting::Plain } else { Setting::Bare };
     (is_sql || is_marked).then(|| value_at(text, end, Name::Password, setting, b""))?
 }

@@ -154,6 +154,8 @@ mysql -u root -p shop2024; docker run --name mongo -p 27017:27017 --user 1000:10
 pip install sk-learn-contrib-lightning; task-runner-configuration-v2
 npm_config_registry_for_the_scoped_packages hf_hub_download_with_retries_and_backoff
 if line.starts_with("-----BEGIN RSA PRIVATE KEY-----") {{ parseThePrivateKeyBlock(line) }}
+const ChangePassword: MSV1_0_MESSAGE_TYPE = 6; const LONG_PASSWORD = 0x00000001;
+the feature identified by 0b0011, at http://[::1]:9@host, after `mysql -p` or `mysql -p`
 --- PASS: TestLogin2FAFlowWithRecoveryCodes (0.01s)
 the password is stored as argon2id"#,
         random = jumble(1, 60),

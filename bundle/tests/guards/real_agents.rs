@@ -48,7 +48,7 @@ fn a_stop_holds_until_it_is_allowed_and_undo_brings_the_file_back() {
 fn the_model_gets_masks_and_no_secret_leaves() {
     for host in [Host::ClaudeCode, Host::Codex] {
         let config = "[[data.tool]]\npath = 'notes/*.md'\n\
-                      [[data.tool]]\nname = 'mcp__*'\ncheck = 'result'\npersonal = 'email'";
+                      [[data.tool]]\nname = 'mcp__*'\ncheck = 'result'\nterms = ['demo-result']";
         let (agent, lab) = installed(host, config);
         lab.write("config.yml", format!("token: {}\nport: 1\n", token())).unwrap();
         lab.write(".env", format!("MARK=unread\nTOKEN={}\n", token())).unwrap();
@@ -73,12 +73,41 @@ fn the_model_gets_masks_and_no_secret_leaves() {
 
         let steps = [
             Step::mcp("query", json!({ "text": token() })),
-            Step::mcp("query", json!({ "text": "ada@example.com" })),
+            Step::mcp("query", json!({ "text": "plain" })),
             Step::write("notes/a.md", format!("Use {}\n", token())),
         ];
         let turn = session.prompt("Send.", steps).unwrap();
-        assert!(turn.model_saw("[masked:email]"), "{host}");
+        assert!(turn.model_saw("[masked:private]"), "{host}");
         assert_eq!(session.finish().unwrap().mcp_calls.len(), 1, "{host}");
         assert_eq!(lab.sh("cat notes/a.md").unwrap().trim(), "Use [masked:github-token]", "{host}");
     }
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn a_failed_commands_output_is_masked_in_codex_and_reported_in_claude_code() {
+    for host in [Host::ClaudeCode, Host::Codex] {
+        let (agent, lab) = installed(host, "");
+        lab.write("log.txt", token()).unwrap();
+        let steps = [Step::shell("cat log.txt; exit 3")];
+        let record = lab.session(&agent).mode(Mode::Bypass).run("Look.", steps).unwrap();
+        let is_unmaskable = host == Host::ClaudeCode;
+        assert_eq!(record.model_saw(&token()), is_unmaskable, "{host}");
+        assert_eq!(record.stdout.contains("saw a secret"), is_unmaskable, "{host}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn a_directory_added_at_start_up_can_be_written() {
+    let (agent, lab) = installed(Host::ClaudeCode, "");
+    let added = lab.home().join("added");
+    lab.write(added.join("keep"), "").unwrap();
+    let setup = lab.session(&agent).mode(Mode::Bypass);
+    let mut session = setup.args([format!("--add-dir={}", added.display())]).start().unwrap();
+    // A scripted model answers before the agent has written the transcript, which names the folder.
+    session.prompt("Hello.", [Step::shell("sleep 1")]).unwrap();
+    session.prompt("Write.", [Step::write(added.join("a.txt"), "a\n")]).unwrap();
+    session.finish().unwrap();
+    assert!(added.join("a.txt").exists());
 }

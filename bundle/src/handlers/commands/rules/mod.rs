@@ -31,6 +31,9 @@ pub struct Rule {
     id: String,
     /// The commands to stop, such as `"make|just ... deploy*"`. The rules reference has the syntax.
     command: OneOrMany<CommandPattern>,
+    /// If given, one of these must be part of the same command line, such as the start of a pipe.
+    #[serde(default)]
+    with: OneOrMany<CommandPattern>,
     /// Commands that pass although `command` matches them.
     #[serde(default)]
     unless: OneOrMany<CommandPattern>,
@@ -67,9 +70,13 @@ pub struct Exception {
 }
 
 impl Rule {
-    fn stops(&self, command: &Command) -> bool {
+    fn stops(&self, command: &Command, line: &[Invocation]) -> bool {
         let any = |patterns: &[CommandPattern]| patterns.iter().any(|it| it.matches(command));
-        any(&self.command) && !any(&self.unless) && !command.is_rehearsal()
+        let is_named = |other| self.with.iter().any(|it| it.matches(&Command::of(other)));
+        any(&self.command)
+            && !any(&self.unless)
+            && !command.is_rehearsal()
+            && (self.with.is_empty() || line.iter().any(is_named))
     }
 
     fn explain(&self, command: &Command) -> String {
@@ -86,23 +93,31 @@ pub fn judge(
     effects: &Effects,
     settings: &Settings,
 ) -> Result<Option<(Verdict, String)>> {
-    let typed = Command::of(invocation);
     let statements = stores::statements(invocation, &|name| effects.file_text(invocation, name));
-    let statements = statements.iter().filter(|_| !typed.is_rehearsal()).map(|it| it.as_command());
     let mut strictest: Option<(Verdict, String)> = None;
-    for command in [typed.clone()].into_iter().chain(typed.script()).chain(statements) {
+    for command in commands(invocation, &statements) {
         for rule in builtin::matching(&command)?.into_iter().chain(&settings.rule) {
             let is_stricter = strictest.as_ref().is_none_or(|(so_far, _)| rule.verdict > *so_far);
             let is_excepted = || {
                 is_excepted(settings, invocation, &rule.id)
                     || has_exception(settings, &command, &rule.id)
             };
-            if is_stricter && rule.stops(&command) && !is_excepted() {
+            if is_stricter && rule.stops(&command, &effects.invocations) && !is_excepted() {
                 strictest = Some((rule.verdict, rule.explain(&command)));
             }
         }
     }
     Ok(strictest)
+}
+
+/// What the rules are matched against: the invocation, the script it runs, and its statements.
+fn commands<'a>(
+    invocation: &'a Invocation,
+    statements: &'a [stores::Statement],
+) -> impl Iterator<Item = Command<'a>> {
+    let typed = Command::of(invocation);
+    let statements = if statements.is_empty() || typed.is_rehearsal() { &[] } else { statements };
+    typed.script().into_iter().chain([typed]).chain(statements.iter().map(|it| it.as_command()))
 }
 
 /// Whether the config lets this invocation past the rule `id`.
@@ -131,18 +146,34 @@ pub fn diagnose(
 
 fn wrong_examples(rule: &Rule) -> Vec<String> {
     let is_stopped = |example: &str| {
-        let mut words = shlex::split(example).unwrap_or_default().into_iter();
-        let program = words.next().unwrap_or_default();
-        let program = program.rsplit('/').next().unwrap_or_default().to_owned();
-        let invocation = Invocation { program, args: words.collect(), ..Default::default() };
-        let typed = Command::of(&invocation);
-        let statements = stores::statements(&invocation, &|_| None);
-        rule.stops(&typed)
-            || typed.script().is_some_and(|script| rule.stops(&script))
-            || statements.iter().any(|statement| rule.stops(&statement.as_command()))
+        let line = example_line(example);
+        line.iter().any(|invocation| {
+            let statements = stores::statements(invocation, &|_| None);
+            commands(invocation, &statements).any(|command| rule.stops(&command, &line))
+        })
     };
     let missed = rule.stops.iter().filter(|it| !is_stopped(it)).map(|it| ("does not stop", it));
     let caught = rule.passes.iter().filter(|it| is_stopped(it)).map(|it| ("stops", it));
     let describe = |(fault, example)| format!("rule {} {fault} its example `{example}`", rule.id);
     missed.chain(caught).map(describe).collect()
+}
+
+/// Plain commands, parted by a `;` that stands alone. A `$name` is a word that is not known.
+fn example_line(example: &str) -> Vec<Invocation> {
+    let known = |word: &String| if word.starts_with('$') { UNKNOWN.into() } else { word.clone() };
+    let invocation = |words: &[String]| {
+        let (program, args) = words.split_first()?;
+        let program = program.rsplit('/').next()?.to_owned();
+        Some(Invocation {
+            program,
+            args: args.iter().map(known).collect(),
+            cwd: "/".into(),
+            ..Default::default()
+        })
+    };
+    shlex::split(example)
+        .unwrap_or_default()
+        .split(|word| word == ";")
+        .filter_map(invocation)
+        .collect()
 }

@@ -38,6 +38,7 @@ pub fn statements(script: &str, dialect: Dialect) -> Vec<Words> {
             "create" if has("trigger|procedure|function") => {
                 in_routine = has("begin") && !has("end")
             }
+            "create" if has("replace") => kept.push(statement.to_vec()),
             "create" if !has("exists") => made.extend(table(statement)),
             "grant" | "revoke" | "create" => {}
             _ => {

@@ -4,7 +4,7 @@
 
 use super::pattern::{Command, is_any};
 use super::sql::{self, Dialect};
-use crate::effects::Invocation;
+use crate::effects::{Invocation, names};
 
 const SQL_CLIENTS: &str = "psql|pgcli|sqlite3|sqlite|litecli|duckdb|sqlcmd|osql|isql|mssql-cli|\
     sqlplus|sqlcl|usql|cqlsh|ycqlsh|ysqlsh|vsql|snowsql|trino|presto|beeline|hive|spark-sql|\
@@ -94,14 +94,15 @@ fn script(invocation: &Invocation, read: ReadFile) -> String {
 }
 
 fn is_scratch_database(invocation: &Invocation) -> bool {
-    let names =
+    let mut files =
         invocation.args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains([' ', ';']));
-    let in_temp = |name: &str| {
+    let is_scratch = |name: &str| {
         let path = crate::files::resolve(&invocation.cwd.join(name));
         let is_ours = crate::places::home().is_some_and(|home| path.starts_with(home));
-        !is_ours && ["/tmp", "/var/tmp", "/private/tmp"].iter().any(|temp| path.starts_with(temp))
+        let is_made = |below| names::is_build_output(below) || names::is_cache(below);
+        !is_ours && names::is_temp(&path) || path.strip_prefix(&invocation.cwd).is_ok_and(is_made)
     };
-    names.into_iter().all(|name| name == ":memory:" || !invocation.remote && in_temp(name))
+    files.all(|name| name == ":memory:" || !invocation.remote && is_scratch(name))
 }
 
 fn redis_commands(invocation: &Invocation) -> Vec<Statement> {

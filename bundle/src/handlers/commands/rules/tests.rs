@@ -12,11 +12,10 @@ fn all_rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 fn reason_for(command: &str, stdin: Option<&str>) -> Option<String> {
-    let mut args = shlex::split(command).unwrap();
-    let program = args.remove(0).rsplit('/').next().unwrap().to_owned();
-    let stdin = stdin.map(str::to_owned);
-    let invocation = Invocation { program, args, stdin, cwd: "/app".into(), ..Default::default() };
-    judge(&invocation, &Effects::default(), &Settings::default()).unwrap().map(|(_, reason)| reason)
+    let mut effects = Effects::default();
+    effects.invocations = example_line(command);
+    let last = Invocation { stdin: stdin.map(str::to_owned), ..effects.invocations.pop().unwrap() };
+    judge(&last, &effects, &Settings::default()).unwrap().map(|(_, reason)| reason)
 }
 
 #[test]
@@ -95,11 +94,13 @@ fn the_reference_lists_every_rule() {
         let title = family.text.lines().nth(1).unwrap().trim_start_matches("# ");
         writeln!(page, "\n## {title}").unwrap();
         for (rule, patterns) in family.rules() {
-            let Rule { id, verdict, reason, instead, stops, passes, unless, .. } = rule;
+            let Rule { id, verdict, reason, instead, stops, passes, unless, with, .. } = rule;
             writeln!(page, "\n### `{id}` ({verdict})\n\n{reason} {instead}\n\n```text").unwrap();
+            let with: Vec<&str> = with.iter().map(|it| it.0.as_str()).collect();
             let unless: Vec<&str> = unless.iter().map(|it| it.0.as_str()).collect();
             let lists = [
                 ("matches", patterns),
+                ("with", &with),
                 ("unless", &unless),
                 ("stops", &[&stops[0]]),
                 ("passes", &[&passes[0]]),
