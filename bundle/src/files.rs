@@ -37,6 +37,15 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
 
 /// Replaces a file in one step, through symlinks, keeping its mode.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    replace_if(path, content, || Ok(()))
+}
+
+/// As [`replace`], unless `still_wanted` fails when asked at the last moment.
+pub fn replace_if(
+    path: &Path,
+    content: impl AsRef<[u8]>,
+    still_wanted: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let write = || -> Result<()> {
         let target = resolve(path);
         let folder = target.parent().context("it is the root folder")?;
@@ -48,6 +57,7 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         }
         draft.write_all(content.as_ref())?;
         draft.as_file().sync_data()?;
+        still_wanted()?;
         draft.persist(&target)?;
         Ok(())
     };

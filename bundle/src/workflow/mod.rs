@@ -86,6 +86,7 @@ fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
         .chain(rule::heads(&config.action))
         .chain(rule::heads(&config.check))
         .chain(rule::heads(&config.gate))
+        .chain(rule::heads(&config.job))
 }
 
 /// Whether any rule asks what happened earlier in the turn. If none does, nothing is recorded.

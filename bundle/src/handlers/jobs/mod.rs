@@ -1,0 +1,276 @@
+//! Queues commands for a worker that outlives the hook. What they print goes to the inbox.
+
+mod queue;
+pub mod worker;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use hookwright_schemas::Host;
+use serde::{Deserialize, Serialize};
+
+pub use queue::{Entry, Queue, Status, Task, try_lock};
+
+use super::{Diagnosis, Handler, Role, links};
+use crate::config::{Config, OneOrMany, Period};
+use crate::event::{Accepts, Action, Event, Kind, Moment, ToolCall};
+use crate::hook::Hook;
+use crate::project::Project;
+use crate::reply::Reply;
+use crate::workflow::{self, Facts, Field, Firing, On, Program, Validate, reach};
+use crate::{host, places, secrets, text};
+
+pub const HANDLER: Handler = Handler {
+    name: "jobs",
+    about: "Queues commands for a background worker, with debounce and retries.",
+    role: Role::Aide,
+    moments: On::MOMENTS,
+    enabled: is_used,
+    run,
+    diagnose: Some(diagnose),
+};
+
+const DEFAULT_ATTEMPTS: u32 = 3;
+const DEFAULT_DEBOUNCE: Period = Period::seconds(1);
+const DEFAULT_RETRY: Period = Period::seconds(5);
+const DEFAULT_TIMEOUT: Period = Period::seconds(300);
+const TEXT_LIMIT: usize = 8000;
+const TEXT_FIELDS: [Field; 5] =
+    [Field::Text, Field::Prompt, Field::Reply, Field::Command, Field::Message];
+
+workflow::rule! {
+    "job",
+    #[schemars(rename = "Job")]
+    pub struct Job {
+        /// The command. What it prints goes to the inbox.
+        pub run: Option<Program>,
+        /// It runs once the same command has not been queued again for this long; 1s by default.
+        pub debounce: Option<Period>,
+        /// It stays queued until one of these events, in this session or a later one.
+        pub hold_until: OneOrMany<On>,
+        /// How often it is tried before it is reported as failed; 3 by default.
+        pub attempts: Option<u32>,
+        /// The wait before the second attempt, which then doubles; 5s by default.
+        pub retry: Option<Period>,
+        /// How long one attempt may take; 5 minutes by default.
+        pub timeout: Option<Period>,
+        /// Whether only its failure is reported.
+        pub quiet: bool,
+    }
+}
+
+pub type Rule = workflow::Checked<Job>;
+
+impl Validate for Job {
+    fn usual_events(&self) -> &'static [On] {
+        self.when.implied_event().unwrap_or(&[On::Stop])
+    }
+
+    fn validate(&self) -> Result<()> {
+        ensure!(self.run.is_some(), "a job needs `run`");
+        ensure!(
+            self.attempts.is_none_or(|it| (1..=20).contains(&it)),
+            "`attempts` is from 1 to 20"
+        );
+        Ok(())
+    }
+}
+
+/// What a job's placeholders need of the event that queued it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trigger {
+    host: Host,
+    session: String,
+    cwd: PathBuf,
+    tool: String,
+    text: String,
+    paths: BTreeSet<PathBuf>,
+}
+
+impl Trigger {
+    fn of(facts: &Facts, program: &Program) -> Self {
+        let event = &facts.hook.event;
+        let needs_text = TEXT_FIELDS.into_iter().any(|field| program.uses(field));
+        Self {
+            host: event.host,
+            session: event.session.clone(),
+            cwd: event.cwd.clone(),
+            tool: event.call().map(|call| call.name.clone()).unwrap_or_default(),
+            text: if needs_text {
+                secrets::excerpt(&facts.text(), TEXT_LIMIT)
+            } else {
+                String::new()
+            },
+            paths: facts.paths.iter().cloned().collect(),
+        }
+    }
+
+    /// A stand-in for the event. A shell call is the kind that has both a tool and a plain text.
+    fn event(&self, project: &Project) -> Event {
+        let action = Action::Shell { command: self.text.clone(), cwd: self.cwd.clone() };
+        let call =
+            ToolCall { id: None, name: self.tool.clone(), input: Default::default(), action };
+        Event {
+            host: self.host,
+            name: String::new(),
+            kind: Kind::BeforeTool(call),
+            accepts: Accepts::NOTHING,
+            session: self.session.clone(),
+            subagent: None,
+            workspace: project.root.clone(),
+            cwd: self.cwd.clone(),
+            transcript: None,
+            fingerprint: 0,
+        }
+    }
+}
+
+/// Whether anything can be queued under this config.
+pub fn is_used(config: &Config) -> bool {
+    !config.job.is_empty() || config.notes.is_on() || links::is_on(config)
+}
+
+/// Queues work of our own.
+pub fn enqueue(project: &Project, task: Task, delay: Duration) -> Result<()> {
+    let queue = Queue::of(project)?;
+    queue.add(&serde_json::to_string(&task)?, task, Status::after(delay))?;
+    queue.wake()
+}
+
+/// Knows a job again after the config has changed: by its name or, without one, by its command.
+fn id(config: &Config, index: usize) -> String {
+    let rule = &config.job[index];
+    let namesakes = config.job[..index].iter().filter(|it| it.name == rule.name).count();
+    match &rule.name {
+        Some(name) => format!("{name} {namesakes}"),
+        None => text::digest(format!("{:?}", rule.run)),
+    }
+}
+
+fn find<'a>(config: &'a Config, wanted: &str) -> Option<&'a Job> {
+    let mut rules = config.job.iter().enumerate().filter(|(_, rule)| rule.enabled != Some(false));
+    rules.find(|(index, _)| id(config, *index) == wanted).map(|(_, rule)| &**rule)
+}
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    let mut has_work = false;
+    for firing in workflow::fired(hook, &hook.config.job, reply) {
+        firing.remark(|| "fired: its command is queued".into());
+        if !hook.workflow.is_dry() && firing.claim()? {
+            reply.acted();
+            has_work |= firing.rule.hold_until.is_empty();
+            firing.report(add(hook, &firing), reply);
+        }
+    }
+    if hook.workflow.is_dry() {
+        return Ok(());
+    }
+    has_work |= release(hook)?;
+    // A worker may have been ended with work left, as by a restart.
+    if matches!(hook.event.moment(), Moment::SessionStart | Moment::Prompt) {
+        let entries = Queue::of(&hook.project)?.entries()?;
+        has_work |= entries.iter().any(|(_, entry)| matches!(entry.status, Status::Due(_)));
+    }
+    if has_work { Queue::of(&hook.project)?.wake() } else { Ok(()) }
+}
+
+fn add(hook: &Hook, Firing { rule, head, facts }: &Firing<Job>) -> Result<()> {
+    let Some(program) = &rule.run else { return Ok(()) };
+    let (queue, id) = (Queue::of(&hook.project)?, id(&hook.config, head.index));
+    let status = match rule.hold_until.is_empty() {
+        true => Status::after(rule.debounce.unwrap_or(DEFAULT_DEBOUNCE).0),
+        false => Status::Held,
+    };
+    let runs = match program.uses(Field::Path) {
+        true => facts.paths.iter().map(|path| facts.with(vec![path.clone()])).collect(),
+        false => vec![facts.clone()],
+    };
+    for facts in runs {
+        let commands = program.commands(&facts);
+        // Equal commands are one entry. `{paths}` gathers the files of all events instead.
+        let key = match program.uses(Field::Paths) && !program.uses(Field::Path) {
+            true => {
+                format!("{id} {:?}", program.commands(&facts.with(vec![hook.project.root.clone()])))
+            }
+            false => format!("{id} {commands:?}"),
+        };
+        if !commands.is_empty() {
+            let trigger = Trigger::of(&facts, program);
+            queue.add(
+                &key,
+                Task::Job { id: id.clone(), label: head.to_string(), trigger },
+                status.clone(),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes due what was held until this event, and says whether there was any.
+fn release(hook: &Hook) -> Result<bool> {
+    let is_now = |rule: &Job| rule.hold_until.iter().any(|on| on.is_now(hook));
+    let starting = hook.event.moment() == Moment::SessionStart;
+    if !starting && !hook.config.job.iter().any(|rule| is_now(rule)) {
+        return Ok(false);
+    }
+    // What no job holds any more goes to the worker too, which runs or reports it.
+    let is_free = |id: &str| {
+        find(&hook.config, id).map_or(starting, |rule| is_now(rule) || rule.hold_until.is_empty())
+    };
+    let picks = |entry: &Entry| {
+        let is_held_here = entry.status == Status::Held && entry.root == hook.project.root;
+        is_held_here && matches!(&entry.task, Task::Job { id, .. } if is_free(id))
+    };
+    let make_due = |entry| Some(Entry { status: Status::after(Duration::ZERO), ..entry });
+    Ok(Queue::of(&hook.project)?.change_all(picks, make_due)? > 0)
+}
+
+/// For each job that gave up, the number of its entries and one of their errors.
+fn failures(queue: &Queue) -> Result<BTreeMap<String, (usize, String)>> {
+    let mut failures = BTreeMap::new();
+    for (_, Entry { task, status, .. }) in queue.entries()? {
+        if let Status::Failed(why) = status {
+            failures.entry(task.label().to_owned()).or_insert((0, why)).0 += 1;
+        }
+    }
+    Ok(failures)
+}
+
+/// Queues a job's failed entries afresh, or else drops them.
+pub fn settle_failed(project: &Project, label: &str, retry: bool) -> Result<()> {
+    let queue = Queue::of(project)?;
+    let picks = |it: &Entry| matches!(it.status, Status::Failed(_)) && it.task.label() == label;
+    let afresh =
+        |entry: Entry| Entry { attempts: 0, status: Status::after(Duration::ZERO), ..entry };
+    queue.change_all(picks, |entry| retry.then(|| afresh(entry)))?;
+    worker::report_failures(project, &queue)?;
+    if retry { queue.wake() } else { Ok(()) }
+}
+
+fn diagnose(project: &Project, config: &Config, hosts: &[Host]) -> Result<Vec<Diagnosis>> {
+    let needs =
+        reach::Needs { answer: |_, _| true, programs: |job: &Job| job.run.iter().collect() };
+    let mut found = reach::diagnose(&config.job, &needs, project, config, hosts);
+    for (label, (count, why)) in failures(&Queue::of(project)?)? {
+        let (runs, why, program) =
+            (text::count(count, "run"), text::one_line(&why), places::own_command());
+        found.push(Diagnosis::Broken(format!(
+            "{label} gave up on {runs} (see `{program} inbox`): {why}"
+        )));
+    }
+    for (index, rule) in config.job.iter().enumerate().filter(|(_, it)| it.enabled != Some(false)) {
+        let head = workflow::Rule::head(&**rule, index);
+        let reports = |host: &Host, on: &On| {
+            host::agent(*host).wirings().iter().any(|it| it.moment == on.moment())
+        };
+        let never = hosts.iter().filter(|host| {
+            !rule.hold_until.is_empty() && !rule.hold_until.iter().any(|on| reports(host, on))
+        });
+        found.extend(never.map(|host| {
+            Diagnosis::Broken(format!("{head} is held until an event that {host} never reports"))
+        }));
+    }
+    Ok(found)
+}

@@ -1,0 +1,237 @@
+//! Related notes and clusters, by the cosine of their weighted words.
+//!
+//! A note is compared only with those for which one of its strongest words is strong too, and both
+//! lists are cut short, so the work grows with the number of notes and not with its square.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+
+use super::graph::{Edge, Graph, Shelf};
+use crate::handlers::memory::index::words::{self, Term, Vocabulary};
+use crate::handlers::memory::model::{Model, Vector};
+
+pub const SIMILAR: &str = "similar";
+const TEXT_LIMIT: usize = 32_000;
+/// Counted along with the real ones, so that in a small folder a shared word is not taken for a common one.
+const UNSEEN_NOTES: usize = 30;
+const STRONG_WORDS: usize = 24;
+const NOTES_A_WORD: usize = 32;
+const CANDIDATES: usize = 20;
+const NEIGHBOURS: usize = 5;
+const CLUSTER_ROUNDS: usize = 10;
+const TOPIC_WORDS: usize = 3;
+
+/// A note's place on the shelf, or a word's in the vocabulary, with a weight or score.
+type Scored = (usize, f32);
+
+pub struct Likeness<'a> {
+    shelf: &'a Shelf<'a>,
+    /// Of unit length, in the order of the words.
+    weights: Vec<Vec<Scored>>,
+    /// For each word, how it is first spelled and the notes in which it weighs most.
+    words: Vec<(String, Vec<Scored>)>,
+    meanings: Option<Meanings>,
+}
+
+struct Meanings {
+    vectors: Vec<Vector>,
+    /// The cosine of two notes that merely share a folder and a language.
+    usual: f32,
+}
+
+pub struct Cluster {
+    pub notes: Vec<usize>,
+    pub topic: Vec<String>,
+}
+
+fn best(mut scored: Vec<Scored>, limit: usize) -> Vec<Scored> {
+    let order = |a: &Scored, b: &Scored| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if scored.len() > limit {
+        scored.select_nth_unstable_by(limit, order);
+        scored.truncate(limit);
+    }
+    scored.sort_unstable_by(order);
+    scored
+}
+
+/// The sum for each place, in order of place.
+fn summed(scored: impl Iterator<Item = Scored>) -> Vec<Scored> {
+    let mut all: Vec<Scored> = scored.collect();
+    all.sort_by_key(|(place, _)| *place);
+    all.chunk_by(|a, b| a.0 == b.0)
+        .map(|same| (same[0].0, same.iter().map(|it| it.1).sum()))
+        .collect()
+}
+
+impl<'a> Likeness<'a> {
+    pub fn of(shelf: &'a Shelf<'a>) -> Result<Self> {
+        let text = |it: &super::graph::Shelved| {
+            let prose = &it.note.prose[..it.note.prose.floor_char_boundary(TEXT_LIMIT)];
+            let text = format!("{} {} {prose}", it.note.title, it.note.field("tags").join(" "));
+            if shelf.book.is_note(&it.name) && !prose.trim().is_empty() {
+                text
+            } else {
+                String::new()
+            }
+        };
+        let texts: Vec<String> = shelf.notes.iter().map(text).collect();
+        let meanings = Model::installed()?.map(|model| Meanings::of(&model, &texts));
+        let mut likeness = Self { shelf, weights: Vec::new(), words: Vec::new(), meanings };
+        likeness.count_words(&texts);
+        likeness.weigh();
+        Ok(likeness)
+    }
+
+    fn count_words(&mut self, texts: &[String]) {
+        let (vocabulary, mut places) = (Vocabulary::default(), HashMap::<Term, usize>::new());
+        for text in texts {
+            let mut found = Vec::new();
+            words::each_word(text, |word, _| {
+                if let Some(term) = vocabulary.term(word) {
+                    let place = *places.entry(term).or_insert(self.words.len());
+                    self.words
+                        .extend((place == self.words.len()).then(|| (word.to_owned(), Vec::new())));
+                    found.push((place, 1.0));
+                }
+            });
+            self.weights.push(summed(found.into_iter()));
+        }
+    }
+
+    fn weigh(&mut self) {
+        let mut holders = vec![0.0_f32; self.words.len()];
+        self.weights.iter().flatten().for_each(|(word, _)| holders[*word] += 1.0);
+        let notes = (self.weights.len() + UNSEEN_NOTES) as f32;
+        for (note, weights) in self.weights.iter_mut().enumerate() {
+            weights
+                .iter_mut()
+                .for_each(|(word, it)| *it = (1.0 + it.ln()) * (notes / holders[*word]).ln());
+            let length = weights.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+            for (word, weight) in weights {
+                *weight /= length;
+                self.words[*word].1.push((note, *weight));
+            }
+        }
+        self.words
+            .iter_mut()
+            .for_each(|(_, notes)| *notes = best(std::mem::take(notes), NOTES_A_WORD));
+    }
+
+    fn candidates(&self, note: usize) -> Vec<Scored> {
+        let shared = self.weights[note].iter().filter(|(word, _)| self.words[*word].1.len() > 1);
+        let strong = best(shared.copied().collect(), STRONG_WORDS);
+        let products = strong.into_iter().flat_map(|(word, weight)| {
+            self.words[word].1.iter().map(move |(other, theirs)| (*other, weight * theirs))
+        });
+        best(summed(products.filter(|(other, _)| *other != note)), CANDIDATES)
+    }
+
+    /// With a model, closeness in meaning can raise a score but never lowers it.
+    fn score(&self, a: usize, b: usize) -> f32 {
+        let mut theirs = self.weights[b].iter().peekable();
+        let products = self.weights[a].iter().filter_map(|(word, weight)| {
+            while theirs.next_if(|(other, _)| other < word).is_some() {}
+            theirs.next_if(|(other, _)| other == word).map(|(_, other)| weight * other)
+        });
+        let by_words: f32 = products.sum();
+        let by_meaning = self.meanings.as_ref().map_or(0.0, |it| it.closeness(a, b));
+        by_words.max(by_words.midpoint(by_meaning))
+    }
+
+    fn ranked(&self, note: usize, candidates: Vec<Scored>, limit: usize) -> Vec<Scored> {
+        let scored = candidates.into_iter().map(|(other, _)| (other, self.score(note, other)));
+        best(
+            scored.filter(|(_, score)| *score >= self.shelf.book.config.links.floor).collect(),
+            limit,
+        )
+    }
+
+    /// The closest first. With a model they need share no word, which takes a pass over all notes.
+    pub fn related(&self, note: usize, limit: usize) -> Vec<Scored> {
+        let close = self.meanings.iter().flat_map(|meanings| {
+            let others = (0..self.weights.len()).filter(|other| *other != note);
+            best(others.map(|other| (other, meanings.closeness(note, other))).collect(), CANDIDATES)
+        });
+        self.ranked(note, summed(self.candidates(note).into_iter().chain(close)), limit)
+    }
+
+    /// Each note's nearest, and those whose nearest it is.
+    fn neighbours(&self) -> Vec<Vec<Scored>> {
+        let mut neighbours = vec![Vec::new(); self.weights.len()];
+        for note in 0..self.weights.len() {
+            for (other, score) in self.ranked(note, self.candidates(note), NEIGHBOURS) {
+                neighbours[note].push((other, score));
+                neighbours[other].push((note, score));
+            }
+        }
+        neighbours
+    }
+
+    /// Adds an edge between neighbours that nothing joins yet.
+    pub fn propose(&self, graph: &mut Graph) {
+        for (note, neighbours) in self.neighbours().iter().enumerate() {
+            for (other, _) in neighbours {
+                let (from, to) = (&self.shelf.notes[note].name, &self.shelf.notes[*other].name);
+                if !graph.joins(from, to) {
+                    graph.edges.insert(Edge {
+                        from: from.clone(),
+                        to: to.clone(),
+                        kind: SIMILAR.into(),
+                    });
+                }
+            }
+        }
+    }
+
+    /// The largest first. Each note joins the group that its neighbours favour, until none moves.
+    pub fn clusters(&self, least: usize) -> Vec<Cluster> {
+        let neighbours = self.neighbours();
+        let mut groups: Vec<usize> = (0..neighbours.len()).collect();
+        for _ in 0..CLUSTER_ROUNDS {
+            let before = groups.clone();
+            for (note, neighbours) in neighbours.iter().enumerate() {
+                let votes =
+                    summed(neighbours.iter().map(|(other, score)| (groups[*other], *score)));
+                groups[note] = best(votes, 1).first().map_or(groups[note], |(group, _)| *group);
+            }
+            if groups == before {
+                break;
+            }
+        }
+        let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        groups
+            .into_iter()
+            .enumerate()
+            .for_each(|(note, group)| members.entry(group).or_default().push(note));
+        let large = members.into_values().filter(|notes| notes.len() >= least.max(2));
+        let mut clusters: Vec<_> =
+            large.map(|notes| Cluster { topic: self.topic(&notes), notes }).collect();
+        clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.notes.len()));
+        clusters
+    }
+
+    fn topic(&self, notes: &[usize]) -> Vec<String> {
+        let weights = summed(notes.iter().flat_map(|note| &self.weights[*note]).copied());
+        best(weights, TOPIC_WORDS).into_iter().map(|(word, _)| self.words[word].0.clone()).collect()
+    }
+}
+
+impl Meanings {
+    fn of(model: &Model, texts: &[String]) -> Self {
+        let vectors: Vec<Vector> = texts.iter().map(|text| model.embed(text)).collect();
+        let count = vectors.len();
+        // Each note with a few others, spread evenly over the folder.
+        let pairs =
+            (0..count).flat_map(|a| (1..4).map(move |step| (a, (a + step * count / 4) % count)));
+        let pairs = pairs.filter(|(a, b)| a != b && !texts[*a].is_empty() && !texts[*b].is_empty());
+        let mut cosines: Vec<f32> = pairs.map(|(a, b)| vectors[a].cosine(&vectors[b])).collect();
+        cosines.sort_by(f32::total_cmp);
+        Self { usual: cosines.get(cosines.len() / 2).copied().unwrap_or(1.0), vectors }
+    }
+
+    /// 0 for the usual cosine, and 1 for the same meaning.
+    fn closeness(&self, a: usize, b: usize) -> f32 {
+        (self.vectors[a].cosine(&self.vectors[b]) - self.usual) / (1.0 - self.usual).max(0.01)
+    }
+}

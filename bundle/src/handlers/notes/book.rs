@@ -1,0 +1,219 @@
+//! One notes folder, and what each file in it is. A file's name is its path from that folder.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
+
+use super::Settings;
+use crate::config::{Config, Glob};
+use crate::handlers::scopes;
+use crate::hook::Hook;
+use crate::project::Project;
+use crate::state::Folder;
+use crate::workflow::paths::{self, Anchored};
+use crate::{files, places, text};
+
+const FILE_LIMIT: usize = 100_000;
+/// Notes that a hook reads itself. More are left to the worker.
+pub const HOOK_LIMIT: usize = 64;
+
+#[derive(Clone)]
+pub struct Book<'a> {
+    /// Symlinks are resolved.
+    pub root: PathBuf,
+    pub project: &'a Project,
+    pub config: &'a Config,
+}
+
+pub struct File {
+    pub name: String,
+    pub stamp: Stamp,
+}
+
+/// Size, and the nanoseconds of the last write and the last change of any kind.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp(u64, i64, i64);
+
+pub fn is_markdown(path: impl AsRef<Path>) -> bool {
+    let extension = path.as_ref().extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
+}
+
+/// A name's folder, which is empty at the top, and its last part.
+pub fn split(name: &str) -> (&str, &str) {
+    name.rsplit_once('/').unwrap_or(("", name))
+}
+
+pub fn stem(name: &str) -> &str {
+    let file = split(name).1;
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
+}
+
+fn has_wildcard(glob: &Glob) -> bool {
+    glob.as_str().contains(['*', '?', '[', '{'])
+}
+
+impl<'a> Book<'a> {
+    /// The folders that exist.
+    pub fn all(folders: &[Glob], project: &'a Project, config: &'a Config) -> Vec<Self> {
+        let mut roots = paths::expand(folders, &project.root);
+        roots.retain(|root| root.is_dir());
+        roots.sort();
+        roots.dedup();
+        roots.into_iter().map(|root| Self { root, project, config }).collect()
+    }
+
+    /// The first folder that is named outright, even if it does not exist yet.
+    pub fn main(project: &'a Project, config: &'a Config) -> Option<Self> {
+        let folder = config.notes.folders.iter().find(|glob| !has_wildcard(glob))?;
+        let root = files::resolve(&places::expand(folder.as_str(), &project.root));
+        Some(Self { root, project, config })
+    }
+
+    /// Of many folders outside the project, a session looks after only those it works in.
+    pub fn in_use(folders: &[Glob], hook: &'a Hook) -> Result<Vec<Self>> {
+        let (session, cwd) = (hook.session()?, files::resolve(&hook.event.cwd));
+        let mut books = Self::all(folders, &hook.project, &hook.config);
+        let named: Vec<Glob> = folders.iter().filter(|it| !has_wildcard(it)).cloned().collect();
+        let named = paths::expand(&named, &hook.project.root);
+        books.retain(|book| {
+            named.contains(&book.root)
+                || book.root.starts_with(&hook.project.root)
+                || cwd.starts_with(&book.root)
+                || session.is_marked(&book.key("used"))
+        });
+        Ok(books)
+    }
+
+    /// The folder that holds a file, and the file's name there. No folder is listed to find it.
+    pub fn holding(
+        path: &Path,
+        folders: &[Glob],
+        project: &'a Project,
+        config: &'a Config,
+    ) -> Option<(Self, String)> {
+        let path = files::resolve(path);
+        let globs: Vec<_> = folders.iter().map(|it| Anchored::new(it, &project.root)).collect();
+        let root = path.ancestors().skip(1).find(|up| globs.iter().any(|it| it.matches(up)))?;
+        let name = path.strip_prefix(root).ok()?.to_str()?.to_owned();
+        let book = Self { root: root.to_owned(), project, config };
+        book.includes(&name).then_some((book, name))
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        &self.config.notes
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// A file as people name it. An empty name is the folder itself.
+    pub fn shown(&self, name: &str) -> String {
+        let path: PathBuf = self.path(name).components().collect();
+        let shown = self.project.relative(&path).to_string_lossy().replace(char::is_control, " ");
+        if shown.is_empty() { ".".into() } else { shown }
+    }
+
+    /// Tells something of this folder from the same of any other.
+    pub fn key(&self, what: &str) -> String {
+        format!("{} {what}", self.root.display())
+    }
+
+    pub fn state(&self) -> Result<Folder> {
+        Ok(self.project.state()?.child("notes").child(text::digest(self.key(""))))
+    }
+
+    pub fn matches(&self, globs: &[Glob], name: &str) -> bool {
+        globs.iter().any(|glob| glob.matches(&self.path(name), &self.root))
+    }
+
+    fn includes(&self, name: &str) -> bool {
+        let drafts = self.settings().drafts.as_str();
+        let visible = name.strip_prefix(drafts).filter(|_| self.is_staged(name)).unwrap_or(name);
+        !visible.split('/').any(is_hidden) && !self.matches(&self.settings().exclude, name)
+    }
+
+    pub fn is_sealed(&self, name: &str) -> bool {
+        let scopes = scopes::Map::new(self.config, &self.project.root);
+        scopes.scopes_above(&self.path(name)).any(|scope| scope.is_sealed())
+    }
+
+    /// Whether it holds a generated list.
+    pub fn is_page(&self, name: &str) -> bool {
+        self.settings().index.iter().any(|page| match page.as_str().strip_prefix("*/") {
+            Some(page) => name.split_once('/').is_some_and(|(_, rest)| rest == page),
+            None => page.as_str() == name,
+        })
+    }
+
+    pub fn is_note(&self, name: &str) -> bool {
+        is_markdown(name) && !self.is_page(name)
+    }
+
+    pub fn is_staged(&self, name: &str) -> bool {
+        self.settings().drafts.holds(name)
+    }
+
+    /// Staged, or left at the top where notes belong in folders. A name such as README.md belongs there.
+    pub fn is_draft(&self, name: &str) -> bool {
+        let settings = self.settings();
+        let is_loose = || {
+            let stem = stem(name);
+            let in_capitals =
+                stem.contains(char::is_uppercase) && !stem.contains(char::is_lowercase);
+            !name.contains('/') && !in_capitals && !stem.eq_ignore_ascii_case("index")
+        };
+        let has_folders = settings.filed.is_some() || !settings.sections.is_empty();
+        self.is_note(name) && (self.is_staged(name) || (has_folders && is_loose()))
+    }
+
+    fn walk(&self) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+        let drafts = self.path(self.settings().drafts.as_str());
+        WalkDir::new(&self.root).min_depth(1).into_iter().filter_entry(move |entry| {
+            !entry.file_name().to_str().is_some_and(is_hidden) || drafts.starts_with(entry.path())
+        })
+    }
+
+    /// Whether a hook can afford to read all of it.
+    pub fn is_small(&self) -> bool {
+        self.walk().nth(HOOK_LIMIT).is_none()
+    }
+
+    /// Every file, sorted by name. Symlinks are not followed.
+    pub fn files(&self) -> Result<Vec<File>> {
+        let mut found = Vec::new();
+        for entry in self.walk() {
+            // A file may go between the listing and the look at it.
+            let entry = files::if_present(entry.map_err(std::io::Error::from))?;
+            found.extend(entry.and_then(|entry| self.file(&entry)));
+            ensure!(found.len() <= FILE_LIMIT, "{} has over {FILE_LIMIT} files", self.shown(""));
+        }
+        found.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(found)
+    }
+
+    fn file(&self, entry: &DirEntry) -> Option<File> {
+        let name = entry.path().strip_prefix(&self.root).ok()?.to_str()?;
+        let wanted = entry.file_type().is_file() && self.includes(name);
+        let status = wanted.then(|| entry.path().symlink_metadata().ok())??;
+        let nanoseconds =
+            |seconds: i64, rest| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
+        let written = nanoseconds(status.mtime(), status.mtime_nsec());
+        let stamp = Stamp(status.len(), written, nanoseconds(status.ctime(), status.ctime_nsec()));
+        Some(File { name: name.to_owned(), stamp })
+    }
+}
+
+fn is_hidden(part: &str) -> bool {
+    part.starts_with('.') || part == "node_modules"
+}
+
+impl Stamp {
+    pub fn written(self) -> jiff::Timestamp {
+        jiff::Timestamp::from_nanosecond(self.1.into()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,174 @@
+//! A note's way: staged as a draft, groomed into its folder, graduated into a skill.
+
+use std::collections::HashSet;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::book::{self, Book};
+use super::note::{self, Note};
+use super::settings::Inside;
+use super::{markdown, rewrite};
+use crate::state::Folder;
+use crate::workflow::Folded;
+use crate::{files, places, secrets, text};
+
+/// The longest name of a skill.
+const SLUG_LIMIT: usize = 64;
+const USUAL_MODE: u32 = 0o666;
+
+fn slug(title: &str) -> String {
+    let slug = text::words(title).collect::<Vec<_>>().join("-");
+    let slug = slug[..slug.floor_char_boundary(SLUG_LIMIT)].trim_end_matches('-');
+    if slug.is_empty() { "note".into() } else { slug.into() }
+}
+
+/// A name in the drafts folder that no file has.
+pub fn free_name(book: &Book, stem: &str) -> String {
+    let folder = book.settings().drafts.as_str();
+    let mut name = format!("{folder}/{stem}.md");
+    for number in 2.. {
+        if book.path(&name).symlink_metadata().is_err() {
+            break;
+        }
+        name = format!("{folder}/{stem}-{number}.md");
+    }
+    name
+}
+
+/// Returns the draft's name. Secrets are masked.
+pub fn stage(book: &Book, title: &str, tags: &[String], body: &str) -> Result<String> {
+    let title = text::one_line(&secrets::scrub(title));
+    ensure!(!title.is_empty(), "a draft needs a title");
+    let name = free_name(book, &slug(&title));
+    // JSON is YAML, and keeps any title a string.
+    let mut front =
+        format!("title: {}\ncreated: {}\n", json!(title), jiff::ZonedDateTime::now().date());
+    front.extend((!tags.is_empty()).then(|| format!("tags: {}\n", json!(tags))));
+    let draft = format!("---\n{front}---\n\n{}\n", body.trim_start_matches('\u{feff}').trim_end());
+    rewrite::create(&book.path(&name), &secrets::scrub(&draft), USUAL_MODE)?;
+    Ok(name)
+}
+
+/// The section that the note names or whose words it uses most, or else the folder for the rest.
+pub fn home<'a>(book: &Book<'a>, note: &Note) -> Option<&'a Inside> {
+    let settings = book.settings();
+    let (title, prose, named) =
+        (Folded::new(&note.title), Folded::new(&note.prose), note.field("section"));
+    let scores = settings.sections.iter().map(|(section, words)| {
+        let hits =
+            words.iter().map(|it| 2 * usize::from(title.has(it)) + usize::from(prose.has(it)));
+        ((named.iter().any(|it| it == section.as_str()), hits.sum::<usize>()), section)
+    });
+    let best =
+        scores.rev().max_by_key(|(score, _)| *score).filter(|(score, _)| *score > (false, 0));
+    best.map(|(_, section)| section).or(settings.filed.as_ref())
+}
+
+/// Moves a note to its folder, and mends the links from and to it. Returns its new name.
+pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String> {
+    let from = book.path(name);
+    let source =
+        rewrite::read(&from)?.with_context(|| format!("there is no {}", book.shown(name)))?;
+    let folder = folder.or_else(|| home(book, &Note::parse(name, &source)));
+    let file = book::split(name).1;
+    let new_name = folder.map_or(file.to_owned(), |folder| format!("{}/{file}", folder.as_str()));
+    ensure!(new_name != name, "no other folder fits {}; name one with --to", book.shown(name));
+    let to = book.path(&new_name);
+    let moved = |target: PathBuf| if target == from { to.clone() } else { target };
+    let mode = fs_err::metadata(&from)?.permissions().mode();
+    rewrite::create(&to, &relink(&source, &from, &to, moved), mode)?;
+    if let Err(changed) = rewrite::ensure_unchanged(&from, Some(&source)) {
+        fs_err::remove_file(&to)?;
+        return Err(changed);
+    }
+    fs_err::remove_file(&from)?;
+    for other in book.files()?.iter().filter(|it| book.is_note(&it.name) && it.name != new_name) {
+        let path = book.path(&other.name);
+        if rewrite::read(&path)
+            .is_ok_and(|it| it.is_some_and(|it| relink(&it, &path, &path, moved) != it))
+        {
+            rewrite::rewrite(&path, |old| Ok(relink(old, &path, &path, moved)))?;
+        }
+    }
+    Ok(new_name)
+}
+
+/// The text of the file `from` as it must read at `to`, once each link's target has `moved`.
+fn relink(source: &str, from: &Path, to: &Path, moved: impl Fn(PathBuf) -> PathBuf) -> String {
+    let (Some(old_folder), Some(new_folder)) = (from.parent(), to.parent()) else {
+        return source.into();
+    };
+    let mut edits = Vec::new();
+    for link in Note::parse("", source).links.iter().filter(|link| !link.is_wiki) {
+        let Some(file) = link.file() else { continue };
+        let target = moved(markdown::follow(old_folder, &file));
+        let spelled = &source[link.span.clone()];
+        let label_end = spelled.rfind("](").or(spelled.find("]:")).unwrap_or_default();
+        let at = spelled[label_end..]
+            .find(link.written_path())
+            .map(|at| link.span.start + label_end + at);
+        if let Some(at) =
+            at.filter(|_| target != markdown::follow(new_folder, &file) && target.exists())
+        {
+            let way = markdown::encode(&markdown::way(new_folder, &target));
+            edits.push((at, at + link.written_path().len(), way));
+        }
+    }
+    edits.sort();
+    edits.dedup();
+    let mut text = source.to_owned();
+    edits.into_iter().rev().for_each(|(start, end, way)| text.replace_range(start..end, &way));
+    text
+}
+
+fn skill_file(book: &Book, name: &str) -> Option<PathBuf> {
+    let skills = places::expand(book.settings().skills.as_ref()?, &book.project.root);
+    Some(skills.join(slug(book::stem(name))).join("SKILL.md"))
+}
+
+pub fn has_graduated(book: &Book, name: &str) -> bool {
+    skill_file(book, name).is_some_and(|file| file.exists())
+}
+
+/// Copies a note into a new skill, and returns that file. The note stays.
+pub fn graduate(book: &Book, name: &str) -> Result<PathBuf> {
+    let skill =
+        skill_file(book, name).context("set notes.skills to the folder of your agent's skills")?;
+    let from = book.path(name);
+    let source =
+        rewrite::read(&from)?.with_context(|| format!("there is no {}", book.shown(name)))?;
+    let source = relink(&source, &from, &skill, |target| target);
+    let note = Note::parse(name, &source);
+    let description = note.field("description").into_iter().next().unwrap_or(note.title);
+    let (name, description) = (Value::from(slug(book::stem(name))), Value::from(description));
+    let front = format!("---\nname: {name}\ndescription: {description}\n---\n");
+    let body = &source[note::layout(&source)?.1..];
+    rewrite::create(&skill, &(front.replace('\n', rewrite::line_ending(body)) + body), USUAL_MODE)?;
+    Ok(skill)
+}
+
+/// Each note has a file here, as long as the number of sessions that read it.
+fn reads(book: &Book) -> Result<Folder> {
+    Ok(book.state()?.child("reads-1"))
+}
+
+pub fn count_read(book: &Book, name: &str, session: &Folder) -> Result<()> {
+    if session.first_time(&book.key(&format!("read {name}")))? {
+        reads(book)?.append(&text::digest(name), b".")?;
+    }
+    Ok(())
+}
+
+/// The digests of the names of the notes that enough sessions have read.
+pub fn well_read(book: &Book) -> Result<HashSet<String>> {
+    let settings = book.settings();
+    let counts = files::if_present(fs_err::read_dir(reads(book)?.path()))?
+        .filter(|_| settings.skills.is_some());
+    let enough =
+        |it: &fs_err::DirEntry| it.metadata().is_ok_and(|it| it.len() >= settings.graduate_after);
+    let counts = counts.into_iter().flatten().flatten().filter(enough);
+    Ok(counts.map(|count| count.file_name().to_string_lossy().into_owned()).collect())
+}

@@ -1,0 +1,119 @@
+//! The generated pages. Only the part between two marker lines is ours.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+
+use super::book::{self, Book};
+use super::catalog::Catalog;
+use super::progress::Progress;
+use super::rewrite::{self, line_ending};
+use super::{markdown, progress};
+
+const BEGIN: &str = "<!-- hookwright:index -->";
+const END: &str = "<!-- /hookwright:index -->";
+
+/// Each page's name, and whether it changed. One page's failure leaves the others their turn.
+pub fn write(book: &Book, catalog: &Catalog) -> Vec<(String, Result<bool>)> {
+    let mut tops: Vec<&str> =
+        catalog.listed(book).filter_map(|(name, _)| Some(name.split_once('/')?.0)).collect();
+    tops.dedup();
+    let mut pages: Vec<String> = Vec::new();
+    for page in book.settings().index.iter() {
+        match page.as_str().strip_prefix("*/") {
+            Some(page) => pages.extend(tops.iter().map(|top| format!("{top}/{page}"))),
+            None => pages.push(page.as_str().to_owned()),
+        }
+    }
+    // A page whose last note has gone must be emptied.
+    pages.extend(catalog.pages.iter().cloned());
+    pages.sort();
+    pages.dedup();
+    pages.retain(|page| !book.is_sealed(page));
+    let write = |page: &str| {
+        rewrite::rewrite(&book.path(page), |old| splice(old, &listing(book, catalog, page)))
+    };
+    pages.into_iter().map(|page| (page.clone(), write(&page))).collect()
+}
+
+fn listing(book: &Book, catalog: &Catalog, page: &str) -> String {
+    let folder = book::split(page).0;
+    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    let mut groups: BTreeMap<&str, String> = BTreeMap::new();
+    for (name, entry) in catalog.listed(book) {
+        if let Some(way) = name.strip_prefix(&prefix) {
+            let group = groups.entry(book::split(way).0).or_default();
+            group.extend(["- ", &markdown::link(&entry.title, way), "\n"]);
+        }
+    }
+    let mut text = String::from("\n");
+    if folder.is_empty() {
+        for (label, line) in Progress::of(book, catalog).lines() {
+            text += &format!("**{label}:** {}\n\n", markdown::escape(&line));
+        }
+    }
+    for (group, links) in groups {
+        if !group.is_empty() {
+            text += &format!("## {}/\n\n", markdown::escape(group));
+        }
+        text.extend([&links, "\n"]);
+    }
+    text
+}
+
+/// The lines between the markers, and where the line of the last one ends.
+fn block(page: &str) -> Result<Option<(Range<usize>, usize)>> {
+    let (mut markers, mut at) = (Vec::new(), 0);
+    for line in page.split_inclusive('\n') {
+        let bare = line.trim_start_matches('\u{feff}').trim();
+        markers.extend([BEGIN, END].contains(&bare).then_some((bare, at..at + line.len())));
+        at += line.len();
+    }
+    match &markers[..] {
+        [] => Ok(None),
+        [(BEGIN, begin), (END, end)] => Ok(Some((begin.end..end.start, end.end))),
+        _ => bail!("it must have one line `{BEGIN}` and then one line `{END}`"),
+    }
+}
+
+/// A page without its generated part.
+pub fn own_text(page: &str) -> String {
+    match block(page) {
+        Ok(Some((inside, _))) => [&page[..inside.start], &page[inside.end..]].concat(),
+        _ => page.to_owned(),
+    }
+}
+
+/// What somebody wrote between the markers moves to just below them.
+fn splice(page: &str, listing: &str) -> Result<String> {
+    let Some((inside, end)) = block(page)? else {
+        return Ok(rewrite::append(page, &format!("{BEGIN}\n{listing}{END}\n")));
+    };
+    let listing = listing.replace('\n', line_ending(page));
+    let upper = [&page[..inside.start], &listing, &page[inside.end..end]].concat();
+    if page[inside.clone()] == listing {
+        return Ok(page.to_owned());
+    }
+    let theirs: Vec<&str> = page[inside].lines().filter(|line| !is_generated(line)).collect();
+    Ok(match theirs.join("\n").trim_matches('\n') {
+        "" => upper + &page[end..],
+        theirs => rewrite::append(&upper, &format!("{theirs}\n")) + &page[end..],
+    })
+}
+
+fn is_generated(line: &str) -> bool {
+    let is_status = |label| {
+        line.strip_prefix("**")
+            .and_then(|it| it.strip_prefix(label))
+            .is_some_and(|it| it.starts_with(":** "))
+    };
+    let link = line.strip_prefix("- [").and_then(|it| it.strip_suffix(')')?.rsplit_once("]("));
+    let is_entry = link.is_some_and(|(title, way)| {
+        let is_one_link = title.matches(']').count() == title.matches("\\]").count();
+        is_one_link && !way.contains([' ', ':', '#', ')']) && !way.starts_with(['.', '/'])
+    });
+    is_entry
+        || (line.starts_with("## ") && line.ends_with('/'))
+        || progress::LABELS.into_iter().any(is_status)
+}

@@ -1,0 +1,82 @@
+//! The one way in which a note or page is changed.
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::files;
+
+/// Generated pages of large folders are larger than any note.
+const SIZE_LIMIT: u64 = 32 << 20;
+
+/// A file's text exactly, with its BOM; `None` if it is missing.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    let Some(status) = files::if_present(fs_err::symlink_metadata(path))? else { return Ok(None) };
+    ensure!(status.is_file(), "{} is a link or no regular file", path.display());
+    ensure!(status.len() <= SIZE_LIMIT, "{} is larger than the limit of 32 MiB", path.display());
+    Ok(Some(fs_err::read_to_string(path)?))
+}
+
+pub fn ensure_unchanged(path: &Path, before: Option<&str>) -> Result<()> {
+    ensure!(read(path)?.as_deref() == before, "{} changed in the meantime", path.display());
+    Ok(())
+}
+
+/// Says whether the file changed. `change` gets a missing file as empty text.
+pub fn rewrite(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<bool> {
+    let before = read(path)?;
+    let old = before.as_deref().unwrap_or_default();
+    let new = change(old).with_context(|| format!("{} is left as it is", path.display()))?;
+    if new == old {
+        return Ok(false);
+    }
+    files::replace_if(path, new, || ensure_unchanged(path, before.as_deref()))?;
+    Ok(true)
+}
+
+/// Writes a whole new file, and never over another.
+pub fn create(path: &Path, content: &str, mode: u32) -> Result<()> {
+    let folder = path.parent().context("the root folder is no file")?;
+    fs_err::create_dir_all(folder)?;
+    let mode = PermissionsExt::from_mode(mode);
+    let mut draft = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+    draft.write_all(content.as_bytes())?;
+    draft.as_file().sync_data()?;
+    let created = draft.persist_noclobber(path).map_err(|failed| failed.error);
+    created.map(drop).with_context(|| format!("cannot create {}", path.display()))
+}
+
+pub fn line_ending(text: &str) -> &'static str {
+    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
+}
+
+/// The text and then `lines` as a paragraph of their own, in its line endings.
+pub fn append(text: &str, lines: &str) -> String {
+    let newline = line_ending(text);
+    let gap = match text.trim_start_matches('\u{feff}') {
+        "" => 0,
+        text => {
+            2 - usize::from(text.ends_with('\n')) - usize::from(text.ends_with(&newline.repeat(2)))
+        }
+    };
+    format!("{text}{}{}", newline.repeat(gap), lines.replace('\n', newline))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_saved_during_a_rewrite_is_kept() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("note.md");
+        std::fs::write(&path, "old").unwrap();
+        let raced =
+            rewrite(&path, |_| Ok(std::fs::write(&path, "theirs").map(|()| "ours".into())?));
+        assert!(format!("{:#}", raced.unwrap_err()).contains("changed in the meantime"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "theirs");
+        assert_eq!(scratch.path().read_dir().unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,96 @@
+//! Checks a note against the `[[notes.rule]]` entries.
+
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result, anyhow};
+use jsonschema::{ValidationError, Validator};
+use serde_json::Value;
+
+use super::book::Book;
+use super::note::{self, Note};
+use super::settings::Rule;
+use crate::{config, files, places, secrets, text};
+
+const PROBLEM_LIMIT: usize = 200;
+
+/// Compiles each schema when a note first needs it.
+pub struct Rules<'a> {
+    book: &'a Book<'a>,
+    validators: Vec<OnceCell<Result<Validator, String>>>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn of(book: &'a Book<'a>) -> Self {
+        Self { book, validators: book.settings().rule.iter().map(|_| OnceCell::new()).collect() }
+    }
+
+    fn matching(&self, name: &str) -> impl Iterator<Item = (usize, &'a Rule)> {
+        let rules = self.book.settings().rule.iter().enumerate();
+        rules.filter(move |(_, rule)| rule.path.is_empty() || self.book.matches(&rule.path, name))
+    }
+
+    pub fn wants_headings(&self, name: &str) -> bool {
+        self.matching(name).any(|(_, rule)| !rule.headings.is_empty())
+    }
+
+    /// An error is a fault of a schema, not of the note.
+    pub fn problems(&self, name: &str, note: &Note) -> Result<Vec<String>> {
+        if let Some(why) = &note.unreadable {
+            return Ok(vec![secrets::excerpt(why, PROBLEM_LIMIT)]);
+        }
+        let mut problems = Vec::new();
+        for (index, rule) in self.matching(name) {
+            if rule.schema.is_some() && (note.fields.is_some() || !rule.optional) {
+                let fields = Value::Object(note.fields.clone().unwrap_or_default());
+                problems
+                    .extend(self.validator(index)?.iter_errors(&fields).map(|it| describe(&it)));
+            }
+            let lacks = |wanted: &&String| !note.heading(wanted).is_some_and(|it| it.has_content);
+            let lacking = rule.headings.iter().filter(lacks);
+            problems.extend(lacking.map(|it| format!("no text under a heading \"{it}\"")));
+        }
+        Ok(problems)
+    }
+
+    /// Fails if any schema is unusable.
+    pub fn compile_all(&self) -> Result<()> {
+        let mut rules = self.book.settings().rule.iter().enumerate();
+        rules.try_for_each(|(index, rule)| match rule.schema {
+            Some(_) => self.validator(index).map(drop),
+            None => Ok(()),
+        })
+    }
+
+    /// Differs whenever a note's problems might.
+    pub fn fingerprint(&self) -> String {
+        let rules = &self.book.settings().rule;
+        let schemas: Vec<_> = rules.iter().map(|rule| self.schema(rule).ok()).collect();
+        format!("{rules:?} {schemas:?}")
+    }
+
+    fn validator(&self, index: usize) -> Result<&Validator> {
+        let compile = || -> Result<Validator> {
+            let schema = self.schema(&self.book.settings().rule[index])?;
+            let options = jsonschema::options().should_validate_formats(true);
+            options.build(&schema).map_err(|error| anyhow!("{error}"))
+        };
+        let compiled =
+            self.validators[index].get_or_init(|| compile().map_err(|it| format!("{it:#}")));
+        compiled.as_ref().map_err(|why| anyhow!("the schema of notes.rule {}: {why}", index + 1))
+    }
+
+    fn schema(&self, rule: &Rule) -> Result<Value> {
+        let Some(Value::String(file)) = &rule.schema else {
+            return Ok(rule.schema.clone().unwrap_or_default());
+        };
+        let path = places::expand(file, &self.book.project.root);
+        let source = files::read_text(&path, config::FILE_LIMIT)?;
+        note::parse_yaml(&source.with_context(|| format!("there is no {file}"))?)
+    }
+}
+
+fn describe(error: &ValidationError) -> String {
+    let field = error.instance_path().to_string();
+    let place = field.strip_prefix('/').map(|field| format!(" `{field}`")).unwrap_or_default();
+    text::one_line(&secrets::excerpt(&format!("front matter{place}: {error}"), PROBLEM_LIMIT))
+}
