@@ -123,6 +123,15 @@ fn codex_runs_only_approved_hooks() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs the real agent"]
+fn an_endless_stop_loop_is_cut_short() -> Result<()> {
+    let (agent, lab) = (Agent::find(Host::Codex)?, Lab::new()?);
+    lab.add_hooks(Host::Codex, [("Stop", Entry::shell("echo Again. >&2; exit 2"))])?;
+    assert_eq!(lab.session(&agent).start()?.prompt("Hello.", [])?.continued, 30);
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs user namespaces"]
 fn a_lab_has_only_loopback_its_own_etc_and_no_inherited_variables() -> Result<()> {
     let lab = Lab::new()?;
@@ -149,7 +158,10 @@ fn verify_host(host: Host, cli: &std::path::Path, more: &[&str]) -> Result<Outpu
 fn verify_host_cannot_do_its_job_with_a_missing_or_fake_cli() -> Result<()> {
     let fakes = assert_fs::TempDir::new()?;
     let version_only = fakes.join("agent");
-    std::fs::write(&version_only, "#!/bin/sh\necho 2.1.358\n")?;
+    std::fs::write(
+        &version_only,
+        "#!/bin/sh\nprintf '%s\\n' '1.0.0 (Claude Code)' 'codex-cli 1.0.0' 1.0.0 'Copilot CLI 1.0.0'\n",
+    )?;
     std::fs::set_permissions(&version_only, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     for host in Host::ALL {
         for cli in [fakes.join("absent"), "false".into(), version_only.clone()] {
@@ -164,7 +176,7 @@ fn verify_host_cannot_do_its_job_with_a_missing_or_fake_cli() -> Result<()> {
 #[ignore = "needs the real agent"]
 fn verify_host_refuses_another_agents_cli() -> Result<()> {
     assert_eq!(
-        verify_host(Host::ClaudeCode, Agent::find(Host::Codex)?.cli(), &[])?.status.code(),
+        verify_host(Host::Codex, Agent::find(Host::ClaudeCode)?.cli(), &[])?.status.code(),
         Some(2)
     );
     Ok(())

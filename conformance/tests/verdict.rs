@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hookwright_conformance::live::verify::{Row, Scene, answers, scenes};
+use hookwright_conformance::schema::validate_output;
 use hookwright_conformance::verdict::{
     Attempt, Cause, Decision, Entry, Outcome, Places, Run, http_headers, judge, launch, reference,
     timeout,
@@ -60,6 +61,23 @@ fn the_model_predicts_what_each_agent_was_seen_to_do() {
             names.len(),
             rows.len()
         );
+    }
+}
+
+#[test]
+fn an_answer_that_the_agent_acted_on_fits_its_output_schema() {
+    for (scene, row) in [ClaudeCode, Codex].into_iter().flat_map(rows) {
+        let run = row.answer.run(scene.host, &scene.event, &row.entry, row.id);
+        let (Some(outcome), Ok(answer @ Value::Object(_))) =
+            (scene.outcome(&row), serde_json::from_str(&run.stdout))
+        else {
+            continue;
+        };
+        if run.end.is_success() && outcome.failure.is_none() && outcome.ignored.is_empty() {
+            let violations =
+                validate_output(scene.host.event(&scene.event).unwrap(), &answer).unwrap();
+            assert!(violations.is_empty(), "{} {}: {violations:?}", scene.host, row.name);
+        }
     }
 }
 

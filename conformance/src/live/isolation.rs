@@ -57,6 +57,8 @@ pub fn confine(command: &mut Command, etc: &Path) {
 pub fn spawn_with_listener(mut command: Command) -> io::Result<(Child, TcpListener)> {
     let (ours, theirs) = UnixDatagram::pair()?;
     let hand_over = move || {
+        // The agent has a process group of its own, so Ctrl-C would otherwise leave it running.
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
         let listener = TcpListener::bind(ADDRESS)?;
         let descriptors = [listener.as_fd()];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];

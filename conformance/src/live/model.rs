@@ -13,6 +13,9 @@ use super::wire::{Reply, Stage, Wire};
 /// What the scripted model says when it is asked to summarise the conversation.
 const SUMMARY: &str = "<summary>The scripted work went as planned.</summary>";
 
+/// Codex and Gemini CLI obey a Stop hook for ever, so at this count the model fails and ends the turn.
+const MAX_CONTINUED: usize = 30;
+
 /// Where http hooks post.
 pub(super) const HOOK_PATH: &str = "/hook/";
 
@@ -43,7 +46,7 @@ pub struct Turn {
     pub asked: Vec<String>,
     /// How many steps were left when the turn ended, the closing words included.
     pub unplayed: usize,
-    /// How often the model was called after its closing words, as when a Stop hook blocks.
+    /// How often the model was called after its closing words, as when a Stop hook blocks. At most 30.
     pub continued: usize,
     /// The paths that http hooks posted to.
     pub hook_posts: Vec<String>,
@@ -170,6 +173,7 @@ impl Model {
                     return step;
                 }
                 Some(step) => return step,
+                None if state.turn.continued == MAX_CONTINUED => return Step::Fail(400),
                 None => {
                     state.turn.continued += 1;
                     return Step::say("Done again.");

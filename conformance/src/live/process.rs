@@ -18,7 +18,7 @@ use super::isolation;
 use super::model::Model;
 
 /// How long an agent may go without a word, or take over one prompt where it says nothing until the end.
-const PATIENCE: Duration = Duration::from_secs(150);
+const PATIENCE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(4);
 
 pub enum Heard {
@@ -94,16 +94,20 @@ impl Process {
     }
 
     /// Closes the agent's input and waits for it to exit.
-    pub fn finish(mut self) -> Result<ExitStatus> {
+    pub fn finish(self) -> Result<ExitStatus> {
+        self.finish_within(PATIENCE)
+    }
+
+    pub fn finish_within(mut self, limit: Duration) -> Result<ExitStatus> {
         drop(self.child.stdin.take());
         let start = Instant::now();
-        while start.elapsed() < PATIENCE {
+        while start.elapsed() < limit {
             if let Some(status) = self.child.try_wait()? {
                 return Ok(status);
             }
             sleep(POLL);
         }
-        bail!("the agent did not exit within {} seconds", PATIENCE.as_secs())
+        bail!("the agent did not exit within {} seconds", limit.as_secs())
     }
 }
 

@@ -1,7 +1,6 @@
 //! What every driver works with: the session's options, its model and its logs.
 
 use std::path::PathBuf;
-use std::process::ExitStatus;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -37,11 +36,6 @@ impl<'a> Rig<'a> {
         command.envs(env.iter().copied()).envs(self.setup.env.iter().cloned());
         command.args(args).args(&self.setup.args).current_dir(&self.setup.project);
         Process::start(command, &self.logs, &self.model)
-    }
-
-    /// Runs the agent to its end.
-    pub fn run(&self, env: &[(&str, &str)], args: &[&str]) -> Result<ExitStatus> {
-        self.start(env, args)?.finish()
     }
 
     pub fn project(&self) -> String {

@@ -12,8 +12,11 @@ mod stage;
 use std::num::NonZero;
 use std::sync::Mutex;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_schemas::Host;
+use regex_lite::Regex;
 
 pub use answer::{Answer, answers};
 pub use facts::{Fact, Facts};
@@ -43,7 +46,8 @@ pub fn verify(
     scenes.retain(|scene| !scene.rows.is_empty());
     ensure!(!scenes.is_empty(), "no row's name holds `{}`", filter.unwrap_or_default());
     let lab = Lab::new()?;
-    let version = version(agent, &lab)?;
+    let rig = Rig::new(lab.session(agent))?;
+    let version = version(&rig).map_err(|error| rig.explain(error))?;
     control(agent, &lab)?;
 
     let payloads = Mutex::new(Payloads::default());
@@ -60,24 +64,31 @@ pub fn verify(
     ))
 }
 
-fn version(agent: &Agent, lab: &Lab) -> Result<String> {
-    let rig = Rig::new(lab.session(agent))?;
-    rig.run(&[("XDG_CACHE_HOME", &agent.cache().to_string_lossy())], &["--version"])
-        .map_err(|error| rig.explain(error))?;
+/// Also tells one agent from another, which would take the other's arguments for a prompt.
+fn version(rig: &Rig) -> Result<String> {
+    let agent = rig.setup.agent;
+    let pattern = match agent.host() {
+        Host::ClaudeCode => r"(?m)^(\d\S+) \(Claude Code\)",
+        Host::Codex => r"(?m)^codex-cli (\d\S+)",
+        Host::Gemini => r"(?m)^(\d+\.\d+\.\S+)$",
+        Host::Copilot => r"Copilot CLI (\d\S*\w)",
+    };
+    let process =
+        rig.start(&[("XDG_CACHE_HOME", &agent.cache().to_string_lossy())], &["--version"])?;
+    process.finish_within(Duration::from_secs(40))?;
     let stdout = rig.log("stdout");
-    let found = regex_lite::Regex::new(r"\d+\.\d+\.\d+")?
-        .find(&stdout)
-        .map(|version| version.as_str().to_owned());
-    found.context("`--version` printed no version").map_err(|error| rig.explain(error))
+    let found = Regex::new(pattern)?
+        .captures(&stdout)
+        .context("`--version` does not answer as this agent does")?;
+    Ok(found[1].to_owned())
 }
 
 /// With no hook at all, the agent must call the model and run its command.
 fn control(agent: &Agent, lab: &Lab) -> Result<()> {
-    let record = lab
-        .session(agent)
-        .run("Say hello.", [Step::shell("echo CONTROL | tr A-Z a-z | tee control; echo -ran")])?;
+    let record =
+        lab.session(agent).run("Say hello.", [Step::shell("echo CONTROL-RAN | tr A-Z a-z")])?;
     ensure!(
-        record.model_saw("control\n-ran") || record.model_saw("control\r\n-ran"),
+        record.model_saw("control-ran"),
         "{} does not behave as {}: it made {} model requests and did not run a scripted command\n{:.800}",
         agent.cli().display(),
         agent.host().title(),

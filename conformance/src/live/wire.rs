@@ -8,7 +8,7 @@ mod responses;
 use std::path::PathBuf;
 
 use hookwright_schemas::Host;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::http::{Post, Response};
 use super::{Lane, Step};
@@ -42,6 +42,46 @@ pub trait Wire: Sync {
     }
 
     fn respond(&self, post: &Post, reply: &Reply, serial: usize, tokens: u32) -> Response;
+}
+
+/// The names of an agent's tools, each followed by those of its arguments.
+struct Tools {
+    shell: &'static str,
+    read: &'static str,
+    write: [&'static str; 2],
+    edit: [&'static str; 3],
+    /// The argument of every file tool that names the file.
+    path: &'static str,
+    /// An argument in which the model must say what an edit is for.
+    edit_purpose: Option<&'static str>,
+    mcp_prefix: &'static str,
+}
+
+impl Tools {
+    fn call(&self, step: Step, stage: &Stage) -> Option<Step> {
+        let on_file = |tool, path: PathBuf, mut input: Value| {
+            input[self.path] = json!(stage.project.join(path));
+            Step::tool(tool, input)
+        };
+        Some(match step {
+            Step::Shell(command) => {
+                Step::tool(self.shell, json!({ "command": command, "description": "Scripted" }))
+            }
+            Step::Read(path) => on_file(self.read, path, json!({})),
+            Step::Write { path, content } => {
+                on_file(self.write[0], path, json!({ self.write[1]: content }))
+            }
+            Step::Edit { path, old, new } => {
+                let mut input = json!({ self.edit[1]: old, self.edit[2]: new });
+                if let Some(purpose) = self.edit_purpose {
+                    input[purpose] = "Scripted".into();
+                }
+                on_file(self.edit[0], path, input)
+            }
+            Step::Mcp { tool, input } => Step::tool(format!("{}{tool}", self.mcp_prefix), input),
+            _ => return None,
+        })
+    }
 }
 
 pub fn of(host: Host) -> &'static dyn Wire {

@@ -79,7 +79,7 @@ impl Entry {
     }
 }
 
-/// Codex does not load a file that says `2.0`.
+/// Writes `2`, as configs do, and not `2.0`.
 fn whole_if_possible<S: Serializer>(count: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     match count {
         Some(count) if count.fract() == 0.0 => serializer.serialize_i64(*count as i64),

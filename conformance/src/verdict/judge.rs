@@ -106,8 +106,11 @@ fn requests<'a>(case: &Case, entry: &Entry, reading: &'a Reading) -> Vec<Request
 
 fn apply(outcome: &mut Outcome, request: &Request) {
     let text = request.text.map(str::to_owned);
+    let adds_reason = outcome.reason.is_none() && text.is_some();
+    let prevails =
+        |new: Decision| new > outcome.decision || (new == outcome.decision && adds_reason);
     if let Some((decision, reason_to_model)) =
-        decision_of(request.effect).filter(|(new, _)| *new > outcome.decision)
+        decision_of(request.effect).filter(|(new, _)| prevails(*new))
     {
         outcome.decision = decision;
         outcome.reason = text.clone().filter(|_| request.attempt != Attempt::Context);

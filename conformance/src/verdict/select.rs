@@ -68,6 +68,8 @@ const ALIASES: &[(Host, &str, &[&str])] = &[
     (Host::ClaudeCode, "Agent", &["Task"]),
     (Host::Codex, "apply_patch", &["Edit", "Write"]),
     (Host::Copilot, "Bash", &["bash"]),
+    (Host::Copilot, "bash", &["Bash"]),
+    (Host::Copilot, "edit", &["Edit"]),
     (Host::Copilot, "Write", &["create"]),
     (Host::Copilot, "Edit", &["edit", "apply_patch"]),
     (Host::Copilot, "Read", &["view"]),

@@ -107,7 +107,7 @@ impl Driver for OneShot {
             .chain([&prompt])
             .map(String::as_str)
             .chain(self.resumes.then_some(self.resume_flag));
-        self.status = rig.run(&env, &args.collect::<Vec<_>>())?;
+        self.status = rig.start(&env, &args.collect::<Vec<_>>())?.finish()?;
         // A prompt that a hook blocks can end in 1.
         ensure!(matches!(self.status.code(), Some(0 | 1)), "the agent failed ({})", self.status);
         self.resumes = true;

@@ -2,9 +2,19 @@
 
 use serde_json::json;
 
-use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Wire, list, mentions};
+use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Tools, Wire, list, mentions};
 
 pub struct Messages;
+
+const TOOLS: Tools = Tools {
+    shell: "Bash",
+    read: "Read",
+    write: ["Write", "content"],
+    edit: ["Edit", "old_string", "new_string"],
+    path: "file_path",
+    edit_purpose: None,
+    mcp_prefix: "mcp__demo__",
+};
 
 impl Wire for Messages {
     fn lane(&self, post: &Post) -> Option<Lane> {
@@ -29,22 +39,7 @@ impl Wire for Messages {
     }
 
     fn native(&self, step: Step, stage: &Stage) -> Option<Step> {
-        let file = |path| stage.project.join(path);
-        Some(match step {
-            Step::Shell(command) => {
-                Step::tool("Bash", json!({ "command": command, "description": "Scripted" }))
-            }
-            Step::Write { path, content } => {
-                Step::tool("Write", json!({ "file_path": file(path), "content": content }))
-            }
-            Step::Edit { path, old, new } => Step::tool(
-                "Edit",
-                json!({ "file_path": file(path), "old_string": old, "new_string": new }),
-            ),
-            Step::Read(path) => Step::tool("Read", json!({ "file_path": file(path) })),
-            Step::Mcp { tool, input } => Step::tool(format!("mcp__demo__{tool}"), input),
-            _ => return None,
-        })
+        TOOLS.call(step, stage)
     }
 
     fn delegate(&self) -> Vec<Step> {

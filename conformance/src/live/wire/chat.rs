@@ -2,9 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Wire, list, mentions};
+use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Tools, Wire, list, mentions};
 
 pub struct Completions;
+
+const TOOLS: Tools = Tools {
+    shell: "bash",
+    read: "view",
+    write: ["create", "file_text"],
+    edit: ["edit", "old_str", "new_str"],
+    path: "path",
+    edit_purpose: None,
+    mcp_prefix: "demo-",
+};
 
 impl Wire for Completions {
     fn lane(&self, post: &Post) -> Option<Lane> {
@@ -24,21 +34,7 @@ impl Wire for Completions {
     }
 
     fn native(&self, step: Step, stage: &Stage) -> Option<Step> {
-        let file = |path| stage.project.join(path);
-        Some(match step {
-            Step::Shell(command) => {
-                Step::tool("bash", json!({ "command": command, "description": "Scripted" }))
-            }
-            Step::Write { path, content } => {
-                Step::tool("create", json!({ "path": file(path), "file_text": content }))
-            }
-            Step::Edit { path, old, new } => {
-                Step::tool("edit", json!({ "path": file(path), "old_str": old, "new_str": new }))
-            }
-            Step::Read(path) => Step::tool("view", json!({ "path": file(path) })),
-            Step::Mcp { tool, input } => Step::tool(format!("demo-{tool}"), input),
-            _ => return None,
-        })
+        TOOLS.call(step, stage)
     }
 
     fn delegate(&self) -> Vec<Step> {

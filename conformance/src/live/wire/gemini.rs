@@ -2,9 +2,19 @@
 
 use serde_json::json;
 
-use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Wire, list, mentions};
+use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Tools, Wire, list, mentions};
 
 pub struct GenerateContent;
+
+const TOOLS: Tools = Tools {
+    shell: "run_shell_command",
+    read: "read_file",
+    write: ["write_file", "content"],
+    edit: ["replace", "old_string", "new_string"],
+    path: "file_path",
+    edit_purpose: Some("instruction"),
+    mcp_prefix: "mcp_demo_",
+};
 
 fn streams(post: &Post) -> bool {
     post.path.contains("stream")
@@ -26,20 +36,7 @@ impl Wire for GenerateContent {
     }
 
     fn native(&self, step: Step, stage: &Stage) -> Option<Step> {
-        let file = |path| stage.project.join(path);
-        Some(match step {
-            Step::Shell(command) => Step::tool("run_shell_command", json!({ "command": command })),
-            Step::Write { path, content } => {
-                Step::tool("write_file", json!({ "file_path": file(path), "content": content }))
-            }
-            Step::Edit { path, old, new } => Step::tool(
-                "replace",
-                json!({ "file_path": file(path), "instruction": "Scripted", "old_string": old, "new_string": new }),
-            ),
-            Step::Read(path) => Step::tool("read_file", json!({ "file_path": file(path) })),
-            Step::Mcp { tool, input } => Step::tool(format!("mcp_demo_{tool}"), input),
-            _ => return None,
-        })
+        TOOLS.call(step, stage)
     }
 
     fn delegate(&self) -> Vec<Step> {

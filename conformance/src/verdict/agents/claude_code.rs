@@ -82,7 +82,7 @@ const EVENTS: &[Rules] = &[
     },
     Rules {
         keys: &[(DENY.key, OneOf(&["allow", "deny", "ask"])), REASON_KEY],
-        signals: &[(DENY, Refuse), (BLOCK, Refuse), (HALT, Abort)],
+        signals: &[(DENY, Refuse), (BLOCK, Refuse), (ASK, Refuse), (HALT, Abort)],
         ..gate(&["PreSkillShellCommand"], Role::BeforeTool, Refuse)
     },
     Rules {

@@ -103,14 +103,17 @@ const EVENTS: &[Rules] = &[
 fn read(case: &Case, run: &Run) -> Reading {
     match run.end {
         End::Exit(0) | End::Http(200..=299) => read_stdout(js_trim(&run.stdout)),
-        End::Exit(2) => Reading {
-            exit_block: Some(run.stderr.trim().to_owned()),
-            plain: None,
-            ..read_stdout(js_trim(&run.stdout))
-        },
+        End::Exit(2) => read_exit_2(run),
         End::Timeout => Reading::failed(case, &run.end),
         _ => Reading { fails_closed: true, ..Reading::failed(case, &run.end) },
     }
+}
+
+/// Top-level keys still count, and nested ones do not.
+fn read_exit_2(run: &Run) -> Reading {
+    let mut json = read_stdout(js_trim(&run.stdout)).json;
+    json.iter_mut().for_each(|answer| answer[NESTED] = Value::Null);
+    Reading { json, exit_block: Some(run.stderr.trim().to_owned()), ..Reading::default() }
 }
 
 fn read_stdout(stdout: &str) -> Reading {
