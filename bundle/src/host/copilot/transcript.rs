@@ -1,12 +1,17 @@
 //! The transcripts that Copilot CLI writes. Its subagents write to the same file.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use serde::Deserialize;
 
 use super::Copilot;
 use crate::host::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
 use crate::json;
+
+/// It writes in batches, about a tenth of a second late.
+const LONGEST_LAG: Duration = Duration::from_millis(600);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -51,6 +56,19 @@ impl Transcripts for Copilot {
 
     fn records(&self, line: &[u8]) -> Vec<Record> {
         json::parse(line).ok().and_then(record).into_iter().collect()
+    }
+
+    /// The turn is all there once the start of the hook that is running now is.
+    fn await_turn(&self, transcript: &Path) -> Result<()> {
+        let is_running = |line: &[u8]| Some(json::parse::<Line>(line).ok()?.kind == "hook.start");
+        let started = Instant::now();
+        while transcript::latest(transcript, "\"hookType\":\"agentStop\"", is_running)?
+            != Some(true)
+            && started.elapsed() < LONGEST_LAG
+        {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
     }
 }
 

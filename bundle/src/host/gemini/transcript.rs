@@ -54,10 +54,7 @@ impl Transcripts for Gemini {
         };
         let at = timestamp.as_deref();
         match speaker.as_str() {
-            "user" => {
-                let text = display_content.unwrap_or(content).typed(without_injections);
-                vec![Record::said(Speaker::User, if text == NUDGE { "" } else { &text }, at, id)]
-            }
+            "user" => vec![Record::said(Speaker::User, &typed(&content, display_content), at, id)],
             // What the model has just said is always a string.
             "gemini" if !content.is_list => {
                 vec![Record::said(Speaker::Assistant, &content.text(), at, id)]
@@ -69,6 +66,15 @@ impl Transcripts for Gemini {
             _ => Vec::new(),
         }
     }
+}
+
+/// After a hook has refused to let a turn end, its reason is sent and the first prompt shown again.
+fn typed(content: &Content, shown: Option<Content>) -> String {
+    let sent = content.typed(without_injections);
+    let shown = shown.map_or_else(|| sent.clone(), |shown| shown.typed(without_injections));
+    let is_expanded = shown.trim_start().starts_with('/') || shown.contains('@');
+    let is_new = !sent.is_empty() && sent != NUDGE && (is_expanded || sent.contains(shown.trim()));
+    if is_new { shown } else { String::new() }
 }
 
 /// Hooks' context goes before or after the typed text, with its own angle brackets escaped.

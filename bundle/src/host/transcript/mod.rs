@@ -79,8 +79,14 @@ pub trait Transcripts {
         Ok(Vec::new())
     }
 
+    /// At a turn's end, waits a moment for an agent that writes its transcript late.
+    fn await_turn(&self, _transcript: &Path) -> Result<()> {
+        Ok(())
+    }
+
     /// The reply to the latest prompt, for an agent whose payload lacks it.
     fn last_reply(&self, transcript: &Path) -> Result<Option<String>> {
+        self.await_turn(transcript)?;
         let tail = reader::window(transcript, reader::End::Last)?;
         let mut records = tail.rsplit(|byte| *byte == b'\n').flat_map(|line| self.records(line));
         let last = records.find_map(|record| match record {

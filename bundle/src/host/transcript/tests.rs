@@ -104,6 +104,17 @@ fn gemini_history_written_out_after_compression_is_not_new() {
 }
 
 #[test]
+fn gemini_does_not_repeat_a_prompt_after_a_refused_stop() {
+    let user = |sent, shown| json!({ "type": "user", "content": sent, "displayContent": shown });
+    let file = lines_of(&[
+        user("Read @a.md --- Content of a.md", "Read @a.md"),
+        user("[hookwright] Run the tests.", "Read @a.md"),
+        user("Another hook's reason", "Fix it"),
+    ]);
+    assert_eq!(read(Host::Gemini, file.path()), "> Read @a.md");
+}
+
+#[test]
 fn a_custom_slash_command_reads_as_it_was_typed() {
     let content = "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>the parser</command-args>";
     let file = lines_of(&[json!({ "type": "user", "message": { "content": content } })]);

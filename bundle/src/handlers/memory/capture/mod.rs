@@ -21,6 +21,8 @@ use crate::state::Folder;
 pub const PORTION: u64 = 2 << 20;
 /// A session this long without an event has ended without saying so.
 const ABANDONED: SignedDuration = SignedDuration::from_hours(24);
+/// An agent may still be writing its transcript this long after the session's end.
+const LAST_WRITES: SignedDuration = SignedDuration::from_mins(1);
 
 /// Folds a spool into the store unless its transcript has more unread bytes than `allowance`,
 /// which shrinks by what is read. Says whether nothing is left to do.
@@ -33,7 +35,8 @@ pub fn fold_within(store: &Store, spool: &Spool, allowance: &mut u64) -> Result<
     let transcript = last.transcript.as_deref().or(before.transcript.as_deref());
     let size = transcript.and_then(spool::size_of).unwrap_or(0);
     let read = if transcript == before.transcript.as_deref() { before.cursor.offset } else { 0 };
-    let abandoned = Timestamp::now().duration_since(last.at) > ABANDONED;
+    let wait = if last.step == Step::End { LAST_WRITES } else { ABANDONED };
+    let abandoned = Timestamp::now().duration_since(last.at) > wait;
     let Some(left) = allowance.checked_sub(size.abs_diff(read)) else {
         return Ok(false);
     };
@@ -42,7 +45,8 @@ pub fn fold_within(store: &Store, spool: &Spool, allowance: &mut u64) -> Result<
     let (done, progress) =
         if was_done { (true, before) } else { store.write(|| fold_portion(store, spool, last))? };
     if done && (abandoned || matches!(last.step, Step::Reply | Step::End)) {
-        let lags = size > 0 && !progress.awaited.is_empty();
+        let lags =
+            progress.transcript.is_some() && (progress.unconfirmed || !progress.awaited.is_empty());
         spool.clear(&snapshot, !abandoned && (last.off || lags))?;
     }
     Ok(done)

@@ -35,6 +35,8 @@ pub struct Progress {
     /// Stored from a payload, and not in the transcript yet.
     pub awaited: Vec<Print>,
     last_reply: Option<Print>,
+    /// The last turn ended without its reply in the payload, so it may yet reach the transcript.
+    pub unconfirmed: bool,
     pub context: Context,
 }
 
@@ -127,6 +129,7 @@ impl<'a> Session<'a> {
     /// Ends a turn, storing from its payloads what the transcript has not delivered.
     pub fn settle(&mut self, prompt: Option<&Entry>, reply: Option<&Entry>) -> Result<()> {
         let heard = std::mem::take(&mut self.progress.heard);
+        self.progress.unconfirmed = reply.map_or(self.progress.unconfirmed, |it| it.text.is_none());
         let unheard = |speaker, entry: &&Entry| {
             entry.text.as_ref().is_some_and(|text| !heard.contains(&Print::new(speaker, text)))
         };

@@ -1,0 +1,69 @@
+use predicates::str::contains;
+
+use crate::chat::*;
+use crate::support::World;
+
+#[test]
+fn recordings_of_all_four_agents_import_once_with_progress() {
+    let world = World::without_git();
+    let files = ["claude-code", "codex", "codex-subagent", "gemini", "copilot"];
+    let files = files.map(|name| fixture(&format!("transcripts/{name}.jsonl")));
+    for report in ["17 new messages from 4 transcripts", "0 new messages"] {
+        let import = world.cli(&["memory", "import"]).args(&files).assert();
+        import.success().stdout(contains(report)).stderr(contains("100%"));
+    }
+}
+
+#[test]
+fn with_no_argument_each_transcript_goes_to_the_project_it_was_recorded_in() {
+    let world = World::without_git();
+    let other = world.home.join("other");
+    std::fs::create_dir(&other).unwrap();
+    for name in ["project", "other", "gone"] {
+        let line = Chat::new(&world, name).line("user", &format!("Said in {name}"));
+        let line =
+            line.replace(world.project.to_str().unwrap(), world.home.join(name).to_str().unwrap());
+        world.write(world.home.join(format!(".claude/projects/{name}/s.jsonl")), line);
+    }
+    assert!(world.output(&["memory", "import"]).contains("Skipped 1 transcript"));
+    assert_eq!(stored(&world), ["Said in project"]);
+    world.cli(&["memory", "export"]).current_dir(other).assert().stdout(contains("Said in other"));
+    world.output(&["memory", "import", "--here", "../.claude/projects/gone"]);
+    assert_eq!(stored(&world), ["Said in project", "Said in gone"]);
+}
+
+#[test]
+fn a_bad_file_is_named_and_the_others_are_imported() {
+    let world = World::without_git();
+    world.write("notes.txt", "Not a transcript\n");
+    Chat::new(&world, "s").write("Prompt", "Reply");
+    let import = world.cli(&["memory", "import", "notes.txt", "missing", "../s.jsonl"]).assert();
+    import.code(1).stderr(contains("notes.txt: neither")).stderr(contains("missing: "));
+    assert_eq!(stored(&world), ["Prompt", "Reply"]);
+}
+
+#[test]
+fn an_export_round_trips_however_it_is_saved() {
+    let world = decided();
+    world.output(&["memory", "remember", "--importance", "7", "Two\nlines"]);
+    world.output(&["memory", "remember", "--global", "Everywhere"]);
+    let export = world.output(&["memory", "export"]);
+    for saved in [export.clone(), format!("\u{feff}\r\n{}", export.replace('\n', "\r\n\r\n"))] {
+        let other = World::without_git();
+        other.write("export.jsonl", saved);
+        other.output(&["memory", "import", "export.jsonl", "export.jsonl"]);
+        assert_eq!(other.output(&["memory", "export"]), export);
+        assert_eq!(search(&other, QUESTION), search(&world, QUESTION));
+    }
+}
+
+#[test]
+fn a_newer_or_damaged_export_is_refused_with_its_cause() {
+    let world = World::without_git();
+    for (export, cause) in
+        [("{\"hookwright_memory\":2}\n", "newer"), ("{\"hookwright_memory\":1}\n{}\n", "line 2")]
+    {
+        world.write("export.jsonl", export);
+        world.cli(&["memory", "import", "export.jsonl"]).assert().code(1).stderr(contains(cause));
+    }
+}

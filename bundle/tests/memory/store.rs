@@ -1,0 +1,86 @@
+use std::os::unix::fs::PermissionsExt;
+
+use predicates::str::contains;
+
+use crate::chat::*;
+use crate::support::World;
+
+fn set_aside(world: &World) -> usize {
+    state_files(world).filter(|file| file.to_string_lossy().contains("corrupt")).count()
+}
+
+/// Opening and closing the store in the usual way leaves all of it in its main file.
+fn execute(world: &World, sql: &str) {
+    rusqlite::Connection::open(database(world)).unwrap().execute_batch(sql).unwrap();
+}
+
+/// The fixture has a merged index, a fresh tail, a fact and one forgotten message. Never rewrite it.
+#[test]
+fn a_store_of_format_1_opens_whole() {
+    let world = decided();
+    execute(&world, "SELECT count(*) FROM items");
+    std::fs::copy(fixture("version-1.db"), database(&world)).unwrap();
+    let expected = std::fs::read_to_string(fixture("version-1.jsonl")).unwrap();
+    assert_eq!(world.output(&["memory", "export"]), expected);
+    assert_eq!(search(&world, "writing notes")[0]["text"], "I wrote notes.txt.");
+    assert_eq!(search(&world, "Tuesday")[0]["text"], "Deploy on Tuesdays.");
+    let import =
+        world.cli(&["memory", "import"]).arg(fixture("transcripts/claude-code.jsonl")).assert();
+    import.stdout(contains("0 new messages"));
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let world = decided();
+    execute(&world, "PRAGMA user_version = 2");
+    let before = std::fs::read(database(&world)).unwrap();
+    assert!(Chat::new(&world, "s").turn(QUESTION, "Reply").notice().contains("newer Hookwright"));
+    for command in [&["remember", "x"][..], &["search", "x"], &["forget", "--project"]] {
+        world.cli(&["memory"]).args(command).assert().code(1).stderr(contains("newer Hookwright"));
+    }
+    assert_eq!((std::fs::read(database(&world)).unwrap(), set_aside(&world)), (before, 0));
+}
+
+#[test]
+fn a_corrupt_store_is_set_aside_and_the_turn_is_not_lost() {
+    for spared in [0, 4096] {
+        let world = decided();
+        execute(&world, "SELECT count(*) FROM items");
+        let mut bytes = std::fs::read(database(&world)).unwrap();
+        bytes[spared..].fill(0x5a);
+        std::fs::write(database(&world), &bytes).unwrap();
+        assert!(Chat::new(&world, "s").turn("Prompt", "Reply").notice().contains("corrupt"));
+        assert_eq!(stored(&world), ["Prompt", "Reply"]);
+        assert!(state_files(&world).any(|file| std::fs::read(file).unwrap() == bytes));
+    }
+}
+
+#[test]
+fn a_busy_store_still_answers_and_gets_the_turn_later() {
+    let world = decided();
+    let other = rusqlite::Connection::open(database(&world)).unwrap();
+    other.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    let mut chat = Chat::new(&world, "s");
+    assert!(chat.prompt(QUESTION).context().contains(DECISION));
+    assert_eq!(chat.write(QUESTION, "Reply").stop("Reply").notice(), "");
+    other.execute_batch("COMMIT").unwrap();
+    eventually(|| rows(&world) == 4);
+    assert_eq!(set_aside(&world), 0);
+}
+
+#[test]
+fn only_the_owner_can_read_it() {
+    let world = decided();
+    world.prompt("Left in the spool");
+    for file in state_files(&world) {
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0, "{file:?}");
+    }
+}
+
+#[test]
+fn switched_off_it_writes_nothing() {
+    let world = World::without_git();
+    world.user_config("[memory]\nenabled = false\n");
+    Chat::new(&world, "s").turn("Prompt", "Reply");
+    assert!(state_files(&world).all(|file| !file.to_string_lossy().contains("/memory/")));
+}
