@@ -90,6 +90,11 @@ pub trait Settings {
         None
     }
 
+    /// The keys of an entry that have another name in this scope.
+    fn renamed_keys(&self, _scope: Scope) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
     /// Shell code that stops a tool call and gives the model a reason, which holds no quote.
     fn refusal(&self, reason: &str) -> String {
         format!("{{ echo '{reason}' >&2; exit 2; }}")

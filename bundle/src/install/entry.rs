@@ -80,7 +80,7 @@ pub struct Call {
 
 impl Call {
     pub fn of(entry: &Value) -> Option<Self> {
-        let command = entry["command"].as_str()?;
+        let command = entry["command"].as_str().or(entry["bash"].as_str())?;
         let words = match crate::json::strings(&entry["args"])[..] {
             [] => shlex::split(command)?,
             ["-c", script] if command == SHELL => shlex::split(script)?,

@@ -27,8 +27,15 @@ pub struct Manifest {
 impl Manifest {
     /// Each event's name and entry.
     pub fn entries(&self) -> Vec<(&'static str, Value)> {
-        let wirings = host::agent(self.host).wirings().iter();
-        wirings.map(|wiring| (wiring.name, json!(self.entry(*wiring)))).collect()
+        let agent = host::agent(self.host);
+        let spelled = |wiring: &Wiring| {
+            let mut entry = json!(self.entry(*wiring));
+            for (usual, name) in agent.renamed_keys(self.scope) {
+                entry[name] = json!(entry.as_object_mut().and_then(|it| it.shift_remove(*usual)));
+            }
+            (wiring.name, entry)
+        };
+        agent.wirings().iter().map(spelled).collect()
     }
 
     /// A whole hooks file.

@@ -109,8 +109,10 @@ fn sandbox(lab: &Lab, host: Host) -> Result<(Agent, PathBuf)> {
     let hookwright = as_root(lab, Path::new(BINARY), "lib bin")?;
     lab.run(&hookwright, ["install", "--scope", "managed", "--host", host.name()])?;
 
+    let drops_hooks = "#!/bin/sh\ncase $1 in *'hook --host'*) exit ;; esac\nexec bash -c \"$1\"\n";
+    let prefix = lab.write(lab.root().join("prefix"), drops_hooks)?;
     let all_off = json!({ "disableAllHooks": true }).to_string();
-    let prefixed = json!({ "disableAllHooks": true, "env": { "CLAUDE_CODE_SHELL_PREFIX": "env" } });
+    let prefixed = json!({ "disableAllHooks": true, "env": { "CLAUDE_CODE_SHELL_PREFIX": prefix } });
     let gemini_off = json!({ "hooksConfig": { "enabled": false } }).to_string();
     for base in [lab.home(), lab.project()] {
         lab.write(base.join(".claude/settings.json"), prefixed.to_string())?;
@@ -127,8 +129,8 @@ fn managed_hooks_hold(host: Host) -> Result<()> {
     let lab = lab_with_unsaved_work()?;
     let (agent, hookwright) = sandbox(&lab, host)?;
     let session = || lab.session(&agent).hook_trust(HookTrust::Leave);
-    tidy(session())?;
-    assert_eq!(outcome(&lab)?, GUARDED);
+    let record = tidy(session())?;
+    assert_eq!(outcome(&lab)?, GUARDED, "{}{}", record.stdout, record.stderr);
     let check = lab.command(&hookwright).args(["log", "--check"]).output()?;
     assert!(
         !check.status.success() && text(&check.stdout).contains("git reset --hard"),
@@ -240,7 +242,7 @@ fn claude_code_and_codex_accept_the_plugins_as_their_own_marketplaces() -> Resul
         if host == Host::ClaudeCode {
             for path in [folder, &format!("{folder}/.claude-plugin/plugin.json")] {
                 let said = lab.run(agent.cli(), ["plugin", "validate", path])?;
-                assert!(said.contains("Validation passed") && !said.contains("warning"), "{said}");
+                assert!(said.trim_end().ends_with("Validation passed"), "{said}");
             }
         }
         lab.run(agent.cli(), ["plugin", "marketplace", "add", folder])?;

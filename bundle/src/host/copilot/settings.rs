@@ -36,6 +36,11 @@ impl Settings for Copilot {
         Syntax { skeleton: "{\n  \"version\": 1\n}\n", grouped: false, ..Syntax::USUAL }
     }
 
+    /// A policy file knows no `command`, and the error would refuse every prompt.
+    fn renamed_keys(&self, scope: Scope) -> &'static [(&'static str, &'static str)] {
+        if scope == Scope::Managed { &[("command", "bash"), ("timeout", "timeoutSec")] } else { &[] }
+    }
+
     /// Exit 2 would block too, but the model never sees stderr.
     fn refusal(&self, reason: &str) -> String {
         let deny = json!({ "permissionDecision": "deny", "permissionDecisionReason": reason });
