@@ -3,7 +3,8 @@
 //! The index holds what this file made of a text, so a change here needs a migration.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -44,9 +45,10 @@ impl Term {
         if is_stop_word(word) {
             return None;
         }
-        let mut forms = IRREGULAR.split(' ');
-        let word =
-            forms.find_map(|pair| pair.strip_prefix(word)?.strip_prefix(':')).unwrap_or(word);
+        static PRESENT: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+            IRREGULAR.split_ascii_whitespace().filter_map(|pair| pair.split_once(':')).collect()
+        });
+        let word = PRESENT.get(word).unwrap_or(&word);
         let stem = Stemmer::create(Algorithm::English).stem(word);
         Some(Self((hash(&stem) >> (64 - Self::BITS)) as i64))
     }
@@ -67,7 +69,14 @@ impl Vocabulary {
 }
 
 pub fn is_stop_word(word: &str) -> bool {
-    word.len() <= "yourselves".len() && STOP_WORDS.split(' ').any(|stop| stop == word)
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| set_of(STOP_WORDS));
+    ALL.contains(word)
+}
+
+pub fn set_of(words: &str) -> HashSet<&str> {
+    let mut set = HashSet::with_capacity(words.len() / 4);
+    set.extend(words.split_ascii_whitespace());
+    set
 }
 
 /// FNV-1a, mixed so that its high bits are good too. Unlike the standard hasher it never changes.
@@ -91,7 +100,13 @@ pub fn each_word(text: &str, mut visit: impl FnMut(&str, usize)) {
         }
     };
     let in_name = |c: char| !is_unspaced(c) && (is_letter(c) || matches!(c, '_' | '-' | '.'));
-    for name in text.split(|c| !in_name(c)).map(|name| name.trim_matches(['_', '-', '.'])) {
+    let names = text.split(|c| !in_name(c)).map(|name| name.trim_matches(['_', '-', '.']));
+    for name in names.filter(|name| !name.is_empty()) {
+        // Most names are plain words.
+        if name.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) {
+            emit(name);
+            continue;
+        }
         let pieces = name.split('.').filter(|piece| !piece.is_empty());
         if pieces.map(|piece| each_part(piece, &mut emit)).fold(0, |count, ()| count + 1) > 1 {
             emit(name);
@@ -159,7 +174,7 @@ fn is_letter(c: char) -> bool {
         || !c.is_ascii() && is_combining_mark(c) && !matches!(c, '\u{fe00}'..='\u{fe0f}')
 }
 
-pub fn is_ideograph(c: char) -> bool {
+fn is_ideograph(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
 }
 

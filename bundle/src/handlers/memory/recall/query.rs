@@ -1,6 +1,8 @@
 //! What a prompt or a search asks for.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use super::dates;
 use crate::handlers::memory::index::{Term, words};
@@ -39,19 +41,16 @@ impl Query {
         let tail =
             &rest[rest.floor_char_boundary(rest.len().saturating_sub(BYTES_FROM_EACH_END))..];
         let text = [head, tail].join(" ");
-        let mut seen = String::from(" ");
-        let mut distinct = Vec::new();
+        let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
         words::each_word(&text, |word, _| {
-            if !seen.split(' ').any(|earlier| earlier == word) && !words::is_stop_word(word) {
-                distinct.push(seen.len()..seen.len() + word.len());
-                seen.extend([word, " "]);
+            if !words::is_stop_word(word) && seen.insert(words::hash(word)) {
+                distinct.push(word.to_owned());
             }
         });
         if distinct.len() > 2 * WORDS_FROM_EACH_END {
             distinct.drain(WORDS_FROM_EACH_END..distinct.len() - WORDS_FROM_EACH_END);
         }
-        let mut words: Vec<Word> =
-            distinct.into_iter().filter_map(|at| Word::new(&seen[at])).collect();
+        let mut words: Vec<Word> = distinct.into_iter().filter_map(Word::new).collect();
         words.sort_by_key(|word| word.term);
         words.dedup_by_key(|word| word.term);
         Self { words, days: dates::named_in(&text, jiff::Timestamp::now()) }
@@ -68,8 +67,9 @@ impl Query {
 }
 
 impl Word {
-    fn new(text: &str) -> Option<Self> {
-        let is_filler = text.chars().nth(1).is_none() || FILLER.split(' ').any(|it| it == text);
-        Some(Self { term: Term::of(text)?, has_substance: !is_filler, text: text.to_owned() })
+    fn new(text: String) -> Option<Self> {
+        static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| words::set_of(FILLER));
+        let is_filler = text.chars().nth(1).is_none() || FILLERS.contains(text.as_str());
+        Some(Self { term: Term::of(&text)?, has_substance: !is_filler, text })
     }
 }

@@ -14,7 +14,7 @@ const K1: f32 = 0.6;
 const B: f32 = 0.5;
 const SESSION_K1: f32 = 1.2;
 const SESSION_B: f32 = 0.75;
-/// The rarest words are read first, and none once this many postings were.
+/// The rarest words are read first, up to this many postings in all.
 const POSTING_BUDGET: u32 = 100_000;
 /// In a new store every word looks common, so rarity is judged as if it held this many messages.
 pub const LEAST_MESSAGES: f32 = 300.0;
@@ -41,7 +41,8 @@ struct Scorer {
     counts: Vec<u8>,
     session_counts: Vec<u32>,
     sessions: Vec<u32>,
-    is_touched: Vec<bool>,
+    /// A bit for each block.
+    touched: Vec<u64>,
     blocks: Vec<u32>,
 }
 
@@ -74,7 +75,7 @@ impl Scores {
             let (word, rarity) =
                 (&query.words[index], rarity(messages.max(LEAST_MESSAGES), frequency as f32));
             scores.rarities[index] = Some(rarity);
-            if read < POSTING_BUDGET {
+            if read == 0 || read + frequency <= POSTING_BUDGET {
                 read += frequency;
                 let mut count = |posting| scorer.count(&scores.layout, posting);
                 store.each_posting(word.term, &mut count)?;
@@ -107,9 +108,9 @@ impl Scorer {
             live_sessions,
             counts: vec![0; layout.shapes.len()],
             session_counts: vec![0; layout.sessions.len()],
-            sessions: Vec::new(),
-            is_touched: vec![false; layout.shapes.len() / BLOCK + 1],
-            blocks: Vec::new(),
+            sessions: Vec::with_capacity(layout.sessions.len()),
+            touched: vec![0; layout.shapes.len() / BLOCK / 64 + 1],
+            blocks: Vec::with_capacity(layout.shapes.len() / BLOCK),
         };
         (scorer, messages)
     }
@@ -119,8 +120,9 @@ impl Scorer {
         let slot = layout.slot(place)?;
         self.counts[slot] = count;
         // Block `n` scores the slots from `n * BLOCK + REACH` on.
-        self.is_touched[(slot - 2 * REACH) / BLOCK] = true;
-        self.is_touched[slot / BLOCK] = true;
+        for block in [(slot - 2 * REACH) / BLOCK, slot / BLOCK] {
+            self.touched[block / 64] |= 1 << (block % 64);
+        }
         let in_session = &mut self.session_counts[place.session() as usize];
         if *in_session == 0 {
             self.sessions.push(place.session());
@@ -131,11 +133,10 @@ impl Scorer {
 
     fn score_messages(&mut self, scores: &mut Scores, word: &Word, rarity: f32) {
         self.blocks.clear();
-        for (group, flags) in self.is_touched.chunks_mut(16).enumerate() {
-            if flags.iter().fold(false, |any, flag| any | flag) {
-                let touched = (0..flags.len()).filter(|at| flags[*at]);
-                self.blocks.extend(touched.map(|at| (group * 16 + at) as u32));
-                flags.fill(false);
+        for (group, bits) in (0..).zip(&mut self.touched) {
+            while *bits != 0 {
+                self.blocks.push(group * 64 + bits.trailing_zeros());
+                *bits &= *bits - 1;
             }
         }
         let per_length = K1 * B / self.mean_length;
