@@ -3,6 +3,7 @@
 
 mod allow;
 mod data;
+mod policy;
 mod real_agents;
 mod rules;
 #[path = "../support/mod.rs"]

@@ -111,3 +111,15 @@ fn a_directory_added_at_start_up_can_be_written() {
     session.finish().unwrap();
     assert!(added.join("a.txt").exists());
 }
+
+#[test]
+#[ignore = "needs the real agents"]
+fn results_are_masked_in_the_other_agents_too() {
+    for host in [Host::Gemini, Host::Copilot] {
+        let (agent, lab) = installed(host, "");
+        lab.write("log.txt", token()).unwrap();
+        let steps = [Step::shell("cat log.txt; exit 3"), Step::read("log.txt")];
+        let record = lab.session(&agent).mode(Mode::Bypass).run("Look.", steps).unwrap();
+        assert!(record.model_saw("[masked:github-token]") && !record.model_saw(&token()), "{host}");
+    }
+}

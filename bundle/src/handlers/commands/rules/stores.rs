@@ -41,6 +41,7 @@ impl Statement {
     }
 }
 
+type Parser = fn(&str) -> Vec<Vec<String>>;
 type ReadFile<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub fn statements(invocation: &Invocation, read: ReadFile) -> Vec<Statement> {
@@ -48,7 +49,7 @@ pub fn statements(invocation: &Invocation, read: ReadFile) -> Vec<Statement> {
     let runs_sql = |(tools, words): &(&str, &str)| {
         is_any(tools, program) && invocation.args.iter().any(|arg| is_any(words, arg))
     };
-    let (language, parse): (_, fn(&str) -> Vec<Vec<String>>) = match program {
+    let (language, parse): (_, Parser) = match program {
         "mongo" | "mongosh" => ("mongo:", mongo_calls),
         "redis-cli" | "valkey-cli" | "keydb-cli" | "iredis" => return redis_commands(invocation),
         _ if is_any(FILE_CLIENTS, program) && is_scratch_database(invocation) => return Vec::new(),
