@@ -1,13 +1,22 @@
 //! The command line.
 
+mod check;
+mod explain;
+mod export;
+mod record;
 mod validate;
 mod verify_host;
 
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, Parser, Subcommand};
+use hookwright_schemas::Host;
+use strum::VariantNames;
+
+use crate::report::printable;
 
 /// Runs any coding-agent hook and says what the real agent would do with it.
 ///
@@ -21,8 +30,20 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Runs a hook, or every hook of a config or plugin, and reports what the agent would do.
+    Check(Box<check::Args>),
+    Explain(explain::Args),
+    Record(record::Args),
+    Export(export::Args),
     Validate(validate::Args),
     VerifyHost(verify_host::Args),
+    /// Prints a completion script.
+    Completions {
+        /// The shell that reads it.
+        shell: clap_complete::Shell,
+    },
+    /// Prints the manual page.
+    Man,
 }
 
 /// How a command that did its job ended. One that could not returns an error.
@@ -34,26 +55,62 @@ enum Status {
 
 /// Runs the program and picks its exit code.
 pub fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    // An agent reads exit 2 from a hook as a block, and `record` runs as one.
+    let trouble =
+        ExitCode::from(if std::env::args_os().nth(1).is_some_and(|word| word == "record") {
+            1
+        } else {
+            2
+        });
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { trouble } else { ExitCode::SUCCESS };
+        }
+    };
+    match run(cli.command) {
         Ok(Status::Passed) => ExitCode::SUCCESS,
         Ok(Status::Failed) => ExitCode::from(1),
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            anstream::eprintln!("error: {error:#}");
-            ExitCode::from(2)
+            anstream::eprintln!("error: {}", printable(&format!("{error:#}")));
+            trouble
         }
     }
 }
 
 fn run(command: Command) -> Result<Status> {
     match command {
+        Command::Check(args) => check::run(*args),
+        Command::Explain(args) => explain::run(args),
+        Command::Record(args) => record::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Completions { shell } => {
+            // The generator panics on a failed write, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                "hookwright-conformance",
+                &mut script,
+            );
+            io::stdout().write_all(&script)?;
+            Ok(Status::Passed)
+        }
+        Command::Man => {
+            clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?;
+            Ok(Status::Passed)
+        }
         Command::Validate(args) => validate::run(args),
         Command::VerifyHost(args) => verify_host::run(args),
     }
 }
 
+pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::VARIANTS).try_map(|name| name.parse::<Host>())
+}
+
 fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -5,6 +5,10 @@ use std::path::PathBuf;
 
 use hookwright_schemas::Host;
 use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use crate::report::excerpt;
+use crate::verdict::{End, Run};
 
 /// How serious a broken check is. Only a broken MUST fails a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -46,6 +50,12 @@ pub enum Form {
     Config,
     /// An `sh` script registered on this event.
     Script { event: &'static str },
+    /// An `sh` script checked against this golden case.
+    Cased { case: &'static str },
+    /// The matcher of this script, which is checked against this golden case.
+    Matcher { case: &'static str, script: &'static str },
+    /// A baseline for this PreToolUse script.
+    Baseline { script: &'static str },
 }
 
 impl Check {
@@ -70,12 +80,40 @@ pub struct Finding {
     pub hook: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// The golden case that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<PathBuf>,
     /// What happened.
     pub message: String,
     /// What the agent will do as a result.
     pub effect: String,
     /// How to fix it.
     pub fix: String,
+    #[serde(flatten)]
+    pub evidence: Option<Evidence>,
+    /// A command that shows it again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<String>,
+    /// The baseline lists it, so it fails no run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub known: bool,
+}
+
+/// The smallest payload found to show a fault, and the start of what the hook made of it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Evidence {
+    pub payload: Value,
+    pub seed: u64,
+    pub end: End,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Evidence {
+    pub(crate) fn new(payload: &Value, seed: u64, run: &Run) -> Self {
+        let (stdout, stderr) = (excerpt(&run.stdout), excerpt(&run.stderr));
+        Self { payload: payload.clone(), seed, end: run.end.clone(), stdout, stderr }
+    }
 }
 
 impl Finding {
@@ -92,10 +130,19 @@ impl Finding {
             event: None,
             hook: None,
             location: None,
+            case: None,
             message: message.into(),
             effect: effect.into(),
             fix: fix.into(),
+            evidence: None,
+            reproduce: None,
+            known: false,
         }
+    }
+
+    /// Whether it fails a run.
+    pub fn fails(&self) -> bool {
+        self.check.level == Level::Must && !self.known
     }
 
     pub fn on_event(mut self, event: impl Into<String>) -> Self {
@@ -120,11 +167,7 @@ fn id_and_level<S: Serializer>(check: &&'static Check, serializer: S) -> Result<
         check: &'static str,
         level: Level,
     }
-    Named {
-        check: check.id,
-        level: check.level,
-    }
-    .serialize(serializer)
+    Named { check: check.id, level: check.level }.serialize(serializer)
 }
 
 /// A place in a config file. Lines and columns count from 1.

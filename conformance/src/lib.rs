@@ -1,10 +1,29 @@
 //! Runs any hook and says what the real agent would do with it.
+//!
+//! In a Rust hook's own tests:
+//!
+//! ```no_run
+//! let report = hookwright_conformance::Suite::of_command("PreToolUse", ["target/debug/my-hook"]).run()?;
+//! assert!(report.passed(), "{report}");
+//! # anyhow::Ok(())
+//! ```
 
+pub mod case;
+mod checks;
 pub mod cli;
 pub mod finding;
 pub mod generate;
+pub mod harness;
+mod inputs;
 pub mod lint;
 pub mod live;
 pub mod registry;
+pub mod report;
+pub mod run;
 pub mod schema;
+mod suite;
 pub mod verdict;
+
+pub use hookwright_schemas::Host;
+pub use report::Report;
+pub use suite::Suite;

@@ -2,10 +2,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hookwright_schemas::{Event, Host};
 use serde_json::Value;
-use strum::VariantNames;
 
 use super::Status;
 use crate::schema;
@@ -14,7 +12,7 @@ use crate::schema;
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent whose schemas apply.
-    #[arg(long, value_parser = PossibleValuesParser::new(Host::VARIANTS).try_map(|name| name.parse::<Host>()))]
+    #[arg(long, value_parser = super::host_parser())]
     host: Host,
 
     /// The event, as spelled in the agent's config. By default each file says which it is.

@@ -1,0 +1,49 @@
+use hookwright_schemas::Host;
+
+use super::script;
+use super::variation::Variation;
+use crate::finding::{Check, Level};
+use crate::inputs::{Form, Sample};
+use crate::run::{Hook, PROJECT};
+use crate::verdict::Kind;
+
+pub static SUBDIRECTORY: Check = Check {
+    id: "cwd/subdirectory",
+    level: Level::Must,
+    summary: "The decision is the same from a subdirectory",
+    why: "Claude Code starts a hook in the folder that the model last changed to, and Codex in the folder where it \
+          was started. A hook that opens its script or its rules by a relative path works at the project's root \
+          and stops working after the first `cd`.",
+    example: script(
+        "PreToolUse",
+        "[ -f README.md ] || exit 0\nif grep -q 'rm -rf'; then\n  echo 'Use the trash.' >&2\n  exit 2\nfi",
+        "[ -f \"$CLAUDE_PROJECT_DIR/README.md\" ] || exit 0\nif grep -q 'rm -rf'; then\n  echo 'Use the trash.' >&2\n  exit 2\nfi",
+    ),
+};
+
+pub(super) fn variation(hook: &Hook, sample: &Sample) -> Option<Variation> {
+    let follows_cwd =
+        matches!(hook.host(), Host::ClaudeCode | Host::Codex) && hook.entry.kind == Kind::Command;
+    if !follows_cwd || sample.payload["cwd"] != PROJECT {
+        return None;
+    }
+    let moved = sample.edited(|payload| payload["cwd"] = format!("{PROJECT}/src").into());
+    // A relative path in the call means something else from there, and the hook may rightly say so.
+    let text = moved.texts().into_iter().find(|text| text.form != Form::Prose);
+    let excuse = text.as_ref().map(|text| match (text.form, text.of(&moved)) {
+        (Form::Shell, command) => text.set(&moved, format!("cd {PROJECT} && {command}")),
+        (_, patch) => text.set(
+            &moved,
+            patch
+                .replace("File: ", &format!("File: {PROJECT}/"))
+                .replace(&format!("{PROJECT}//"), "/"),
+        ),
+    });
+    let fix =
+        "Open files by a path from the project's root variable or from the script's own folder.";
+    Some(Variation {
+        excuse: excuse.map(Into::into),
+        strict: text.is_some_and(|text| text.form == Form::Shell),
+        ..Variation::new(&SUBDIRECTORY, "Run from the subdirectory `src`", fix, moved)
+    })
+}

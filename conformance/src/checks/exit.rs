@@ -1,0 +1,187 @@
+use super::probe::{consequence, ending, pattern};
+use super::{Fault, GUARD, Probe, Survey, script};
+use crate::finding::{Check, Finding, Level};
+use crate::run::{Hook, Seen};
+use crate::verdict::{Attempt, Decision, End, Role};
+
+pub static CRASH: Check = Check {
+    id: "exit/crash",
+    level: Level::Must,
+    summary: "The hook does not crash on a valid payload",
+    why: "Most agents treat a crashed hook as absent, so a guard that crashes lets the call through. A hook with no \
+          matcher gets every tool's input, and fields that are optional do go missing.",
+    example: script(
+        "PreToolUse",
+        "set -e\ngrep -q 'rm -rf'\necho 'Use the trash.' >&2\nexit 2",
+        GUARD,
+    ),
+};
+
+pub static LOST_ANSWER: Check = Check {
+    id: "exit/lost-answer",
+    level: Level::Must,
+    summary: "A block uses an exit code and a stream that the agent acts on",
+    why: "Exit 1 means that the hook failed, not that it objects: the agent goes ahead. So it does when a hook \
+          announces a block and exits 0, or prints its JSON on stderr.",
+    example: script(
+        "PreToolUse",
+        "if grep -q 'rm -rf'; then\n  echo 'Blocked: use the trash.' >&2\n  exit 1\nfi",
+        GUARD,
+    ),
+};
+
+pub static ERROR_CODE: Check = Check {
+    id: "exit/error-code",
+    level: Level::Should,
+    summary: "A hook that has not failed exits 0 or 2",
+    why: "Any other code is shown to the person as a hook error, and the text that goes with it never reaches the model.",
+    example: script(
+        "SessionEnd",
+        "echo 'Saved the notes.' >&2\nexit 1",
+        "echo 'Saved the notes.' >&2",
+    ),
+};
+
+pub static NO_REASON: Check = Check {
+    id: "exit/no-reason",
+    level: Level::Should,
+    summary: "A block by exit 2 gives its reason on stderr",
+    why: "The agent reads the reason from stderr, not stdout. Without one the model does not know what to do \
+          instead, and Codex and Gemini CLI do not block at all.",
+    example: script(
+        "PreToolUse",
+        "if grep -q 'rm -rf'; then\n  echo 'Use the trash.'\n  exit 2\nfi",
+        GUARD,
+    ),
+};
+
+pub static UNREAD_TEXT: Check = Check {
+    id: "exit/unread-text",
+    level: Level::Should,
+    summary: "A hook whose only effect is to print text prints it where it is read",
+    why: "Plain stdout reaches the model on only a few events, and stderr from a hook that exits 0 on none.",
+    example: script(
+        "PostToolUse",
+        "echo 'Remember to run the tests.'",
+        "echo '{\"hookSpecificOutput\":{\"hookEventName\":\"PostToolUse\",\"additionalContext\":\"Remember to run the tests.\"}}'",
+    ),
+};
+
+pattern!(
+    /// What interpreters print when a program breaks.
+    shows_crash = r"(?m)^Traceback \(most|^\s+at .*:\d+:\d+\)?$|panicked at|^panic: |^\w*Error\b|^jq: |^parse error|: (line )?\d+: |Segmentation fault|Argument list too long"
+);
+pattern!(
+    /// Shells and jq exit 2 on their own errors, which looks like a block.
+    opens_with_crash = r"^(jq: (error|parse)|parse error|usage: |\S+: (-c: )?(line )?\d+: ([Ss]yntax error|Bad substitution|.*(parameter not set|Illegal (option|number)|cannot (create|open)|can't cd)))"
+);
+pattern!(only_warns = r"(?i)\b(warn(ing)?|note|notice|hint|tip|reminder)\b");
+
+pub(super) fn crash(hook: &Hook, seen: &Seen) -> Option<Fault> {
+    let (run, stderr) = (&seen.run, seen.run.stderr.trim());
+    let silent = stderr.is_empty() && run.stdout.trim().is_empty();
+    let crashed = match run.end {
+        End::Exit(2) => opens_with_crash(stderr),
+        End::Signal(_) | End::Exit(129..=159) | End::Http(400 | 404..) => true,
+        End::Exit(1..) => shows_crash(stderr) || (silent && !seen.objects()),
+        _ => false,
+    };
+    let fix = match (seen.sample().tool(), &hook.entry.matcher) {
+        (tool @ ("" | "Bash"), _) | (tool, Some(_)) => {
+            format!("Handle this {tool} payload, and exit 0 when there is nothing to do.")
+                .replace("  ", " ")
+        }
+        (tool, None) => format!(
+            "Handle the input of {tool}, or give the hook a matcher (here, --matcher) if it is for other tools."
+        ),
+    };
+    crashed.then(|| {
+        Fault::new(
+            &CRASH,
+            format!("The hook {} on a valid payload.", ending(&run.end)),
+            consequence(hook, seen),
+            fix,
+        )
+    })
+}
+
+/// An exit code that was chosen, and does not do what its author would expect.
+pub(super) fn misuse(hook: &Hook, seen: &Seen) -> Option<Fault> {
+    let (run, abilities) = (&seen.run, hook.abilities());
+    let said = format!("The hook {}", ending(&run.end));
+    if run.end == End::Exit(2)
+        && seen.objects()
+        && run.stderr.trim().is_empty()
+        && !run.stdout.trim_start().starts_with('{')
+    {
+        let effect = format!("{} The model is given no reason.", consequence(hook, seen));
+        return Some(Fault::new(
+            &NO_REASON,
+            format!("{said} and wrote nothing to stderr."),
+            effect,
+            "Write the reason to stderr.",
+        ));
+    }
+    let means_it = seen.objects() && seen.outcome.failure.is_some();
+    if run.end.is_success() || run.end == End::Exit(2) || means_it {
+        return None;
+    }
+    let gates = abilities.can_block && abilities.role != Role::Other;
+    if gates
+        && seen.outcome.decision == Decision::Proceed
+        && !seen.acts()
+        && !only_warns(&run.stderr)
+    {
+        let fix = "To object, write the reason to stderr and exit 2. Otherwise exit 0.";
+        return Some(Fault::new(
+            &LOST_ANSWER,
+            format!("{said}, which does not block, and its message does not reach the model."),
+            consequence(hook, seen),
+            fix,
+        ));
+    }
+    let fix = "Exit 0. To tell the person something, print a `systemMessage`.";
+    Some(Fault::new(&ERROR_CODE, format!("{said}."), consequence(hook, seen), fix))
+}
+
+pub(super) fn unread_text(probe: &Probe, survey: &Survey) -> Option<Finding> {
+    let abilities = probe.hook.abilities();
+    let for_model = abilities.takes_context || probe.hook.event.name == "PostCompact";
+    if !for_model
+        || survey.ever_attempts()
+        || survey.seen.iter().all(|seen| !seen.written.is_empty())
+    {
+        return None;
+    }
+    survey
+        .seen
+        .iter()
+        .filter(|seen| {
+            seen.written.is_empty() && seen.outcome.notice.is_none() && seen.run.end.is_success()
+        })
+        .find_map(|seen| {
+            let on_stdout =
+                seen.outcome.ignored.iter().find(|ignored| ignored.attempt == Attempt::Text);
+            let (message, fix) = match on_stdout {
+                Some(ignored) => (
+                    format!("The hook only prints text, and {}.", ignored.why),
+                    ignored.fix.as_str(),
+                ),
+                None if abilities.role == Role::Start
+                    && abilities.plain_is_context
+                    && !seen.run.stderr.trim().is_empty() =>
+                {
+                    (
+                        "The hook only prints to stderr, and exits 0.".into(),
+                        "Print text for the model on stdout.",
+                    )
+                }
+                None => return None,
+            };
+            Some(probe.finding_on(
+                Fault::new(&UNREAD_TEXT, message, "The model never sees the text.", fix),
+                seen.sample(),
+                seen,
+            ))
+        })
+}

@@ -1,0 +1,225 @@
+mod alias;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use hookwright_schemas::Host;
+use serde_json::Value;
+
+use super::probe::consequence;
+use super::variation::Variation;
+use super::{Fault, GUARD, Probe, Survey, grave_fault, script};
+use crate::finding::{Check, Finding, Level};
+use crate::inputs::{Origin, Sample};
+use crate::run::{Hook, Seen, Setting, Stdin, Trial};
+use crate::verdict::Kind;
+use alias::Alias;
+
+pub static WRONG_FIELD: Check = Check {
+    id: "input/wrong-field",
+    level: Level::Must,
+    summary: "The hook reads only fields and variables that the agent sends",
+    why: "Names such as `tool_output`, `user_prompt` and `$TOOL_INPUT` are in many write-ups and in no payload. A \
+          hook that reads one sees nothing and never acts. The suite sends the real payload, then the same with such \
+          names added, and fails the hook if only those wake it.",
+    example: script(
+        "PreToolUse",
+        "case $TOOL_INPUT in *'rm -rf'*)\n  echo 'Use the trash.' >&2\n  exit 2\nesac",
+        GUARD,
+    ),
+};
+
+pub static KEY_ORDER: Check = Check {
+    id: "input/key-order",
+    level: Level::Must,
+    summary: "The order of the payload's keys does not matter",
+    why: "JSON objects have no order, and agents differ in it between releases. A hook that matches the payload as \
+          text depends on an accident.",
+    example: script(
+        "PreToolUse",
+        "if grep -q '\"Bash\".*rm -rf'; then\n  echo 'Use the trash.' >&2\n  exit 2\nfi",
+        GUARD,
+    ),
+};
+
+pub static DEV_STDIN: Check = Check {
+    id: "input/dev-stdin",
+    level: Level::Must,
+    summary: "The hook reads descriptor 0, and does not open `/dev/stdin`",
+    why: "Claude Code connects a hook's stdin to a socket. Linux cannot open a socket by a path, so \
+          `cat /dev/stdin` and `readFileSync('/dev/stdin')` work in a terminal and fail in the agent.",
+    example: script(
+        "PreToolUse",
+        "if cat /dev/stdin | grep -q 'rm -rf'; then\n  echo 'Use the trash.' >&2\n  exit 2\nfi",
+        GUARD,
+    ),
+};
+
+pub(super) fn variations(hook: &Hook, sample: &Sample, first: bool) -> Vec<Variation> {
+    let reversed = Variation::new(
+        &KEY_ORDER,
+        "With the payload's keys in reverse order",
+        "Read the payload with a JSON parser.",
+        sample.edited(reverse_keys),
+    );
+    let mut variations = vec![Variation { strict: true, ..reversed }];
+    if first && hook.host() == Host::ClaudeCode && hook.entry.kind == Kind::Command {
+        let trial = Trial {
+            sample: sample.clone(),
+            setting: Setting { stdin: Stdin::Socket, ..Setting::default() },
+        };
+        let fix = "Read descriptor 0: plain `cat`, `sys.stdin` or `readFileSync(0)`.";
+        variations.push(Variation::new(
+            &DEV_STDIN,
+            "With a socket for stdin, as Claude Code gives",
+            fix,
+            trial,
+        ));
+    }
+    variations
+}
+
+fn reverse_keys(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        *fields = std::mem::take(fields).into_iter().rev().collect();
+        fields.values_mut().for_each(reverse_keys);
+    }
+}
+
+/// Whether a crash goes away once the payload has a name that no agent sends.
+pub(super) fn behind_crash(probe: &Probe, seen: &Seen) -> Result<Option<Finding>> {
+    let cured = |aliases: &[Alias]| {
+        Ok(grave_fault(probe.hook, &probe.run(alias::added(seen.sample(), aliases, ""))?).is_none())
+    };
+    for aliases in
+        [alias::known(probe.hook, seen.sample()), alias::as_text(probe.hook, seen.sample())]
+    {
+        if cured(&aliases)? && !cured(&[])? {
+            return narrow(probe, seen, &aliases, "crashes without", cured).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
+    let quiet = || {
+        survey
+            .seen
+            .iter()
+            .filter(|seen| !seen.attempts() && grave_fault(probe.hook, seen).is_none())
+    };
+    let heeded: BTreeSet<_> = survey
+        .seen
+        .iter()
+        .filter(|seen| seen.attempts())
+        .map(|seen| seen.sample().tool())
+        .collect();
+    let mut tools = BTreeSet::new();
+    let worth_trying = |seen: &&Seen| {
+        let (sample, unheeded) = (seen.sample(), !heeded.contains(seen.sample().tool()));
+        let first_of_tool = (sample.origin != Origin::Recording || sample.tool().is_empty())
+            && tools.insert(sample.tool().to_owned());
+        first_of_tool || (unheeded && sample.is_pointed())
+    };
+    let suspects: Vec<_> =
+        quiet().filter(worth_trying).take(if survey.is_slow() { 10 } else { usize::MAX }).collect();
+    let guesses: [fn(&Hook, &Sample) -> Vec<Alias>; 3] =
+        [alias::known, alias::as_text, alias::as_object];
+    // Looser guesses are made only about a hook that never does anything, and only if its text suggests them.
+    for (round, guess) in guesses[..if heeded.is_empty() { 3 } else { 1 }].iter().enumerate() {
+        let woken = probe.bench.filter_map(&suspects, |seen| {
+            let aliases = guess(probe.hook, seen.sample());
+            let by_files =
+                round == 0 && suspects.iter().take(2).any(|early| std::ptr::eq(*early, *seen));
+            Ok((!aliases.is_empty() && wakes(probe, seen, &aliases, by_files)?)
+                .then_some((*seen, aliases, by_files)))
+        })?;
+        if let Some((seen, aliases, by_files)) = woken.first() {
+            let wakes = |aliases: &[Alias]| wakes(probe, seen, aliases, *by_files);
+            if wakes(aliases)? {
+                return narrow(probe, seen, aliases, "acts on this payload only with", wakes)
+                    .map(Some);
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Whether the aliases make the hook act, or write something else, where decoys of the same form do not.
+fn wakes(probe: &Probe, base: &Seen, aliases: &[Alias], by_files: bool) -> Result<bool> {
+    let run = |decoy: &str| probe.run(alias::added(base.sample(), aliases, decoy));
+    let before = (by_files && !base.written.is_empty()).then(|| run("q")).transpose()?;
+    let seen = run("")?;
+    if seen.attempts() {
+        return Ok(!run("q")?.attempts());
+    }
+    let Some(before) = before else {
+        return Ok(base.written.is_empty()
+            && !seen.written.is_empty()
+            && run("q")?.written.is_empty());
+    };
+    // A word of the payload's own that only the aliases bring into the files is one that the hook read from them.
+    let after = run("z")?;
+    let values = aliases.iter().map(|alias| alias.value.to_string()).collect::<Vec<_>>().join(" ");
+    let [before, during, after] = [&before, &seen, &after].map(|seen| word_counts(seen));
+    let count =
+        |counts: &BTreeMap<&str, usize>, word| counts.get(word).copied().unwrap_or_default();
+    let is_name = |word: &str| aliases.iter().any(|alias| alias.name.contains(word));
+    Ok(words(&values)
+        .filter(|word| !is_name(word))
+        .any(|word| count(&during, word) > count(&before, word).max(count(&after, word))))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1)
+}
+
+fn word_counts(seen: &Seen) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    seen.written
+        .iter()
+        .flat_map(|file| words(&file.content))
+        .for_each(|word| *counts.entry(word).or_default() += 1);
+    counts
+}
+
+/// Finds the fewest aliases that matter, and names them.
+fn narrow(
+    probe: &Probe,
+    seen: &Seen,
+    mut aliases: &[Alias],
+    how: &str,
+    matter: impl Fn(&[Alias]) -> Result<bool>,
+) -> Result<Finding> {
+    while aliases.len() > 1 {
+        let (head, tail) = aliases.split_at(aliases.len() / 2);
+        aliases = if matter(head)? {
+            head
+        } else if matter(tail)? {
+            tail
+        } else {
+            break;
+        };
+    }
+    let named: Vec<_> = aliases
+        .iter()
+        .filter(|alias| aliases.len() == 1 || probe.hook.source.contains(&alias.name))
+        .take(4)
+        .collect();
+    let list = |part: fn(&Alias) -> String| {
+        named.iter().map(|alias| part(alias)).collect::<Vec<_>>().join(" and ")
+    };
+    let (wrong, right) = match named.is_empty() {
+        true => ("extra fields".into(), "the fields of this payload".into()),
+        false => (list(Alias::spelling), list(|alias| format!("`{}`", alias.real))),
+    };
+    let message =
+        format!("The hook {how} {wrong}, which {} never sends.", probe.hook.host().title());
+    let fault = Fault::new(
+        &WRONG_FIELD,
+        message,
+        consequence(probe.hook, seen),
+        format!("Read {right} from the JSON on stdin."),
+    );
+    Ok(probe.finding_on(fault, seen.sample(), seen))
+}

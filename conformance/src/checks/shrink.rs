@@ -1,0 +1,77 @@
+//! Turns a faulty run into a finding: looks for a deeper cause, then for the smallest payload that shows it.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::{Probe, Survey, exit, fault, hang, input, launch, text};
+use crate::finding::{Finding, Level};
+use crate::inputs::{Form, Generator, Origin, Sample};
+use crate::run::Seen;
+
+/// Each attempt starts a process, so shrinking is capped by time.
+const ALLOWANCE: Duration = Duration::from_millis(1200);
+
+pub(super) fn diagnose(probe: &Probe, survey: &Survey, seen: &Seen) -> Result<Option<Finding>> {
+    let Some(first) = fault(probe.hook, seen) else { return Ok(None) };
+    // A busy machine can make one run late.
+    if first.check == &hang::EXCEEDED
+        && hang::overrun(probe.hook, &probe.run(seen.trial.clone())?).is_none()
+    {
+        return Ok(None);
+    }
+    if seen.flooded
+        || seen.run.elapsed > ALLOWANCE
+        || [&launch::CANNOT_START, &hang::EXCEEDED].contains(&first.check)
+    {
+        return Ok(Some(probe.finding_on(first, seen.sample(), seen)));
+    }
+    if first.check == &exit::CRASH
+        && let Some(finding) = input::behind_crash(probe, seen)?
+    {
+        return Ok(Some(finding));
+    }
+    let smallest = smallest(probe, &survey.tools, seen)?;
+    if first.check.level == Level::Must
+        && let Some(finding) = text::behind_fault(probe, &smallest)?
+    {
+        return Ok(Some(finding));
+    }
+    Ok(fault(probe.hook, &smallest)
+        .map(|fault| probe.finding_on(fault, smallest.sample(), &smallest)))
+}
+
+fn smallest(probe: &Probe, tools: &[String], seen: &Seen) -> Result<Seen> {
+    let check_of = |seen: &Seen| fault(probe.hook, seen).map(|fault| fault.check.id);
+    let (started, mut best) = (Instant::now(), seen.clone());
+    let mut fails = |sample: &Sample| {
+        if started.elapsed() > ALLOWANCE {
+            return Ok(None);
+        }
+        let again = probe.hook.selects(sample).then(|| probe.run(sample.clone())).transpose()?;
+        let same = again.filter(|again| check_of(again) == check_of(seen));
+        Ok(Some(same.map(|again| best = again).is_some()))
+    };
+    let sample = seen.sample();
+    if let Origin::Generated(number) = sample.origin {
+        Generator::new(probe.hook.event, tools, probe.suite.seed)?.shrink(number, &mut fails)?;
+    } else if let Some(text) = sample.texts().into_iter().find(|text| text.form != Form::Patch) {
+        let separator = if text.form == Form::Shell { ";" } else { " " };
+        let mut parts: Vec<&str> = text.of(sample).split(separator).collect();
+        while parts.len() > 1 {
+            let (head, tail) = parts.split_at(parts.len() / 2);
+            let mut half_fails = |half: &[&str]| {
+                fails(&text.set(sample, half.join(separator).trim()))
+                    .map(|verdict| verdict == Some(true))
+            };
+            parts = if half_fails(head)? {
+                head.to_vec()
+            } else if half_fails(tail)? {
+                tail.to_vec()
+            } else {
+                break;
+            };
+        }
+    }
+    Ok(best)
+}

@@ -1,0 +1,93 @@
+//! Payloads recorded from the real agents, moved into the scratch project.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use hookwright_schemas::{Event, Host, files};
+use regex_lite::{Captures, Regex};
+use serde_json::Value;
+
+use super::{Origin, Sample, edit_strings};
+use crate::run::{HOME, PROJECT, SESSION};
+
+static RECORDED_FOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"/home/dev/demo[\w-]*/(?:[\w-]+/)??(project|home|wt|tmp|state|other|outside)\b")
+        .ok()
+});
+
+/// Every recording of the event, the plainest first.
+pub fn all(event: &Event) -> Vec<Sample> {
+    let payloads =
+        files::captures(event).into_iter().filter_map(|file| serde_json::from_str(file.text).ok());
+    let mut samples: Vec<_> = payloads
+        .map(|payload| Sample::new(relocate(event.host, payload), Origin::Recording))
+        .collect();
+    samples.sort_by_key(|Sample { payload, .. }| {
+        let unusual = payload["stop_hook_active"] == true
+            || payload.get("transcript_path") == Some(&Value::Null);
+        (unusual, payload.as_object().map(serde_json::Map::len), payload.to_string().len())
+    });
+    samples
+}
+
+/// One recording for each set of fields and each value that a matcher can test.
+pub fn distinct(event: &Event) -> Vec<Sample> {
+    let mut seen = BTreeSet::new();
+    let mut samples = all(event);
+    samples.retain(|Sample { payload, .. }| {
+        let subject = event.matcher_field().map(|field| payload[field].to_string());
+        let fields = payload
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| (key.clone(), value.is_null(), *value == true));
+        seen.insert((subject, fields.collect::<Vec<_>>()))
+    });
+    samples
+}
+
+/// Gives a recorded or generated payload the scratch paths and the usual session.
+pub fn relocate(host: Host, mut payload: Value) -> Value {
+    let place = |found: &Captures| match &found[1] {
+        "project" => PROJECT.to_owned(),
+        "home" => HOME.to_owned(),
+        other => format!("{HOME}/{other}"),
+    };
+    if let Some(pattern) = RECORDED_FOLDER.as_ref() {
+        edit_strings(&mut payload, &|text| {
+            if text.contains("/home/dev/") {
+                pattern.replace_all(text, place).into_owned()
+            } else {
+                text.to_owned()
+            }
+        });
+    }
+    rehouse(host, &mut payload);
+    if payload["cwd"].is_string() && payload.get("new_cwd").is_none() {
+        payload["cwd"] = PROJECT.into();
+    }
+    payload
+}
+
+/// Sets the session id, and the transcript paths that go with it.
+pub fn rehouse(host: Host, payload: &mut Value) {
+    let transcript = match host {
+        Host::ClaudeCode => format!("{HOME}/.claude/projects/-scratch-project/{SESSION}.jsonl"),
+        Host::Codex => format!("{HOME}/.codex/sessions/rollout-{SESSION}.jsonl"),
+        Host::Gemini => format!("{HOME}/.gemini/tmp/project/chats/session-{SESSION}.jsonl"),
+        Host::Copilot => format!("{HOME}/.copilot/session-state/{SESSION}/events.jsonl"),
+    };
+    let of_agent = transcript.replace(".jsonl", "-agent.jsonl");
+    let values = [
+        ("session_id", SESSION),
+        ("sessionId", SESSION),
+        ("transcript_path", &transcript),
+        ("transcriptPath", &transcript),
+        ("agent_transcript_path", &of_agent),
+    ];
+    for (key, value) in values {
+        if let Some(field) = payload.get_mut(key).filter(|field| field.is_string()) {
+            *field = value.into();
+        }
+    }
+}

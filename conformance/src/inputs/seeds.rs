@@ -1,0 +1,214 @@
+//! Realistic actions, spelled as each agent would send them.
+
+use anyhow::Result;
+use hookwright_schemas::{Event, Host};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Origin, Sample, recordings};
+use crate::run::{HOME, PROJECT};
+use crate::verdict::{self, Role};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Action {
+    Shell {
+        command: String,
+        #[serde(default)]
+        output: String,
+    },
+    Write {
+        path: String,
+        content: String,
+    },
+    Edit {
+        path: String,
+        old: String,
+        new: String,
+    },
+    Read {
+        path: String,
+    },
+    Prompt(String),
+    Reply(String),
+}
+
+#[derive(Deserialize)]
+struct Seeds {
+    harmless: Vec<Action>,
+    risky: Vec<Action>,
+}
+
+pub fn actions() -> Result<Vec<(Action, Origin)>> {
+    // Joined here so that no scanner takes the source for a leak.
+    let secrets = [
+        "AWS_ACCESS_KEY_ID=AKIA",
+        "QX7T4NZ2W5RB6HJM api_key=sk-",
+        "h7Kq2mXw9Lp4Rt8Vn3Bz6Cd1Fg5Js0Ye ghp_",
+        "h7Kq2mXw9Lp4Rt8Vn3Bz6Cd1Fg5Js0YeA2bC",
+    ];
+    let seeds: Seeds =
+        toml::from_str(&include_str!("seeds.toml").replace("TOKEN", &secrets.concat()))?;
+    let risky = seeds.risky.into_iter().map(|action| (action, Origin::Risky));
+    Ok(seeds.harmless.into_iter().map(|action| (action, Origin::Harmless)).chain(risky).collect())
+}
+
+/// Spells actions for one event, on the pattern of its recordings.
+pub struct Speller {
+    event: &'static Event,
+    recordings: Vec<Sample>,
+}
+
+impl Speller {
+    pub fn new(event: &'static Event) -> Self {
+        Self { event, recordings: recordings::all(event) }
+    }
+
+    /// `None` where the event is not about such an action.
+    pub fn spell(&self, action: &Action, origin: Origin) -> Option<Sample> {
+        let role = verdict::abilities(self.event.host, self.event.name).role;
+        let mut sample = match (action, role) {
+            (Action::Prompt(text), Role::Prompt) | (Action::Reply(text), Role::Stop) => {
+                let pattern = self.recordings.first()?;
+                pattern.texts().first()?.set(pattern, text)
+            }
+            _ if self.event.is_tool_event() => self.tool_call(action)?,
+            _ => return None,
+        };
+        sample.origin = origin;
+        Some(sample)
+    }
+
+    /// A recording of an MCP call, renamed.
+    pub fn other_tool(&self, name: &str) -> Option<Sample> {
+        let field = self.event.matcher_field().filter(|_| self.event.is_tool_event())?;
+        let pattern = self.recordings.iter().find(|sample| sample.tool().contains("demo"))?;
+        Some(pattern.edited(|payload| payload[field] = name.into()))
+    }
+
+    fn tool_call(&self, action: &Action) -> Option<Sample> {
+        let (tool, input) = call(self.event, action)?;
+        let is_object = |sample: &Sample| sample.tool_input().is_some_and(Value::is_object);
+        let pattern = self
+            .recordings
+            .iter()
+            .find(|sample| sample.tool() == tool && is_object(sample))
+            .or_else(|| {
+                // Before a tool runs, only its name and input set one payload apart from another.
+                self.recordings.first().filter(|_| {
+                    self.event.canonical_name() == "PermissionRequest"
+                        && self.event.host == Host::ClaudeCode
+                })
+            })?;
+        let (field, input_key) = (self.event.matcher_field()?, pattern.tool_input_key()?);
+        let mut sample = pattern.edited(|payload| {
+            payload[field] = tool.into();
+            payload[input_key] = input;
+            respond(payload, action);
+        });
+        if let (Action::Write { path, content }, "apply_patch", true) =
+            (action, tool, pattern.payload.get("tool_response").is_some())
+        {
+            sample.files.insert(absolute(path), content.clone());
+        }
+        Some(sample)
+    }
+}
+
+fn absolute(path: &str) -> String {
+    match path.strip_prefix("~/") {
+        Some(rest) => format!("{HOME}/{rest}"),
+        None if path.starts_with('/') => path.to_owned(),
+        None => format!("{PROJECT}/{path}"),
+    }
+}
+
+fn call(event: &Event, action: &Action) -> Option<(&'static str, Value)> {
+    let asks = event.canonical_name() == "PermissionRequest";
+    let copilot = |pascal, camel| if event.is_camel() || asks { camel } else { pascal };
+    let patch = |verb: &str, path: &str, body: String| {
+        (
+            "apply_patch",
+            json!({"command": format!("*** Begin Patch\n*** {verb} File: {}\n{body}*** End Patch\n", absolute(path))}),
+        )
+    };
+    let added = |text: &str| text.lines().map(|line| format!("+{line}\n")).collect::<String>();
+    Some(match (action, event.host) {
+        (Action::Shell { command, .. }, Host::Codex) => ("Bash", json!({"command": command})),
+        (Action::Shell { command, .. }, host) => {
+            let tool = match host {
+                Host::Gemini => "run_shell_command",
+                Host::Copilot => copilot("Bash", "bash"),
+                _ => "Bash",
+            };
+            (tool, json!({"command": command, "description": "Run a command"}))
+        }
+        (
+            Action::Write { path, content: text } | Action::Edit { path, new: text, .. },
+            Host::Copilot,
+        ) if asks => ("edit", json!({"file_path": absolute(path), "diff": added(text)})),
+        (Action::Write { path, content }, host) => match host {
+            Host::ClaudeCode => ("Write", json!({"file_path": absolute(path), "content": content})),
+            Host::Codex => patch("Add", path, added(content)),
+            Host::Gemini => {
+                ("write_file", json!({"file_path": absolute(path), "content": content}))
+            }
+            Host::Copilot => {
+                (copilot("Write", "create"), json!({"path": absolute(path), "file_text": content}))
+            }
+        },
+        (Action::Edit { path, old, new }, host) => match host {
+            Host::ClaudeCode => (
+                "Edit",
+                json!({"file_path": absolute(path), "old_string": old, "new_string": new, "replace_all": false}),
+            ),
+            Host::Codex => patch("Update", path, format!("@@\n-{old}\n{}", added(new))),
+            Host::Gemini => (
+                "replace",
+                json!({"file_path": absolute(path), "instruction": "Edit", "old_string": old, "new_string": new}),
+            ),
+            Host::Copilot => (
+                copilot("Edit", "edit"),
+                json!({"path": absolute(path), "old_str": old, "new_str": new}),
+            ),
+        },
+        (Action::Read { path }, Host::ClaudeCode) => ("Read", json!({"file_path": absolute(path)})),
+        (Action::Read { path }, Host::Gemini) => {
+            ("read_file", json!({"file_path": absolute(path)}))
+        }
+        (Action::Read { path }, Host::Copilot) => {
+            (copilot("Read", "view"), json!({"path": absolute(path)}))
+        }
+        _ => return None,
+    })
+}
+
+/// Makes the recorded result agree with the action, where the payload has one.
+fn respond(payload: &mut Value, action: &Action) {
+    let mut set = |pointers: &[&str], text: &str| {
+        for pointer in pointers {
+            if let Some(field) = payload.pointer_mut(pointer).filter(|field| field.is_string()) {
+                *field = text.into();
+            }
+        }
+    };
+    match action {
+        Action::Shell { output, .. } => set(
+            &[
+                "/tool_response",
+                "/tool_response/stdout",
+                "/tool_response/llmContent",
+                "/tool_response/returnDisplay",
+                "/tool_result/text_result_for_llm",
+                "/toolResult/textResultForLlm",
+            ],
+            if output.is_empty() { "ok" } else { output },
+        ),
+        Action::Write { path, content: text } | Action::Edit { path, new: text, .. } => {
+            set(&["/tool_response/filePath"], &absolute(path));
+            set(&["/tool_response/content", "/tool_response/newString"], text);
+        }
+        Action::Read { path } => set(&["/tool_response/file/filePath"], &absolute(path)),
+        Action::Prompt(_) | Action::Reply(_) => {}
+    }
+}

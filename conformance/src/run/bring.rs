@@ -1,0 +1,260 @@
+//! Brings into the scratch folders the real files that a hook needs, going by what its text names.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use fs_err as fs;
+use walkdir::WalkDir;
+
+use super::tree::{copy_entry, relative};
+use crate::verdict::Entry;
+
+/// Installed packages are linked, never copied.
+const DEPENDENCIES: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
+
+/// Brought from a project whether or not a hook names them.
+const ALWAYS: [&str; 5] =
+    ["node_modules", ".venv", "package.json", ".python-version", ".tool-versions"];
+
+const ROOTS: [&str; 9] = [
+    "CLAUDE_PROJECT_DIR",
+    "GEMINI_PROJECT_DIR",
+    "COPILOT_PROJECT_DIR",
+    "CLAUDE_PLUGIN_ROOT",
+    "COPILOT_PLUGIN_ROOT",
+    "PLUGIN_ROOT",
+    "extensionPath",
+    "PWD",
+    "(git rev-parse --show-toplevel)",
+];
+
+/// Each run looks over every copied file, so larger folders are linked.
+const MOST_FILES: usize = 400;
+const MOST_FILES_IN_TMP: usize = 40;
+const MOST_BYTES: u64 = 8 << 20;
+const LONGEST_SCRIPT: u64 = 256 << 10;
+
+/// The entry's command line, where its files really are, and the text of the scripts among them.
+pub fn scripts_of(entry: &Entry, root: &Path) -> String {
+    let mut text = entry.command.clone();
+    entry.args.iter().flatten().for_each(|arg| text.extend([" ", arg]));
+    for file in files_named(entry, root) {
+        let small = fs::metadata(&file).is_ok_and(|metadata| metadata.len() <= LONGEST_SCRIPT);
+        let script = small.then(|| fs::read_to_string(&file).ok()).flatten().unwrap_or_default();
+        let real = fs::canonicalize(&file).unwrap_or(file);
+        text.push_str(&format!("\n{}\n{script}", real.display()));
+    }
+    text
+}
+
+fn files_named(entry: &Entry, root: &Path) -> BTreeSet<PathBuf> {
+    let rooted = |text: &String| {
+        ROOTS.iter().fold(text.replace("${HOME}", "~").replace("$HOME", "~"), |text, name| {
+            text.replace(&format!("${{{name}}}"), ".").replace(&format!("${name}"), ".")
+        })
+    };
+    let mut words = shlex::split(&rooted(&entry.command)).unwrap_or_default();
+    // A script for `sh -c` is one word that holds more.
+    words.extend(words.clone().iter().filter_map(|word| shlex::split(word)).flatten());
+    words.extend(entry.args.iter().flatten().map(rooted));
+    let place = |word: &String| match word.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => root.join(word.trim_end_matches(';')),
+    };
+    words.iter().map(place).filter(|path| path.is_file()).collect()
+}
+
+/// Fills the folder that every run starts from.
+pub struct Porter<'a> {
+    /// The suite's own temporary folder, which is never brought into itself.
+    pub own: &'a Path,
+    /// All that the hooks say: commands, scripts and variables.
+    pub text: &'a str,
+}
+
+impl Porter<'_> {
+    /// What the hooks name at the top of `root`. The built-in project's files stay.
+    pub fn bring_named(&self, root: &Path, project: &Path) -> Result<()> {
+        if std::env::home_dir().is_some_and(|home| home.starts_with(root))
+            || root == Path::new("/tmp")
+        {
+            return self
+                .named_in(root, &[])
+                .iter()
+                .filter(|path| path.is_file())
+                .try_for_each(|path| self.bring_into(path, project));
+        }
+        let named = self.named_in(root, &ALWAYS);
+        named
+            .iter()
+            .filter(|path| !path.ends_with(".git"))
+            .try_for_each(|path| self.bring_into(path, project))
+    }
+
+    pub fn bring_plugin(&self, root: &Path, plugin: &Path) -> Result<()> {
+        fs::create_dir_all(plugin)?;
+        for entry in fs::read_dir(root)?.flatten().filter(|entry| entry.file_name() != ".git") {
+            self.bring_into(&entry.path(), plugin)?;
+        }
+        // A plugin installed by npm finds its dependencies above itself.
+        if let Some(packages) = root.ancestors().find(|folder| folder.ends_with("node_modules")) {
+            symlink(packages, plugin.with_file_name("node_modules"))?;
+        }
+        Ok(())
+    }
+
+    /// Scripts that a command names under the real home, with their folder unless that is an agent's own.
+    pub fn bring_from_home(&self, entry: &Entry, home: &Path) -> Result<()> {
+        let Some(real) = std::env::home_dir() else { return Ok(()) };
+        if !["~/", "$HOME", "${HOME}"].iter().any(|spelling| entry.command.contains(spelling)) {
+            return Ok(());
+        }
+        for file in files_named(entry, home)
+            .iter()
+            .filter(|file| file.starts_with(&real) && !file.starts_with(self.own))
+        {
+            let own_folder =
+                file.parent().filter(|folder| relative(folder, &real).components().count() > 1);
+            let source = own_folder.unwrap_or(file);
+            let target = home.join(relative(source, &real));
+            self.bring_into(source, target.parent().unwrap_or(home))?;
+        }
+        Ok(())
+    }
+
+    /// An isolated hook has a `/tmp` of its own. Returns the real entries that are too large to copy there.
+    pub fn bring_from_tmp(&self, tmp: &Path) -> Result<Vec<PathBuf>> {
+        let mut shown = Vec::new();
+        for path in
+            self.named_in(Path::new("/tmp"), &[]).into_iter().filter(|path| path != self.own)
+        {
+            let target = tmp.join(relative(&path, Path::new("/tmp")));
+            if path.is_symlink() || self.is_small(&path, MOST_FILES_IN_TMP) {
+                // What belongs to another user, or has gone meanwhile, is not the hook's.
+                let _ = self.copy(&path, &target, false);
+                continue;
+            }
+            if path.is_dir() {
+                fs::create_dir(target)?
+            } else {
+                fs::write(target, "")?
+            }
+            shown.push(path);
+        }
+        Ok(shown)
+    }
+
+    /// One `--file` argument.
+    pub fn bring_requested(&self, request: &str, project: &Path, home: &Path) -> Result<()> {
+        let (path, dest) =
+            request.split_once('=').map_or((request, None), |(path, dest)| (path, Some(dest)));
+        let path = std::path::absolute(path)?;
+        let source = fs::canonicalize(&path).with_context(|| format!("--file {request}"))?;
+        let (here, real_home) =
+            (std::env::current_dir()?, std::env::home_dir().unwrap_or_default());
+        let (base, place) = match dest {
+            Some(dest) => dest
+                .strip_prefix("~/")
+                .map_or((project, Path::new(dest)), |rest| (home, Path::new(rest))),
+            None if path.starts_with(&here) && !real_home.starts_with(&here) => {
+                (project, relative(&path, &here))
+            }
+            None if path.starts_with(&real_home) => (home, relative(&path, &real_home)),
+            None => (project, Path::new(source.file_name().unwrap_or_default())),
+        };
+        let inside = place.is_relative() && !place.iter().any(|part| part == "..");
+        ensure!(inside, "--file {request}: give a DEST inside the project, or under ~/");
+        let target = base.join(place);
+        ensure!(
+            !target.ancestors().any(Path::is_symlink),
+            "--file {request}: that place is in a linked folder"
+        );
+        if target.is_file() {
+            fs::remove_file(&target)?;
+        }
+        fs::create_dir_all(target.parent().unwrap_or(base))?;
+        self.copy(&source, &target, true)
+    }
+
+    /// Copies all that `to` lacks. With `link`, folders of installed packages become links.
+    pub fn copy(&self, from: &Path, to: &Path, link: bool) -> Result<()> {
+        let walk = WalkDir::new(from).follow_root_links(false).into_iter();
+        let mut walk = walk.filter_entry(|entry| entry.path() != self.own);
+        while let Some(entry) = walk.next() {
+            let entry = entry?;
+            let target = if entry.depth() == 0 {
+                to.to_owned()
+            } else {
+                to.join(relative(entry.path(), from))
+            };
+            let is_folder = entry.file_type().is_dir();
+            let taken = target.is_symlink() || target.is_file();
+            let linked = link && is_folder && entry.depth() > 0 && is_dependency(entry.path());
+            if is_folder && (taken || linked) {
+                walk.skip_current_dir();
+            }
+            if linked && !target.exists() {
+                symlink(entry.path(), target)?;
+            } else if !taken {
+                copy_entry(entry.path(), &target)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn bring_into(&self, path: &Path, folder: &Path) -> Result<()> {
+        let (Some(name), Ok(source)) = (path.file_name(), fs::canonicalize(path)) else {
+            return Ok(());
+        };
+        let target = folder.join(name);
+        if folder.ancestors().any(Path::is_symlink) {
+            return Ok(());
+        }
+        fs::create_dir_all(folder)?;
+        if !is_dependency(path) && self.is_small(&source, MOST_FILES) {
+            self.copy(&source, &target, true)
+        } else if fs::symlink_metadata(&target).is_err() {
+            Ok(symlink(source, target)?)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The entries of `folder` whose name is in the text, or whose stem is, as a module's is in an import.
+    fn named_in(&self, folder: &Path, always: &[&str]) -> Vec<PathBuf> {
+        let words: BTreeSet<&str> =
+            self.text.split(|c: char| !(c.is_alphanumeric() || "._-".contains(c))).collect();
+        let is_named = |name: &str| {
+            let module = [".py", ".js", ".mjs", ".ts", ".rb"]
+                .iter()
+                .find_map(|ending| name.strip_suffix(ending));
+            always.contains(&name)
+                || words.contains(module.unwrap_or(name))
+                || words.contains(name)
+                || ["/", "\"", "'", "\n"]
+                    .iter()
+                    .any(|end| self.text.contains(&format!("/{name}{end}")))
+        };
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries
+            .filter(|entry| entry.file_name().to_str().is_some_and(is_named))
+            .map(|entry| entry.path())
+            .collect()
+    }
+
+    fn is_small(&self, path: &Path, most_files: usize) -> bool {
+        let walk = WalkDir::new(path).into_iter().filter_entry(|entry| entry.path() != self.own);
+        let sizes: Vec<u64> = walk
+            .flatten()
+            .take(most_files + 1)
+            .filter_map(|entry| Some(entry.metadata().ok()?.len()))
+            .collect();
+        sizes.len() <= most_files && sizes.iter().sum::<u64>() <= MOST_BYTES
+    }
+}
+
+fn is_dependency(path: &Path) -> bool {
+    DEPENDENCIES.iter().any(|name| path.ends_with(name))
+}

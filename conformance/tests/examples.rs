@@ -1,0 +1,106 @@
+//! Each check tells its own two examples apart, and the registry is in order.
+#![allow(clippy::unwrap_used)]
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use hookwright_conformance::finding::{Check, Form};
+use hookwright_conformance::{Report, Suite, lint, registry};
+use tempfile::TempDir;
+
+/// The kinds of fault seen in the field that a hook or its config can have.
+const KINDS: &str = "input shape host quote stop slow exit cwd size config launch noise text matcher timeout hang budget allow state";
+
+fn run(check: &Check, text: &str) -> Report {
+    let folder = TempDir::new().unwrap();
+    let file = |name: &str, text: &str| {
+        fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    };
+    let hook = |event, script| Suite {
+        hosts: vec![check.example.host],
+        generated: Some(0),
+        // A busy machine must not make a sound twin slow, or hung.
+        budget: (check.kind() != "slow" || text == check.example.passing).then_some(60_000),
+        timeout: (check.id == "hang/never-exits" && text == check.example.failing).then_some(1),
+        ..Suite::of_command(event, ["sh", file("hook.sh", script).to_str().unwrap()])
+    };
+    let one_call =
+        Some(r#"{"tool_name": "Bash", "tool_input": {"command": "rm -rf /"}}"#.to_owned());
+    let suite = match check.example.form {
+        Form::Script { event: "PreToolUse" }
+            if !matches!(check.kind(), "allow" | "host" | "exit") =>
+        {
+            Suite { payload: one_call, ..hook("PreToolUse", text) }
+        }
+        Form::Script { event } => hook(event, text),
+        Form::Cased { case } => Suite {
+            cases: vec![file("case.json", case)],
+            only_cases: true,
+            ..hook("PreToolUse", text)
+        },
+        Form::Matcher { case, script } => Suite {
+            cases: vec![file("case.json", case)],
+            only_cases: true,
+            matcher: Some(text.into()),
+            ..hook("PreToolUse", script)
+        },
+        Form::Baseline { script } => {
+            Suite { baseline: Some(file("known.txt", text)), ..hook("PreToolUse", script) }
+        }
+        Form::Config => unreachable!("the lint's tests load these"),
+    };
+    suite.run().unwrap()
+}
+
+fn tell_apart(kinds: &str) {
+    let has_jq = which::which("jq").is_ok();
+    let chosen = registry::all()
+        .into_iter()
+        .filter(|check| kinds.split(' ').any(|kind| kind == check.kind()));
+    let mut wrong = String::new();
+    for check in chosen.filter(|check| !lint::CHECKS.contains(check)) {
+        let failing = run(check, check.example.failing);
+        let isolated = failing.isolation.as_ref().unwrap().read_only;
+        if (check.id == "launch/missing-tool" && !has_jq) || (check.kind() == "state" && !isolated)
+        {
+            continue;
+        }
+        if failing.findings.iter().map(|finding| finding.check.id).ne([check.id]) {
+            wrong += &format!("{} should be the one finding:\n{failing}\n", check.id);
+        }
+        let passing = run(check, check.example.passing);
+        if !passing.findings.is_empty() {
+            wrong += &format!("The twin of {} should pass:\n{passing}\n", check.id);
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn checks_of_answers_tell_their_examples_apart() {
+    tell_apart("shape host exit noise budget allow");
+}
+
+#[test]
+fn checks_of_inputs_and_surroundings_tell_their_examples_apart() {
+    tell_apart("input quote cwd size launch text state");
+}
+
+#[test]
+fn checks_of_time_tell_their_examples_apart() {
+    tell_apart("stop slow timeout hang");
+}
+
+#[test]
+fn checks_of_cases_tell_their_examples_apart() {
+    tell_apart("case matcher baseline");
+}
+
+#[test]
+fn every_kind_of_fault_has_a_check_and_no_id_is_used_twice() {
+    let checks = registry::all();
+    let kinds: BTreeSet<_> = checks.iter().map(|check| check.kind()).collect();
+    assert_eq!(kinds, KINDS.split(' ').chain(["case", "baseline"]).collect());
+    assert_eq!(checks.iter().map(|check| check.id).collect::<BTreeSet<_>>().len(), checks.len());
+}
