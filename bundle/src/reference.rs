@@ -207,7 +207,8 @@ fn every_config_example_in_the_manual_is_valid() {
     for (path, page) in manual() {
         for rest in page.split("```toml\n").skip(1) {
             examples += 1;
-            Layer::parse(&path, rest.split("```").next().unwrap(), &mut problems);
+            let layer = Layer::parse(&path, rest.split("```").next().unwrap(), &mut problems);
+            layer.and_then(|mut layer| layer.sift(&mut problems));
         }
     }
     assert!(examples > 0 && problems.is_empty(), "{problems:#?}");

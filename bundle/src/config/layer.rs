@@ -12,38 +12,48 @@ use super::{Config, Problem};
 const BAD_ENTRY_LIMIT: usize = 50;
 
 pub struct Layer<'a> {
+    file: &'a Path,
+    text: &'a str,
     pub table: DeTable<'a>,
-    /// What this file says by itself.
-    pub alone: Config,
 }
 
 impl<'a> Layer<'a> {
-    /// `None` if the file as a whole is unusable.
-    pub fn parse(file: &Path, text: &'a str, problems: &mut Vec<Problem>) -> Option<Self> {
-        let mut report = |error: &toml::de::Error, consequence: &str| {
-            let before = error.span().and_then(|span| text.get(..span.start));
-            problems.push(Problem {
-                file: file.to_owned(),
-                line: before.map(|before| before.matches('\n').count() + 1),
-                message: format!("{}; {consequence}", with_suggestion(error.message().trim_end())),
-            });
-        };
+    /// `None` if the file is not TOML.
+    pub fn parse(file: &'a Path, text: &'a str, problems: &mut Vec<Problem>) -> Option<Self> {
+        let mut layer = Self { file, text, table: DeTable::new() };
         let parsed =
-            DeTable::parse(text).inspect_err(|error| report(error, "this file is ignored"));
-        let mut table = parsed.ok()?.into_inner();
+            DeTable::parse(text).inspect_err(|error| problems.push(layer.problem(error, "file")));
+        layer.table = parsed.ok()?.into_inner();
+        Some(layer)
+    }
+
+    /// Drops each bad entry, and gives what the file then says by itself; `None` if it is past saving.
+    pub fn sift(&mut self, problems: &mut Vec<Problem>) -> Option<Config> {
         for attempt in 0.. {
-            let error = match deserialize(table.clone()) {
-                Ok(alone) => return Some(Self { table, alone }),
+            let error = match deserialize(self.table.clone()) {
+                Ok(config) => return Some(config),
                 Err(error) => error,
             };
             let at = error.span().filter(|_| attempt < BAD_ENTRY_LIMIT);
-            if !at.is_some_and(|at| remove_entry(&mut table, at.start)) {
-                report(&error, "this file is ignored");
+            if !at.is_some_and(|at| remove_entry(&mut self.table, at.start)) {
+                problems.push(self.problem(&error, "file"));
                 break;
             }
-            report(&error, "this entry is ignored");
+            problems.push(self.problem(&error, "entry"));
         }
         None
+    }
+
+    fn problem(&self, error: &toml::de::Error, ignored: &str) -> Problem {
+        let before = error.span().and_then(|span| self.text.get(..span.start));
+        Problem {
+            file: self.file.to_owned(),
+            line: before.map(|before| before.matches('\n').count() + 1),
+            message: format!(
+                "{}; this {ignored} is ignored",
+                with_suggestion(error.message().trim_end())
+            ),
+        }
     }
 
     /// Drops all but the `kept` dotted keys from the sections that `restricted` picks, and names

@@ -35,9 +35,25 @@ pub struct Loaded {
     pub untrusted: bool,
 }
 
+/// Checking a layer by itself doubles the cost of reading it, so that waits until something is wrong.
+#[derive(Clone, Copy, PartialEq)]
+enum Check {
+    MergedOnly,
+    EachLayer,
+}
+
 impl Loaded {
     /// The config in force for work that started in `folder`, which lies in `project`.
     pub fn read(project: &Project, folder: &Path) -> Self {
+        let quick = Self::read_layers(project, folder, Check::MergedOnly);
+        if quick.problems.is_empty() {
+            quick
+        } else {
+            Self::read_layers(project, folder, Check::EachLayer)
+        }
+    }
+
+    fn read_layers(project: &Project, folder: &Path, check: Check) -> Self {
         let mut loaded = Self::default();
         let policy_file = Path::new(places::POLICY_FILE);
         let user_file = places::user_config().unwrap_or_default();
@@ -45,16 +61,16 @@ impl Loaded {
 
         let policy_text = loaded.text_of(policy_file);
         let policy_exists = policy_text.is_some() || !loaded.problems.is_empty();
-        let policy_layer = loaded.layer(policy_file, policy_text.as_deref());
-        loaded.policy_unreadable = policy_exists && policy_layer.is_none();
-        let no_policy = Policy::default();
-        let policy = policy_layer.as_ref().map_or(&no_policy, |layer| &layer.alone.policy);
+        let (policy, policy_layer) = loaded.policy(policy_file, policy_text.as_deref()).unzip();
+        loaded.policy_unreadable = policy_exists && policy.is_none();
+        let policy = &policy.unwrap_or_default();
 
         let user_text = loaded.text_of(&user_file);
-        let user_layer = loaded.layer_under(policy, &user_file, user_text.as_deref());
+        let user_layer = loaded.layer_under(policy, &user_file, user_text.as_deref(), check);
 
         let project_text = loaded.text_of(&project_file);
-        let mut project_layer = loaded.layer_under(policy, &project_file, project_text.as_deref());
+        let mut project_layer =
+            loaded.layer_under(policy, &project_file, project_text.as_deref(), check);
         if let (Some(layer), Some(text)) = (&mut project_layer, &project_text) {
             let by_policy =
                 policy.trust.iter().any(|glob| glob.matches(&project.root, Path::new("/")));
@@ -90,17 +106,22 @@ impl Loaded {
         .ok()?
     }
 
-    fn layer<'a>(&mut self, file: &Path, text: Option<&'a str>) -> Option<Layer<'a>> {
-        Layer::parse(file, text?, &mut self.problems)
+    fn policy<'a>(&mut self, file: &'a Path, text: Option<&'a str>) -> Option<(Policy, Layer<'a>)> {
+        let mut layer = Layer::parse(file, text?, &mut self.problems)?;
+        Some((layer.sift(&mut self.problems)?.policy, layer))
     }
 
     fn layer_under<'a>(
         &mut self,
         policy: &Policy,
-        file: &Path,
+        file: &'a Path,
         text: Option<&'a str>,
+        check: Check,
     ) -> Option<Layer<'a>> {
-        let mut layer = self.layer(file, text)?;
+        let mut layer = Layer::parse(file, text?, &mut self.problems)?;
+        if check == Check::EachLayer {
+            layer.sift(&mut self.problems)?;
+        }
         let dropped =
             layer.restrict(|section| section == "policy" || policy.locks(section), TIGHTENING);
         if !dropped.is_empty() {

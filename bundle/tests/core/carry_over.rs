@@ -26,11 +26,14 @@ fn work(world: &World) {
 #[test]
 fn row_10_11_goal_changed_and_pinned_files_survive_compaction() {
     let world = World::new();
-    world.user_config("carry_over.pin = ['PLAN.md', 'missing.md']");
+    let goal = "[[label]]\nname = 'migrate'\ngroup = 'goal'\nwords = 'move'";
+    world.user_config(&format!("carry_over.pin = ['PLAN.md', 'missing.md']\n{goal}"));
     world.write("PLAN.md", "\u{feff}Step 2 of 5\r\n");
     work(&world);
     let context = compact(&world);
-    for expected in ["Move the billing code", "- src/billing.rs", "PLAN.md:\nStep 2 of 5"] {
+    for expected in
+        ["Move the billing code", "labelled: migrate", "- src/billing.rs", "PLAN.md:\nStep 2 of 5"]
+    {
         assert!(context.contains(expected), "{expected} in {context}");
     }
 }

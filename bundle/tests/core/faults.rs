@@ -230,8 +230,10 @@ fn without_git_a_discard_is_asked_about() {
 #[test]
 fn a_git_that_hangs_is_ended_and_the_call_asked_about() {
     let world = World::new();
-    let git =
-        world.write(world.home.join("bin/git"), "#!/bin/sh\n/bin/sleep 600 &\necho $! >\"$HOME/child\"\nwait\n");
+    let git = world.write(
+        world.home.join("bin/git"),
+        "#!/bin/sh\n/bin/sleep 600 &\necho $! >\"$HOME/child\"\nwait\n",
+    );
     std::fs::set_permissions(&git, PermissionsExt::from_mode(0o755)).unwrap();
     let (discard, _) = turn(&world).into_iter().find(|(_, verdict)| *verdict == "ask").unwrap();
     let answer = Answer::of(

@@ -130,7 +130,9 @@ fn spaced(text: &str) -> String {
 
 fn opens_with(openings: &str, text: &str) -> bool {
     let text = spaced(text);
-    openings.split(", ").any(|opening| text.starts_with(&format!(" {opening} ")))
+    openings
+        .split(", ")
+        .any(|opening| text[1..].strip_prefix(opening).is_some_and(|rest| rest.starts_with(' ')))
 }
 
 fn is_correction(prompt: &str) -> bool {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnosis, Handler, Role};
+use super::{Diagnosis, Handler, Role, labels};
 use crate::config::Config;
 use crate::event::{Kind, Moment, StartSource};
 use crate::hook::Hook;
@@ -78,6 +78,9 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let settings = &hook.config.carry_over;
     let mut chapter = Chapter::last_closed(Reader::open(&hook.session()?, 0)?, &hook.project);
     let mut sections = chapter.state();
+    let goal =
+        labels::current(hook)?.into_iter().find(|label| label.group.as_deref() == Some("goal"));
+    sections.extend(goal.map(|goal| format!("Goal, as labelled: {}", goal.name)));
     for pinned in &settings.pin {
         match files::read_text(&places::expand(pinned, &hook.project.root), PINNED_FILE_LIMIT)
             .context("a pinned file")
