@@ -89,7 +89,7 @@ fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
         .chain(rule::heads(&config.job))
 }
 
-/// Whether any rule asks what happened earlier in the turn. If none does, nothing is recorded.
-fn looks_back(config: &Config) -> bool {
-    heads(config).flat_map(|head| head.conditions()).any(When::looks_back)
+/// Whether any rule has such a condition. What none asks about is not recorded.
+fn asks(config: &Config, about: fn(&When) -> bool) -> bool {
+    heads(config).flat_map(|head| head.conditions()).any(about)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::changes::{self, Stamp};
 use super::paths::Anchored;
-use super::{On, Span, facts, update_state};
+use super::{On, Span, When, asks, facts, update_state};
 use crate::event::{Action, Kind, Moment, StartSource, ToolCall};
 use crate::files;
 use crate::handlers::{Handler, Role};
@@ -22,7 +22,7 @@ pub const TURN: Handler = Handler {
     enabled: |config| {
         !config.scope.is_empty()
             || super::heads(config).next().is_some()
-            || super::looks_back(config)
+            
     },
     run,
     diagnose: None,
@@ -68,7 +68,7 @@ fn watched(hook: &Hook) -> Vec<PathBuf> {
 }
 
 fn is_recorded(hook: &Hook) -> bool {
-    !hook.workflow.is_dry() && super::looks_back(&hook.config)
+    !hook.workflow.is_dry() && asks(&hook.config, When::looks_back)
 }
 
 fn begin(hook: &Hook) -> Result<()> {
@@ -81,13 +81,16 @@ fn begin(hook: &Hook) -> Result<()> {
     })?;
     if is_recorded(hook) {
         files::if_present(fs_err::remove_file(hook.session()?.path().join(LOG)))?;
-        changes::take_baseline(hook)?;
+        if asks(&hook.config, When::tests_changes) {
+ changes::take_baseline(hook)?;
+}
     }
     Ok(())
 }
 
 fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
-    let written = hook.effects().changed_paths().map(files::resolve);
+    let wanted = asks(&hook.config, When::tests_changes);
+    let written = hook.effects().changed_paths().filter(|_| wanted).map(files::resolve);
     let used = || Step::Used(call.name.clone(), facts::kind_of(call).to_owned());
     let steps: Vec<Step> = match (&hook.event.kind, &call.action) {
         (Kind::AfterTool(_, result), Action::Edit(_)) if result.error.is_none() => {

@@ -304,8 +304,12 @@ impl When {
         std::iter::once(self).chain(nested).collect()
     }
 
+    pub(super) fn tests_changes(&self) -> bool {
+        self.changed.len() + self.created.len() > 0 || self.records.is_some()
+    }
+
     pub(super) fn looks_back(&self) -> bool {
-        self.changed.len() + self.created.len() + self.used.len() > 0 || self.records.is_some()
+        self.tests_changes() || !self.used.is_empty()
     }
 
     /// The event that its keys suggest, for a rule without `on`.
