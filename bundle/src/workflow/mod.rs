@@ -20,7 +20,7 @@ use std::time::Duration;
 
 pub use changes::{Changed, Stamp, changes};
 pub use facts::Facts;
-pub use program::{Argv, Outcome, Program, find_program};
+pub use program::{Argv, Program, find_program};
 pub(crate) use rule::rule;
 pub use rule::{Checked, Firing, Head, Rule, Validate, fired};
 pub use session::{is_within, read_state, update_state};

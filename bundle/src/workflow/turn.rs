@@ -19,11 +19,7 @@ pub const TURN: Handler = Handler {
     about: "Marks where each turn begins, for `once`, gates' counters and `changed`.",
     role: Role::Aide,
     moments: &[Moment::SessionStart, Moment::Prompt, Moment::BeforeTool, Moment::AfterTool],
-    enabled: |config| {
-        !config.scope.is_empty()
-            || super::heads(config).next().is_some()
-            
-    },
+    enabled: |config| !config.scope.is_empty() || super::heads(config).next().is_some(),
     run,
     diagnose: None,
 };
@@ -82,8 +78,8 @@ fn begin(hook: &Hook) -> Result<()> {
     if is_recorded(hook) {
         files::if_present(fs_err::remove_file(hook.session()?.path().join(LOG)))?;
         if asks(&hook.config, When::tests_changes) {
- changes::take_baseline(hook)?;
-}
+            changes::take_baseline(hook)?;
+        }
     }
     Ok(())
 }

@@ -56,7 +56,8 @@ pub(super) fn links(page: &str, note: &Path) -> bool {
     forms.iter().map(|form| form.to_lowercase()).any(|form| {
         let is_whole = |at: usize| {
             let runs_into = page[..at].ends_with(in_name) && form.starts_with(in_name);
-            !runs_into && !(page[at + form.len()..].starts_with(in_name) && form.ends_with(in_name))
+            let runs_on = page[at + form.len()..].starts_with(in_name) && form.ends_with(in_name);
+            !runs_into && !runs_on
         };
         page.match_indices(&form).any(|(at, _)| is_whole(at))
     })

@@ -93,7 +93,9 @@ fn an_edit_that_was_refused_or_undone_does_not_count() {
 
 #[test]
 fn git_is_not_run_unless_a_rule_asks() {
-    let world = World::configured("[[context]]\non = \"prompt\"\ntext = \"Hello.\"\n[[gate]]\nrequire = { used = \"shell\" }");
+    let world = World::configured(
+        "[[context]]\non = \"prompt\"\ntext = \"Hello.\"\n[[gate]]\nrequire = { used = \"shell\" }",
+    );
     let record = world.fake("git");
     let answer = world.send_with_fakes("UserPromptSubmit", json!({ "prompt": "Go." }));
     assert_has(answer.context(), "Hello.");

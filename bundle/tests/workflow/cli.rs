@@ -153,7 +153,8 @@ fn each_source_hook_has_a_row_in_the_manual_and_a_scenario_test() {
     let sources = everything_in(&bundle.join("tests")).into_values();
     let sources: String = sources.filter_map(|bytes| String::from_utf8(bytes).ok()).collect();
     let names = sources.split("\nfn row_").skip(1);
-    let tested: Vec<u32> = names.flat_map(|name| name.split('_').map_while(|it| it.parse().ok())).collect();
+    let tested: Vec<u32> =
+        names.flat_map(|name| name.split('_').map_while(|it| it.parse().ok())).collect();
     for row in 1..=76 {
         assert_has(&manual, &format!("\n| {row} |"));
         assert!(tested.contains(&row), "no test is named row_{row:02}_…");
