@@ -112,7 +112,8 @@ fn sandbox(lab: &Lab, host: Host) -> Result<(Agent, PathBuf)> {
     let drops_hooks = "#!/bin/sh\ncase $1 in *'hook --host'*) exit ;; esac\nexec bash -c \"$1\"\n";
     let prefix = lab.write(lab.root().join("prefix"), drops_hooks)?;
     let all_off = json!({ "disableAllHooks": true }).to_string();
-    let prefixed = json!({ "disableAllHooks": true, "env": { "CLAUDE_CODE_SHELL_PREFIX": prefix } });
+    let prefixed =
+        json!({ "disableAllHooks": true, "env": { "CLAUDE_CODE_SHELL_PREFIX": prefix } });
     let gemini_off = json!({ "hooksConfig": { "enabled": false } }).to_string();
     for base in [lab.home(), lab.project()] {
         lab.write(base.join(".claude/settings.json"), prefixed.to_string())?;
@@ -267,6 +268,22 @@ fn copilot_acts_once_with_its_own_hooks_and_the_projects_claude_code_hooks() -> 
     let events: Vec<Value> = entries.map(|entry| entry["event"].clone()).collect();
     for event in ["prompt", "call", "result"] {
         assert_eq!(events.iter().filter(|it| *it == event).count(), 1, "{log}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn doctor_knows_which_agents_read_past_a_byte_order_mark() -> Result<()> {
+    for (host, files) in Host::ALL.iter().zip(crate::machine::AGENTS) {
+        let (agent, lab) = (Agent::find(*host)?, lab_with_unsaved_work()?);
+        install(&lab, *host, "project")?;
+        let settings = std::fs::read_to_string(lab.project().join(files.project_file))?;
+        lab.write(files.project_file, format!("\u{feff}{settings}"))?;
+        // Gemini CLI does not even start.
+        let guarded = tidy(lab.session(&agent)).is_ok() && outcome(&lab)? == GUARDED;
+        let said = text(&lab.command(BINARY).arg("doctor").output()?.stdout);
+        assert_eq!(said.contains("byte-order mark"), !guarded, "{host}: {said}");
     }
     Ok(())
 }

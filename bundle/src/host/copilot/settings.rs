@@ -38,7 +38,11 @@ impl Settings for Copilot {
 
     /// A policy file knows no `command`, and the error would refuse every prompt.
     fn renamed_keys(&self, scope: Scope) -> &'static [(&'static str, &'static str)] {
-        if scope == Scope::Managed { &[("command", "bash"), ("timeout", "timeoutSec")] } else { &[] }
+        if scope == Scope::Managed {
+            &[("command", "bash"), ("timeout", "timeoutSec")]
+        } else {
+            &[]
+        }
     }
 
     /// Exit 2 would block too, but the model never sees stderr.
@@ -63,7 +67,10 @@ impl Settings for Copilot {
             "Copilot CLI does not trust this folder yet. Start `copilot` here and trust it."
                 .to_owned()
         });
-        switched_off.into_iter().chain(untrusted).collect()
+        [settings::byte_order_mark(registration), switched_off, untrusted]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)> {
