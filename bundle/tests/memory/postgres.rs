@@ -262,6 +262,28 @@ fn each_machine_sends_and_gets_only_what_it_chose() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn the_documented_grants_are_enough() {
+    let database = Database::new();
+    sync(&database.member("first", ""));
+    let page = std::fs::read_to_string(fixture("../../../docs/team-memory.md")).unwrap();
+    let grants = page.split("```sql").nth(1).unwrap().split("```").next().unwrap();
+    let roles = ["developer", "ci_reader"];
+    let created = roles.map(|role| format!("CREATE USER {role} PASSWORD '{PASSWORD}';")).concat();
+    database.admin().batch_execute(&(created + grants)).unwrap();
+    let [writer, reader] = roles.map(|role| {
+        let (world, url) = (member(role, ""), database.url().replace("team@", &format!("{role}@")));
+        let access = format!("url = \"{url}\"\n{}", secret_file(&world, PASSWORD));
+        configure(&world, role, &format!("{access}\nread_only = {}", role == "ci_reader"));
+        world
+    });
+    writer.output(&["memory", "remember", "Shared"]);
+    sync(&writer);
+    sync(&reader);
+    assert_eq!(stored(&reader), ["Shared"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn a_wrong_password_certificate_or_format_is_refused() {
     let database = Database::new();
     let plain = member("ada", &format!("url = \"{}\"", database.url()));

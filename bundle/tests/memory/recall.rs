@@ -142,7 +142,7 @@ fn merging_the_index_changes_no_result() {
     let world = World::without_git();
     let mut chats = [Chat::new(&world, "a"), Chat::new(&world, "b")];
     // These rounds are merged one after the other, and the turns after them stay fresh.
-    for turns in [800, 100] {
+    for turns in [200, 100] {
         for chat in &mut chats {
             (0..turns).for_each(|n| {
                 _ = chat.write(

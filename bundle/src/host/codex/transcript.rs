@@ -32,6 +32,13 @@ struct Item {
     details: Details,
     cwd: Option<PathBuf>,
     parent_thread_id: Option<String>,
+    sandbox_policy: Sandbox,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sandbox {
+    writable_roots: Vec<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -83,6 +90,14 @@ impl Transcripts for Codex {
 
     fn records(&self, line: &[u8]) -> Vec<Record> {
         json::parse(line).ok().and_then(record).into_iter().collect()
+    }
+
+    fn added_directories(&self, transcript: &Path) -> Result<Vec<PathBuf>> {
+        let roots = transcript::latest(transcript, "\"turn_context\"", |line| {
+            let Line { kind, payload, .. } = json::parse(line).ok()?;
+            (kind == "turn_context").then_some(payload.sandbox_policy.writable_roots)
+        })?;
+        Ok(roots.unwrap_or_default())
     }
 
     fn failed_commands(&self, transcript: &Path) -> Result<Vec<FailedCommand>> {

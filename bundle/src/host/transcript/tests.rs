@@ -149,6 +149,13 @@ fn added_directories_come_from_the_agent_and_not_from_a_tool() {
     assert_eq!(added, [Path::new("/added")]);
 }
 
+#[test]
+fn codex_names_added_directories_in_its_latest_turn() {
+    let turn = |folder| json!({ "type": "turn_context", "payload": { "sandbox_policy": { "writable_roots": [folder] } } });
+    let file = lines_of(&[turn("/earlier"), turn("/added")]);
+    assert_eq!(agent(Host::Codex).added_directories(file.path()).unwrap(), [Path::new("/added")]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 64,
