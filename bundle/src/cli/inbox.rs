@@ -188,6 +188,7 @@ fn apply(remedy: &Remedy, project: &Project, config: &Config) -> Result<String> 
         }
         Remedy::Link { from, to } => {
             let ((book, name), (_, target)) = (locate(from)?, locate(to)?);
+            book.ensure_unsealed(&name)?;
             let way = markdown::way(from.parent().unwrap_or(from), to);
             let line =
                 format!("Related: {}\n", markdown::link(&Note::read(&book, &target).title, &way));

@@ -99,8 +99,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let (project, mut config) = super::here()?;
     if let Some(folder) = &args.folder {
         ensure!(folder.is_dir(), "there is no folder {}", folder.display());
-        config.notes.folders =
-            OneOrMany(vec![Glob::try_from(files::resolve(folder).display().to_string())?]);
+        config.notes.folders = OneOrMany(vec![exactly(folder)?]);
         config.links.folders = OneOrMany::default();
     }
     // Asked for outright, it works even where the hook is switched off.
@@ -157,6 +156,13 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     }
     let found_fault = matches!(command, Command::Check | Command::Broken) && !lines.is_empty();
     Ok(if found_fault { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn exactly(folder: &Path) -> Result<Glob> {
+    let escape = |c| "*?[]{}\\".contains(c).then_some('\\').into_iter().chain([c]);
+    Glob::try_from(
+        files::resolve(folder).to_string_lossy().chars().flat_map(escape).collect::<String>(),
+    )
 }
 
 /// From inside a notes folder, only that one.
@@ -272,7 +278,11 @@ fn graph(book: &Book, around: Option<&str>, similar: bool, json: bool) -> Result
         Likeness::of(&shelf)?.propose(&mut graph);
     }
     around.into_iter().for_each(|name| graph.around(name));
-    Ok(vec![if json { serde_json::to_string(&graph)? } else { mermaid::render(&graph) }])
+    Ok(vec![if json {
+        serde_json::to_string(&graph)?
+    } else {
+        mermaid::render(&graph).trim_end().into()
+    }])
 }
 
 fn named(book: &Book, pick: impl for<'s> Fn(&'s Shelf) -> Vec<&'s str>) -> Result<Vec<String>> {

@@ -154,3 +154,15 @@ fn doctor_reports_a_job_that_an_agent_cannot_trigger() {
         &["job 1 can never fire", "job 2 is held until an event"],
     );
 }
+
+#[test]
+fn a_job_of_a_removed_worktree_runs_nowhere_else() {
+    let world = World::new();
+    world.user_config("[[job]]\ndebounce = '1s'\nattempts = 1\nrun = ['touch', 'ran']\n");
+    world.git(&["worktree", "add", "-q", "side"]);
+    world.send("Stop", json!({ "cwd": world.project.join("side") }));
+    std::fs::remove_dir_all(world.project.join("side")).unwrap();
+    world.prompt("Go on");
+    world.drain();
+    assert!(!world.project.join("ran").exists());
+}

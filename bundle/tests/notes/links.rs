@@ -153,7 +153,7 @@ fn a_title_stays_text_in_mermaid() {
     let chart = world.output(&["notes", "graph"]);
     assert!(
         chart.ends_with(
-            "[\"終 #34;#93; --#62; x #37;#37;#123;init#125; #60;b#62;#96;#35;1#59;\"]\n\n"
+            "[\"終 #34;#93; --#62; x #37;#37;#123;init#125; #60;b#62;#96;#35;1#59;\"]\n"
         ),
         "{chart}"
     );
@@ -169,4 +169,17 @@ fn related_notes_are_found_without_spaces_between_words() {
     }
     let related = world.output(&["notes", "related", "a"]);
     assert!(related.contains("notes/b.md") && related.lines().count() == 1, "{related}");
+}
+
+#[test]
+fn a_model_finds_a_related_note_that_shares_no_word() {
+    let world = configured(PLAIN);
+    for (name, text) in [("a", "car"), ("b", "vehicle"), ("c", "fruit"), ("e", "river")] {
+        world.write(format!("notes/{name}.md"), text);
+    }
+    assert_eq!(world.output(&["notes", "related", "a"]), "");
+    let model = world.home.join("model");
+    crate::tiny_model::write(&model, &[&["car", "vehicle"], &["fruit"], &["river"]]);
+    world.output(&["memory", "model", "add", model.to_str().unwrap()]);
+    assert_eq!(world.output(&["notes", "related", "a"]), "0.50  notes/b.md  b\n");
 }

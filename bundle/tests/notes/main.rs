@@ -3,6 +3,8 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../memory/tiny_model.rs"]
+mod tiny_model;
 
 mod drafts;
 mod inbox;

@@ -132,7 +132,7 @@ fn an_index_keeps_what_people_wrote_around_and_inside_it() {
     let page = |inside: &str, below: &str| {
         format!("\u{feff}# Mine\n\n{BEGIN}\n{inside}{END}\n{below}Last").replace('\n', "\r\n")
     };
-    world.write("notes/index.md", page("- [Gone](gone.md)\n- [A](a.md): read first\n", ""));
+    world.write("notes/index.md", page("- [Gone](gone.md) \n- [A](a.md): read first\n", ""));
     let entry = "\n- [日本語 \\[x\\](y) \\<b\\> \\*z\\*](größe%20%281%29.md)\n\n";
     for printed in ["Wrote notes/index.md\n", ""] {
         assert_eq!(world.output(&["notes", "index"]), printed);
@@ -158,9 +158,11 @@ fn a_page_that_cannot_be_updated_safely_is_left_and_reported() {
 #[test]
 fn a_large_folder_is_left_to_the_worker() {
     let world = configured(INDEXED);
-    (0..150).for_each(|number| drop(world.write(format!("notes/{number}.md"), "")));
-    world.stop("Done.");
-    eventually(|| world.text("notes/index.md").matches("- [").count() == 150);
+    for count in [100, 250] {
+        (0..count).for_each(|number| drop(world.write(format!("notes/{number}.md"), "")));
+        world.stop("Done.");
+        eventually(|| world.text("notes/index.md").matches("- [").count() == count);
+    }
 }
 
 #[test]
@@ -174,6 +176,7 @@ fn other_and_sealed_folders_are_not_written() {
     world.stop("Done.");
     eventually(|| world.home.join("MindrianRooms/a/STATE.md").exists());
     assert!(!world.home.join("MindrianRooms/b/STATE.md").exists());
+    assert_has(&world.failure(&["notes", "groom", "room/old/n.md", "--to", "new"]), &["sealed"]);
     assert!(
         world.project.join("room/STATE.md").exists()
             && !world.project.join("room/old/ROOM.md").exists()
@@ -202,6 +205,8 @@ fn without_config_nothing_is_kept_and_a_folder_can_be_named() {
             .any(|it| ["notes", "queue", "inbox.json"].iter().any(|name| it.file_name() == *name))
     );
     assert_has(&world.failure(&["notes", "check"]), &["--folder"]);
+    world.write("old [2019]/a.md", "");
+    assert_eq!(world.output(&["notes", "orphans", "--folder", "old [2019]"]), "old [2019]/a.md\n");
     assert_eq!(
         world.failure(&["notes", "check", "--folder", "notes"]),
         "notes/a.md: broken link to b.md\n"

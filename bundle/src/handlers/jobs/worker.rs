@@ -40,8 +40,10 @@ pub fn run(project: &Project) -> Result<()> {
         let wait =
             Timestamp::now().duration_until(waiting[0].0).try_into().unwrap_or(Duration::ZERO);
         std::thread::sleep(wait.min(POLL));
-        for (_, name) in waiting.iter().take_while(|(at, _)| *at <= Timestamp::now()) {
-            attempt(project, &queue, name)?;
+        waiting.retain(|(at, _)| *at <= Timestamp::now());
+        if !waiting.is_empty() {
+            waiting.iter().try_for_each(|(_, name)| attempt(project, &queue, name))?;
+            report_failures(project, &queue)?;
         }
     }
     Ok(())
@@ -61,6 +63,8 @@ fn attempt(project: &Project, queue: &Queue, name: &str) -> Result<()> {
     let config = Loaded::read(&checkout, &entry.root).config;
     let (attempts, retry) = patience(&entry.task, &config);
     let outcome = match entry.attempts <= attempts {
+        // A removed worktree's path may lie inside another checkout.
+        _ if checkout.root != entry.root => Err(anyhow!("{} is gone", entry.root.display())),
         true => perform(&entry.task, checkout, config),
         false => Err(anyhow!("its worker was ended during the last attempt")),
     };
@@ -80,14 +84,12 @@ fn attempt(project: &Project, queue: &Queue, name: &str) -> Result<()> {
             }
             Err(why) => Some(Status::Failed(why)),
         };
-    let mut concerns_failures = status.as_ref().is_some_and(|it| matches!(it, Status::Failed(_)));
-    concerns_failures |= status.is_none() && entry.revision > 0;
+
     queue.change(name, |slot| {
         if slot.as_ref().is_some_and(|now| now.revision == entry.revision) {
             *slot = status.map(|status| Entry { status, ..entry.clone() });
         }
-    })?;
-    if concerns_failures { report_failures(project, queue) } else { Ok(()) }
+    })
 }
 
 /// One inbox item for each job that has failed, however many entries it has.

@@ -15,13 +15,14 @@ use serde::Deserialize;
 
 use super::jobs::{self, Task};
 use super::notes;
-use super::notes::book::Book;
+use super::notes::book::{Book, HOOK_LIMIT};
 use super::notes::note::Note;
 use super::{Diagnosis, Handler, Role};
 use crate::config::{Config, Glob, OneOrMany, Pattern, Period};
 use crate::event::Moment;
 use crate::hook::Hook;
 use crate::reply::Reply;
+use crate::{secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "links",
@@ -42,6 +43,7 @@ pub const HANDLER: Handler = Handler {
 };
 
 const NAMED_LINKS: usize = 5;
+const LINKS_LIMIT: usize = 1000;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -112,6 +114,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
     let starting = moment == Moment::SessionStart;
+    let delay = if starting { Duration::ZERO } else { notes::SETTLE };
     for book in Book::in_use(&folders, hook)? {
         let due = survey::Due::of(&book)?;
         if !(due.suggestion || (starting && (due.report || due.clusters))) {
@@ -119,11 +122,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         reply.acted();
         // What is found in a small folder is in time for this session's start.
-        match starting && book.is_small() {
+        match starting && book.holds_at_most(HOOK_LIMIT) {
             true => survey::run(&book)?,
-            false => {
-                jobs::enqueue(&hook.project, Task::Survey { folder: book.root }, Duration::ZERO)?
-            }
+            false => jobs::enqueue(&hook.project, Task::Survey { folder: book.root }, delay)?,
         }
     }
     Ok(())
@@ -136,7 +137,8 @@ fn after_write(hook: &Hook, book: &Book, name: &str, reply: &mut Reply) -> Resul
     let broken: Vec<String> =
         files.filter(|file| resolve::by_path(book, name, file).is_none()).collect();
     if !broken.is_empty() {
-        let broken = crate::secrets::excerpt(&notes::some_of(&broken, NAMED_LINKS), 1000);
+        let broken =
+            text::one_line(&secrets::excerpt(&notes::some_of(&broken, NAMED_LINKS), LINKS_LIMIT));
         reply.add_context(&format!("{} links to what does not exist: {broken}", book.shown(name)));
     }
     if !hook.workflow.is_dry()

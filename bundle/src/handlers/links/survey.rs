@@ -73,7 +73,8 @@ pub fn run(book: &Book) -> Result<()> {
     if due.report {
         let report = report(&shelf, &graph);
         // A sound folder is looked at again next time, but only while that is cheap.
-        done.reported = (report.is_some() || !book.is_small()).then(Timestamp::now);
+        done.reported =
+            (report.is_some() || !book.holds_at_most(book::HOOK_LIMIT)).then(Timestamp::now);
         inbox::replace(book.project, &book.key("report"), report.into_iter().collect())?;
     }
     if compares {

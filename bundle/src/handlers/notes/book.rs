@@ -142,6 +142,11 @@ impl<'a> Book<'a> {
         scopes.scopes_above(&self.path(name)).any(|scope| scope.is_sealed())
     }
 
+    pub fn ensure_unsealed(&self, name: &str) -> Result<()> {
+        ensure!(!self.is_sealed(name), "{} is in a sealed scope", self.shown(name));
+        Ok(())
+    }
+
     /// Whether it holds a generated list.
     pub fn is_page(&self, name: &str) -> bool {
         self.settings().index.iter().any(|page| match page.as_str().strip_prefix("*/") {
@@ -178,9 +183,9 @@ impl<'a> Book<'a> {
         })
     }
 
-    /// Whether a hook can afford to read all of it.
-    pub fn is_small(&self) -> bool {
-        self.walk().nth(HOOK_LIMIT).is_none()
+    /// Counts files and folders, and no further than it must.
+    pub fn holds_at_most(&self, limit: usize) -> bool {
+        self.walk().nth(limit).is_none()
     }
 
     /// Every file, sorted by name. Symlinks are not followed.

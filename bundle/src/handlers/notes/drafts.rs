@@ -43,6 +43,7 @@ pub fn stage(book: &Book, title: &str, tags: &[String], body: &str) -> Result<St
     let title = text::one_line(&secrets::scrub(title));
     ensure!(!title.is_empty(), "a draft needs a title");
     let name = free_name(book, &slug(&title));
+    book.ensure_unsealed(&name)?;
     // JSON is YAML, and keeps any title a string.
     let mut front =
         format!("title: {}\ncreated: {}\n", json!(title), jiff::ZonedDateTime::now().date());
@@ -76,6 +77,7 @@ pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String>
     let file = book::split(name).1;
     let new_name = folder.map_or(file.to_owned(), |folder| format!("{}/{file}", folder.as_str()));
     ensure!(new_name != name, "no other folder fits {}; name one with --to", book.shown(name));
+    [name, &new_name].into_iter().try_for_each(|name| book.ensure_unsealed(name))?;
     let to = book.path(&new_name);
     let moved = |target: PathBuf| if target == from { to.clone() } else { target };
     let mode = fs_err::metadata(&from)?.permissions().mode();
@@ -87,9 +89,8 @@ pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String>
     fs_err::remove_file(&from)?;
     for other in book.files()?.iter().filter(|it| book.is_note(&it.name) && it.name != new_name) {
         let path = book.path(&other.name);
-        if rewrite::read(&path)
-            .is_ok_and(|it| it.is_some_and(|it| relink(&it, &path, &path, moved) != it))
-        {
+        let source = rewrite::read(&path).ok().flatten().unwrap_or_default();
+        if relink(&source, &path, &path, moved) != source && !book.is_sealed(&other.name) {
             rewrite::rewrite(&path, |old| Ok(relink(old, &path, &path, moved)))?;
         }
     }

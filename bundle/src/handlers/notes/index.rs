@@ -95,7 +95,8 @@ fn splice(page: &str, listing: &str) -> Result<String> {
     if page[inside.clone()] == listing {
         return Ok(page.to_owned());
     }
-    let theirs: Vec<&str> = page[inside].lines().filter(|line| !is_generated(line)).collect();
+    let theirs: Vec<&str> =
+        page[inside].lines().filter(|line| !is_generated(line.trim_end())).collect();
     Ok(match theirs.join("\n").trim_matches('\n') {
         "" => upper + &page[end..],
         theirs => rewrite::append(&upper, &format!("{theirs}\n")) + &page[end..],

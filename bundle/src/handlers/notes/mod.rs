@@ -63,6 +63,8 @@ pub const SETTLE: Duration = Duration::from_secs(2);
 const NOTES_A_CALL: usize = 20;
 const NAMED_PROBLEMS: usize = 3;
 const WATCHED_NOTES: usize = 100;
+/// Even a look at each file's stamp is too slow, at every turn, in a larger folder.
+const SWEPT_EACH_TURN: usize = 200;
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let folders = &hook.config.notes.folders;
@@ -172,8 +174,11 @@ fn awaits_review(book: &Book, name: &str, note: &Note) -> String {
 /// Sweeps a folder now if that is quick, and otherwise has the worker do it.
 fn tend(hook: &Hook, book: &Book, reply: &mut Reply) -> Result<()> {
     let flatten = hook.event.moment() == Moment::Stop;
+    let is_rare = matches!(hook.event.moment(), Moment::SessionStart | Moment::TaskCompleted);
     let mut catalog = None;
-    if let Some(_lock) = jobs::try_lock(&book.state()?, sweep::LOCK)? {
+    if (is_rare || book.holds_at_most(SWEPT_EACH_TURN))
+        && let Some(_lock) = jobs::try_lock(&book.state()?, sweep::LOCK)?
+    {
         let swept = sweep::run(book, sweep::Plan { limit: book::HOOK_LIMIT, flatten })?;
         swept.written.iter().for_each(|_| reply.acted());
         swept.failure.iter().for_each(|error| reply.failed(error));

@@ -34,6 +34,7 @@ pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         let old = path.to_string_lossy();
         let name = drafts::free_name(&book, book::stem(&old));
+        book.ensure_unsealed(&name)?;
         let mut input = reply.input.clone().unwrap_or_else(|| call.input.clone());
         // In a patch the path is part of a longer text, so the model is asked to write it again.
         let can_rewrite = hook.event.accepts.input && json::strings(&input).contains(&&*old);
