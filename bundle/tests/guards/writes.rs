@@ -81,6 +81,8 @@ fn a_folder_is_asked_about_until_a_write_there_has_been_approved() {
     world.agent_writes("../other/a", "a");
     assert_eq!(world.asks_to_write("../other/deep/b", "b").verdict(), "");
     world.agent_writes("../loose.txt", "a");
+    world.shell("echo a > ~");
+    world.after("Bash", json!({ "command": "echo a > ~" }), json!({}));
     assert_eq!(world.asks_to_write("../.bashrc", "a").verdict(), "ask");
     let input = json!({ "file_path": world.home.join("other/a"), "content": "" });
     let later = json!({ "session_id": "later", "tool_name": "Write", "tool_input": input });
@@ -145,4 +147,16 @@ fn the_agent_cannot_quietly_change_the_guards() {
             "cat .hookwright.toml",
         ],
     );
+}
+
+#[test]
+fn a_directory_added_to_codex_passes() {
+    let world = World::new();
+    let patch = "*** Begin Patch\n*** Add File: ../added/a\n+a\n*** End Patch";
+    assert_eq!(world.codex("apply_patch", patch).verdict(), "deny");
+    let sandbox =
+        json!({ "type": "workspace-write", "writable_roots": [world.home.join("added")] });
+    let line = json!({ "type": "turn_context", "payload": { "sandbox_policy": sandbox } });
+    world.write("../transcript.jsonl", format!("{line}\n"));
+    assert_eq!(world.codex("apply_patch", patch).verdict(), "");
 }

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::{Handler, Role};
 use crate::config::Glob;
-use crate::effects::WriteMode;
+use crate::effects::{UNKNOWN, WriteMode};
 use crate::event::{Kind, Moment};
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
@@ -124,5 +124,5 @@ fn check_protected(hook: &Hook, targets: &[Target], reply: &mut Reply) {
 }
 
 fn shown(hook: &Hook, path: &Path) -> String {
-    text::one_line(&hook.project.relative(path).to_string_lossy())
+    text::one_line(&hook.project.relative(path).to_string_lossy()).replace(UNKNOWN, "…")
 }

@@ -48,17 +48,17 @@ pub fn check(hook: &Hook, call: &ToolCall, targets: &[Target], reply: &mut Reply
         return Ok(());
     }
     let extents: Vec<String> =
-        outside.into_iter().map(|it| extent(it).to_string_lossy().into_owned()).collect();
+        outside.into_iter().filter_map(extent).map(|it| it.to_string_lossy().into()).collect();
     hook.session()?.save(&question_name(call), &extents)
 }
 
 /// What approving one write opens up: its folder, unless that holds too much else.
-fn extent(path: &Path) -> &Path {
+fn extent(path: &Path) -> Option<&Path> {
     let is_broad = |folder: &&Path| {
         names::is_system_root(folder)
             || places::home().is_some_and(|home| files::resolve(&home).starts_with(folder))
     };
-    path.parent().filter(|folder| !is_broad(folder) && !path.is_dir()).unwrap_or(path)
+    path.parent().filter(|_| !path.is_dir()).into_iter().chain([path]).find(|it| !is_broad(it))
 }
 
 fn question_name(call: &ToolCall) -> String {

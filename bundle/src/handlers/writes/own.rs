@@ -23,7 +23,7 @@ const ADVICE: &str = "That is for the person to do: tell them what you need and 
 pub fn check_commands(hook: &Hook, reply: &mut Reply) {
     let invocations = hook.effects().invocations.iter().filter(|it| !it.remote);
     if let Some(words) = invocations.filter_map(reserved_words).next() {
-        let verdict = if words == "allow" { Verdict::Deny } else { Verdict::Ask };
+        let verdict = if words == format!("{NAME} allow") { Verdict::Deny } else { Verdict::Ask };
         reply.object(
             verdict,
             format!("`{words}` changes what Hookwright guards or keeps. {ADVICE}"),
@@ -52,7 +52,9 @@ fn reserved_words(Invocation { program, args, .. }: &Invocation) -> Option<Strin
     };
     let is_computed = own_words.first().is_some_and(|word| word.contains(UNKNOWN));
     let reserved = RESERVED.iter().find(|reserved| own_words.starts_with(reserved));
-    reserved.map(|words| words.join(" ")).or(is_computed.then(|| format!("{NAME} …")))
+    reserved
+        .map(|words| format!("{NAME} {}", words.join(" ")))
+        .or(is_computed.then(|| format!("{NAME} …")))
 }
 
 /// Takes the targets that it objects to out of the list, so that approving one opens up no folder.
