@@ -27,6 +27,11 @@ mod workflow;
 
 use std::process::ExitCode;
 
+/// musl's own allocator maps and unmaps a page for most small allocations.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> ExitCode {
     // Building clap's parser would cost a third of a whole hook call.
     match hook::Args::as_registered(std::env::args_os().skip(1)) {

@@ -18,15 +18,18 @@ fn repository() -> PathBuf {
 }
 
 fn assert_current(page: &str, title: &str, body: &str) {
-    let path = repository().join("docs/reference").join(page);
-    let expected =
-        format!("<!-- Generated: BLESS=1 cargo test rewrites it. -->\n\n# {title}\n{body}");
+    let expected = format!("<!-- Generated: BLESS=1 cargo test rewrites it. -->\n\n# {title}\n{body}");
+    assert_generated(&format!("docs/reference/{page}"), expected);
+}
+
+fn assert_generated(file: &str, expected: String) {
+    let path = repository().join(file);
     if std::env::var_os("BLESS").is_some() {
         crate::files::replace(&path, &expected).unwrap();
     }
     let found = std::fs::read_to_string(&path).unwrap_or_default();
     let diff = similar::TextDiff::from_lines(&found, &expected).unified_diff().to_string();
-    assert!(diff.is_empty(), "{page} is out of date; run `BLESS=1 cargo test`:\n{diff}");
+    assert!(diff.is_empty(), "{file} is out of date; run `BLESS=1 cargo test`:\n{diff}");
 }
 
 fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -127,6 +130,7 @@ fn cli_reference_is_current() {
 #[test]
 fn config_reference_is_current() {
     let schema = schemars::schema_for!(Config).to_value();
+    assert_generated("bundle/config.schema.json", format!("{schema:#}\n"));
     let mut page = "\n[Configuration](../config.md) explains the files. `hookwright schema` prints this as a JSON Schema.\n".to_owned();
     page += &describe_type(&schema);
     for (name, definition) in schema["$defs"].as_object().unwrap() {
