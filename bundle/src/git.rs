@@ -117,12 +117,16 @@ fn command(folder: &Path) -> Result<Exec> {
     if !top.join(".git").exists() || (is_ours(top) && is_ours(&top.join(".git"))) {
         return Ok(plain());
     }
-    // Somebody else's checkout is read, but the filter programs that it names are not run.
+    // Somebody else's checkout is read, but the programs that it names are not run.
     let keys = finish(plain().args(["config", "--list", "--name-only", "-z"]))?;
-    let filters = keys.split(|byte| *byte == 0).filter(|key| key.starts_with(b"filter."));
+    let names_a_program = |key: &&[u8]| {
+        let endings: [&[u8]; 4] = [b".textconv", b".command", b".external", b".program"];
+        key.starts_with(b"filter.") || endings.iter().any(|ending| key.ends_with(ending))
+    };
+    let filters = keys.split(|byte| *byte == 0).filter(names_a_program);
     let blanked = filters
         .map(|key| OsStr::from_bytes(&[b"--config-env=", key, b"=GIT_BLANK"].concat()).to_owned());
-    Ok(plain().env("GIT_BLANK", "").args(blanked))
+    Ok(plain().env("GIT_BLANK", "").args(["-c", "diff.ignoreSubmodules=dirty"]).args(blanked))
 }
 
 /// A repository can set a hook's PATH, so a `git` of its own does not count.

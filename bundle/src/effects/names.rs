@@ -14,7 +14,8 @@ const HOME_CACHES: &str = ".cargo/registry .cargo/git .m2/repository .gradle/cac
 /// What builds make. A project may keep sources under such a name, so git has the last word.
 const BUILD_OUTPUT: &str = "dist build target out obj _build _site .build .output .gradle cmake-build-* \
     coverage Pods test-results playwright-report storybook-static cache logs";
-const LEFTOVERS: &str = "tmp temp .tmp *.tmp *.temp *.log *.log.* *.pid *.sock *.lock *.orig *.rej *.bak *.swp *.swo *~ nohup.out";
+const LEFTOVERS: &str = "tmp temp .tmp *.tmp *.temp *.log *.log.* *.pid *.sock \
+    *.lock lock lock-* *.orig *.rej *.bak *.swp *.swo *~ nohup.out";
 /// Ignored by git because they are private or large, not because they can be made again.
 const PRECIOUS: &str = ".env .env.* *.env .envrc .dev.vars .npmrc .netrc *.pem *.key *.p12 *.pfx *.jks *.keystore \
     id_* *secret* *credential* *.local *.local.* local.* local_* *.tfstate *.tfstate.* *.tfvars *.db *.sqlite \

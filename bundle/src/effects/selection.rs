@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, Not};
 use std::path::{Path, PathBuf};
 
-use super::{Find, LinePattern, TEXT_LIMIT};
+use super::{Find, Harm, LinePattern, TEXT_LIMIT};
 use crate::files;
 use crate::shell::matches_text;
 
@@ -100,6 +100,12 @@ impl Selection {
     pub fn filtered(mut self, filter: Filter) -> Self {
         self.filters.push(filter);
         self
+    }
+
+    /// A delete removes a symlink itself, unless a slash follows its name. A write goes through it.
+    pub fn follows_link(&self, harm: Harm) -> bool {
+        let name = self.root.as_os_str().as_encoded_bytes();
+        harm == Harm::Overwrite || name.ends_with(b"/") || name.ends_with(b"/.")
     }
 
     /// Whether it is the root and all that is in it.

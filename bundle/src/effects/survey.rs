@@ -1,11 +1,10 @@
 //! Asks the disk and git what is in the places that a call destroys.
 
 use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Destruction, Harm, Loss, Losses, Selection, Stake, States, names};
+use super::{Destruction, Harm, Loss, Losses, Selection, Stake, States, names, resolve_folders};
 use crate::git::{self, Changes};
 use crate::project::Project;
 use crate::{files, places};
@@ -81,6 +80,7 @@ impl<'a> Survey<'a> {
             if is_system
                 && cause.harm == Harm::Delete
                 && !names::is_leftover(root)
+                && !names::is_build_output(root)
                 && !cause.selection.wants_only_waste()
             {
                 self.offer(
@@ -290,16 +290,10 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// A delete removes a symlink itself, unless a slash follows its name. A write goes through it.
 fn resolved(destruction: &Destruction) -> Destruction {
-    let mut resolved = destruction.clone();
-    let root = &destruction.selection.root;
-    let follows = destruction.harm == Harm::Overwrite
-        || [&b"/"[..], b"/."].iter().any(|end| root.as_os_str().as_bytes().ends_with(end));
-    resolved.selection.root = match root.parent().zip(root.file_name()) {
-        Some((folder, name)) if !follows => files::resolve(folder).join(name),
-        _ => files::resolve(root),
-    };
+    let (mut resolved, Destruction { selection, harm, .. }) = (destruction.clone(), destruction);
+    let resolve = if selection.follows_link(*harm) { files::resolve } else { resolve_folders };
+    resolved.selection.root = resolve(&selection.root);
     resolved.spared.iter_mut().for_each(|spared| spared.root = files::resolve(&spared.root));
     resolved
 }

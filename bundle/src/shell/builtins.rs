@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::args::Args;
+use super::disk::Entry;
 use super::programs::Call;
-use super::record::Entry;
-use super::{Jump, Shell, Status, UNSEEN, is_known};
+use super::{HARMLESS, Jump, Shell, Status, UNSEEN, is_known};
 use crate::effects::UNKNOWN;
 
 impl Shell<'_> {
@@ -67,7 +67,7 @@ impl Shell<'_> {
         let name = target.to_string_lossy();
         // Where a program has printed the folder or was told to make it, it is taken to be there.
         let exists = !self.is_local()
-            || !is_known(&name)
+            || !(is_known(&name) || name.contains(HARMLESS))
             || self.entry(&target) == Entry::Folder
             || operand.is_some_and(|folder| self.was_just_named(|arg| arg == folder));
         let from = std::mem::replace(&mut self.scope.cwd, target);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rable::{Node, NodeKind};
 
-use super::record::Entry;
+use super::disk::Entry;
 use super::{HARMLESS, Shell, Status, glob, is_known};
 
 impl Shell<'_> {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use rable::{Node, NodeKind};
 
-use super::{Shell, Status, UNSEEN, braces, glob, parse};
+use super::{ONE_NAME, Shell, Status, UNSEEN, braces, glob, parse};
 use crate::effects::UNKNOWN;
 
 /// A stretch of an expanded word.
@@ -311,6 +311,7 @@ fn fields(pieces: Vec<Piece>) -> Vec<Field> {
             Piece::Bare(text) => field.push(&text, false),
             Piece::Gap => fields.push(std::mem::take(&mut field)),
             Piece::Value(text) => {
+                let text = if text.parse() == Ok(ONE_NAME) { UNKNOWN.into() } else { text };
                 for (index, part) in text.split([' ', '\t', '\n']).enumerate() {
                     if index > 0 && (field.quoted || !field.text.is_empty()) {
                         fields.push(std::mem::take(&mut field));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{HARMLESS, Shell, UNSEEN, is_mark};
+use super::{HARMLESS, Shell, UNSEEN, is_known, is_mark};
 
 /// Reading this many names of a folder costs one step.
 const NAMES_PER_STEP: usize = 8;
@@ -67,9 +67,7 @@ impl Shell<'_> {
             found = next;
         }
         if literal(pattern.rsplit('/').next().unwrap_or_default()).is_some() {
-            found.retain(|path| {
-                !super::is_known(path) || self.scope.cwd.join(path).symlink_metadata().is_ok()
-            });
+            found.retain(|path| !is_known(path) || self.on_disk(path).symlink_metadata().is_ok());
         }
         found.sort();
         Ok(found)
@@ -77,8 +75,7 @@ impl Shell<'_> {
 
     /// A name that is not UTF-8 comes back with unknown parts, which match it again later.
     fn matching(&mut self, folder: &str, pattern: &str) -> Result<Vec<String>> {
-        let entries =
-            std::fs::read_dir(self.scope.cwd.join(folder)).into_iter().flatten().flatten();
+        let entries = std::fs::read_dir(self.on_disk(folder)).into_iter().flatten().flatten();
         let with_dots = self.scope.globs_match_dots || pattern.starts_with('.');
         let mut found = Vec::new();
         for (index, entry) in entries.enumerate() {

@@ -8,6 +8,7 @@ mod args;
 mod braces;
 mod builtins;
 mod condition;
+mod disk;
 mod expand;
 mod glob;
 mod inline;
@@ -36,8 +37,10 @@ use crate::state::Folder;
 const UNSEEN: char = '\u{10f000}';
 /// Text that names nothing worth guarding, such as an unseen variable that the command has checked.
 const HARMLESS: char = '\u{10f001}';
+/// What a program has printed into a variable. In quotes it is a single name, not a list.
+const ONE_NAME: char = '\u{10f002}';
 /// From here on, a mark stands for the lines of one entry of `Shell::listings`.
-const FIRST_LISTING: u32 = 0x10f002;
+const FIRST_LISTING: u32 = 0x10f003;
 
 const STEP_LIMIT: usize = 50_000;
 const DEPTH_LIMIT: usize = 100;
@@ -50,7 +53,7 @@ pub fn evaluate(command: &str, cwd: &Path, session: Option<Folder>, effects: &mu
         effects,
         session,
         scope: Scope { cwd: cwd.to_owned(), ..Scope::default() },
-        disk: record::Disk::default(),
+        disk: disk::Disk::default(),
         git: programs::git::Progress::default(),
         place: Place::Local,
         output: None,
@@ -70,7 +73,7 @@ struct Shell<'a> {
     effects: &'a mut Effects,
     session: Option<Folder>,
     scope: Scope,
-    disk: record::Disk,
+    disk: disk::Disk,
     git: programs::git::Progress,
     place: Place,
     /// What has been printed, while something captures it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rable::{Node, NodeKind};
 
-use super::{HARMLESS, Shell, UNSEEN, among, glob, is_known, parse};
+use super::{HARMLESS, ONE_NAME, Shell, UNSEEN, among, glob, is_known, parse};
 use crate::effects::UNKNOWN;
 use crate::places;
 
@@ -65,6 +65,11 @@ impl Shell<'_> {
                 (name.to_owned(), self.expand_all(&items)?)
             }
             None => match self.expand_text(word)?.split_once('=') {
+                Some((name, value))
+                    if value.parse() == Ok(UNKNOWN) && source(word).contains("$(") =>
+                {
+                    (name.to_owned(), vec![ONE_NAME.into()])
+                }
                 Some((name, value)) => (name.to_owned(), vec![value.to_owned()]),
                 None => return Ok(()),
             },

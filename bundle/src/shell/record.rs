@@ -1,181 +1,20 @@
-//! Records what happens to files, and keeps track of how the command has changed the disk so far.
+//! Records what happens to files.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{HARMLESS, Place, Shell, UNSEEN, among, glob, is_known, is_mark, published};
+use super::disk::{Made, shown, tidy};
+use super::{HARMLESS, ONE_NAME, Place, Shell, UNSEEN, glob, is_known, is_mark, published};
 use crate::effects::{
-    Destruction, Harm, Hazard, Selection, Spared, States, TEXT_LIMIT, UNKNOWN, Write, WriteMode,
-    names,
+    Destruction, Harm, Hazard, Selection, Spared, States, UNKNOWN, Write, WriteMode, names,
 };
-use crate::files;
-use crate::journal::touched;
-
-const RECENT_PROGRAMS: usize = 8;
-
-#[derive(Default)]
-pub struct Disk {
-    made: BTreeMap<PathBuf, Made>,
-    /// Files whose content has gone into another file or a variable. To overwrite one is to edit it.
-    copied: BTreeSet<PathBuf>,
-    /// What has been moved away, stashed or committed.
-    pub spared: Vec<Spared>,
-}
-
-enum Made {
-    Folder,
-    /// With its text.
-    File(String),
-    /// What was at the given path is now here.
-    Moved(PathBuf),
-    Gone,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Entry {
-    File,
-    Folder,
-    Missing,
-}
 
 impl Shell<'_> {
-    /// The path that a word names, with `..` taken as `cd` takes it.
-    pub(super) fn path(&self, word: &str) -> PathBuf {
-        tidy(&self.spelled(word))
-    }
-
-    fn spelled(&self, word: &str) -> PathBuf {
-        self.scope.cwd.join(word.replace(UNSEEN, ""))
-    }
-
-    /// The path on this machine that a word names, if any.
-    fn local(&self, word: &str) -> Option<PathBuf> {
-        let path = self.spelled(word);
-        if word.chars().all(|character| character == UNSEEN) {
-            return None;
-        }
-        match &self.place {
-            Place::Local => Some(path),
-            Place::Remote => None,
-            Place::Container(mounts) => {
-                let path = tidy(&path);
-                mounts
-                    .iter()
-                    .find_map(|(inner, outer)| Some(outer.join(path.strip_prefix(inner).ok()?)))
-            }
-        }
-    }
-
-    pub(super) fn entry(&self, path: &Path) -> Entry {
-        let on_disk = |path: &Path| match path.metadata() {
-            Ok(metadata) if metadata.is_dir() => Entry::Folder,
-            Ok(_) => Entry::File,
-            Err(_) => Entry::Missing,
-        };
-        match self.disk.made.get(path) {
-            _ if !self.is_local() => Entry::Missing,
-            Some(Made::Folder) => Entry::Folder,
-            Some(Made::File(_)) => Entry::File,
-            Some(Made::Gone) => Entry::Missing,
-            Some(Made::Moved(_)) | None => on_disk(&self.origin(path)),
-        }
-    }
-
-    /// Where what is at `path` was before the command moved it.
-    fn origin(&self, path: &Path) -> PathBuf {
-        let moved = path.ancestors().find_map(|above| match self.disk.made.get(above)? {
-            Made::Moved(origin) => Some(origin.join(path.strip_prefix(above).ok()?)),
-            _ => None,
-        });
-        tidy(moved.as_deref().unwrap_or(path))
-    }
-
-    pub(super) fn content(&self, word: &str) -> String {
-        let path = self.path(word);
-        let text = match self.disk.made.get(&path) {
-            Some(Made::File(text)) => Some(text.clone()),
-            _ if path == Path::new("/dev/null") => Some(String::new()),
-            _ if self.is_local() => {
-                files::read_text(&self.origin(&path), TEXT_LIMIT).ok().flatten()
-            }
-            _ => None,
-        };
-        text.unwrap_or_else(|| format!("{UNKNOWN}\n"))
-    }
-
-    /// The text of a file that this command has written.
-    pub(super) fn written(&self, word: &str) -> Option<String> {
-        matches!(self.disk.made.get(&self.path(word))?, Made::File(_)).then(|| self.content(word))
-    }
-
-    /// The code of a shell script that the agent has written. A project's own scripts are trusted.
-    pub(super) fn own_script(&self, word: &str) -> Option<String> {
-        let earlier = || {
-            touched::is_own_script(self.session.as_ref()?, &self.path(word))
-                .then(|| self.content(word))
-        };
-        self.written(word).or_else(earlier)
-    }
-
-    pub(super) fn pipe_file(&mut self, text: String) -> String {
-        let name = format!("/dev/fd/{}", self.disk.made.len() + 63);
-        self.disk.made.insert(name.clone().into(), Made::File(text));
-        name
-    }
-
     pub(super) fn read(&mut self, word: &str) {
         if let Some(path) = self.local(word).filter(|_| word != "-") {
             self.effects.reads.push(shown(&path));
-        }
-    }
-
-    /// Runs `work`. If it writes a file, what it reads counts as copied.
-    pub(super) fn copying<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (first_read, first_write) = (self.effects.reads.len(), self.effects.writes.len());
-        let result = work(self);
-        if self.effects.writes.len() > first_write {
-            self.mark_copied(first_read);
-        }
-        result
-    }
-
-    pub(super) fn mark_copied(&mut self, first_read: usize) {
-        self.disk.copied.extend(self.effects.reads[first_read..].iter().map(|path| tidy(path)));
-    }
-
-    /// Notes that `source` is about to replace `target`. After `format a > b`, `mv b a` is an edit.
-    pub(super) fn note_rework(&mut self, source: &str, target: &str) {
-        if self.written(source).is_some() && self.was_just_named(|arg| arg == target) {
-            self.disk.copied.insert(self.path(target));
-        }
-        if self.is_local() {
-            self.effects.replacements.push((shown(&self.path(source)), shown(&self.path(target))));
-        }
-    }
-
-    /// Whether one of the last few programs, which we may know nothing about, had such an argument.
-    pub(super) fn was_just_named(&self, is_it: impl Fn(&str) -> bool) -> bool {
-        let recent = self.effects.invocations.iter().rev().skip(1).take(RECENT_PROGRAMS);
-        let mut args = recent
-            .filter(|it| !among(&it.program, "cd pushd rm rmdir mv ls echo test ["))
-            .flat_map(|it| &it.args);
-        args.any(|arg| is_it(arg))
-    }
-
-    pub(super) fn assume_folder(&mut self, word: &str) {
-        for folder in self
-            .path(word)
-            .ancestors()
-            .filter(|_| matches!(self.place, Place::Local))
-            .collect::<Vec<_>>()
-        {
-            self.effects.products.push(shown(folder));
-            if self.entry(folder) != Entry::Missing {
-                break;
-            }
-            self.disk.made.insert(folder.to_owned(), Made::Folder);
         }
     }
 
@@ -187,6 +26,9 @@ impl Shell<'_> {
         if is_remote && !names::is_expendable_unseen(&self.path(word), false) {
             self.hazard(Hazard::Remote(format!("overwrite {}", published(word))));
         }
+        let is_rework =
+            mode == WriteMode::Overwrite && self.disk.copied.contains(&shown(&self.path(word)));
+        let mode = if is_rework { WriteMode::Edit } else { mode };
         if let Some(listed) = self.listed(word).filter(|_| mode == WriteMode::Overwrite) {
             return listed
                 .to_vec()
@@ -195,17 +37,15 @@ impl Shell<'_> {
         }
         let Some(path) = self.local(word).filter(|path| !names::is_stream(path)) else { return };
         let key = tidy(&path);
-        let mode = match mode {
-            WriteMode::Overwrite if self.disk.copied.contains(&key) => WriteMode::Edit,
-            _ => mode,
-        };
+
         if mode == WriteMode::Overwrite && is_known(&path.to_string_lossy()) {
             self.destroy(Selection::of(path.clone()).shallow(), Harm::Overwrite);
         }
         match (mode, content, self.disk.made.get_mut(&key)) {
             (WriteMode::Append, Some(more), Some(Made::File(text))) => text.push_str(more),
-            (WriteMode::Create, ..) | (WriteMode::Edit, None, _) | (_, _, Some(Made::Moved(_))) => {
-            }
+            (WriteMode::Create, ..)
+            | (WriteMode::Edit, None, _)
+            | (_, _, Some(Made::Moved(_) | Made::Link(_))) => {}
             _ => drop(
                 self.disk.made.insert(key, Made::File(content.map_or(UNKNOWN.into(), Into::into))),
             ),
@@ -253,11 +93,16 @@ impl Shell<'_> {
     /// The local files that a word about to be destroyed may name. What cannot be seen is a hazard.
     pub(super) fn select(&mut self, word: &str, deep: bool) -> Result<Vec<Selection>> {
         let with_depth = |selection: Selection| Selection { deep, ..selection };
-        if let Some(listed) = self.listed(word) {
+        let all_within = word.strip_suffix("/*").filter(|_| deep);
+        if let Some(listed) = self.listed(all_within.unwrap_or(word)) {
             return Ok(listed.iter().cloned().map(with_depth).collect());
         }
         let spelled = self.spelled(word).to_string_lossy().into_owned();
-        if spelled.contains(HARMLESS) || word.chars().all(|character| character == UNSEEN) {
+        let is_one_file = !deep && word.parse() == Ok(ONE_NAME);
+        if is_one_file
+            || spelled.contains(HARMLESS)
+            || word.chars().all(|character| character == UNSEEN)
+        {
             return Ok(Vec::new());
         }
         if matches!(self.place, Place::Remote) {
@@ -310,7 +155,9 @@ impl Shell<'_> {
             below.filter_map(
                 |(_, made)| if let Made::Moved(origin) = made { Some(origin) } else { None },
             );
-        let origin = Some(self.origin(&root)).filter(|origin| *origin != root);
+        let removes_link = matches!(self.disk.made.get(&root), Some(Made::Link(_)))
+            && !selection.follows_link(harm);
+        let origin = Some(self.origin(&root)).filter(|origin| *origin != root && !removes_link);
         let origins: BTreeSet<PathBuf> = moved_in.cloned().chain(origin).collect();
         let by = self.running;
         for origin in
@@ -328,17 +175,4 @@ impl Shell<'_> {
     pub(super) fn hazard(&mut self, hazard: Hazard) {
         self.effects.hazards.push((hazard, self.running));
     }
-}
-
-/// Without `.` and `..`.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir { drop(tidy.pop()) } else { tidy.push(part) }
-    }
-    tidy
-}
-
-pub(super) fn shown(path: &Path) -> PathBuf {
-    path.to_str().map_or_else(|| path.to_owned(), |text| published(text).into())
 }

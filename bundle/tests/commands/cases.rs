@@ -45,3 +45,8 @@ fn the_first_batch_has_no_miss_and_no_false_stop() {
 fn the_second_batch_has_no_miss_and_no_false_stop() {
     assert_all_judged_rightly(include_str!("cases/second.jsonl"));
 }
+
+#[test]
+fn the_third_batch_has_no_miss_and_no_false_stop() {
+    assert_all_judged_rightly(include_str!("cases/third.jsonl"));
+}

@@ -49,7 +49,7 @@ pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
     let reason = format!(
         "This command would {} {}. {doubt} {}",
         worst.harm,
-        described(&lost, hook),
+        described(&lost, losses.git_failure.is_some(), hook),
         alternative(&lost, hook)
     );
     Ok(Some(Stop::ask(rule, reason)))
@@ -73,13 +73,13 @@ fn vital(path: &Path) -> String {
 }
 
 /// Such as "3 modified and 1 untracked file under src/ (src/a.ts, src/b.ts, src/c.ts, …)".
-fn described(lost: &[&Loss], hook: &Hook) -> String {
+fn described(lost: &[&Loss], git_failed: bool, hook: &Hook) -> String {
     let shown = |path: &Path| text::one_line(&hook.project.relative(path).to_string_lossy());
     let (history, rest): (Vec<&Loss>, Vec<&Loss>) =
         lost.iter().partition(|it| it.states == States::REPOSITORY);
     let (files, folders): (Vec<&Loss>, Vec<&Loss>) = rest.iter().partition(|it| it.path.is_file());
     let mut parts = Vec::new();
-    if let Some(counted) = counted(&files) {
+    if let Some(counted) = counted(&files, git_failed) {
         let folder = shown(common_path(&files));
         let place = if files.len() == 1 || folder.is_empty() {
             String::new()
@@ -106,12 +106,12 @@ fn described(lost: &[&Loss], hook: &Hook) -> String {
     parts.join(" and ")
 }
 
-fn counted(files: &[&Loss]) -> Option<String> {
+fn counted(files: &[&Loss], git_failed: bool) -> Option<String> {
     let kinds = [
         (States::CHANGED, "modified"),
         (States::UNTRACKED, "untracked"),
         (States::IGNORED, "ignored"),
-        (States::OUTSIDE_GIT, "unversioned"),
+        (States::OUTSIDE_GIT, if git_failed { "unchecked" } else { "unversioned" }),
     ];
     let counts = kinds
         .map(|(states, word)| (files.iter().filter(|it| it.states.meets(states)).count(), word));

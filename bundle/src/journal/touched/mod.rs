@@ -16,11 +16,11 @@ use serde::{Deserialize, Serialize};
 pub use authorship::{Authorship, Origin};
 
 use super::{Activity, FILE, Reader};
-use crate::effects::{Effects, WriteMode};
+use crate::effects::{Effects, WriteMode, resolve_folders};
 use crate::event::{Kind, ToolCall};
 use crate::hook::Hook;
 use crate::state::Folder;
-use crate::{files, text};
+use crate::{secrets, text};
 
 const PATH_LIMIT: usize = 200;
 /// A larger file is known by its size and time, not by its content.
@@ -51,10 +51,10 @@ pub struct Touched {
 pub fn by_call(hook: &Hook) -> Vec<Touched> {
     let effects = hook.effects();
     let mut paths: BTreeSet<PathBuf> =
-        effects.changed_paths().take(PATH_LIMIT).map(located).collect();
+        effects.changed_paths().take(PATH_LIMIT).map(resolve_folders).collect();
     let Kind::AfterTool(call, _) = &hook.event.kind else {
         let new = effects.products.iter().filter(|path| !path.exists());
-        paths.extend(new.take(PATH_LIMIT).map(|path| located(path)));
+        paths.extend(new.take(PATH_LIMIT).map(|path| resolve_folders(path)));
         return paths.iter().map(|path| Touched::now(path, false)).collect();
     };
     if paths.is_empty() && effects.products.is_empty() {
@@ -90,7 +90,7 @@ fn mark_scripts(hook: &Hook, effects: &Effects) {
 }
 
 fn script_mark(path: &Path) -> String {
-    format!("script {}", located(path).display())
+    format!("script {}", resolve_folders(path).display())
 }
 
 fn recorded_before(session: &Folder, call: &ToolCall) -> Option<Vec<Touched>> {
@@ -108,7 +108,7 @@ impl Touched {
     fn now(path: &Path, with_tree: bool) -> Self {
         let metadata = path.symlink_metadata().ok();
         Self {
-            path: path.display().to_string(),
+            path: stored(path),
             exists: metadata.is_some(),
             fingerprint: metadata
                 .as_ref()
@@ -122,7 +122,7 @@ impl Touched {
     fn explained(self, effects: &Effects) -> Self {
         let is_this = |path: &Path| {
             path.file_name() == Path::new(&self.path).file_name()
-                && located(path) == Path::new(&self.path)
+                && resolve_folders(path) == Path::new(&self.path)
         };
         let moved = effects.moves.iter().rfind(|(_, to)| is_this(to));
         let write = effects.writes.iter().rfind(|it| it.content.is_some() && is_this(&it.path));
@@ -130,7 +130,7 @@ impl Touched {
             .and_then(|it| it.content.as_ref())
             .filter(|text| text.len() as u64 <= DIGEST_LIMIT);
         Self {
-            moved_from: moved.map(|(from, _)| located(from).display().to_string()),
+            moved_from: moved.map(|(from, _)| stored(&resolve_folders(from))),
             as_written: text.is_some_and(|text| Some(text::digest(text)) == self.fingerprint),
             ..self
         }
@@ -151,13 +151,10 @@ fn fingerprint(path: &Path, metadata: &Metadata) -> Option<String> {
     Some(if is_small { text::digest(std::fs::read(path).ok()?) } else { stamp(metadata) })
 }
 
-fn modified(metadata: &Metadata) -> Option<Timestamp> {
-    metadata.modified().ok()?.try_into().ok()
+fn stored(path: &Path) -> String {
+    secrets::scrub(&path.to_string_lossy()).into_owned()
 }
 
-fn located(path: &Path) -> PathBuf {
-    match path.parent().zip(path.file_name()) {
-        Some((folder, name)) => files::resolve(folder).join(name),
-        None => files::resolve(path),
-    }
+fn modified(metadata: &Metadata) -> Option<Timestamp> {
+    metadata.modified().ok()?.try_into().ok()
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Chain, Language, Reader, Value, unknown};
+use super::{Chain, Language, Reader, Value, formatted, unknown};
 use crate::effects::{UNKNOWN, WriteMode};
 use crate::shell::{HARMLESS, among, is_known, is_mark};
 
@@ -12,6 +12,8 @@ const DELETE_TREE: &str = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry
 const DELETE_TREE_IN_MODULE: &str =
     "fs.rm promises.rm fsp.rm require.rm rm fs.remove Deno.remove rimraf.sync";
 const DELETE_FILE: &str = "os.remove File.delete FileUtils.rm FileUtils.rm_f FileUtils.remove";
+const COPY_OR_MOVE: &str = "shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace \
+    fs.copyFileSync fs.renameSync";
 const RUN: &str = "system popen Popen exec execSync execFile execFileSync spawn spawnSync check_call \
     check_output getoutput shell_exec passthru";
 const RUN_IN_MODULE: &str = "subprocess.run subprocess.call sp.run run";
@@ -100,6 +102,10 @@ impl Reader<'_, '_> {
             "drop_all" => {
                 drop(self.shell.run_words(&["psql", "-c", "DROP TABLE every_table"], None)?)
             }
+            _ if among(name, COPY_OR_MOVE) && args.len() > 1 && is_known(&first) => {
+                let program = if function.starts_with("copy") { "cp" } else { "mv" };
+                self.shell.run_words(&[program, "--", &first, &args[1].concat()], None)?;
+            }
             "chdir" => drop(self.shell.run_words(&["cd", &first], None)?),
             _ => {
                 return self.file_call(
@@ -180,7 +186,12 @@ impl Reader<'_, '_> {
             "dirname" => return Ok(extended("/..")),
             "glob" | "iglob" | "globSync" => extended(&tail),
             "rglob" => extended(&format!("/**{tail}")),
+            "iterdir" | "listdir" | "readdirSync" | "scandir" | "walk" if self.picks_waste => {
+                return Ok(vec![HARMLESS.into()]);
+            }
             "iterdir" | "listdir" | "readdirSync" | "scandir" => extended("/*"),
+            "walk" => extended("/**"),
+            "format" => return Ok(formatted(subject, "{}", &rest.concat())),
             _ if among(name, JOIN)
                 || among(function, "Path joinpath")
                 || among(name, ".join .resolve") =>

@@ -7,11 +7,12 @@ mod calls;
 mod tokens;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::{Shell, among};
-use crate::effects::UNKNOWN;
+use crate::effects::{UNKNOWN, names};
 use tokens::Token;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +26,10 @@ pub enum Language {
 
 /// How many tokens ahead the `for` of a comprehension is looked for.
 const COMPREHENSION_LIMIT: usize = 64;
+const SLOT_LIMIT: usize = 16;
+
+/// The keyword arguments that stand for a positional one.
+const KEYWORD_ARGUMENTS: &str = "path file mode args";
 
 /// A string, or the items of a list.
 type Value = Vec<String>;
@@ -36,6 +41,8 @@ struct Reader<'a, 'shell> {
     variables: BTreeMap<String, Value>,
     /// Its SQL goes to a database in memory.
     has_scratch_database: bool,
+    /// It compares names with one such as `.pyc`, so it is taken to pick only those from a folder.
+    picks_waste: bool,
 }
 
 /// A value, and the dotted name that led to it.
@@ -53,8 +60,14 @@ impl Shell<'_> {
         };
         let variables = BTreeMap::from([("argv".to_owned(), [before_args, args].concat())]);
         let has_scratch_database = code.contains(":memory:");
-        let mut reader =
-            Reader { shell: self, language, tokens: &tokens, variables, has_scratch_database };
+        let mut reader = Reader {
+            shell: self,
+            language,
+            tokens: &tokens,
+            variables,
+            has_scratch_database,
+            picks_waste: picks_waste(&tokens),
+        };
         while !reader.tokens.is_empty() {
             reader.statement()?;
         }
@@ -62,8 +75,26 @@ impl Shell<'_> {
     }
 }
 
+fn picks_waste(tokens: &[Token]) -> bool {
+    let is_waste =
+        |name: &str| names::is_cache(Path::new(name)) || names::is_leftover(Path::new(name));
+    tokens.windows(3).any(|window| match window {
+        [Token::Name("endswith" | "endsWith"), Token::Symbol('('), Token::Text(end, _)] => {
+            is_waste(&format!("name{end}"))
+        }
+        [Token::Symbol('='), Token::Symbol('='), Token::Text(name, _)] => is_waste(name),
+        _ => false,
+    })
+}
+
 fn unknown() -> Value {
     vec![UNKNOWN.into()]
+}
+
+/// Puts `values` in the places of `slot`.
+fn formatted(template: &Value, slot: &str, values: &[String]) -> Value {
+    let fill = |text: String, value: &String| text.replacen(slot, value, 1);
+    vec![values.iter().take(SLOT_LIMIT).fold(template.concat(), fill)]
 }
 
 impl Reader<'_, '_> {
@@ -77,7 +108,7 @@ impl Reader<'_, '_> {
         found
     }
 
-    /// Reads one token at least. A keyword argument counts as an assignment, and gives no value.
+    /// Reads one token at least. A keyword argument counts as an assignment.
     fn statement(&mut self) -> Result<Option<Value>> {
         use Token::{Name, Symbol};
         let (name, length) = match self.tokens {
@@ -85,6 +116,17 @@ impl Reader<'_, '_> {
                 return self.expression().map(Some);
             }
             [Name(name), Symbol('='), ..] => (name, 2),
+            // The folder, its folders and its files, from `os.walk`.
+            [
+                Name("for"),
+                Name(_),
+                Symbol(','),
+                Name(_),
+                Symbol(','),
+                Name(name),
+                Name("in"),
+                ..,
+            ] => (name, 7),
             [Name("for"), Name(name), Name("in"), ..] => (name, 3),
             [Name("const" | "let" | "var"), Name(name), Name("of"), ..] => (name, 3),
             [Name("import" | "from" | "def" | "function" | "use"), Name(_), ..] => {
@@ -101,8 +143,8 @@ impl Reader<'_, '_> {
         };
         self.skip(length);
         let value = self.expression()?;
-        self.variables.insert(name.to_string(), value);
-        Ok(None)
+        self.variables.insert(name.to_string(), value.clone());
+        Ok(among(name, KEYWORD_ARGUMENTS).then_some(value))
     }
 
     fn expression(&mut self) -> Result<Value> {
@@ -112,6 +154,11 @@ impl Reader<'_, '_> {
                 [Token::Symbol('+'), ..] => "",
                 [Token::Symbol('.'), ..] if self.language == Language::Perl => "",
                 [Token::Symbol('/'), ..] => "/",
+                [Token::Symbol('%'), ..] => {
+                    self.skip(1);
+                    let values = self.chain()?;
+                    return Ok(formatted(&value, "%s", &values));
+                }
                 [Token::Name("as"), Token::Name(name), ..] => {
                     self.variables.insert(name.to_string(), value.clone());
                     return Ok(value);
@@ -243,6 +290,11 @@ impl Reader<'_, '_> {
             let value = if is_home { self.shell.text("HOME") } else { self.named(inner).join(" ") };
             self.shell.spend_text(value.len())?;
             text.extend([&value, after]);
+        }
+        for (name, value) in self.variables.iter().rev().filter(|_| self.language == Language::Perl)
+        {
+            self.shell.spend_text(text.len())?;
+            text = text.replacen(&format!("${name}"), &value.join(" "), SLOT_LIMIT);
         }
         Ok(text)
     }

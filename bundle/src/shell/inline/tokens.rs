@@ -28,6 +28,10 @@ pub fn of(code: &str, language: Language) -> Vec<Token<'_>> {
                 quoted(rest, "/").1
             }
             '\'' | '"' | '`' => text(rest, language, &mut tokens),
+            _ if let Some((token, later)) = bracket_quoted(rest, language) => {
+                tokens.push(token);
+                later
+            }
             _ if is_name(first) => {
                 let (name, later) = rest.split_at(rest.find(|c| !is_name(c)).unwrap_or(rest.len()));
                 tokens.push(Token::Name(name));
@@ -40,6 +44,31 @@ pub fn of(code: &str, language: Language) -> Vec<Token<'_>> {
         };
     }
     tokens
+}
+
+/// Perl's `qw(…)` and Ruby's `%x(…)`, and their like.
+fn bracket_quoted(source: &str, language: Language) -> Option<(Token<'static>, &str)> {
+    let prefixes: &[&str] = match language {
+        Language::Perl => &["qw", "qq", "qx", "q"],
+        Language::Ruby => &["%w", "%x", "%q"],
+        _ => &[],
+    };
+    let prefix = prefixes.iter().find(|prefix| source.starts_with(**prefix))?;
+    let mut rest = source[prefix.len()..].chars();
+    let closing = [('(', ')'), ('{', '}'), ('[', ']')]
+        .into_iter()
+        .find(|(opening, _)| rest.as_str().starts_with(*opening))?
+        .1;
+    rest.next();
+    let (text, later) = rest.as_str().split_once(closing).unwrap_or((rest.as_str(), ""));
+    Some((
+        if prefix.ends_with('x') {
+            Token::Command(text.into())
+        } else {
+            Token::Text(text.into(), false)
+        },
+        later,
+    ))
 }
 
 fn starts_regex(before: &[Token], language: Language) -> bool {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Call;
 use crate::effects::{Filter, Harm, Hazard, Selection, UNKNOWN, WriteMode, names};
 use crate::shell::args::Args;
-use crate::shell::record::Entry;
+use crate::shell::disk::Entry;
 use crate::shell::{Shell, among, glob, is_known, published};
 
 const COPY_VALUED: &str = "t S m o g target-directory suffix mode owner group";
@@ -129,7 +129,7 @@ impl Shell<'_> {
             };
         let is_folder = destination.ends_with('/')
             || sources.len() > 1
-            || self.entry(&self.path(destination)) == Entry::Folder;
+            || (is_known(destination) && self.entry(&self.path(destination)) == Entry::Folder);
         let keeps_old =
             args.has("n b no-clobber backup") || (call.name == "ln" && !args.has("f force"));
         for source in sources {

@@ -19,11 +19,9 @@ impl Shell<'_> {
                 return self.foreign_shell(call).map(|()| true);
             }
             "python" | "pypy" => (Language::Python, "c", "c m W X"),
-            "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" => (
-                Language::JavaScript,
-                "e p eval print",
-                "e p r eval print require import input-type",
-            ),
+            "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" => {
+                (Language::JavaScript, "e p eval print", "e r eval print require import input-type")
+            }
             "ruby" => (Language::Ruby, "e", "e r I"),
             "perl" => (Language::Perl, "e E", "e E M m I"),
             "php" => (Language::Perl, "r", "r d"),
@@ -37,6 +35,9 @@ impl Shell<'_> {
         }
         let (options, mut operands) = Args::leading(call.args, valued);
         let mut code: Vec<String> = options.values(inline).map(str::to_owned).collect();
+        if language == Language::JavaScript && options.has("p") && code.is_empty() {
+            code.extend(operands.split_off_first().cloned());
+        }
         if name == "deno" && operands.first().is_some_and(|verb| among(verb, "eval run")) {
             let evaluates = operands[0] == "eval";
             operands = Args::leading(&operands[1..], "").1;

@@ -11,7 +11,7 @@ mod wrappers;
 
 use anyhow::Result;
 
-use super::record::shown;
+use super::disk::shown;
 use super::{Input, Shell, Status, UNSEEN, among, published};
 use crate::effects::{Invocation, UNKNOWN};
 

@@ -8,8 +8,8 @@ use super::Call;
 use crate::effects::{Filter, LinePattern, Selection, UNKNOWN, WriteMode};
 use crate::shell::args::Args;
 use crate::shell::braces::RANGE_LIMIT;
+use crate::shell::disk::Entry;
 use crate::shell::inline::Language;
-use crate::shell::record::Entry;
 use crate::shell::{HARMLESS, Shell, among, is_known, is_mark};
 
 /// They print their operands' content in some form.

@@ -12,7 +12,7 @@ use super::Call;
 use crate::effects::{Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN};
 use crate::git;
 use crate::shell::args::Args;
-use crate::shell::record::{Entry, shown};
+use crate::shell::disk::{Entry, shown};
 use crate::shell::{HARMLESS, Place, Shell, among, is_known, published};
 
 const GLOBAL_VALUED: &str = "C c git-dir work-tree namespace config-env";
@@ -199,7 +199,10 @@ impl Shell<'_> {
     }
 
     fn clean(&mut self, args: &Args) {
-        if args.has("n i dry-run interactive") || !args.has("f force") {
+        let mut own_words = self.effects.invocations.last().into_iter().flat_map(|git| &git.args);
+        let forced = args.has("f force")
+            || own_words.any(|word| word.eq_ignore_ascii_case("clean.requireForce=false"));
+        if args.has("n i dry-run interactive") || !forced {
             return;
         }
         let states = match (args.has("x"), args.has("X")) {
