@@ -1,78 +1,124 @@
 //! What a path's name says about its worth.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// Nobody's work is kept under these names, wherever they stand.
-const CACHES: &str = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
+static CACHES: Names = Names::new(
+    "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
     .ipynb_checkpoints .tox .nox .venv venv *.egg-info .eggs htmlcov .coverage .nyc_output .cache Caches .npm \
     .pnpm-store .next .nuxt .turbo .vite .parcel-cache .svelte-kit .angular .eslintcache .sass-cache .dart_tool \
-    .terraform DerivedData CMakeFiles CMakeCache.txt .DS_Store Thumbs.db *.pyc *.pyo *.o *.class *.tsbuildinfo";
+    .terraform DerivedData CMakeFiles CMakeCache.txt .DS_Store Thumbs.db *.pyc *.pyo *.o *.class *.tsbuildinfo",
+);
 /// Caches below the home folder whose own names do not say so.
 const HOME_CACHES: &str = ".cargo/registry .cargo/git .m2/repository .gradle/caches .gradle/daemon go/pkg \
     .yarn/cache .bun/install/cache .nuget/packages .ivy2/cache .pub-cache .local/share/pnpm/store .node-gyp";
 /// What builds make. A project may keep sources under such a name, so git has the last word.
-const BUILD_OUTPUT: &str = "dist build target out obj _build _site .build .output .gradle cmake-build-* \
-    coverage Pods test-results playwright-report storybook-static cache logs";
-const LEFTOVERS: &str = "tmp temp .tmp *.tmp *.temp *.log *.log.* *.pid *.sock \
-    *.lock lock lock-* *.orig *.rej *.bak *.swp *.swo *~ nohup.out";
+static BUILD_OUTPUT: Names = Names::new(
+    "dist build target out obj _build _site .build .output .gradle cmake-build-* \
+    coverage Pods test-results playwright-report storybook-static cache logs",
+);
+static LEFTOVERS: Names = Names::new(
+    "tmp temp .tmp *.tmp *.temp *.log *.log.* *.pid *.sock \
+    *.lock lock lock-* *.orig *.rej *.bak *.swp *.swo *~ nohup.out",
+);
 /// Ignored by git because they are private or large, not because they can be made again.
-const PRECIOUS: &str = ".env .env.* *.env .envrc .dev.vars .npmrc .netrc *.pem *.key *.p12 *.pfx *.jks *.keystore \
+static PRECIOUS: Names = Names::new(
+    ".env .env.* *.env .envrc .dev.vars .npmrc .netrc *.pem *.key *.p12 *.pfx *.jks *.keystore \
     id_* *secret* *credential* *.local *.local.* local.* local_* *.tfstate *.tfstate.* *.tfvars *.db *.sqlite \
     *.sqlite3 *.duckdb *.rdb *.dump *.ipynb *.ckpt *.safetensors *.pt data datasets db pgdata *-data *_data \
-    uploads media storage backup backups notes private checkpoints";
+    uploads media storage backup backups notes private checkpoints",
+);
 /// An ignored file with such a name was written by hand, unless a build made its whole folder.
-const HANDWRITTEN: &str = "*.md *.org *.yml *.yaml *.toml *.ini *.conf *.cfg *.sql *.csv *.xlsx *.docx config.* \
-    settings.* notes.* todo.* TODO*";
+static HANDWRITTEN: Names = Names::new(
+    "*.md *.org *.yml *.yaml *.toml *.ini *.conf *.cfg *.sql *.csv *.xlsx *.docx config.* \
+    settings.* notes.* todo.* TODO*",
+);
 const TEMP_FOLDERS: &str = "/tmp /var/tmp /dev/shm /run/user /var/folders /private/tmp /private/var/tmp \
     /private/var/folders /var/cache /var/lib/apt/lists";
 const SYSTEM_FOLDERS: &str = "/bin /boot /dev /etc /home /lib /lib32 /lib64 /media /mnt /nix /opt /proc /root /sbin \
     /srv /sys /usr /var /data /Applications /Library /System /Users /Volumes /private";
-const DISKS: &str = "/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-}* /dev/{mapper,disk}/**";
+static DISKS: Names =
+    Names::new("/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-}* /dev/{mapper,disk}/**");
 /// What git leaves in its folder during an operation.
-const GIT_LEFTOVERS: &str =
-    "*.lock *.sample *_HEAD *_EDITMSG MERGE_* rebase-merge rebase-apply sequencer gc.log hooks";
+static GIT_LEFTOVERS: Names = Names::new(
+    "*.lock *.sample *_HEAD *_EDITMSG MERGE_* rebase-merge rebase-apply sequencer gc.log hooks",
+);
 
-fn matches(name: &[u8], patterns: &str) -> bool {
-    let is_match = |pattern: &str| match pattern.contains(['*', '{']) {
-        true => fast_glob::glob_match(pattern, name),
-        false => pattern.as_bytes() == name,
-    };
-    patterns.split(' ').any(is_match)
+/// Space-separated patterns. They are sorted on first use, since a survey tests many names.
+struct Names {
+    patterns: &'static str,
+    sorted: OnceLock<Sorted>,
 }
 
-fn has_part(path: &Path, patterns: &str) -> bool {
-    path.iter().any(|name| matches(name.as_bytes(), patterns))
+#[derive(Default)]
+struct Sorted {
+    exact: Vec<&'static [u8]>,
+    endings: Vec<&'static [u8]>,
+    globs: Vec<&'static str>,
+}
+
+impl Names {
+    const fn new(patterns: &'static str) -> Self {
+        Self { patterns, sorted: OnceLock::new() }
+    }
+
+    fn sort(&self) -> Sorted {
+        let mut sorted = Sorted::default();
+        for pattern in self.patterns.split(' ') {
+            match pattern.rfind('*') {
+                None => sorted.exact.push(pattern.as_bytes()),
+                Some(0) => sorted.endings.push(&pattern.as_bytes()[1..]),
+                Some(_) => sorted.globs.push(pattern),
+            }
+        }
+        sorted
+    }
+
+    fn matches(&self, name: &OsStr) -> bool {
+        let (Sorted { exact, endings, globs }, name) =
+            (self.sorted.get_or_init(|| self.sort()), name.as_bytes());
+        exact.contains(&name)
+            || endings.iter().any(|ending| name.ends_with(ending))
+            || globs.iter().any(|glob| fast_glob::glob_match(glob, name))
+    }
+
+    fn matches_part(&self, path: &Path) -> bool {
+        path.iter().any(|name| self.matches(name))
+    }
 }
 
 fn is_below(path: &Path, folders: &str) -> bool {
-    folders.split(' ').any(|folder| path.starts_with(folder))
+    let below = |folder: &str| path.as_os_str().as_bytes().strip_prefix(folder.as_bytes());
+    folders.split(' ').filter_map(below).any(|rest| matches!(rest, [] | [b'/', ..]))
 }
 
 /// This and the next four take a path from the top of its project or home folder.
 pub fn is_cache(path: &Path) -> bool {
-    has_part(path, CACHES) || is_below(path, HOME_CACHES)
+    CACHES.matches_part(path) || is_below(path, HOME_CACHES)
 }
 
 pub fn is_build_output(path: &Path) -> bool {
-    has_part(path, BUILD_OUTPUT)
+    BUILD_OUTPUT.matches_part(path)
 }
 
 pub fn is_leftover(path: &Path) -> bool {
-    has_part(path, LEFTOVERS)
+    LEFTOVERS.matches_part(path)
 }
 
 pub fn is_precious(path: &Path) -> bool {
-    has_part(path, PRECIOUS)
+    PRECIOUS.matches_part(path)
 }
 
 pub fn is_handwritten(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| matches(name.as_bytes(), HANDWRITTEN))
+    path.file_name().is_some_and(|name| HANDWRITTEN.matches(name))
 }
 
 /// Takes a path from a `.git` folder.
 pub fn is_git_leftover(path: &Path) -> bool {
-    has_part(path, GIT_LEFTOVERS)
+    GIT_LEFTOVERS.matches_part(path)
 }
 
 /// The folders are fixed, since a repository can set a hook's `TMPDIR`.
@@ -93,7 +139,7 @@ pub fn is_system_root(path: &Path) -> bool {
 }
 
 pub fn is_disk(path: &Path) -> bool {
-    path.starts_with("/dev") && matches(path.as_os_str().as_bytes(), DISKS)
+    path.starts_with("/dev") && DISKS.matches(path.as_os_str())
 }
 
 /// A device or pipe: writing to it changes no file.

@@ -204,16 +204,24 @@ impl<'a> Survey<'a> {
 
     /// Looks at what git does not track.
     fn walk(&mut self, path: &Path, states: States, cause: &Destruction) {
-        let wanted = cause.selection.states.meets(states);
-        let Some(metadata) =
-            path.symlink_metadata().ok().filter(|_| wanted && !self.is_waste(path))
+        let Selection { states: wanted, .. } = cause.selection;
+        let Some(metadata) = wanted.meets(states).then(|| path.symlink_metadata().ok()).flatten()
         else {
             return;
         };
-        let Some(stake) = self.stake(path, states) else { return };
+        let is_reached = if metadata.is_dir() {
+            cause.selection.enters(path)
+        } else {
+            cause.selection.holds(path)
+        };
+        let Some(stake) =
+            (is_reached && !self.is_waste(path)).then(|| self.stake(path, states)).flatten()
+        else {
+            return;
+        };
         if metadata.is_file() || metadata.is_symlink() {
             let stake = if metadata.is_file() { stake } else { Stake::Scratch };
-            return self.offer(path, states, stake, cause);
+            return self.lose(path, states, stake, cause);
         }
         let is_checkout =
             || path.join(".git").exists() && !matches!(self.changes.get(path), Some(None));
@@ -222,7 +230,7 @@ impl<'a> Survey<'a> {
                 let selection = Selection { states: States::ALL, ..cause.selection.clone() };
                 self.checkout(path, path, &Destruction { selection, ..cause.clone() });
             }
-        } else if metadata.is_dir() && cause.selection.enters(path) {
+        } else if metadata.is_dir() {
             self.walk_folder(path, states, stake, cause);
         }
     }

@@ -149,6 +149,15 @@ impl Shell<'_> {
 
     pub(super) fn destroy(&mut self, selection: Selection, harm: Harm) {
         let root = tidy(&selection.root);
+        // The whole system is too much to search, and too much to save.
+        let is_system = names::is_system_root(&root)
+            && (root.parent().is_none() || !self.scope.cwd.starts_with(&root));
+        if is_system && harm == Harm::Delete && !selection.filters.is_empty() {
+            if !selection.wants_only_waste() {
+                self.hazard(Hazard::UnknownTarget);
+            }
+            return;
+        }
         let below =
             self.disk.made.range(root.clone()..).take_while(|(path, _)| path.starts_with(&root));
         let moved_in =

@@ -147,10 +147,17 @@ impl Shell<'_> {
                     self.note_rework(source, &target);
                     self.rename(source, &target);
                 }
-                "ln" if self.path(&target).is_symlink() => {
-                    self.write(&target, WriteMode::Create, None)
+                "ln" => {
+                    let replaces_link = self.path(&target).is_symlink();
+                    self.write(
+                        &target,
+                        if replaces_link { WriteMode::Create } else { WriteMode::Overwrite },
+                        None,
+                    );
+                    if args.has("s symbolic") {
+                        self.link(source, &target);
+                    }
                 }
-                "ln" => self.write(&target, WriteMode::Overwrite, None),
                 _ => self.copy(source, &target),
             }
         }
