@@ -1,5 +1,6 @@
 //! The disk as it would be at this point of the command.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
@@ -11,6 +12,8 @@ use crate::files;
 use crate::journal::touched;
 
 const RECENT_PROGRAMS: usize = 8;
+/// After this much, the content of further files is unknown: a loop may pipe any number of them.
+const READ_LIMIT: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Disk {
@@ -19,6 +22,7 @@ pub struct Disk {
     pub copied: BTreeSet<PathBuf>,
     /// What has been moved away, stashed or committed.
     pub spared: Vec<Spared>,
+    bytes_read: Cell<usize>,
 }
 
 pub enum Made {
@@ -98,8 +102,9 @@ impl Shell<'_> {
         let text = match self.disk.made.get(&path) {
             Some(Made::File(text)) => Some(text.clone()),
             _ if path == Path::new("/dev/null") => Some(String::new()),
-            _ if self.is_local() => {
-                files::read_text(&self.origin(&path), TEXT_LIMIT).ok().flatten()
+            _ if self.is_local() && self.disk.bytes_read.get() < READ_LIMIT => {
+                let text = files::read_text(&self.origin(&path), TEXT_LIMIT).ok().flatten();
+                text.inspect(|text| self.disk.bytes_read.update(|read| read + text.len()))
             }
             _ => None,
         };

@@ -17,6 +17,15 @@ pub(super) enum Piece {
     Gap,
 }
 
+impl Piece {
+    fn text(&self) -> &str {
+        match self {
+            Self::Quoted(text) | Self::Bare(text) | Self::Value(text) => text,
+            Self::Gap => " ",
+        }
+    }
+}
+
 #[derive(Default)]
 struct Field {
     text: String,
@@ -67,11 +76,15 @@ impl Shell<'_> {
 
     /// Expands to one string, as the value of an assignment does.
     pub(super) fn expand_text(&mut self, word: &Node) -> Result<String> {
-        Ok(joined(self.pieces(word)?).text)
+        Ok(self.pieces(word)?.iter().map(Piece::text).collect())
     }
 
     pub(super) fn expand_pattern(&mut self, word: &Node) -> Result<String> {
-        Ok(joined(self.pieces(word)?).pattern)
+        let mut field = Field::default();
+        for piece in self.pieces(word)? {
+            field.push(piece.text(), matches!(piece, Piece::Quoted(_)));
+        }
+        Ok(field.pattern)
     }
 
     /// Expands text that the parser has left whole, such as the default in `${name:-default}`.
@@ -289,18 +302,6 @@ fn unquote(mut source: &str, in_quotes: &mut bool, pieces: &mut Vec<Piece>) {
         pieces.extend(quoted.map(Piece::Quoted));
         source = after.as_str();
     }
-}
-
-fn joined(pieces: Vec<Piece>) -> Field {
-    let mut field = Field::default();
-    for piece in pieces {
-        match piece {
-            Piece::Quoted(text) => field.push(&text, true),
-            Piece::Bare(text) | Piece::Value(text) => field.push(&text, false),
-            Piece::Gap => field.push(" ", true),
-        }
-    }
-    field
 }
 
 fn fields(pieces: Vec<Piece>) -> Vec<Field> {

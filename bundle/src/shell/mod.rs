@@ -45,7 +45,7 @@ const FIRST_LISTING: u32 = 0x10f003;
 const STEP_LIMIT: usize = 50_000;
 const DEPTH_LIMIT: usize = 100;
 /// Bytes of expanded text, beyond a few copies of the command itself.
-const TEXT_LIMIT: usize = 64 << 20;
+const TEXT_LIMIT: usize = 32 << 20;
 
 /// Adds what `command` does to `effects`. `session` remembers the scripts that the agent wrote.
 pub fn evaluate(command: &str, cwd: &Path, session: Option<Folder>, effects: &mut Effects) {
