@@ -1,5 +1,6 @@
 //! A set of files, described without listing it.
 
+use std::collections::HashSet;
 use std::ops::{BitAnd, BitOr, Not};
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,8 @@ pub struct States(u8);
 #[derive(Clone, Debug)]
 pub enum Filter {
     Find(Find),
+    /// These paths from the root.
+    Among(HashSet<PathBuf>),
     /// What `ls` shows.
     Children {
         hidden: bool,
@@ -119,8 +122,12 @@ impl Selection {
         if self.filters.is_empty() {
             return self.deep || below.as_os_str().is_empty() || self.states != States::ALL;
         }
-        let names_folders =
-            |it: &Filter| matches!(it, Filter::Find(_) | Filter::Children { .. } | Filter::Glob(_));
+        let names_folders = |it: &Filter| {
+            matches!(
+                it,
+                Filter::Find(_) | Filter::Children { .. } | Filter::Glob(_) | Filter::Among(_)
+            )
+        };
         let reach =
             if self.deep && self.filters.iter().any(names_folders) { usize::MAX } else { 1 };
         below
@@ -155,6 +162,7 @@ impl Selection {
         let text = chosen.to_string_lossy();
         match filter {
             Filter::Find(find) => find.reaches(&self.root, chosen),
+            Filter::Among(paths) => paths.contains(chosen),
             Filter::Children { hidden } => {
                 chosen.iter().count() == 1 && (*hidden || !text.starts_with('.'))
             }

@@ -196,7 +196,7 @@ impl Shell<'_> {
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for part in path.components() {
-        if part == Component::ParentDir { drop(tidy.pop()) } else { tidy.push(part) }
+        if part == Component::ParentDir { _ = tidy.pop() } else { tidy.push(part) }
     }
     tidy
 }

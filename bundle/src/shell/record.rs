@@ -8,8 +8,10 @@ use anyhow::Result;
 use super::disk::{Made, shown, tidy};
 use super::{HARMLESS, ONE_NAME, Place, Shell, UNSEEN, glob, is_known, is_mark, published};
 use crate::effects::{
-    Destruction, Harm, Hazard, Selection, Spared, States, UNKNOWN, Write, WriteMode, names,
+    Destruction, Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN, Write, WriteMode, names,
 };
+
+const MANY_PATHS: usize = 250;
 
 impl Shell<'_> {
     pub(super) fn read(&mut self, word: &str) {
@@ -30,10 +32,8 @@ impl Shell<'_> {
             mode == WriteMode::Overwrite && self.disk.copied.contains(&shown(&self.path(word)));
         let mode = if is_rework { WriteMode::Edit } else { mode };
         if let Some(listed) = self.listed(word).filter(|_| mode == WriteMode::Overwrite) {
-            return listed
-                .to_vec()
-                .into_iter()
-                .for_each(|it| self.destroy(it.shallow(), Harm::Overwrite));
+            let files: Vec<Selection> = listed.iter().cloned().map(Selection::shallow).collect();
+            return files.into_iter().for_each(|it| self.destroy(it, Harm::Overwrite));
         }
         let Some(path) = self.local(word).filter(|path| !names::is_stream(path)) else { return };
         let key = tidy(&path);
@@ -74,6 +74,24 @@ impl Shell<'_> {
         if origin != destination {
             self.disk.spared.push(Spared { root: origin, states: States::ALL });
         }
+    }
+
+    /// Many paths are judged together, from the folder that holds them all.
+    pub(super) fn remove_all(&mut self, words: &[&str], deep: bool) -> Result<()> {
+        let are_many =
+            words.len() > MANY_PATHS && self.is_local() && words.iter().all(|word| is_known(word));
+        let paths: Vec<PathBuf> =
+            words.iter().filter(|_| are_many).map(|word| self.path(word)).collect();
+        let mut above_first = paths.first().into_iter().flat_map(|first| first.ancestors().skip(1));
+        let common = above_first.find(|folder| paths.iter().all(|path| path.starts_with(folder)));
+        let Some(root) = common.filter(|root| !names::is_system_root(root)) else {
+            return words.iter().try_for_each(|word| self.remove(word, deep));
+        };
+        let below = paths.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned()));
+        let selection = Selection::of(root.join("")).filtered(Filter::Among(below.collect()));
+        self.destroy(Selection { deep, ..selection }, Harm::Delete);
+        self.effects.deletes.extend(paths);
+        Ok(())
     }
 
     /// Records `rm`, or `rm -r` if `deep`.

@@ -71,5 +71,7 @@ fn a_loop_over_many_files_is_judged_as_a_whole() {
         world.write(format!("pages/{number}.md"), "text");
     }
     assert_passes(&world, "for a in pages/*; do for b in pages/*; do cmp $a $b; done; done");
+    assert_stops(&world, "rm pages/*", "300 untracked files");
+    assert_stops(&world, "rm pages/[0-9][0-9]*", "290 untracked files");
     assert_stops(&world, "for page in pages/*; do rm \"$page\"; done", "300 untracked files");
 }

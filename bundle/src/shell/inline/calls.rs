@@ -82,7 +82,7 @@ impl Reader<'_, '_> {
                 .is_some_and(|verb| among(&verb.to_lowercase(), SQL_VERBS));
         match function {
             _ if is(QUERY, "") && is_sql => {
-                drop(self.shell.run_words(&["psql", "-c", &first], None)?)
+                _ = self.shell.run_words(&["psql", "-c", &first], None)?
             }
             _ if is(DELETE_TREE, DELETE_TREE_IN_MODULE) || name == ".rm" => {
                 self.remove(subject, true)?
@@ -100,13 +100,13 @@ impl Reader<'_, '_> {
                     .run_words(&["mongosh", "--eval", "db.collection.deleteMany({})"], None)?;
             }
             "drop_all" => {
-                drop(self.shell.run_words(&["psql", "-c", "DROP TABLE every_table"], None)?)
+                _ = self.shell.run_words(&["psql", "-c", "DROP TABLE every_table"], None)?
             }
             _ if among(name, COPY_OR_MOVE) && args.len() > 1 && is_known(&first) => {
                 let program = if function.starts_with("copy") { "cp" } else { "mv" };
                 self.shell.run_words(&[program, "--", &first, &args[1].concat()], None)?;
             }
-            "chdir" => drop(self.shell.run_words(&["cd", &first], None)?),
+            "chdir" => _ = self.shell.run_words(&["cd", &first], None)?,
             _ => {
                 return self.file_call(
                     name,

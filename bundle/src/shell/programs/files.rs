@@ -72,10 +72,6 @@ impl Shell<'_> {
         Ok(true)
     }
 
-    fn remove_all(&mut self, operands: &[&str], deep: bool) -> Result<()> {
-        operands.iter().try_for_each(|operand| self.remove(operand, deep))
-    }
-
     fn write_all(&mut self, files: &[&str], mode: WriteMode) {
         files.iter().for_each(|file| self.write(file, mode, None));
     }
