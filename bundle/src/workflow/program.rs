@@ -21,7 +21,12 @@ const EVENT_LIMIT: Duration = Duration::from_secs(570);
 /// Bytes of a failed command's output that are passed on.
 const TAIL_LIMIT: usize = 2000;
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash"];
-const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "osascript", "fish", "bun"];
+/// Programs that take code as an argument, and the letters of the options that bring it.
+const INTERPRETERS: &[(&[&str], &[char])] = &[
+    (&["python", "fish"], &['c']),
+    (&["node", "bun"], &['e', 'p']),
+    (&["ruby", "perl", "osascript"], &['e', 'E']),
+];
 const PROJECT_BINS: &[&str] = &["node_modules/.bin", ".venv/bin", "venv/bin"];
 
 /// A program and its arguments, started in the project's root without a shell. With `{path}` it
@@ -43,7 +48,9 @@ impl TryFrom<Vec<Template>> for Program {
         let is_ours = |field| matches!(field, Field::Root | Field::Hookwright);
         ensure!(program.fields().all(is_ours), "a program's name cannot come from the event");
         let plain: Vec<String> = words.iter().map(|word| word.fill(|_| String::new())).collect();
-        if let Some(code) = code_argument(&plain, INTERPRETERS, &['c', 'e', 'E', 'p']) {
+        for code in
+            INTERPRETERS.iter().filter_map(|(names, letters)| code_argument(&plain, names, letters))
+        {
             let advice = "a placeholder in a script would become code; pass it as an argument";
             ensure!(words[code].fields().next().is_none(), advice);
         }
@@ -255,5 +262,26 @@ impl fmt::Display for Argv {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let line = shlex::try_join(self.words.iter().map(String::as_str)).unwrap_or_default();
         out.write_str(&text::one_line(&secrets::excerpt(&line, 300)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_placeholder_is_refused_only_where_an_interpreter_would_read_it_as_code() {
+        for (line, is_accepted) in [
+            ("node -c {path}", true),
+            ("ruby -c {path}", true),
+            ("python3 lint.py -c {path}", true),
+            ("python3 -m ruff -c {path}", true),
+            ("perl -pi -e s/a/b/ {path}", true),
+            ("env python3.13 -uc print({text})", false),
+            ("/usr/bin/node --eval {text}", false),
+        ] {
+            let words = line.split(' ').map(|word| word.to_owned().try_into().unwrap());
+            assert_eq!(Program::try_from(words.collect::<Vec<_>>()).is_ok(), is_accepted, "{line}");
+        }
     }
 }
