@@ -52,6 +52,34 @@ fn a_subject_that_fills_a_new_store_is_still_recalled() {
 }
 
 #[test]
+fn a_small_store_gives_what_matches_and_its_answer_but_no_bystander() {
+    let world = World::without_git();
+    let turns = [
+        ("Resize avatars on upload", "Done."),
+        ("Retry failed webhooks with exponential backoff", "Done."),
+        ("Cache the price list", "Done."),
+        ("Add a test for migrations", "It runs against a scratch schema."),
+        ("Run the linter", "Done."),
+    ];
+    let mut chat = Chat::new(&world, "earlier");
+    turns.iter().for_each(|(prompt, reply)| _ = chat.write(prompt, reply));
+    chat.import();
+    let cases: [(&str, &[&str]); 6] = [
+        ("How do we retry the failed webhooks?", &[turns[1].0]),
+        ("Fix the failed webhooks", &[turns[1].0]),
+        ("How do we test migrations?", &[turns[3].0, turns[3].1]),
+        ("Where is the price list cached?", &[turns[2].0]),
+        ("run the linter please", &[]),
+        ("List the open pull requests of this week", &[]),
+    ];
+    for (number, (prompt, expected)) in cases.into_iter().enumerate() {
+        let answer = Chat::new(&world, &format!("s{number}")).prompt(prompt);
+        let quoted = answer.context().lines().skip(1).map(|line| line.split_once(") ").unwrap().1);
+        assert_eq!(quoted.collect::<Vec<_>>(), expected, "{prompt}");
+    }
+}
+
+#[test]
 fn what_is_in_context_is_skipped_until_compaction() {
     let world = decided();
     let mut chat = Chat::new(&world, "later");

@@ -11,21 +11,31 @@ use crate::handlers::memory::index::{Term, words};
 const WORDS_FROM_EACH_END: usize = 40;
 const BYTES_FROM_EACH_END: usize = 2000;
 
-/// Words that steer any coding session and name no subject.
-const FILLER: &str = "add ahead alright anything apply better build carry change changes check \
-    code commit continue cool correct error errors everything explain fail failed failing fails \
-    file files fine finish first fix fixed go going good great hello help hey hi hmm issue keep \
-    last let lets lgtm like look looks make need next nice nope ok okay one option pass passing \
-    perfect please proceed push redo rerun rest resume retry revert review right run running \
-    second see seems show something sounds start step still stop summarise summarize sure test \
-    tests thank thanks thing think try undo update use wait want well work working works wrong \
-    yeah yep yes";
+/// Words that only keep a conversation going.
+const CHATTER: &str = "ahead alright anything better carry continue cool everything fine go going \
+    good great hello hey hi hmm let lets lgtm like look looks need nice nope ok okay one perfect \
+    please proceed right see seems something sounds still sure thank thanks thing think wait want \
+    well yeah yep yes";
+
+/// Words of any coding session. They name no subject, but they say what is wanted of one.
+const ROUTINE: &str = "add apply build change changes check code commit correct error errors \
+    explain fail failed failing fails file files finish first fix fixed help issue keep last make \
+    next option pass passing push redo rerun rest resume retry revert review run running second \
+    show start step stop summarise summarize test tests try undo update use work working works \
+    wrong";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Weight {
+    Chatter,
+    Routine,
+    /// It can be evidence that a message is on the prompt's subject.
+    Subject,
+}
 
 pub struct Word {
     pub text: String,
     pub term: Term,
-    /// It can be evidence that a message is on the prompt's subject.
-    pub has_substance: bool,
+    pub weight: Weight,
 }
 
 pub struct Query {
@@ -33,6 +43,7 @@ pub struct Query {
     pub words: Vec<Word>,
     /// The days on which something that the text dates may have been said.
     pub days: Vec<RangeInclusive<u16>>,
+    is_question: bool,
 }
 
 impl Query {
@@ -53,11 +64,18 @@ impl Query {
         let mut words: Vec<Word> = distinct.into_iter().filter_map(Word::new).collect();
         words.sort_by_key(|word| word.term);
         words.dedup_by_key(|word| word.term);
-        Self { words, days: dates::named_in(&text, jiff::Timestamp::now()) }
+        let is_question = text.contains(['?', '？']);
+        Self { words, is_question, days: dates::named_in(&text, jiff::Timestamp::now()) }
     }
 
+    /// The words that name a subject. Beside one, two routine words count as another, and in a
+    /// question one does: "how do we test migrations?" has substance, "run the linter" has not.
     pub fn substance(&self) -> usize {
-        self.words.iter().filter(|word| word.has_substance).count()
+        let count = |weight| self.words.iter().filter(|word| word.weight == weight).count();
+        match count(Weight::Subject) {
+            0 => 0,
+            subjects => subjects + count(Weight::Routine) / if self.is_question { 1 } else { 2 },
+        }
     }
 
     /// The index of a term's word.
@@ -68,8 +86,13 @@ impl Query {
 
 impl Word {
     fn new(text: String) -> Option<Self> {
-        static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| words::set_of(FILLER));
-        let is_filler = text.chars().nth(1).is_none() || FILLERS.contains(text.as_str());
-        Some(Self { term: Term::of(&text)?, has_substance: !is_filler, text })
+        static LISTS: LazyLock<[HashSet<&str>; 2]> =
+            LazyLock::new(|| [CHATTER, ROUTINE].map(words::set_of));
+        let weight = match LISTS.each_ref().map(|list| list.contains(text.as_str())) {
+            [false, false] if text.chars().nth(1).is_some() => Weight::Subject,
+            [_, true] => Weight::Routine,
+            _ => Weight::Chatter,
+        };
+        Some(Self { term: Term::of(&text)?, weight, text })
     }
 }

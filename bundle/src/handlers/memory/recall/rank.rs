@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::query::Query;
+use super::query::{Query, Weight};
 use super::scores::{LEAST_MESSAGES, Scores};
 use crate::handlers::memory::index::Shape;
 use crate::handlers::memory::model::Model;
@@ -45,6 +45,30 @@ impl Parts {
 pub struct Ranked {
     pub place: Place,
     pub parts: Parts,
+    pub link: Link,
+}
+
+/// What ties a message to the query.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Link {
+    OwnWords,
+    /// The message before it matches.
+    Follows {
+        question: bool,
+    },
+    Nearness,
+}
+
+impl Link {
+    fn of(scores: &Scores, slot: usize) -> Self {
+        match (scores.matches_itself(slot), scores.matches_itself(slot - 1)) {
+            (true, _) => Self::OwnWords,
+            (_, true) => {
+                Self::Follows { question: Shape(scores.layout.shapes[slot - 1]).is_question() }
+            }
+            _ => Self::Nearness,
+        }
+    }
 }
 
 /// The best `limit` messages outside `skipped`, best first. Each range lies in one session.
@@ -67,7 +91,7 @@ pub fn rank(
         let meaning =
             model.embed_weighted(query.words.iter().map(|word| word.text.as_str()).zip(weights));
         if store.has_vectors_of(&model)? {
-            for Ranked { place, parts } in ranked.iter_mut().take(CANDIDATES) {
+            for Ranked { place, parts, .. } in ranked.iter_mut().take(CANDIDATES) {
                 parts.meaning = MEANING_WEIGHT * store.likeness(*place, &meaning)?;
             }
         }
@@ -108,10 +132,11 @@ fn best(scores: &Scores, query: &Query, limit: usize) -> Vec<Ranked> {
             let mut parts =
                 Parts { words, session, date: DATE_WEIGHT * dated, meaning: 0.0, evidence: 0.0 };
             if parts.score() > to_beat {
-                parts.evidence = demand.met_by(bm25, scores.matches[slot]) + DATE_EVIDENCE * dated;
+                parts.evidence = demand.met_by(bm25, scores.matches(slot)) + DATE_EVIDENCE * dated;
                 ranked.push(Ranked {
                     place: Place::new(number as u32, slot as u32 - slots.start),
                     parts,
+                    link: Link::of(scores, slot),
                 });
             }
             if ranked.len() / 2 >= limit {
@@ -142,8 +167,11 @@ impl Demand {
         let mut rarities: Vec<f32> =
             scores.rarities.iter().map(|it| it.unwrap_or(unknown)).collect();
         rarities.sort_by(|a, b| b.total_cmp(a));
-        let of_substance =
-            query.words.iter().zip(&scores.rarities).filter(|(word, _)| word.has_substance);
+        let of_substance = query
+            .words
+            .iter()
+            .zip(&scores.rarities)
+            .filter(|(word, _)| word.weight == Weight::Subject);
         let words =
             of_substance.map(|(_, rarity)| rarity.map_or(unknown / (2.0 * judged).ln(), |_| 1.0));
         Self {

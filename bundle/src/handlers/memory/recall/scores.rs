@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::query::{Query, Word};
+use super::query::{Query, Weight, Word};
 use crate::handlers::memory::index::{Layout, Posting, REACH, Shape, Term};
 use crate::handlers::memory::store::{Store, damaged};
 
@@ -15,11 +15,13 @@ const B: f32 = 0.5;
 const SESSION_K1: f32 = 1.2;
 const SESSION_B: f32 = 0.75;
 /// The rarest words are read first, up to this many postings in all.
-const POSTING_BUDGET: u32 = 100_000;
+const POSTING_BUDGET: u32 = 60_000;
 /// In a new store every word looks common, so rarity is judged as if it held this many messages.
 pub const LEAST_MESSAGES: f32 = 300.0;
-/// Slots are scored in blocks, which the compiler turns into vector instructions.
+/// Slots are scored in blocks, since a word's messages tend to lie together.
 const BLOCK: usize = 8;
+/// Set where the message itself holds a subject word. A query has fewer words than this.
+const OWN: u8 = 0x80;
 type Window = [u8; BLOCK + 2 * REACH];
 
 pub struct Scores {
@@ -28,8 +30,8 @@ pub struct Scores {
     /// For each word of the query, its inverse document frequency; `None` if no message has it.
     pub rarities: Vec<Option<f32>>,
     pub by_slot: Vec<f32>,
-    /// For each slot, how many words of substance it or its neighbours hold.
-    pub matches: Vec<u8>,
+    /// For each slot, how many subject words it or its neighbours hold, and the bit [`OWN`].
+    matches: Vec<u8>,
     pub by_session: Vec<f32>,
 }
 
@@ -86,6 +88,15 @@ impl Scores {
         }
         Ok(scores)
     }
+
+    /// How many subject words a message or its neighbours hold.
+    pub fn matches(&self, slot: usize) -> u8 {
+        self.matches[slot] & !OWN
+    }
+
+    pub fn matches_itself(&self, slot: usize) -> bool {
+        self.matches[slot] & OWN != 0
+    }
 }
 
 impl Scorer {
@@ -139,6 +150,7 @@ impl Scorer {
                 *bits &= *bits - 1;
             }
         }
+        let is_subject = word.weight == Weight::Subject;
         let per_length = K1 * B / self.mean_length;
         for start in self.blocks.iter().map(|block| *block as usize * BLOCK) {
             let counts = with_neighbours(&self.counts[start..], f32::from);
@@ -148,8 +160,10 @@ impl Scorer {
                 let norm = K1 * (1.0 - B) + per_length * lengths[at];
                 *score += rarity * (K1 + 1.0) * counts[at] / (counts[at] + norm);
             }
-            for (matches, count) in scores.matches[block].iter_mut().zip(counts) {
-                *matches = matches.wrapping_add(u8::from(word.has_substance & (count > 0.0)));
+            let own = &self.counts[block.clone()];
+            for ((matches, count), own) in scores.matches[block].iter_mut().zip(counts).zip(own) {
+                let met = matches.wrapping_add(u8::from(is_subject & (count > 0.0)));
+                *matches = met | (OWN * u8::from(is_subject & (*own > 0)));
             }
         }
         for block in &self.blocks {
