@@ -74,3 +74,8 @@ fn an_exception_lifts_one_rule() {
     assert_passes(&world, "git stash clear; echo > .env");
     assert_stops(&world, "rm .env", "files.delete");
 }
+
+#[test]
+fn an_unseen_destination_is_not_taken_for_the_root_folder() {
+    assert_passes(&dirty_world(), "mv a b $DEST; scp host:$FILE $DEST");
+}

@@ -8,7 +8,7 @@ use super::Call;
 use crate::effects::{Filter, Harm, Hazard, Selection, UNKNOWN, WriteMode, names};
 use crate::shell::args::Args;
 use crate::shell::disk::Entry;
-use crate::shell::{Shell, among, glob, is_known, published};
+use crate::shell::{Shell, UNSEEN, among, glob, is_known, published};
 
 const COPY_VALUED: &str = "t S m o g target-directory suffix mode owner group";
 const RSYNC_VALUED: &str =
@@ -123,6 +123,7 @@ impl Shell<'_> {
                 (None, Some((last, sources))) => (*last, sources),
                 (None, None) => return Ok(()),
             };
+        let destination = &*published_if_unseen(destination);
         let is_folder = destination.ends_with('/')
             || sources.len() > 1
             || (is_known(destination) && self.entry(&self.path(destination)) == Entry::Folder);
@@ -181,6 +182,7 @@ impl Shell<'_> {
         else {
             return Ok(());
         };
+        let destination = &published_if_unseen(destination);
         let deletes = args.has(RSYNC_DELETES) && !args.has("b backup");
         for source in sources {
             let whole = source.ends_with('/') || among(source, ". ..") || source.ends_with("/.");
@@ -261,6 +263,15 @@ impl Shell<'_> {
             self.make_folders(&[folder]);
         }
         self.print_line(UNKNOWN);
+    }
+}
+
+/// An empty destination makes the program fail. It does not stand for the root folder.
+fn published_if_unseen(destination: &str) -> String {
+    if destination.chars().all(|character| character == UNSEEN) {
+        UNKNOWN.into()
+    } else {
+        destination.into()
     }
 }
 
