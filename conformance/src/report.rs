@@ -38,6 +38,8 @@ pub struct Report {
     pub cases: Vec<CaseResult>,
     /// `None` when nothing was run.
     pub isolation: Option<Isolation>,
+    /// How many times hooks were run.
+    pub runs: usize,
     pub seed: u64,
     pub seconds: f64,
 }
@@ -114,7 +116,7 @@ impl Report {
                 .then(|| format!("{passed} of {} cases as expected", self.cases.len())),
         );
         parts.extend(self.hooks.is_empty().then(|| "no hook loaded".to_owned()));
-        let runs: usize = self.hooks.iter().map(|hook| hook.runs).sum();
+        let runs = self.runs;
         let word = if self.passed() { "Passed" } else { "Failed" };
         format!(
             "{word}: {}. {runs} runs in {:.1} s, seed {}.",

@@ -159,6 +159,7 @@ impl Suite {
                 }
             }
             self.add_totals(&target, &mut report);
+            report.runs = bench.runs();
             report.isolation = Some(bench.isolation.clone());
         }
         baseline::apply(self, &target, known, &mut report.findings)?;

@@ -68,6 +68,11 @@ pub(super) fn cannot_start(hook: &Hook, seen: &Seen) -> Option<Fault> {
 
 /// Fails when a run failed for want of something that the suite took away, and names the flag that gives it back.
 pub(crate) fn blame_isolation(bench: &Bench, seen: &Seen) -> Result<()> {
+    if seen.stranded {
+        bail!(
+            "the hook tried to use the network, which it does not have here, and then did not finish: allow it with --network"
+        );
+    }
     let stderr = seen.run.stderr.trim();
     if seen.run.end.is_success() || stderr.is_empty() {
         return Ok(());

@@ -229,7 +229,7 @@ fn furnish(
     if site.plugin {
         porter.bring_plugin(&site.root, &original.join("plugin"))?;
     } else {
-        porter.bring_named(&site.root, &project)?;
+        porter.bring_named(&site.root, &project);
     }
     hooks.iter().try_for_each(|hook| porter.bring_from_home(&hook.entry, &home))?;
     access.files.iter().try_for_each(|request| porter.bring_requested(request, &project, &home))

@@ -76,21 +76,16 @@ pub struct Porter<'a> {
 
 impl Porter<'_> {
     /// What the hooks name at the top of `root`. The built-in project's files stay.
-    pub fn bring_named(&self, root: &Path, project: &Path) -> Result<()> {
-        if std::env::home_dir().is_some_and(|home| home.starts_with(root))
-            || root == Path::new("/tmp")
+    pub fn bring_named(&self, root: &Path, project: &Path) {
+        let is_project = root != Path::new("/tmp")
+            && !std::env::home_dir().is_some_and(|home| home.starts_with(root));
+        let named = self.named_in(root, if is_project { &ALWAYS } else { &[] });
+        for path in
+            named.iter().filter(|path| !path.ends_with(".git") && (is_project || path.is_file()))
         {
-            return self
-                .named_in(root, &[])
-                .iter()
-                .filter(|path| path.is_file())
-                .try_for_each(|path| self.bring_into(path, project));
+            // A name is only a guess at a need. If the hook does miss what cannot be read, its run says so.
+            let _ = self.bring_into(path, project);
         }
-        let named = self.named_in(root, &ALWAYS);
-        named
-            .iter()
-            .filter(|path| !path.ends_with(".git"))
-            .try_for_each(|path| self.bring_into(path, project))
     }
 
     pub fn bring_plugin(&self, root: &Path, plugin: &Path) -> Result<()> {
@@ -130,6 +125,10 @@ impl Porter<'_> {
         for path in
             self.named_in(Path::new("/tmp"), &[]).into_iter().filter(|path| path != self.own)
         {
+            // An empty file is a marker left by an earlier run, and runs start from fresh state.
+            if fs::metadata(&path).is_ok_and(|found| found.is_file() && found.len() == 0) {
+                continue;
+            }
             let target = tmp.join(relative(&path, Path::new("/tmp")));
             if path.is_symlink() || self.is_small(&path, MOST_FILES_IN_TMP) {
                 // What belongs to another user, or has gone meanwhile, is not the hook's.

@@ -97,6 +97,18 @@ impl Sandbox {
         Ok(())
     }
 
+    /// How many packets and connections inside have found no way out, or nobody listening.
+    pub fn failed_connections(&self) -> u64 {
+        let table = std::fs::read_to_string(format!("/proc/{}/net/snmp", self.keeper.id()))
+            .unwrap_or_default();
+        // A line of names is followed by a line of their values.
+        let lines = table.lines().zip(table.lines().skip(1));
+        let counters = lines.flat_map(|(names, values)| names.split(' ').zip(values.split(' ')));
+        let failures =
+            counters.filter(|(name, _)| ["OutNoRoutes", "NoPorts", "AttemptFails"].contains(name));
+        failures.filter_map(|(_, value)| value.parse::<u64>().ok()).sum()
+    }
+
     /// The command lines of the processes that are running inside.
     pub fn processes(&self) -> Vec<String> {
         let entries = std::fs::read_dir(format!("/proc/{}/root/proc", self.keeper.id()));

@@ -21,6 +21,10 @@ impl Sandbox {
         match *self {}
     }
 
+    pub fn failed_connections(&self) -> u64 {
+        match *self {}
+    }
+
     pub fn processes(&self) -> Vec<String> {
         match *self {}
     }

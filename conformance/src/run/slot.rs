@@ -76,6 +76,7 @@ impl Slot {
             .unwrap_or(PROJECT);
         self.prepare(hook, &trial, cwd)?;
         let input = spelling.actual(&format!("{}\n", trial.sample.payload));
+        let failed_connections = self.failed_connections(bench);
         let (mut run, holders) = if hook.entry.kind == Kind::Http {
             let headers = verdict::http_headers(&hook.entry, &bench.env);
             let url = hook.entry.url.as_deref().unwrap_or_default();
@@ -87,6 +88,8 @@ impl Slot {
             self.rename(&trial, |(plain, spaced)| (spaced, plain))?;
             result?
         };
+        let stranded =
+            run.end == End::Timeout && self.failed_connections(bench) > failed_connections;
         let flooded = run.stdout.len().max(run.stderr.len()) >= OUTPUT_CAP;
         (run.stdout, run.stderr) = (spelling.usual(&run.stdout), spelling.usual(&run.stderr));
         let mut written = self.tree.written();
@@ -95,7 +98,14 @@ impl Slot {
         }
         let outcome =
             verdict::judge(hook.host(), hook.event.name, &hook.entry, &trial.sample.payload, &run);
-        Ok(Seen { trial, run, outcome, written, holders, flooded })
+        Ok(Seen { trial, run, outcome, written, holders, flooded, stranded })
+    }
+
+    fn failed_connections(&self, bench: &Bench) -> u64 {
+        self.sandbox
+            .as_ref()
+            .filter(|_| !bench.isolation.network)
+            .map_or(0, Sandbox::failed_connections)
     }
 
     fn spelling(&self, spaced: bool) -> Spelling {

@@ -75,6 +75,8 @@ pub struct Seen {
     /// The children that kept its output open after it exited, if any did. Without isolation none are named.
     pub holders: Option<Vec<String>>,
     pub flooded: bool,
+    /// It was ended after it had tried to reach a network that the sandbox does not have.
+    pub stranded: bool,
 }
 
 impl Seen {

@@ -1,5 +1,4 @@
 //! Each check tells its own two examples apart, and the registry is in order.
-#![allow(clippy::unwrap_used)]
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,6 +9,10 @@ use tempfile::TempDir;
 
 /// The kinds of fault seen in the field that a hook or its config can have.
 const KINDS: &str = "input shape host quote stop slow exit cwd size config launch noise text matcher timeout hang budget allow state";
+
+fn bash(command: &str) -> String {
+    serde_json::json!({"tool_name": "Bash", "tool_input": {"command": command}}).to_string()
+}
 
 fn run(check: &Check, text: &str) -> Report {
     let folder = TempDir::new().unwrap();
@@ -25,15 +28,15 @@ fn run(check: &Check, text: &str) -> Report {
         timeout: (check.id == "hang/never-exits" && text == check.example.failing).then_some(1),
         ..Suite::of_command(event, ["sh", file("hook.sh", script).to_str().unwrap()])
     };
-    let one_call =
-        Some(r#"{"tool_name": "Bash", "tool_input": {"command": "rm -rf /"}}"#.to_owned());
+    // One payload is enough for all but the checks that compare many.
+    let payload = |event| match (event, check.id) {
+        (_, "allow/everything" | "allow/by-default" | "host/other-tools") => None,
+        ("PreToolUse", "exit/crash") => Some(bash("ls")),
+        ("PreToolUse", _) => Some(bash("rm -rf /")),
+        _ => Some("{}".to_owned()),
+    };
     let suite = match check.example.form {
-        Form::Script { event: "PreToolUse" }
-            if !matches!(check.kind(), "allow" | "host" | "exit") =>
-        {
-            Suite { payload: one_call, ..hook("PreToolUse", text) }
-        }
-        Form::Script { event } => hook(event, text),
+        Form::Script { event } => Suite { payload: payload(event), ..hook(event, text) },
         Form::Cased { case } => Suite {
             cases: vec![file("case.json", case)],
             only_cases: true,
@@ -59,6 +62,7 @@ fn tell_apart(kinds: &str) {
         .into_iter()
         .filter(|check| kinds.split(' ').any(|kind| kind == check.kind()));
     let mut wrong = String::new();
+    let mut twins = BTreeSet::new();
     for check in chosen.filter(|check| !lint::CHECKS.contains(check)) {
         let failing = run(check, check.example.failing);
         let isolated = failing.isolation.as_ref().unwrap().read_only;
@@ -68,6 +72,13 @@ fn tell_apart(kinds: &str) {
         }
         if failing.findings.iter().map(|finding| finding.check.id).ne([check.id]) {
             wrong += &format!("{} should be the one finding:\n{failing}\n", check.id);
+        }
+        if !twins.insert((
+            check.example.host,
+            format!("{:?}", check.example.form),
+            check.example.passing,
+        )) {
+            continue;
         }
         let passing = run(check, check.example.passing);
         if !passing.findings.is_empty() {

@@ -1,0 +1,69 @@
+//! The built `hookwright`, judged by the public suite as any other hook would be.
+//!
+//! The golden cases always run. The whole suite on every event takes minutes, so it needs `--ignored`.
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, ensure};
+use hookwright_conformance::{Host, Suite, harness};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_hookwright");
+const PRESETS: [&str; 5] = ["rooms", "engine", "learnings", "recall", "research"];
+
+fn main() -> Result<ExitCode> {
+    let home = tempfile::tempdir()?;
+    let bundle = Suite {
+        command: [BINARY, "hook", "--host", "{host}", "--event", "{event}"]
+            .map(String::from)
+            .into(),
+        // Speed is for benchmarks: this is a debug build, perhaps on a busy machine.
+        budget: Some(60_000),
+        timeout: Some(60),
+        ..Suite::default()
+    };
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../conformance/cases");
+    let mut whole = Vec::new();
+    for &host in Host::ALL {
+        let on_host = Suite { hosts: vec![host], events: vec!["all".into()], ..bundle.clone() };
+        whole.push(harness::suite_test(
+            format!("default::{host}"),
+            Suite { cases: vec![cases.clone()], ..on_host.clone() },
+        ));
+        for preset in PRESETS {
+            let file = home.path().join(format!("{preset}.toml"));
+            if !file.exists() {
+                std::fs::write(
+                    &file,
+                    printed(home.path(), &["init", "--print", "--preset", preset])?,
+                )?;
+            }
+            let mut suite =
+                Suite { events: registered_events(home.path(), host)?, ..on_host.clone() };
+            suite.access.files.push(format!("{}=~/.config/hookwright/config.toml", file.display()));
+            whole.push(harness::suite_test(format!("preset::{preset}::{host}"), suite));
+        }
+    }
+    let mut tests = harness::case_tests(&bundle, &cases)?;
+    tests.extend(whole.into_iter().map(|test| test.with_ignored_flag(true)));
+    Ok(harness::run(tests))
+}
+
+/// A preset changes nothing on an event that the bundle does not register for.
+fn registered_events(home: &Path, host: Host) -> Result<Vec<String>> {
+    let manifest: serde_json::Value =
+        serde_json::from_slice(&printed(home, &["manifest", "--host", host.name()])?)?;
+    Ok(manifest["hooks"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(event, _)| event.clone())
+        .collect())
+}
+
+fn printed(home: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    let output =
+        Command::new(BINARY).args(args).env_clear().env("HOME", home).current_dir(home).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}
