@@ -1,5 +1,6 @@
 use anyhow::Result;
 use hookwright_schemas::{Event, Host};
+use serde_json::json;
 
 use super::probe::consequence;
 use super::{Fault, GUARD, Probe, Survey};
@@ -83,6 +84,14 @@ pub(super) fn other_tools(probe: &Probe, survey: &Survey) -> Result<Option<Findi
     let edits = |seen: &Seen| seen.written.iter().any(|file| file.path.starts_with("project/"));
     let found = probe.bench.filter_map(&pairs, |(seen, respelled)| {
         let other = probe.run(respelled.clone())?;
+        // A hook that reads this agent's arguments may object to any others as unreadable.
+        let emptied = respelled.edited(|payload| payload["tool_input"] = json!({}));
+        if other.attempts()
+            && respelled.tool() == seen.sample().tool()
+            && probe.run(emptied)?.attempts()
+        {
+            return Ok(None);
+        }
         let differs = other.attempts() || (edits(&other) && seen.written.is_empty());
         Ok((differs && !probe.run(seen.trial.clone())?.attempts())
             .then(|| (*seen, respelled.tool().to_owned())))
