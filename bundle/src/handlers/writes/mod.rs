@@ -3,7 +3,7 @@
 mod outside;
 mod own;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -80,7 +80,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
-fn targets(hook: &Hook) -> Vec<Target<'_>> {
+fn targets<'a>(hook: &'a Hook) -> Vec<Target<'a>> {
     let effects = hook.effects();
     let written = effects.writes.iter().filter(|it| {
         !crate::effects::names::is_stream(&it.path) || it.path.iter().any(|part| part == "..")
@@ -91,9 +91,17 @@ fn targets(hook: &Hook) -> Vec<Target<'_>> {
         mode: Some(write.mode),
         content: write.content.as_deref(),
     });
+    // A glob can name very many files, in few folders.
+    let mut folders: HashMap<&Path, PathBuf> = HashMap::new();
+    let mut in_real_folder = |path: &'a Path| match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => {
+            folders.entry(folder).or_insert_with(|| files::resolve(folder)).join(name)
+        }
+        None => files::resolve(path),
+    };
     let deleted = effects.deletes.iter().map(|path| Target {
         named: path,
-        real: files::resolve_parent(path),
+        real: in_real_folder(path),
         mode: None,
         content: None,
     });

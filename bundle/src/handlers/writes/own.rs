@@ -62,7 +62,8 @@ pub fn check_files(hook: &Hook, targets: &mut Vec<Target>, reply: &mut Reply) {
     if targets.is_empty() {
         return;
     }
-    let (ours, settings) = (own_places(hook), host::settings::hook_files(&hook.project.root));
+    let ours = with_link_targets(own_places(hook));
+    let settings = with_link_targets(host::settings::hook_files(&hook.project.root));
     let mut first = None;
     targets.retain(|target| {
         let what = if is_config(target) || ours.iter().any(|place| reaches(target, place)) {
@@ -98,14 +99,27 @@ fn own_places(hook: &Hook) -> Vec<PathBuf> {
     known.into_iter().flatten().chain(installed.flat_map(|home| [home.folder, home.link])).collect()
 }
 
-/// Whether the change lands in `place`, or removes or replaces a folder that holds it.
+/// Each place, and where it leads if it exists. Most do not, which one call tells.
+fn with_link_targets(mut places: Vec<PathBuf>) -> Vec<PathBuf> {
+    let real: Vec<PathBuf> =
+        places.iter().filter(|it| it.exists()).map(|it| files::resolve(it)).collect();
+    places.extend(real);
+    places
+}
+
+/// Whether the change lands in `place`, or removes a folder that holds it.
 fn reaches(target: &Target, place: &Path) -> bool {
-    let lands = |place: &Path| {
-        target.real.starts_with(place)
-            || target.mode.is_none() && place.starts_with(&target.real) && place.exists()
-    };
-    // One call, where following each part of the path would cost many on every edit.
-    lands(place) || place.exists() && lands(&files::resolve(place))
+    is_within(&target.real, place)
+        || target.mode.is_none() && is_within(place, &target.real) && place.exists()
+}
+
+/// Compares bytes, since `Path::starts_with` parses both paths, and a glob can make for very many targets.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let (bytes, start) =
+        (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
+    bytes
+        .strip_prefix(start)
+        .is_some_and(|rest| rest.is_empty() || rest[0] == b'/' || start == b"/")
 }
 
 fn bears_on_hooks(target: &Target, file: &Path) -> bool {
