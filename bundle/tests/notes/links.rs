@@ -181,5 +181,5 @@ fn a_model_finds_a_related_note_that_shares_no_word() {
     let model = world.home.join("model");
     crate::tiny_model::write(&model, &[&["car", "vehicle"], &["fruit"], &["river"]]);
     world.output(&["memory", "model", "add", model.to_str().unwrap()]);
-    assert_eq!(world.output(&["notes", "related", "a"]), "0.50  notes/b.md  b\n");
+    assert_eq!(world.output(&["notes", "related", "a"]), "0.25  notes/b.md  b\n");
 }

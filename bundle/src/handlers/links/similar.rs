@@ -21,6 +21,9 @@ const CANDIDATES: usize = 20;
 const NEIGHBOURS: usize = 5;
 const CLUSTER_ROUNDS: usize = 10;
 const TOPIC_WORDS: usize = 3;
+const MEANING_SHARE: f32 = 0.25;
+/// The notes with which each is compared to find its usual cosine.
+const SAMPLE: usize = 32;
 
 /// A note's place on the shelf, or a word's in the vocabulary, with a weight or score.
 type Scored = (usize, f32);
@@ -36,8 +39,8 @@ pub struct Likeness<'a> {
 
 struct Meanings {
     vectors: Vec<Vector>,
-    /// The cosine of two notes that merely share a folder and a language.
-    usual: f32,
+    /// Each note's median cosine with others, since a note in general terms is close to all.
+    usual: Vec<f32>,
 }
 
 pub struct Cluster {
@@ -76,10 +79,10 @@ impl<'a> Likeness<'a> {
             }
         };
         let texts: Vec<String> = shelf.notes.iter().map(text).collect();
-        let meanings = Model::installed()?.map(|model| Meanings::of(&model, &texts));
-        let mut likeness = Self { shelf, weights: Vec::new(), words: Vec::new(), meanings };
+        let mut likeness = Self { shelf, weights: Vec::new(), words: Vec::new(), meanings: None };
         likeness.count_words(&texts);
         likeness.weigh();
+        likeness.meanings = Model::installed()?.map(|model| Meanings::of(&model, &likeness));
         Ok(likeness)
     }
 
@@ -127,24 +130,31 @@ impl<'a> Likeness<'a> {
         best(summed(products.filter(|(other, _)| *other != note)), CANDIDATES)
     }
 
-    /// With a model, closeness in meaning can raise a score but never lowers it.
-    fn score(&self, a: usize, b: usize) -> f32 {
+    fn by_words(&self, a: usize, b: usize) -> f32 {
         let mut theirs = self.weights[b].iter().peekable();
         let products = self.weights[a].iter().filter_map(|(word, weight)| {
             while theirs.next_if(|(other, _)| other < word).is_some() {}
             theirs.next_if(|(other, _)| other == word).map(|(_, other)| weight * other)
         });
-        let by_words: f32 = products.sum();
-        let by_meaning = self.meanings.as_ref().map_or(0.0, |it| it.closeness(a, b));
-        by_words.max(by_words.midpoint(by_meaning))
+        products.sum()
     }
 
+    /// A model only adds notes, after those that words find: it ranks them worse than words do.
     fn ranked(&self, note: usize, candidates: Vec<Scored>, limit: usize) -> Vec<Scored> {
-        let scored = candidates.into_iter().map(|(other, _)| (other, self.score(note, other)));
-        best(
-            scored.filter(|(_, score)| *score >= self.shelf.book.config.links.floor).collect(),
-            limit,
-        )
+        let counts = |(_, score): &Scored| *score >= self.shelf.book.config.links.floor;
+        let scored = candidates.into_iter().map(|(other, _)| (other, self.by_words(note, other)));
+        let (found, others): (Vec<_>, Vec<_>) = scored.partition(counts);
+        let mut found = best(found, limit);
+        if let Some(meanings) = &self.meanings {
+            let blend = |(other, score): Scored| {
+                (other, score + MEANING_SHARE * (meanings.closeness(note, other) - score))
+            };
+            let added =
+                best(others.into_iter().map(blend).filter(counts).collect(), limit - found.len());
+            let ceiling = found.last().map_or(1.0, |(_, score)| *score);
+            found.extend(added.into_iter().map(|(other, score)| (other, score.min(ceiling))));
+        }
+        found
     }
 
     /// The closest first. With a model they need share no word, which takes a pass over all notes.
@@ -218,20 +228,29 @@ impl<'a> Likeness<'a> {
 }
 
 impl Meanings {
-    fn of(model: &Model, texts: &[String]) -> Self {
-        let vectors: Vec<Vector> = texts.iter().map(|text| model.embed(text)).collect();
-        let count = vectors.len();
-        // Each note with a few others, spread evenly over the folder.
-        let pairs =
-            (0..count).flat_map(|a| (1..4).map(move |step| (a, (a + step * count / 4) % count)));
-        let pairs = pairs.filter(|(a, b)| a != b && !texts[*a].is_empty() && !texts[*b].is_empty());
-        let mut cosines: Vec<f32> = pairs.map(|(a, b)| vectors[a].cosine(&vectors[b])).collect();
-        cosines.sort_by(f32::total_cmp);
-        Self { usual: cosines.get(cosines.len() / 2).copied().unwrap_or(1.0), vectors }
+    fn of(model: &Model, likeness: &Likeness) -> Self {
+        // Squared, so that a note's few telling words outweigh its many plain ones.
+        let word = |(word, weight): &Scored| (likeness.words[*word].0.as_str(), weight * weight);
+        let vectors: Vec<Vector> =
+            likeness.weights.iter().map(|it| model.embed_weighted(it.iter().map(word))).collect();
+        let worded: Vec<usize> =
+            (0..vectors.len()).filter(|it| !likeness.weights[*it].is_empty()).collect();
+        let median = |note: usize| {
+            let sample = worded
+                .iter()
+                .step_by((worded.len() / SAMPLE).max(1))
+                .filter(|other| **other != note);
+            let mut cosines: Vec<f32> =
+                sample.map(|other| vectors[note].cosine(&vectors[*other])).collect();
+            cosines.sort_by(f32::total_cmp);
+            cosines.get(cosines.len() / 2).copied().unwrap_or(1.0)
+        };
+        Self { usual: (0..vectors.len()).map(median).collect(), vectors }
     }
 
     /// 0 for the usual cosine, and 1 for the same meaning.
     fn closeness(&self, a: usize, b: usize) -> f32 {
-        (self.vectors[a].cosine(&self.vectors[b]) - self.usual) / (1.0 - self.usual).max(0.01)
+        let usual = self.usual[a].max(self.usual[b]).max(0.0);
+        (self.vectors[a].cosine(&self.vectors[b]) - usual) / (1.0 - usual).max(0.01)
     }
 }
