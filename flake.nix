@@ -77,7 +77,7 @@
               export HOME=$PWD
               hookwright install --host claude-code
               hookwright doctor
-              hookwright-conformance check --host claude-code --event PreToolUse --no-isolation -- \
+              hookwright-conformance check --host claude-code --event PreToolUse -- \
                 hookwright hook --host claude-code
               touch $out
             '';

@@ -47,6 +47,7 @@ struct ConfigHealth {
 #[derive(Default, Serialize)]
 struct HandlerHealth {
     name: String,
+    about: &'static str,
     enabled: bool,
     #[serde(flatten)]
     history: History,
@@ -101,7 +102,7 @@ fn examine(project: &Project, folder: &std::path::Path) -> Report {
                 Diagnosis::Note(note) => health.notes.push(note),
             }
         }
-        handlers.push(health);
+        handlers.push(HandlerHealth { about: handler.about, ..health });
     }
     // Failures outside any handler, such as the deadline, are journaled under another name.
     handlers.extend(histories.into_iter().map(|(name, it)| HandlerHealth::new(&name, false, it)));
