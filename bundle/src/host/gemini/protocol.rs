@@ -76,9 +76,11 @@ impl Protocol for Gemini {
                 "tool_input": reply.input,
             },
         });
-        // After a tool, a block's reason replaces the result.
+        // After a tool, a block's reason replaces the result. Context beside a block is dropped.
         let refusal = reply.verdict().map(|_| reply.reason());
-        if let Some(reason) = refusal.or_else(|| reply.output.as_ref().map(wire::as_text)) {
+        if let Some(mut reason) = refusal.or_else(|| reply.output.as_ref().map(wire::as_text)) {
+            let context = answer["hookSpecificOutput"]["additionalContext"].take();
+            reason.extend(context.as_str().into_iter().flat_map(|context| ["\n\n", context]));
             wire::block(&mut answer, reason);
         }
         answer
