@@ -6,7 +6,7 @@ mod environment;
 mod fixture;
 mod http;
 #[cfg_attr(not(target_os = "linux"), path = "run/no_namespace.rs")]
-mod namespace;
+pub(crate) mod namespace;
 mod process;
 mod slot;
 mod tree;

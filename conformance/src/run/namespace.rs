@@ -133,7 +133,7 @@ fn check(result: impl Into<c_long>) -> io::Result<()> {
     if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-fn write_file(path: &CStr, text: &str) -> io::Result<()> {
+pub(crate) fn write_file(path: &CStr, text: &str) -> io::Result<()> {
     let file = rustix::fs::open(path, rustix::fs::OFlags::WRONLY, rustix::fs::Mode::empty())?;
     rustix::io::write(file, text.as_bytes())?;
     Ok(())
@@ -200,7 +200,7 @@ fn drop_privileges() {
     }
 }
 
-fn raise_loopback() -> io::Result<()> {
+pub(crate) fn raise_loopback() -> io::Result<()> {
     // SAFETY: an all-zero `ifreq` is valid, and it outlives the call.
     unsafe {
         let socket = libc::socket(libc::AF_INET, libc::SOCK_DGRAM, 0);
