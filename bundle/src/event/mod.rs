@@ -57,7 +57,6 @@ pub enum Kind {
     },
     SubagentStop {
         reply: Option<String>,
-        continued: bool,
     },
     TaskCompleted {
         subject: String,

@@ -38,7 +38,7 @@ pub fn kind(
             Kind::AfterTool(payload.tool_call(classify)?, result)
         }
         Moment::Stop => Kind::Stop { reply: reply(), continued },
-        Moment::SubagentStop => Kind::SubagentStop { reply: reply(), continued },
+        Moment::SubagentStop => Kind::SubagentStop { reply: reply() },
         Moment::TaskCompleted => Kind::TaskCompleted { subject: payload.string("task_subject") },
         Moment::BeforeCompact => {
             Kind::BeforeCompact { automatic: payload.get("trigger") == "auto" }

@@ -20,7 +20,7 @@ struct Server(Child, u16);
 impl Server {
     fn start(folder: &Path) -> Self {
         let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-        command.args(["--exact", "engine::serve", "--ignored", "--nocapture"]).env("SERVE", "1");
+        command.args(["engine::row_46", "--nocapture"]).env("SERVE", "1");
         let mut child = command
             .current_dir(folder)
             .stdin(Stdio::piped())
@@ -40,14 +40,10 @@ impl Drop for Server {
     }
 }
 
-#[test]
-#[ignore = "the server that row 46 starts"]
 fn serve() {
-    if std::env::var_os("SERVE").is_some() {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        println!("port {}", listener.local_addr().unwrap().port());
-        std::io::stdin().lines().count();
-    }
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    println!("port {}", listener.local_addr().unwrap().port());
+    std::io::stdin().lines().count();
 }
 
 #[test]
@@ -103,6 +99,10 @@ fn row_45_a_config_change_warns_of_docs_behind_the_vocabulary() {
 #[test]
 fn row_46_only_this_projects_listener_is_stopped_and_politely() {
     use std::os::unix::process::ExitStatusExt;
+
+    if std::env::var_os("SERVE").is_some() {
+        return serve();
+    }
 
     let world = World::preset("engine");
     world.edit_config("name = \"open the browser\"", "enabled = false");
