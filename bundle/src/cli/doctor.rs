@@ -140,7 +140,7 @@ fn check_state() -> Result<()> {
 
 fn histories(project: &Project) -> HashMap<String, History> {
     let mut histories: HashMap<String, History> = HashMap::new();
-    for entry in recent_journals(project).into_iter().flatten() {
+    for entry in recent_journals(project).flatten() {
         let at = Some(entry.at);
         for outcome in entry.handlers {
             let history = histories.entry(outcome.name).or_default();
