@@ -18,7 +18,8 @@ fn repository() -> PathBuf {
 }
 
 fn assert_current(page: &str, title: &str, body: &str) {
-    let expected = format!("<!-- Generated: BLESS=1 cargo test rewrites it. -->\n\n# {title}\n{body}");
+    let expected =
+        format!("<!-- Generated: BLESS=1 cargo test rewrites it. -->\n\n# {title}\n{body}");
     assert_generated(&format!("docs/reference/{page}"), expected);
 }
 

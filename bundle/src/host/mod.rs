@@ -65,6 +65,16 @@ pub trait Protocol {
         true
     }
 
+    /// Whether a hook can tell a failed call from one that worked.
+    fn reports_failures(&self) -> bool {
+        true
+    }
+
+    /// Tools, by name or kind, that people expect and the agent lacks.
+    fn missing_tools(&self) -> &'static [&'static str] {
+        &["MultiEdit", "SlashCommand"]
+    }
+
     /// The answer to print; an empty object is not printed.
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value;
 }

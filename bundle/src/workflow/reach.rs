@@ -78,8 +78,8 @@ fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Optio
     let reason = |on: &On| {
         let mut wirings =
             host::agent(host).wirings().iter().filter(|it| it.moment == on.moment()).peekable();
-        // Codex reports a failed call like any other.
-        if wirings.peek().is_none() || (*on == On::Failure && host == Host::Codex) {
+        if wirings.peek().is_none() || (*on == On::Failure && !host::agent(host).reports_failures())
+        {
             return Some(format!("it has no `{on}` event"));
         }
         if !wirings.any(|wiring| can_act(wiring.accepts)) {
@@ -114,25 +114,8 @@ fn absent_key(when: &When, on: On) -> Option<&'static str> {
     keys.into_iter().find(|(_, values, is_there)| *values > 0 && !is_there).map(|(key, ..)| key)
 }
 
-/// Tools that people know from Claude Code, and that Codex does with `apply_patch` or the shell.
-const NOT_IN_CODEX: &[&str] = &[
-    "Write",
-    "Edit",
-    "MultiEdit",
-    "Read",
-    "Grep",
-    "Glob",
-    "Skill",
-    "AskUserQuestion",
-    "search",
-    "skill",
-];
-
 fn absent_tool(when: &When, host: Host) -> Option<String> {
-    let is_absent = |tool: &Glob| match host {
-        Host::Codex => NOT_IN_CODEX.contains(&tool.as_str()),
-        _ => ["MultiEdit", "SlashCommand"].contains(&tool.as_str()),
-    };
+    let is_absent = |tool: &Glob| host::agent(host).missing_tools().contains(&tool.as_str());
     let tool = when.tool.first().filter(|_| when.tool.iter().all(is_absent))?;
     Some(format!("it has no `{}` tool", tool.as_str()))
 }

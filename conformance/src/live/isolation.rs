@@ -4,7 +4,7 @@
 //! the allocator's lock.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::net::TcpListener;
@@ -15,7 +15,6 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
 
-use rustix::fs::{Mode, OFlags};
 use rustix::mount::MountPropagationFlags;
 use rustix::net::{
     self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage,
@@ -24,6 +23,7 @@ use rustix::thread::UnshareFlags;
 
 use super::http::ADDRESS;
 use super::lab::USER_ID;
+use crate::run::namespace::{raise_loopback, write_file};
 
 /// Makes `command` run as an ordinary user, with `etc` as `/etc` and loopback as its only network.
 pub fn confine(command: &mut Command, etc: &Path) {
@@ -85,21 +85,4 @@ pub fn spawn_with_listener(mut command: Command) -> io::Result<(Child, TcpListen
         child,
         listener.ok_or_else(|| io::Error::other("the agent's process sent no socket"))?.into(),
     ))
-}
-
-fn write_file(path: &CStr, text: &str) -> io::Result<()> {
-    rustix::io::write(rustix::fs::open(path, OFlags::WRONLY, Mode::empty())?, text.as_bytes())?;
-    Ok(())
-}
-
-fn raise_loopback() -> io::Result<()> {
-    let socket = net::socket(net::AddressFamily::INET, net::SocketType::DGRAM, None)?;
-    // SAFETY: an all-zero `ifreq` is valid, and it outlives the call.
-    let result = unsafe {
-        let mut request: libc::ifreq = std::mem::zeroed();
-        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
-        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
-        libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(&socket), libc::SIOCSIFFLAGS as _, &request)
-    };
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }

@@ -98,7 +98,8 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 fn object(reply: &mut Reply, verdict: Verdict, reason: String) {
     let earlier = &reply.objections;
     let is_stricter = earlier.iter().all(|it| it.verdict < verdict);
-    if is_stricter || (earlier.len() < REASON_LIMIT && earlier.iter().all(|it| it.reason != reason)) {
+    if is_stricter || (earlier.len() < REASON_LIMIT && earlier.iter().all(|it| it.reason != reason))
+    {
         reply.object(verdict, reason);
     }
 }

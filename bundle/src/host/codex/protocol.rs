@@ -37,6 +37,26 @@ impl Protocol for Codex {
         payload.path("workspace_cwd")
     }
 
+    fn reports_failures(&self) -> bool {
+        false
+    }
+
+    // It does their work with `apply_patch` or the shell.
+    fn missing_tools(&self) -> &'static [&'static str] {
+        &[
+            "Write",
+            "Edit",
+            "MultiEdit",
+            "Read",
+            "Grep",
+            "Glob",
+            "Skill",
+            "AskUserQuestion",
+            "search",
+            "skill",
+        ]
+    }
+
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {
         let mut answer = wire::answer(wiring, reply);
         if let (Some(input), None) = (&reply.input, reply.verdict()) {
