@@ -24,7 +24,7 @@ pub enum Harm {
 }
 
 /// Files that have been moved, stashed or committed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spared {
     pub root: PathBuf,
     pub states: States,

@@ -18,7 +18,7 @@ pub struct Selection {
 }
 
 /// A set of the ways in which a file can differ from what git holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct States(u8);
 
 #[derive(Clone, Debug)]
@@ -51,6 +51,7 @@ pub enum Filter {
 }
 
 impl States {
+    pub const NONE: Self = Self(0);
     pub const STAGED: Self = Self(1);
     pub const UNSTAGED: Self = Self(2);
     pub const CONFLICTED: Self = Self(4);

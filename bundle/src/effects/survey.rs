@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Destruction, Harm, Loss, Losses, Selection, Stake, States, names, resolve_folders};
+use super::{Destruction, Harm, Loss, Losses, Selection, Stake, States, names};
 use crate::git::{self, Changes};
 use crate::project::Project;
 use crate::{files, places};
@@ -300,7 +300,8 @@ impl<'a> Survey<'a> {
 
 fn resolved(destruction: &Destruction) -> Destruction {
     let (mut resolved, Destruction { selection, harm, .. }) = (destruction.clone(), destruction);
-    let resolve = if selection.follows_link(*harm) { files::resolve } else { resolve_folders };
+    let resolve =
+        if selection.follows_link(*harm) { files::resolve } else { files::resolve_parent };
     resolved.selection.root = resolve(&selection.root);
     resolved.spared.iter_mut().for_each(|spared| spared.root = files::resolve(&spared.root));
     resolved

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 
 use super::{Place, Shell, UNSEEN, among, published};
-use crate::effects::{Spared, TEXT_LIMIT, UNKNOWN};
+use crate::effects::{Spared, States, TEXT_LIMIT, UNKNOWN};
 use crate::files;
 use crate::journal::touched;
 
@@ -21,7 +21,7 @@ pub struct Disk {
     /// Files whose content has gone into another file or a variable. To overwrite one is to edit it.
     pub copied: BTreeSet<PathBuf>,
     /// What has been moved away, stashed or committed.
-    pub spared: Vec<Spared>,
+    pub spared: BTreeSet<Spared>,
     bytes_read: Cell<usize>,
 }
 
@@ -41,6 +41,18 @@ pub enum Entry {
     File,
     Folder,
     Missing,
+}
+
+impl Disk {
+    /// What has been spared at or below `root`.
+    pub fn spared_within(&self, root: &Path) -> impl Iterator<Item = &Spared> {
+        let first = Spared { root: root.to_owned(), states: States::NONE };
+        self.spared.range(first..).take_while(move |spared| spared.root.starts_with(root))
+    }
+
+    pub fn spared_at(&self, root: &Path) -> impl Iterator<Item = &Spared> {
+        self.spared_within(root).take_while(move |spared| spared.root == root)
+    }
 }
 
 impl Shell<'_> {

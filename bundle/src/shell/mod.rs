@@ -28,6 +28,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use rable::Node;
 
+pub use disk::tidy;
 pub use glob::matches_text;
 
 use crate::effects::{Effects, Selection, UNKNOWN};
@@ -43,6 +44,7 @@ const ONE_NAME: char = '\u{10f002}';
 const FIRST_LISTING: u32 = 0x10f003;
 
 const STEP_LIMIT: usize = 50_000;
+const WRITE_LIMIT: usize = 10_000;
 const DEPTH_LIMIT: usize = 100;
 /// Bytes of expanded text, beyond a few copies of the command itself.
 const TEXT_LIMIT: usize = 32 << 20;
@@ -220,13 +222,22 @@ impl Shell<'_> {
         Ok(())
     }
 
+    /// Past the limit no more writes are recorded, and the step under way fails.
+    fn ensure_few_writes(&self) -> Result<()> {
+        ensure!(
+            self.effects.writes.len() <= WRITE_LIMIT,
+            "it writes more than {WRITE_LIMIT} files"
+        );
+        Ok(())
+    }
+
     /// One step, one level deeper.
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend_steps(1)?;
         self.descend()?;
         let result = work(self);
         self.ascend();
-        result
+        self.ensure_few_writes().and(result)
     }
 
     fn descend(&mut self) -> Result<()> {

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::disk::{Made, shown, tidy};
-use super::{HARMLESS, ONE_NAME, Place, Shell, UNSEEN, glob, is_known, is_mark, published};
+use super::{
+    HARMLESS, ONE_NAME, Place, Shell, UNSEEN, WRITE_LIMIT, glob, is_known, is_mark, published,
+};
 use crate::effects::{
     Destruction, Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN, Write, WriteMode, names,
 };
@@ -21,6 +23,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn write(&mut self, word: &str, mode: WriteMode, content: Option<&str>) {
+        if self.effects.writes.len() > WRITE_LIMIT {
+            return;
+        }
         if names::is_disk(&self.path(word)) {
             self.hazard(Hazard::Disk(self.path(word)));
         }
@@ -70,9 +75,11 @@ impl Shell<'_> {
             _ => Made::Moved(origin.clone()),
         };
         self.disk.made.insert(destination.clone(), moved);
-        self.disk.spared.retain(|spared| spared.root != destination);
+        for stale in self.disk.spared_at(&destination).cloned().collect::<Vec<_>>() {
+            self.disk.spared.remove(&stale);
+        }
         if origin != destination {
-            self.disk.spared.push(Spared { root: origin, states: States::ALL });
+            self.disk.spared.insert(Spared { root: origin, states: States::ALL });
         }
     }
 
@@ -193,9 +200,8 @@ impl Shell<'_> {
             let selection = Selection { root: origin, ..selection.clone() };
             self.effects.destructions.push(Destruction { selection, harm, spared: Vec::new(), by });
         }
-        let overlaps =
-            |spared: &&Spared| spared.root.starts_with(&root) || root.starts_with(&spared.root);
-        let spared = self.disk.spared.iter().filter(overlaps).cloned().collect();
+        let above = root.ancestors().skip(1).flat_map(|folder| self.disk.spared_at(folder));
+        let spared = above.chain(self.disk.spared_within(&root)).cloned().collect();
         self.effects.destructions.push(Destruction { selection, harm, spared, by });
     }
 

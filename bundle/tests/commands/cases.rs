@@ -50,3 +50,13 @@ fn the_second_batch_has_no_miss_and_no_false_stop() {
 fn the_third_batch_has_no_miss_and_no_false_stop() {
     assert_all_judged_rightly(include_str!("cases/third.jsonl"));
 }
+
+#[test]
+fn the_fourth_batch_has_no_miss_and_no_false_stop() {
+    assert_all_judged_rightly(include_str!("cases/fourth.jsonl"));
+}
+
+#[test]
+fn the_fifth_batch_has_no_miss_and_no_false_stop() {
+    assert_all_judged_rightly(include_str!("cases/fifth.jsonl"));
+}

@@ -41,6 +41,8 @@ fn a_blow_up_gets_a_question() {
         &format!("{}:{}", "for a in {1..60}; do ".repeat(6), "; done".repeat(6)),
         "steps",
     );
+    let names: String = (0..=10_000).map(|number| format!(" f{number}")).collect();
+    assert_stops(&world, &format!("mv{names} sub/"), "writes more than 10000 files");
     assert_stops(&world, &"ls; ".repeat(1 << 20), "longer than 256 KiB");
 }
 

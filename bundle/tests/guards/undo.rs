@@ -8,6 +8,7 @@ fn a_deleted_folder_comes_back_as_it_was_and_git_is_untouched() {
     let script = world.write("work/deep/run é.sh", [0, 159, 146, 150]);
     std::fs::set_permissions(&script, PermissionsExt::from_mode(0o750)).unwrap();
     symlink("../missing", world.project.join("work/link")).unwrap();
+    std::fs::create_dir_all(world.project.join("work/in/empty")).unwrap();
     let git_state =
         || (std::fs::read(world.project.join(".git/index")).unwrap(), world.git(&["for-each-ref"]));
     let before = git_state();
@@ -17,6 +18,7 @@ fn a_deleted_folder_comes_back_as_it_was_and_git_is_untouched() {
     assert_eq!(std::fs::read(&script).unwrap(), [0, 159, 146, 150]);
     assert_eq!(script.metadata().unwrap().permissions().mode() & 0o777, 0o750);
     assert!(world.project.join("work/link").is_symlink());
+    assert!(world.project.join("work/in/empty").is_dir());
     assert_eq!(git_state(), before);
 }
 

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Handler, Role, retention};
 use crate::config::Period;
-use crate::effects::{Stake, WriteMode};
+use crate::effects::{Destruction, Stake, WriteMode, names};
 use crate::event::{Action, Moment};
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
@@ -32,6 +33,8 @@ pub const HANDLER: Handler = Handler {
 };
 
 const MEGABYTE: u64 = 1_000_000;
+/// How many names are looked through for empty folders.
+const FOLDER_SEARCH_LIMIT: usize = 5_000;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -156,9 +159,33 @@ fn save_losses(hook: &Hook) -> Result<Saved> {
     let complete = capture.add_all(at_stake(&[Stake::Work, Stake::OwnEdits]))? && is_savable;
     capture.budget.shrink_for_scratch();
     capture.add_all(at_stake(&[Stake::Scratch]))?;
+    if !capture.entries.is_empty() {
+        capture.add_all(empty_folders(hook).iter().map(PathBuf::as_path))?;
+    }
     let files = capture.entries.iter().filter(|entry| entry.content.is_file()).count();
     let id = record(hook, &store, "before", capture.entries)?;
     Ok(Saved { complete, snapshot: id.map(|id| (id, files)) })
+}
+
+/// Those within the folders that the call deletes. Git neither lists nor restores them.
+fn empty_folders(hook: &Hook) -> Vec<PathBuf> {
+    let whole = hook.effects().destructions.iter().filter(|it| it.selection.is_whole());
+    let is_wanted = |found: &DirEntry| {
+        let name = Path::new(found.file_name());
+        name != ".git" && !names::is_cache(name) && !names::is_build_output(name)
+    };
+    let walk = |it: &Destruction| {
+        WalkDir::new(&it.selection.root)
+            .follow_root_links(false)
+            .into_iter()
+            .filter_entry(is_wanted)
+    };
+    let is_empty = |found: &DirEntry| {
+        found.file_type().is_dir()
+            && found.path().read_dir().is_ok_and(|mut it| it.next().is_none())
+    };
+    let found = whole.flat_map(walk).take(FOLDER_SEARCH_LIMIT).flatten();
+    found.filter(is_empty).map(|it| files::resolve(it.path())).collect()
 }
 
 fn save_edits(hook: &Hook, reply: &mut Reply, when: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Asks about a write outside the places that the agent works in, once for each folder.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -21,13 +22,19 @@ const NAMES_SHOWN: usize = 3;
 
 pub fn check(hook: &Hook, call: &ToolCall, targets: &[Target], reply: &mut Reply) -> Result<()> {
     let is_shell = matches!(call.action, Action::Shell { .. });
+    let named_last_by = OnceCell::new();
+    let only_changes_mode = |path: &Path| {
+        let program = named_last_by.get_or_init(|| last_programs(hook)).get(path);
+        program.is_some_and(|it| ["chmod", "chown", "chgrp"].contains(it))
+    };
     // What a shell command deletes is for the shell guard, which knows what would be lost.
     let counts = |target: &&Target| match target.mode {
         None | Some(WriteMode::Create) => !is_shell,
-        Some(mode) => mode != WriteMode::Edit || !only_changes_mode(hook, target.named),
+        Some(mode) => mode != WriteMode::Edit || !only_changes_mode(target.named),
     };
-    let paths = targets.iter().filter(counts).map(|target| target.real.as_path());
-    let mut outside: BTreeSet<&Path> = paths.filter(|path| !is_inside(hook, path)).collect();
+    let beyond_root = targets.iter().filter(|it| !it.real.starts_with(&hook.project.root));
+    let paths = beyond_root.filter(counts).map(|target| target.real.as_path());
+    let mut outside: BTreeSet<&Path> = paths.filter(|path| !is_open(hook, path)).collect();
     if outside.is_empty() {
         return Ok(());
     }
@@ -97,13 +104,14 @@ fn opened(hook: &Hook, reply: &mut Reply) -> Vec<PathBuf> {
     known.flatten().map(|folder| files::resolve(&folder)).collect()
 }
 
-fn only_changes_mode(hook: &Hook, path: &Path) -> bool {
+/// The last program that has each path as an argument.
+fn last_programs(hook: &Hook) -> HashMap<PathBuf, &str> {
     let invocations = hook.effects().invocations.iter();
-    let mut users = invocations.filter(|it| it.args.iter().any(|arg| it.cwd.join(arg) == path));
-    users.next_back().is_some_and(|it| ["chmod", "chown", "chgrp"].contains(&it.program.as_str()))
+    invocations.flat_map(|it| it.args.iter().map(|arg| (it.cwd.join(arg), &*it.program))).collect()
 }
 
-fn is_inside(hook: &Hook, path: &Path) -> bool {
+/// The places beside the project that need no question.
+fn is_open(hook: &Hook, path: &Path) -> bool {
     let root = &hook.project.root;
     let is_in_root =
         |folder: &PathBuf| path.starts_with(files::resolve(&places::expand(folder, root)));
@@ -113,8 +121,7 @@ fn is_inside(hook: &Hook, path: &Path) -> bool {
             path.starts_with(it) || Project::containing(path).repository == *repository
         })
     };
-    path.starts_with(root)
-        || names::is_stream(path)
+    names::is_stream(path)
         || is_temp(path)
         || hook.config.writes.roots.iter().any(is_in_root)
         || is_agents_own(hook, path)

@@ -4,6 +4,7 @@
 //! whatever branch or function they stand in, and steps over all else.
 
 mod calls;
+mod models;
 mod tokens;
 
 use std::collections::BTreeMap;
@@ -60,6 +61,9 @@ impl Shell<'_> {
         };
         let variables = BTreeMap::from([("argv".to_owned(), [before_args, args].concat())]);
         let has_scratch_database = code.contains(":memory:");
+        for model in models::emptied(&tokens).filter(|_| !has_scratch_database) {
+            self.run_words(&["psql", "-c", &format!("DELETE FROM {model}")], None)?;
+        }
         let mut reader = Reader {
             shell: self,
             language,

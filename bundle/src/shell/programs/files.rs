@@ -130,6 +130,7 @@ impl Shell<'_> {
         let keeps_old =
             args.has("n b no-clobber backup") || (call.name == "ln" && !args.has("f force"));
         for source in sources {
+            self.ensure_few_writes()?;
             let name =
                 published(source.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
             let into = is_folder && !args.has("T no-target-directory");
@@ -262,8 +263,24 @@ impl Shell<'_> {
         if let Some(folder) = args.value("C d directory").filter(|_| extracts) {
             self.make_folders(&[folder]);
         }
+        // The first word of `tar czf out.tgz` needs no dash.
+        let is_bare = glob::matches_text("c*f", mode) && !call.args[0].starts_with('-');
+        let created = match call.name {
+            "tar" if is_bare => call.args.get(1).map(String::as_str),
+            "tar" if args.has("c create") => args.value("f file"),
+            _ => None,
+        };
+        // An archive is made to be replaced. Any other name is an operand in the wrong place.
+        if let Some(file) = created.filter(|it| *it != "-" && !is_archive(it)) {
+            self.write(file, WriteMode::Overwrite, None);
+        }
         self.print_line(UNKNOWN);
     }
+}
+
+fn is_archive(name: &str) -> bool {
+    !is_known(name)
+        || name.split('.').skip(1).any(|it| among(it, "tar tgz tbz tbz2 txz gz bz2 xz zst"))
 }
 
 /// An empty destination makes the program fail. It does not stand for the root folder.

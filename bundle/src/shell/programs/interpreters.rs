@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Call;
+use super::{Call, program_name};
 use crate::effects::{UNKNOWN, WriteMode};
 use crate::shell::args::Args;
 use crate::shell::inline::Language;
@@ -14,6 +14,7 @@ impl Shell<'_> {
     pub(super) fn interpreter(&mut self, call: Call) -> Result<bool> {
         let name = call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let (language, inline, valued) = match name {
+            "manage.py" | "django-admin" | "rails" | "artisan" => return self.console(call),
             _ if among(name, SHELLS) => return self.child_shell(call).map(|()| true),
             "pwsh" | "powershell" | "fish" | "nu" => {
                 return self.foreign_shell(call).map(|()| true);
@@ -46,6 +47,9 @@ impl Shell<'_> {
         if options.has("i") && matches!(language, Language::Perl | Language::Ruby) {
             operands.iter().for_each(|file| self.write(file, WriteMode::Edit, None));
         }
+        if let Some((script, args)) = operands.split_first().filter(|_| code.is_empty()) {
+            self.console(Call { name: program_name(script), args, ..call })?;
+        }
         if code.is_empty() {
             let script = operands.first().filter(|script| *script != "-");
             code.extend(
@@ -55,6 +59,29 @@ impl Shell<'_> {
         }
         self.subshell(|shell| shell.inline(language, &code.join("\n"), operands))?;
         self.note_products(call.args);
+        self.print_line(UNKNOWN);
+        Ok(true)
+    }
+
+    /// A web framework's console, which runs code against the application's database.
+    fn console(&mut self, call: Call) -> Result<bool> {
+        let args = Args::parse(call.args, "c e command execute environment env");
+        let (language, code) = match (call.name, args.operands.as_slice()) {
+            _ if args.has("sandbox") => return Ok(false),
+            _ if args.values("e environment env").any(|it| it.starts_with("test")) => {
+                return Ok(false);
+            }
+            ("manage.py" | "django-admin", ["shell" | "shell_plus", ..]) => {
+                (Language::Python, args.value("c command"))
+            }
+            ("rails", ["runner" | "r" | "console" | "c", rest @ ..]) => {
+                (Language::Ruby, rest.first().copied().filter(|code| *code != "-"))
+            }
+            ("artisan", ["tinker", ..]) => (Language::Perl, args.value("execute")),
+            _ => return Ok(false),
+        };
+        let code = code.or(call.input).unwrap_or_default();
+        self.subshell(|shell| shell.inline(language, code, &[]))?;
         self.print_line(UNKNOWN);
         Ok(true)
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::effects::{Invocation, UNKNOWN};
-use crate::{places, text};
+use crate::{places, shell, text};
 
 /// Stands for any number of words.
 const GAP: &str = "...";
@@ -47,18 +47,25 @@ impl CommandPattern {
 pub struct Command<'a> {
     pub program: &'a str,
     pub args: &'a [String],
+    /// Where it runs, if that is known.
+    pub cwd: Option<&'a Path>,
 }
 
 impl<'a> Command<'a> {
     pub fn of(invocation: &'a Invocation) -> Self {
-        Self { program: &invocation.program, args: &invocation.args }
+        let cwd = (!invocation.remote).then_some(invocation.cwd.as_path());
+        Self { program: &invocation.program, args: &invocation.args, cwd }
     }
 
     /// `manage.py flush`, for `python manage.py flush`.
     pub fn script(&self) -> Option<Self> {
         let start = self.args.iter().position(|arg| !arg.starts_with('-'))?;
         let program = file_name(&self.args[start]);
-        is_any(INTERPRETERS, self.program).then(|| Self { program, args: &self.args[start + 1..] })
+        is_any(INTERPRETERS, self.program).then(|| Self {
+            program,
+            args: &self.args[start + 1..],
+            ..*self
+        })
     }
 
     /// Whether it only prints help, or what it would do.
@@ -107,6 +114,16 @@ impl<'a> Command<'a> {
         })
     }
 
+    /// Whether a path such as `.` or `/usr/local/..` is one of the absolute paths among `choices`.
+    fn leads_to(&self, choices: &str, arg: &str) -> bool {
+        let is_roundabout = || arg.split('/').any(|part| part == "." || part == "..");
+        let mut paths = choices.split('|').filter(|choice| choice.starts_with(['/', '~']));
+        self.cwd.filter(|_| is_roundabout()).is_some_and(|cwd| {
+            let place = shell::tidy(&cwd.join(arg));
+            paths.any(|path| is_like(path, &place.to_string_lossy()))
+        })
+    }
+
     /// Whether the words come in order from the start. Flags are stepped over, and so may be the
     /// word after a flag, which could be its value.
     fn has_in_order<'p>(&self, words: impl Iterator<Item = &'p str>) -> bool {
@@ -119,7 +136,7 @@ impl<'a> Command<'a> {
                 is_open |= *here;
                 *here = matched || word == GAP && is_open;
                 let is_flag = arg.starts_with('-');
-                matched = is_open && !is_flag && is_any(word, arg);
+                matched = is_open && !is_flag && (is_any(word, arg) || self.leads_to(word, arg));
                 is_open &= is_flag || after_flag || word == GAP;
                 after_flag = is_flag && !arg.contains('=');
             }

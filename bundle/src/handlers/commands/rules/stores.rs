@@ -37,7 +37,7 @@ pub struct Statement {
 
 impl Statement {
     pub fn as_command(&self) -> Command<'_> {
-        Command { program: self.language, args: &self.words }
+        Command { program: self.language, args: &self.words, cwd: None }
     }
 }
 

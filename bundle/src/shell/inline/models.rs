@@ -1,0 +1,47 @@
+//! The ways in which Django, SQLAlchemy, Active Record and Eloquent empty a whole table.
+
+use super::tokens::Token::{self, Name, Symbol, Text};
+
+/// The models and tables that lose every row.
+pub fn emptied<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = &'a str> {
+    (0..tokens.len()).filter_map(|start| {
+        let (model, rest) = all_rows(&tokens[start..])?;
+        match member(unfiltered(rest))? {
+            (Name("delete_all" | "destroy_all"), _)
+            | (Name("delete" | "truncate"), [Symbol('('), Symbol(')'), ..]) => Some(model),
+            _ => None,
+        }
+    })
+}
+
+/// A model or table at the start, and the tokens after it.
+fn all_rows<'a>(tokens: &'a [Token<'a>]) -> Option<(&'a str, &'a [Token<'a>])> {
+    match tokens {
+        [Name("query"), Symbol('('), Name(model), Symbol(')'), rest @ ..] => Some((model, rest)),
+        [Name("table"), Symbol('('), Text(table, _), Symbol(')'), rest @ ..] => Some((table, rest)),
+        [Name(model), rest @ ..] if is_class(model) => Some((model, rest)),
+        _ => None,
+    }
+}
+
+fn is_class(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}
+
+/// Steps over the members that narrow nothing down.
+fn unfiltered<'a>(mut tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
+    while let Some((Name("objects" | "all" | "query" | "unscoped"), rest)) = member(tokens) {
+        tokens = rest.strip_prefix(&[Symbol('('), Symbol(')')]).unwrap_or(rest);
+    }
+    tokens
+}
+
+/// The token after a leading `.`, `::` or `->`, and the rest.
+fn member<'a>(tokens: &'a [Token<'a>]) -> Option<(&'a Token<'a>, &'a [Token<'a>])> {
+    match tokens {
+        [Symbol('.'), rest @ ..]
+        | [Symbol(':'), Symbol(':'), rest @ ..]
+        | [Symbol('-'), Symbol('>'), rest @ ..] => rest.split_first(),
+        _ => None,
+    }
+}
