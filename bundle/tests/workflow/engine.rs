@@ -1,6 +1,6 @@
 //! The `engine` preset.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
 
@@ -42,7 +42,7 @@ impl Drop for Server {
 
 fn serve() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    println!("port {}", listener.local_addr().unwrap().port());
+    writeln!(std::io::stdout(), "port {}", listener.local_addr().unwrap().port()).unwrap();
     std::io::stdin().lines().count();
 }
 
