@@ -162,11 +162,3 @@ pub fn of(hook: &Hook) -> Effects {
     }
     effects
 }
-
-/// Resolves all of a path but its last name, so that a symlink stands for itself.
-pub fn resolve_folders(path: &Path) -> PathBuf {
-    match path.parent().zip(path.file_name()) {
-        Some((folder, name)) => files::resolve(folder).join(name),
-        None => files::resolve(path),
-    }
-}

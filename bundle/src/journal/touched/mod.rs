@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 pub use authorship::{Authorship, Origin};
 
 use super::{Activity, FILE, Reader};
-use crate::effects::{Effects, WriteMode, resolve_folders};
+use crate::effects::{Effects, WriteMode};
 use crate::event::{Kind, ToolCall};
+use crate::files::resolve_parent;
 use crate::hook::Hook;
 use crate::state::Folder;
 use crate::{secrets, text};
@@ -51,10 +52,10 @@ pub struct Touched {
 pub fn by_call(hook: &Hook) -> Vec<Touched> {
     let effects = hook.effects();
     let mut paths: BTreeSet<PathBuf> =
-        effects.changed_paths().take(PATH_LIMIT).map(resolve_folders).collect();
+        effects.changed_paths().take(PATH_LIMIT).map(resolve_parent).collect();
     let Kind::AfterTool(call, _) = &hook.event.kind else {
         let new = effects.products.iter().filter(|path| !path.exists());
-        paths.extend(new.take(PATH_LIMIT).map(|path| resolve_folders(path)));
+        paths.extend(new.take(PATH_LIMIT).map(|path| resolve_parent(path)));
         return paths.iter().map(|path| Touched::now(path, false)).collect();
     };
     if paths.is_empty() && effects.products.is_empty() {
@@ -90,7 +91,7 @@ fn mark_scripts(hook: &Hook, effects: &Effects) {
 }
 
 fn script_mark(path: &Path) -> String {
-    format!("script {}", resolve_folders(path).display())
+    format!("script {}", resolve_parent(path).display())
 }
 
 fn recorded_before(session: &Folder, call: &ToolCall) -> Option<Vec<Touched>> {
@@ -122,7 +123,7 @@ impl Touched {
     fn explained(self, effects: &Effects) -> Self {
         let is_this = |path: &Path| {
             path.file_name() == Path::new(&self.path).file_name()
-                && resolve_folders(path) == Path::new(&self.path)
+                && resolve_parent(path) == Path::new(&self.path)
         };
         let moved = effects.moves.iter().rfind(|(_, to)| is_this(to));
         let write = effects.writes.iter().rfind(|it| it.content.is_some() && is_this(&it.path));
@@ -130,7 +131,7 @@ impl Touched {
             .and_then(|it| it.content.as_ref())
             .filter(|text| text.len() as u64 <= DIGEST_LIMIT);
         Self {
-            moved_from: moved.map(|(from, _)| stored(&resolve_folders(from))),
+            moved_from: moved.map(|(from, _)| stored(&resolve_parent(from))),
             as_written: text.is_some_and(|text| Some(text::digest(text)) == self.fingerprint),
             ..self
         }
