@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::config::{FILE_LIMIT, trust};
-use crate::{files, places};
+use crate::config::{self, trust};
+use crate::places;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         writeln!(out, "{} is no longer trusted; it can only tighten guards.", file.display())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let config = files::read_text(&file, FILE_LIMIT)?;
+    let config = config::read_file(&file)?;
     trust::grant(&project, &config.with_context(|| format!("there is no {}", file.display()))?)?;
     writeln!(out, "Trusted {} until it changes. Its commands will run as you.", file.display())?;
     // Shows at once whatever in it will still have no effect.

@@ -35,6 +35,11 @@ pub struct Loaded {
     pub untrusted: bool,
 }
 
+/// A config file's text. Its line endings change neither a multi-line string nor its trust.
+pub fn read_file(file: &Path) -> anyhow::Result<Option<String>> {
+    Ok(files::read_text(file, FILE_LIMIT)?.map(|text| text.replace("\r\n", "\n")))
+}
+
 /// Checking a layer by itself doubles the cost of reading it, so that waits until something is wrong.
 #[derive(Clone, Copy, PartialEq)]
 enum Check {
@@ -99,7 +104,7 @@ impl Loaded {
     }
 
     fn text_of(&mut self, file: &Path) -> Option<String> {
-        let text = files::read_text(file, FILE_LIMIT);
+        let text = read_file(file);
         text.inspect_err(|error| {
             self.report(file, format!("{}; this file is ignored", error.root_cause()))
         })

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 #[cfg(test)]
 pub use layer::Layer;
-pub use load::{Loaded, Problem};
+pub use load::{Loaded, Problem, read_file};
 pub use policy::{Policy, Unattended};
 pub use values::{Glob, OneOrMany, Pattern, Period};
 

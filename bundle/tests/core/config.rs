@@ -60,6 +60,8 @@ fn a_bom_crlf_and_blank_lines_change_nothing() {
     let world = World::new();
     world.project_config("\u{feff}\r\n\r\n[journal]\r\n\r\nenabled = false # не писать\r\n");
     assert!(!records(&world));
+    world.user_config("[[context]]\r\non = 'prompt'\r\ntext = '''\r\nTwo\r\nlines'''\r\n");
+    assert!(world.prompt("hello").context().ends_with(" Two\nlines"));
 }
 
 #[test]
