@@ -1,6 +1,6 @@
 //! The `engine` preset.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
 
@@ -40,9 +40,10 @@ impl Drop for Server {
     }
 }
 
+#[expect(clippy::print_stdout, reason = "the parent reads the port")]
 fn serve() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    writeln!(std::io::stdout(), "port {}", listener.local_addr().unwrap().port()).unwrap();
+    println!("port {}", listener.local_addr().unwrap().port());
     std::io::stdin().lines().count();
 }
 
