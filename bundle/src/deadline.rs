@@ -17,9 +17,33 @@ pub const LIMIT: Duration = Duration::from_secs(5);
 static LAST_WORDS: AtomicPtr<LastWords> = AtomicPtr::new(ptr::null_mut());
 static ENDS_AT: Mutex<Option<Instant>> = Mutex::new(None);
 
-struct LastWords {
+pub struct LastWords {
     answer: Vec<u8>,
     record: Option<(CString, Vec<u8>)>,
+}
+
+impl LastWords {
+    /// What goes to stdout, and the line to append to a log.
+    pub fn new(answer: Vec<u8>, record: Option<(PathBuf, Vec<u8>)>) -> Self {
+        let record = record.and_then(|(log, line)| {
+            Some((CString::new(log.into_os_string().into_vec()).ok()?, line))
+        });
+        Self { answer, record }
+    }
+
+    /// Makes only async-signal-safe calls.
+    pub fn say_and_exit(&self) -> ! {
+        // SAFETY: each pointer comes with the length of its own buffer.
+        unsafe {
+            libc::write(libc::STDOUT_FILENO, self.answer.as_ptr().cast(), self.answer.len());
+            if let Some((log, line)) = &self.record {
+                let flags = libc::O_WRONLY | libc::O_APPEND | libc::O_CREAT | libc::O_NONBLOCK;
+                let log = libc::open(log.as_ptr(), flags, 0o600);
+                libc::write(log, line.as_ptr().cast(), line.len());
+            }
+            libc::_exit(0)
+        }
+    }
 }
 
 pub fn start() {
@@ -32,12 +56,9 @@ pub fn cancel() {
     set_alarm(None);
 }
 
-/// Sets what goes to stdout, and the line appended to a log, if time runs out.
-pub fn on_expiry(answer: Vec<u8>, record: Option<(PathBuf, Vec<u8>)>) {
-    let record = record
-        .and_then(|(log, line)| Some((CString::new(log.into_os_string().into_vec()).ok()?, line)));
+pub fn on_expiry(words: LastWords) {
     // The earlier value is leaked on purpose: the signal handler may be reading it.
-    LAST_WORDS.store(Box::into_raw(Box::new(LastWords { answer, record })), Ordering::Release);
+    LAST_WORDS.store(Box::into_raw(Box::new(words)), Ordering::Release);
 }
 
 /// The time left; `None` outside a hook call.
@@ -64,20 +85,8 @@ fn set_alarm(after: Option<Duration>) {
 }
 
 extern "C" fn expire(_signal: libc::c_int) {
-    // SAFETY: the pointer is null or comes from a box that is never freed. `open`, `write` and
-    // `_exit` are async-signal-safe.
-    unsafe {
-        if let Some(LastWords { answer, record }) = LAST_WORDS.load(Ordering::Acquire).as_ref() {
-            libc::write(libc::STDOUT_FILENO, answer.as_ptr().cast(), answer.len());
-            if let Some((log, line)) = record {
-                let flags = libc::O_WRONLY | libc::O_APPEND | libc::O_CREAT | libc::O_NONBLOCK;
-                libc::write(
-                    libc::open(log.as_ptr(), flags, 0o600),
-                    line.as_ptr().cast(),
-                    line.len(),
-                );
-            }
-        }
-        libc::_exit(0);
+    // SAFETY: the pointer is null or comes from a box that is never freed.
+    if let Some(words) = unsafe { LAST_WORDS.load(Ordering::Acquire).as_ref() } {
+        words.say_and_exit();
     }
 }

@@ -35,7 +35,7 @@ static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 fn main() -> ExitCode {
     // Building clap's parser would cost a third of a whole hook call.
     match hook::Args::as_registered(std::env::args_os().skip(1)) {
-        Some(args) => hook::serve(&args),
+        Some(args) => hook::serve(&args, handlers::ALL),
         None => cli::run(),
     }
 }

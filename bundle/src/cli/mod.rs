@@ -116,7 +116,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Memory(args) => memory::run(&args, out),
         Command::Notes(args) => notes::run(&args, out),
         Command::Inbox(args) => inbox::run(&args, out),
-        Command::Hook(args) => Ok(hook::serve(&args)),
+        Command::Hook(args) => Ok(hook::serve(&args, crate::handlers::ALL)),
         Command::Manifest(args) => manifest::run(&args, out),
         Command::Worker(args) => worker::run(&args, out),
         Command::Open(args) => open::wait_and_open(&args),

@@ -2,18 +2,27 @@
 
 use anyhow::{Result, anyhow};
 
-use super::{Args, Hook, contained, delivery, out_of_time, unchecked};
+use super::early_end::{self, Cause};
+use super::{Args, Hook, delivery, unchecked};
 use crate::config::Problem;
+use crate::deadline::LastWords;
 use crate::event::{Kind, Moment, StartSource};
 use crate::handlers::{self, Handler, Role, journal, memory};
 use crate::reply::{Reply, Verdict};
-use crate::{deadline, host, places, text};
+use crate::state::Folder;
+use crate::{host, places, text};
 
 /// The name under which failures outside any handler are recorded.
 const CORE: &str = "hookwright";
 const WARNING_LIMIT: usize = 600;
 
-pub fn run(hook: &Hook, args: &Args, problems: &[Problem], policy_unreadable: bool) -> Reply {
+pub fn run(
+    hook: &Hook,
+    args: &Args,
+    handlers: &[Handler],
+    problems: &[Problem],
+    policy_unreadable: bool,
+) -> Reply {
     let mut reply = Reply::new(hook.event.accepts, hook.config.context_budget.0);
     let mut warnings: Vec<String> = problems.iter().map(Problem::to_string).collect();
     let switched_off = switched_off(hook, &mut warnings);
@@ -34,20 +43,19 @@ pub fn run(hook: &Hook, args: &Args, problems: &[Problem], policy_unreadable: bo
     }
 
     let mut previous_role = None;
-    for handler in handlers::ALL.iter().filter(runs).filter(|it| it.role == Role::Guard || !is_copy)
-    {
+    for handler in handlers.iter().filter(runs).filter(|it| it.role == Role::Guard || !is_copy) {
         let reply_changed = reply.steps.last().is_some_and(|step| step.acted);
         if previous_role.replace(handler.role) != Some(handler.role) || reply_changed {
-            prepare_for_deadline(hook, &reply, handler.role, journaled);
+            prepare_early_end(hook, &reply, handler.role, journaled);
         }
         reply.begin(handler.name);
-        if let Err(error) = contained(|| (handler.run)(hook, &mut reply)) {
-            fail(hook, &mut reply, handler.role, &error);
+        if let Err(error) = (handler.run)(hook, &mut reply) {
+            fail(&mut reply, failure_asks(hook, handler.role), &error);
         }
     }
 
     if switched_off.contains(&memory::HANDLER.name) && !is_copy {
-        let noted = contained(|| memory::off_the_record(hook));
+        let noted = memory::off_the_record(hook);
         warnings.extend(
             noted.err().map(|error| format!("a resumed session may store this launch: {error:#}")),
         );
@@ -88,21 +96,36 @@ fn switched_off(hook: &Hook, warnings: &mut Vec<String>) -> Vec<&'static str> {
     off
 }
 
-fn fail(hook: &Hook, reply: &mut Reply, role: Role, error: &anyhow::Error) {
+fn failure_asks(hook: &Hook, role: Role) -> bool {
+    role == Role::Guard && hook.event.moment() == Moment::BeforeTool
+}
+
+fn fail(reply: &mut Reply, asks: bool, error: &anyhow::Error) {
     reply.failed(error);
-    if role == Role::Guard && hook.event.moment() == Moment::BeforeTool {
+    if asks {
         reply.object(Verdict::Ask, unchecked(error));
     }
 }
 
-/// If time runs out from here on, the agent gets the reply so far, as if the next handler had failed.
-fn prepare_for_deadline(hook: &Hook, so_far: &Reply, role: Role, journaled: bool) {
-    let mut reply = so_far.clone();
-    reply.begin(CORE);
-    fail(hook, &mut reply, role, &out_of_time());
-    reply.add_notice(format!("Some handlers were skipped: {}.", out_of_time()));
-    let record = journaled.then(|| journal::last_line(hook, &reply).ok()).flatten();
-    deadline::on_expiry(host::encode(hook.event.host, &hook.event.name, &reply), record);
+/// If the call ends early from here on, the agent gets the reply so far, as if the next handler had failed.
+fn prepare_early_end(hook: &Hook, so_far: &Reply, role: Role, journaled: bool) {
+    let (host, event, so_far) = (hook.event.host, hook.event.name.clone(), so_far.clone());
+    let asks = failure_asks(hook, role);
+    let session = hook.session().ok();
+    let unfinished = journaled.then(|| journal::Unfinished::of(hook).ok()).flatten();
+    early_end::prepare(move |cause| {
+        let mut reply = so_far.clone();
+        reply.begin(CORE);
+        fail(&mut reply, asks, &anyhow!("{cause}"));
+        let notice = format!("Some handlers were skipped: {cause}.");
+        // The words for the deadline are made ahead of time, so they cannot be marked as said.
+        let is_new = |session: &Folder| session.first_time(&notice).unwrap_or(true);
+        if *cause == Cause::OutOfTime || session.as_ref().is_none_or(is_new) {
+            reply.add_notice(notice);
+        }
+        let record = unfinished.as_ref().and_then(|call| call.record(&reply).ok());
+        LastWords::new(host::encode(host, &event, &reply), record)
+    });
 }
 
 /// Tells the person each keyed warning once a session. If that cannot be remembered, the

@@ -3,20 +3,25 @@
 mod args;
 mod delivery;
 mod dispatch;
+mod early_end;
+#[cfg(test)]
+mod tests;
 
 use std::cell::OnceCell;
+use std::fmt::Display;
 use std::io::{Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use hookwright_schemas::Host;
 
 pub use args::{Args, Scope};
 
 use crate::config::{Config, Loaded};
+use crate::deadline::LastWords;
 use crate::effects::{self, Effects};
 use crate::event::{Accepts, Event, Moment};
+use crate::handlers::Handler;
 use crate::host::{self, Payload};
 use crate::project::Project;
 use crate::reply::{Reply, Verdict};
@@ -63,24 +68,26 @@ impl Hook {
 }
 
 /// Whom to answer, as far as is known yet.
+#[derive(Clone)]
 struct Addressee {
     host: Host,
     event: String,
 }
 
 /// Always exits 0: agents disagree on what any other code means.
-pub fn serve(args: &Args) -> ExitCode {
+pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
     let mut to = Addressee::registered(args);
-    deadline::on_expiry(to.failure(&out_of_time()), None);
-    deadline::start();
-    let answer = contained(|| answer(args, &mut to)).unwrap_or_else(|error| to.failure(&error));
+    let registered = to.clone();
+    early_end::prepare(move |cause| LastWords::new(registered.failure(cause), None));
+    early_end::watch();
+    let answer = answer(args, handlers, &mut to).unwrap_or_else(|error| to.failure(&error));
     deadline::cancel();
     // If the agent has gone, there is nobody to tell.
     let _ = std::io::stdout().write_all(&answer);
     ExitCode::SUCCESS
 }
 
-fn answer(args: &Args, to: &mut Addressee) -> Result<Vec<u8>> {
+fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u8>> {
     let payload = read_payload(std::io::stdin())?;
     to.host = host::sender(args.host, &payload);
     let event_name = payload.event_name().or(args.event.as_deref());
@@ -93,7 +100,7 @@ fn answer(args: &Args, to: &mut Addressee) -> Result<Vec<u8>> {
     let Loaded { config, problems, policy_unreadable, .. } =
         Loaded::read(&project, &event.workspace);
     let hook = Hook { scope: args.scope, ..Hook::new(event, project, config) };
-    let reply = dispatch::run(&hook, args, &problems, policy_unreadable);
+    let reply = dispatch::run(&hook, args, handlers, &problems, policy_unreadable);
     Ok(host::encode(to.host, &to.event, &reply))
 }
 
@@ -115,7 +122,7 @@ impl Addressee {
     }
 
     /// The answer when no handler could run.
-    fn failure(&self, error: &anyhow::Error) -> Vec<u8> {
+    fn failure(&self, error: &dyn Display) -> Vec<u8> {
         let wiring = host::agent(self.host).wiring(&self.event);
         let mut reply = Reply::new(wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts), 0);
         if wiring.is_some_and(|wiring| wiring.moment == Moment::BeforeTool) {
@@ -127,19 +134,6 @@ impl Addressee {
     }
 }
 
-fn unchecked(error: &anyhow::Error) -> String {
+fn unchecked(error: &dyn Display) -> String {
     format!("This call could not be checked: {error:#}.")
-}
-
-fn out_of_time() -> anyhow::Error {
-    anyhow!("no result within the limit of {} s", deadline::LIMIT.as_secs())
-}
-
-/// Turns a panic into an error.
-fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message =
-            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(anyhow!("a bug in Hookwright ({})", message.unwrap_or("panic")))
-    })
 }

@@ -1,0 +1,101 @@
+//! No real handler crashes on demand, so these tests serve a call in a copy of the test program.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use hookwright_schemas::Host;
+use serde_json::{Value, json};
+
+use super::{Args, Hook, serve};
+use crate::event::Moment;
+use crate::handlers::{Handler, Role, commands, journal};
+use crate::reply::Reply;
+
+const CRASH: &str = "HOOKWRIGHT_TEST_CRASH";
+
+fn crash(_hook: &Hook, _reply: &mut Reply) -> Result<()> {
+    match std::env::var(CRASH)?.as_str() {
+        "memory" => drop(std::hint::black_box(Vec::<u8>::with_capacity(isize::MAX as usize))),
+        "thread" => drop(std::thread::spawn(|| panic!("token=hunter2")).join()),
+        _ => panic!("token=hunter2"),
+    }
+    Ok(())
+}
+
+/// The child's side of `answer`. It never returns, since one of its handlers crashes.
+fn serve_if_child() {
+    let Ok(kind) = std::env::var(CRASH) else { return };
+    let role = if kind == "aide" { Role::Aide } else { Role::Guard };
+    let moments = &[Moment::BeforeTool];
+    let crashing = Handler { name: "crashing", role, moments, run: crash, ..journal::HANDLER };
+    let args = Args { host: Host::ClaudeCode, event: None, scope: None };
+    serve(&args, &[commands::HANDLER, crashing, journal::HANDLER]);
+    unreachable!("the handler did not crash");
+}
+
+fn answer(home: &Path, kind: &str, command: &str) -> Value {
+    let mut child = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env_clear()
+        .env("HOME", home)
+        .env(CRASH, kind)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let payload = json!({
+        "session_id": "s", "cwd": home, "hook_event_name": "PreToolUse",
+        "tool_name": "Bash", "tool_input": { "command": command },
+    });
+    child.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    // The test harness speaks first.
+    let printed = String::from_utf8(output.stdout).unwrap();
+    printed.find('{').map_or(Value::Null, |start| serde_json::from_str(&printed[start..]).unwrap())
+}
+
+fn decision(answer: &Value) -> &Value {
+    &answer["hookSpecificOutput"]["permissionDecision"]
+}
+
+#[test]
+fn a_guard_that_crashes_asks_and_names_the_cause() {
+    serve_if_child();
+    let bug = "a bug in Hookwright (bundle/src/hook/tests.rs";
+    for (kind, cause) in [("guard", bug), ("thread", bug), ("memory", "ran out of memory")] {
+        let home = tempfile::tempdir().unwrap();
+        let answer = answer(home.path(), kind, "ls");
+        assert_eq!(decision(&answer), "ask");
+        let reason = answer["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap();
+        assert!(reason.contains(cause), "{reason}");
+        assert!(!answer.to_string().contains("hunter2"), "{answer}");
+    }
+}
+
+#[test]
+fn a_crash_keeps_an_earlier_deny() {
+    serve_if_child();
+    for kind in ["guard", "aide"] {
+        let home = tempfile::tempdir().unwrap();
+        assert_eq!(decision(&answer(home.path(), kind, "rm -rf /")), "deny");
+    }
+}
+
+#[test]
+fn an_aide_that_crashes_blocks_nothing_and_is_reported_once_and_recorded_always() {
+    serve_if_child();
+    let home = tempfile::tempdir().unwrap();
+    let first = answer(home.path(), "aide", "ls");
+    assert_eq!(decision(&first), &Value::Null);
+    assert!(first["systemMessage"].as_str().unwrap().contains("a bug in Hookwright"), "{first}");
+    assert_eq!(answer(home.path(), "aide", "ls"), Value::Null);
+
+    let mut files = walkdir::WalkDir::new(home.path()).into_iter().flatten();
+    let journal = files.find(|file| file.file_name() == crate::journal::FILE).unwrap();
+    let recorded = fs_err::read_to_string(journal.path()).unwrap();
+    assert_eq!(recorded.matches("a bug in Hookwright").count(), 2, "{recorded}");
+}
