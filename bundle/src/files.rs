@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::text;
+
 /// Links followed before a path counts as a loop, as in the kernel.
 const LINK_LIMIT: usize = 40;
 
@@ -17,8 +19,19 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// The UTF-8 text of a regular file of at most `limit` bytes, without its BOM; `None` if missing.
+/// As [`read_text`], with every line ending as LF. For a file that is read and never written back.
+pub fn read_page(path: &Path, limit: u64) -> Result<Option<String>> {
+    Ok(read_text(path, limit)?.map(text::with_line_feeds))
+}
+
+/// As [`read_exactly`], without a byte-order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
+    let unmarked = |text: String| text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text);
+    Ok(read_exactly(path, limit)?.map(unmarked))
+}
+
+/// The UTF-8 text of a regular file of at most `limit` bytes; `None` if it is missing.
+pub fn read_exactly(path: &Path, limit: u64) -> Result<Option<String>> {
     let read = || {
         // Without O_NONBLOCK, opening a named pipe would wait for a writer.
         let open = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path);
@@ -30,7 +43,7 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
         ensure!(metadata.len() <= limit, "larger than the limit of {limit} bytes");
         let mut text = String::new();
         file.read_to_string(&mut text)?;
-        Ok(Some(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text)))
+        Ok(Some(text))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }

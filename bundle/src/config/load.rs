@@ -37,7 +37,7 @@ pub struct Loaded {
 
 /// A config file's text. Its line endings change neither a multi-line string nor its trust.
 pub fn read_file(file: &Path) -> anyhow::Result<Option<String>> {
-    Ok(files::read_text(file, FILE_LIMIT)?.map(|text| text.replace("\r\n", "\n")))
+    files::read_page(file, FILE_LIMIT)
 }
 
 /// Checking a layer by itself doubles the cost of reading it, so that waits until something is wrong.

@@ -47,9 +47,7 @@ pub struct Listed {
 
 /// A file's text as it is, byte-order mark included.
 pub fn exact_text(path: &Path) -> Result<Option<String>> {
-    // That read vouches for the file's kind, size and encoding.
-    let checked = files::read_text(path, FILE_LIMIT)?;
-    Ok(checked.map(|_| fs_err::read_to_string(path)).transpose()?)
+    files::read_exactly(path, FILE_LIMIT)
 }
 
 pub fn is_blank(text: &str) -> bool {
