@@ -183,3 +183,12 @@ fn a_model_finds_a_related_note_that_shares_no_word() {
     world.output(&["memory", "model", "add", model.to_str().unwrap()]);
     assert_eq!(world.output(&["notes", "related", "a"]), "0.25  notes/b.md  b\n");
 }
+
+#[test]
+fn a_folder_that_only_has_a_graph_is_checked_but_not_indexed() {
+    let world = configured("[links]\nfolders = 'plans'\n");
+    world.write("plans/a.markdown", "# First\n[[b]] [[gone]]");
+    world.write("plans/b.markdown", "# Second\n");
+    assert_eq!(world.failure(&["notes", "check"]), "plans/a.markdown: broken link to gone\n");
+    assert_has(&world.failure(&["notes", "index"]), &["set `folders` under [notes]"]);
+}

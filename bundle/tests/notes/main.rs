@@ -11,6 +11,7 @@ mod inbox;
 mod jobs;
 mod links;
 mod real_agents;
+mod saved;
 mod upkeep;
 
 use std::time::{Duration, Instant};

@@ -126,6 +126,17 @@ fn row_67_uncommitted_notes_are_flattened_when_a_turn_ends() {
 }
 
 #[test]
+fn nothing_is_flattened_while_git_cannot_say_what_is_committed() {
+    let world = configured(LEARNINGS);
+    let nested = "---\nmetadata:\n  type: gotcha\n---\n";
+    world.write("mage/notes/committed.md", nested);
+    world.commit();
+    let without_git = world.cli(&["notes", "flatten"]).env("PATH", &world.home).assert();
+    without_git.code(1).stderr(predicates::str::contains("git is not installed"));
+    assert_eq!(world.read("mage/notes/committed.md"), nested);
+}
+
+#[test]
 fn an_index_keeps_what_people_wrote_around_and_inside_it() {
     let world = configured(INDEXED);
     world.write("notes/größe (1).md", "---\ntitle: '日本語 [x](y) <b> *z*'\n---\n");

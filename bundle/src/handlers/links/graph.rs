@@ -174,7 +174,8 @@ impl<'a> Shelf<'a> {
                     .iter()
                     .filter_map(|link| Some(self.find(name, &link.file()?, true)))
                     .collect();
-                if found.is_empty() && self.book.config.links.fields.contains(key) {
+                let mut listed = self.book.config.links.fields.iter();
+                if found.is_empty() && listed.any(|field| field.eq_ignore_ascii_case(key)) {
                     found = self.of_value(name, &value, graph);
                 }
                 targets.extend(found.into_iter().map(|target| (key.as_str(), target)));

@@ -67,7 +67,7 @@ pub struct Settings {
     pub clusters: Option<usize>,
     /// Broken links, orphans and stale notes are reported in the inbox this often.
     pub report: Option<Period>,
-    /// A note is stale this long after its `last_reviewed` or `updated` date, or else its last write; 180d by default.
+    /// A note is stale this long after its `last_reviewed` or `updated` date (as 2026-05-08), or else its last write; 180d by default.
     pub stale: Period,
 }
 

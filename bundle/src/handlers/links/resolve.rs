@@ -27,7 +27,8 @@ pub struct Names(BTreeMap<String, String>);
 
 fn fold(name: &str) -> String {
     let lower: String = name.trim().nfc().flat_map(char::to_lowercase).collect();
-    lower.trim_end_matches(".md").replace([' ', '_'], "-")
+    let bare = lower.trim_end_matches(".md").trim_end_matches(".markdown");
+    bare.replace(|c: char| c.is_whitespace() || c == '_', "-")
 }
 
 impl Names {

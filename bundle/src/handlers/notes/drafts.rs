@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::book::{self, Book};
-use super::note::{self, Note};
+use super::note::{Link, Note};
 use super::settings::Inside;
-use super::{markdown, rewrite};
+use super::{markdown, rewrite, source};
 use crate::state::Folder;
 use crate::workflow::Folded;
 use crate::{files, places, secrets, text};
@@ -48,6 +48,7 @@ pub fn stage(book: &Book, title: &str, tags: &[String], body: &str) -> Result<St
     let mut front =
         format!("title: {}\ncreated: {}\n", json!(title), jiff::ZonedDateTime::now().date());
     front.extend((!tags.is_empty()).then(|| format!("tags: {}\n", json!(tags))));
+    let body = text::with_line_feeds(body.to_owned());
     let draft = format!("---\n{front}---\n\n{}\n", body.trim_start_matches('\u{feff}').trim_end());
     rewrite::create(&book.path(&name), &secrets::scrub(&draft), USUAL_MODE)?;
     Ok(name)
@@ -61,18 +62,24 @@ pub fn home<'a>(book: &Book<'a>, note: &Note) -> Option<&'a Inside> {
     let scores = settings.sections.iter().map(|(section, words)| {
         let hits =
             words.iter().map(|it| 2 * usize::from(title.has(it)) + usize::from(prose.has(it)));
-        ((named.iter().any(|it| it == section.as_str()), hits.sum::<usize>()), section)
+        (
+            (named.iter().any(|it| it.eq_ignore_ascii_case(section.as_str())), hits.sum::<usize>()),
+            section,
+        )
     });
     let best =
         scores.rev().max_by_key(|(score, _)| *score).filter(|(score, _)| *score > (false, 0));
     best.map(|(_, section)| section).or(settings.filed.as_ref())
 }
 
+fn exact_text(book: &Book, name: &str) -> Result<String> {
+    rewrite::read(&book.path(name))?.with_context(|| format!("there is no {}", book.shown(name)))
+}
+
 /// Moves a note to its folder, and mends the links from and to it. Returns its new name.
 pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String> {
     let from = book.path(name);
-    let source =
-        rewrite::read(&from)?.with_context(|| format!("there is no {}", book.shown(name)))?;
+    let source = exact_text(book, name)?;
     let folder = folder.or_else(|| home(book, &Note::parse(name, &source)));
     let file = book::split(name).1;
     let new_name = folder.map_or(file.to_owned(), |folder| format!("{}/{file}", folder.as_str()));
@@ -102,27 +109,34 @@ fn relink(source: &str, from: &Path, to: &Path, moved: impl Fn(PathBuf) -> PathB
     let (Some(old_folder), Some(new_folder)) = (from.parent(), to.parent()) else {
         return source.into();
     };
-    let mut edits = Vec::new();
-    for link in Note::parse("", source).links.iter().filter(|link| !link.is_wiki) {
-        let Some(file) = link.file() else { continue };
-        let target = moved(markdown::follow(old_folder, &file));
-        let spelled = &source[link.span.clone()];
-        let label_end = spelled.rfind("](").or(spelled.find("]:")).unwrap_or_default();
-        let at = spelled[label_end..]
-            .find(link.written_path())
-            .map(|at| link.span.start + label_end + at);
-        if let Some(at) =
-            at.filter(|_| target != markdown::follow(new_folder, &file) && target.exists())
-        {
-            let way = markdown::encode(&markdown::way(new_folder, &target));
-            edits.push((at, at + link.written_path().len(), way));
+    let mend = |link: &Link| {
+        let file = link.file().filter(|_| !link.is_wiki)?;
+        // A link may leave the extension out, and then it stays out.
+        let spellings = [(file.clone(), ""), (file + ".md", ".md")].into_iter();
+        let (unmended, target, implied) = spellings
+            .map(|(file, implied)| {
+                (
+                    markdown::follow(new_folder, &file),
+                    moved(markdown::follow(old_folder, &file)),
+                    implied,
+                )
+            })
+            .find(|(_, target, _)| target.exists())?;
+        let way = markdown::encode(&markdown::way(new_folder, &target));
+        (target != unmended)
+            .then_some((link.place_of_path(source)?, way.strip_suffix(implied)?.to_owned()))
+    };
+    let mut edits: Vec<_> = Note::parse("", source).links.iter().filter_map(mend).collect();
+    edits.sort_by_key(|(place, _)| place.start);
+    let (mut text, mut done) = (String::new(), 0);
+    for (place, way) in edits {
+        // Links that share a definition have one place.
+        if place.start >= done {
+            text.extend([&source[done..place.start], &way]);
+            done = place.end;
         }
     }
-    edits.sort();
-    edits.dedup();
-    let mut text = source.to_owned();
-    edits.into_iter().rev().for_each(|(start, end, way)| text.replace_range(start..end, &way));
-    text
+    text + &source[done..]
 }
 
 fn skill_file(book: &Book, name: &str) -> Option<PathBuf> {
@@ -139,15 +153,18 @@ pub fn graduate(book: &Book, name: &str) -> Result<PathBuf> {
     let skill =
         skill_file(book, name).context("set notes.skills to the folder of your agent's skills")?;
     let from = book.path(name);
-    let source =
-        rewrite::read(&from)?.with_context(|| format!("there is no {}", book.shown(name)))?;
+    let source = exact_text(book, name)?;
     let source = relink(&source, &from, &skill, |target| target);
     let note = Note::parse(name, &source);
     let description = note.field("description").into_iter().next().unwrap_or(note.title);
     let (name, description) = (Value::from(slug(book::stem(name))), Value::from(description));
     let front = format!("---\nname: {name}\ndescription: {description}\n---\n");
-    let body = &source[note::layout(&source)?.1..];
-    rewrite::create(&skill, &(front.replace('\n', rewrite::line_ending(body)) + body), USUAL_MODE)?;
+    let body = &source[source::layout(&source)?.1..];
+    rewrite::create(
+        &skill,
+        &(front.replace('\n', source::line_ending(&source)) + body),
+        USUAL_MODE,
+    )?;
     Ok(skill)
 }
 

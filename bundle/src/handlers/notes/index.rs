@@ -8,8 +8,7 @@ use anyhow::{Result, bail};
 use super::book::{self, Book};
 use super::catalog::Catalog;
 use super::progress::Progress;
-use super::rewrite::{self, line_ending};
-use super::{markdown, progress};
+use super::{markdown, progress, rewrite, source};
 
 const BEGIN: &str = "<!-- hookwright:index -->";
 const END: &str = "<!-- /hookwright:index -->";
@@ -64,12 +63,9 @@ fn listing(book: &Book, catalog: &Catalog, page: &str) -> String {
 
 /// The lines between the markers, and where the line of the last one ends.
 fn block(page: &str) -> Result<Option<(Range<usize>, usize)>> {
-    let (mut markers, mut at) = (Vec::new(), 0);
-    for line in page.split_inclusive('\n') {
-        let bare = line.trim_start_matches('\u{feff}').trim();
-        markers.extend([BEGIN, END].contains(&bare).then_some((bare, at..at + line.len())));
-        at += line.len();
-    }
+    let lines = source::placed_lines(page, 0);
+    let bare = lines.map(|(line, place)| (line.trim_start_matches('\u{feff}').trim_start(), place));
+    let markers: Vec<_> = bare.filter(|(line, _)| [BEGIN, END].contains(line)).collect();
     match &markers[..] {
         [] => Ok(None),
         [(BEGIN, begin), (END, end)] => Ok(Some((begin.end..end.start, end.end))),
@@ -90,13 +86,13 @@ fn splice(page: &str, listing: &str) -> Result<String> {
     let Some((inside, end)) = block(page)? else {
         return Ok(rewrite::append(page, &format!("{BEGIN}\n{listing}{END}\n")));
     };
-    let listing = listing.replace('\n', line_ending(page));
+    let listing = listing.replace('\n', source::line_ending(page));
     let upper = [&page[..inside.start], &listing, &page[inside.end..end]].concat();
     if page[inside.clone()] == listing {
         return Ok(page.to_owned());
     }
-    let theirs: Vec<&str> =
-        page[inside].lines().filter(|line| !is_generated(line.trim_end())).collect();
+    let lines = source::lines(&page[inside]).map(|line| line.trim_end_matches(['\n', '\r']));
+    let theirs: Vec<&str> = lines.filter(|line| !is_generated(line.trim_end())).collect();
     Ok(match theirs.join("\n").trim_matches('\n') {
         "" => upper + &page[end..],
         theirs => rewrite::append(&upper, &format!("{theirs}\n")) + &page[end..],

@@ -1,5 +1,6 @@
 //! Writing Markdown in which a title stays text, and following the links of a note.
 
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
@@ -68,10 +69,18 @@ pub fn follow(folder: &Path, way: &str) -> PathBuf {
 
 impl Link {
     /// The target without its `#fragment`, as it is written.
-    pub fn written_path(&self) -> &str {
+    fn written_path(&self) -> &str {
         let ends: &[char] = if self.is_wiki { &['#', '^'] } else { &['#', '?'] };
         // In a table, the bar before a wiki link's label has a backslash.
         self.target.split(ends).next().unwrap_or_default().trim().trim_end_matches('\\')
+    }
+
+    /// Where its note spells that out.
+    pub fn place_of_path(&self, source: &str) -> Option<Range<usize>> {
+        let (spelled, path) = (source.get(self.span.clone())?, self.written_path());
+        let label_end = spelled.rfind("](").or(spelled.find("]:")).unwrap_or_default();
+        let start = self.span.start + label_end + spelled[label_end..].find(path)?;
+        Some(start..start + path.len())
     }
 
     /// The file that it names. `None` for a URL, or a place in the same note.

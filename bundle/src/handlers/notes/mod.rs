@@ -15,6 +15,7 @@ mod redirect;
 pub mod rewrite;
 pub mod rules;
 mod settings;
+mod source;
 pub mod sweep;
 
 use std::cmp::Reverse;

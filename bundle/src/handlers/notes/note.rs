@@ -7,7 +7,8 @@ use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd
 use serde_json::{Map, Value};
 
 use super::book::{self, Book};
-use crate::{files, secrets, text};
+use super::source::{self, NO_BREAK_SPACE};
+use crate::{files, json, secrets, text};
 
 pub const SIZE_LIMIT: u64 = 4 << 20;
 const TITLE_LIMIT: usize = 200;
@@ -44,32 +45,31 @@ pub struct Link {
     pub span: Range<usize>,
 }
 
-/// Where a file's front matter lies, between its fences, and where its body starts.
-pub fn layout(source: &str) -> Result<(Option<Range<usize>>, usize)> {
-    let start = source.len() - source.trim_start_matches(['\u{feff}', '\r', '\n']).len();
-    let mut lines = source[start..].split_inclusive('\n').scan(start, |at, line| {
-        *at += line.len();
-        Some((line.trim_end(), *at - line.len()..*at))
-    });
-    let Some(("---", opening)) = lines.next() else { return Ok((None, start)) };
-    let closing = lines.find(|(line, _)| matches!(*line, "---" | "..."));
-    let (_, closing) = closing.context("the front matter has no closing `---`")?;
-    Ok((Some(opening.end..closing.start), closing.end))
-}
-
 /// YAML 1.2, in which `no` is a word.
 pub fn parse_yaml(yaml: &str) -> Result<Value> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
     serde_saphyr::from_str_with_options(yaml, options).map_err(|error| anyhow!("{error}"))
 }
 
-pub fn parse_fields(yaml: &str) -> Result<Fields> {
+pub fn parse_fields(front: &str) -> Result<Fields> {
+    let yaml = source::as_yaml(front);
     // The opening fence's line is counted, so that an error has the file's line number.
     match parse_yaml(&format!("\n{yaml}")).context("the front matter is not valid YAML")? {
         Value::Object(fields) => Ok(fields),
         Value::Null => Ok(Fields::new()),
         _ => bail!("the front matter is not a list of `key: value` lines"),
     }
+}
+
+/// Nobody can see the difference, so a no-break space in a value reads as a plain one.
+fn with_plain_spaces(mut fields: Fields) -> Fields {
+    let mut respace = |text: &mut String| {
+        if text.contains(NO_BREAK_SPACE) {
+            *text = text.replace(NO_BREAK_SPACE, " ");
+        }
+    };
+    fields.values_mut().for_each(|value| json::edit_strings(value, &mut respace));
+    fields
 }
 
 /// A field's value, or each item of its list, as text.
@@ -85,7 +85,7 @@ pub fn texts(value: &Value) -> Vec<String> {
 impl Note {
     /// An unreadable file is a note that says so.
     pub fn read(book: &Book, name: &str) -> Self {
-        match files::read_text(&book.path(name), SIZE_LIMIT) {
+        match files::read_page(&book.path(name), SIZE_LIMIT) {
             Ok(Some(page)) if book.is_page(name) => {
                 Self::parse(name, &super::index::own_text(&page))
             }
@@ -100,12 +100,12 @@ impl Note {
     pub fn parse(name: &str, source: &str) -> Self {
         let mut note = Self::default();
         let mut body = 0;
-        let fields = layout(source).and_then(|(front, start)| {
+        let fields = source::layout(source).and_then(|(front, start)| {
             body = start;
             front.map(|front| parse_fields(&source[front])).transpose()
         });
         match fields {
-            Ok(fields) => note.fields = fields,
+            Ok(fields) => note.fields = fields.map(with_plain_spaces),
             Err(error) => note.unreadable = Some(text::one_line(&format!("{error:#}"))),
         }
         note.read_body(source, body);
@@ -117,8 +117,13 @@ impl Note {
         note
     }
 
+    /// The key may be in any letter case.
     pub fn field(&self, key: &str) -> Vec<String> {
-        self.fields.as_ref().and_then(|fields| fields.get(key)).map(texts).unwrap_or_default()
+        let fields = self.fields.iter().flatten();
+        fields
+            .filter(|(name, _)| name.eq_ignore_ascii_case(key))
+            .flat_map(|(_, value)| texts(value))
+            .collect()
     }
 
     pub fn heading(&self, wanted: &str) -> Option<&Heading> {
@@ -130,7 +135,8 @@ impl Note {
             | Options::ENABLE_TABLES
             | Options::ENABLE_FOOTNOTES
             | Options::ENABLE_TASKLISTS;
-        let mut events = Parser::new_ext(&source[start..], options).into_offset_iter();
+        let body = source::as_markdown(&source[start..]);
+        let mut events = Parser::new_ext(&body, options).into_offset_iter();
         // Where in the prose the open heading and list items began.
         let mut opened = Vec::new();
         let mut in_heading = false;

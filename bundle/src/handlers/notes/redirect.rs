@@ -8,7 +8,7 @@ use crate::event::{Action, Change, FileEdit};
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
 use crate::workflow::{Facts, Miss};
-use crate::{json, secrets};
+use crate::{files, json, secrets};
 
 pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let (Some(when), Some(call)) = (&hook.config.notes.redirect, hook.event.call()) else {
@@ -21,7 +21,7 @@ pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
             && !edit.path.exists()
     };
     for FileEdit { path, .. } in edits.iter().filter(is_new_note) {
-        match when.test(Facts { hook, paths: vec![crate::files::resolve(path)] }) {
+        match when.test(Facts { hook, paths: vec![files::resolve(path)] }) {
             Ok(_) => {}
             Err(Miss::Unmet(_)) => continue,
             Err(Miss::Unknown(error)) => return Err(error),
@@ -29,7 +29,7 @@ pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         let book = Book::main(&hook.project, &hook.config);
         let book =
             book.context("notes.redirect needs a folder without wildcards in notes.folders")?;
-        if crate::files::resolve(path).starts_with(book.path(book.settings().drafts.as_str())) {
+        if files::resolve(path).starts_with(book.path(book.settings().drafts.as_str())) {
             continue;
         }
         let old = path.to_string_lossy();

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::source::line_ending;
 use crate::files;
 
 /// Generated pages of large folders are larger than any note.
@@ -13,10 +14,8 @@ const SIZE_LIMIT: u64 = 32 << 20;
 
 /// A file's text exactly, with its BOM; `None` if it is missing.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    let Some(status) = files::if_present(fs_err::symlink_metadata(path))? else { return Ok(None) };
-    ensure!(status.is_file(), "{} is a link or no regular file", path.display());
-    ensure!(status.len() <= SIZE_LIMIT, "{} is larger than the limit of 32 MiB", path.display());
-    Ok(Some(fs_err::read_to_string(path)?))
+    ensure!(!path.is_symlink(), "{} is a link", path.display());
+    files::read_exactly(path, SIZE_LIMIT)
 }
 
 pub fn ensure_unchanged(path: &Path, before: Option<&str>) -> Result<()> {
@@ -48,18 +47,14 @@ pub fn create(path: &Path, content: &str, mode: u32) -> Result<()> {
     created.map(drop).with_context(|| format!("cannot create {}", path.display()))
 }
 
-pub fn line_ending(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
-}
-
 /// The text and then `lines` as a paragraph of their own, in its line endings.
 pub fn append(text: &str, lines: &str) -> String {
     let newline = line_ending(text);
     let gap = match text.trim_start_matches('\u{feff}') {
         "" => 0,
-        text => {
-            2 - usize::from(text.ends_with('\n')) - usize::from(text.ends_with(&newline.repeat(2)))
-        }
+        text if text.ends_with(&newline.repeat(2)) => 0,
+        text if text.ends_with(['\n', '\r']) => 1,
+        _ => 2,
     };
     format!("{text}{}{}", newline.repeat(gap), lines.replace('\n', newline))
 }

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::book::Book;
 use super::catalog::Catalog;
-use super::{drafts, index, rewrite};
+use super::{NAMED_PROBLEMS, drafts, index, rewrite};
 use crate::handlers::inbox::{self, Item, Kind, Remedy};
 use crate::{git, text};
 
 const CATALOG: &str = "catalog.json";
 pub const LOCK: &str = "catalog.lock";
-const NAMED_PROBLEMS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Plan {
@@ -41,7 +40,10 @@ pub fn run(book: &Book, plan: Plan) -> Result<Swept> {
     let mut refreshed = catalog.refresh(book, plan.limit)?;
     let mut outcomes = Vec::new();
     if plan.flatten && catalog.entries.values().any(|entry| entry.nested) {
-        outcomes = flatten(book, &mut catalog);
+        match flatten(book, &mut catalog) {
+            Ok(flattened) => outcomes = flattened,
+            Err(error) => refreshed.failure = Some(error),
+        }
         refreshed.complete = catalog.refresh(book, plan.limit)?.complete;
         refreshed.changed = true;
     }
@@ -63,9 +65,10 @@ pub fn run(book: &Book, plan: Plan) -> Result<Swept> {
     Ok(swept)
 }
 
-fn flatten(book: &Book, catalog: &mut Catalog) -> Vec<(String, Result<bool>)> {
-    let Some(flatten) = &book.settings().flatten else { return Vec::new() };
-    let uncommitted = uncommitted(book);
+fn flatten(book: &Book, catalog: &mut Catalog) -> Result<Vec<(String, Result<bool>)>> {
+    let Some(flatten) = &book.settings().flatten else { return Ok(Vec::new()) };
+    let uncommitted = git::top(&book.root).map(|_| uncommitted(book)).transpose();
+    let uncommitted = uncommitted.context("no note is flattened, since any may be committed")?;
     let mut outcomes = Vec::new();
     for (name, entry) in &mut catalog.entries {
         // Outside git, no note is committed.
@@ -73,20 +76,20 @@ fn flatten(book: &Book, catalog: &mut Catalog) -> Vec<(String, Result<bool>)> {
             && uncommitted.as_ref().is_none_or(|it| it.contains(name))
             && !book.is_sealed(name)
         {
-            outcomes
-                .push((name.clone(), rewrite::rewrite(&book.path(name), |old| flatten.apply(old))));
+            let outcome = rewrite::rewrite(&book.path(name), |old| flatten.apply(old));
+            outcomes.push((name.clone(), outcome));
         }
     }
-    outcomes
+    Ok(outcomes)
 }
 
-fn uncommitted(book: &Book) -> Option<HashSet<String>> {
+fn uncommitted(book: &Book) -> Result<HashSet<String>> {
     let mut names = HashSet::new();
     for query in ["ls-files -z --modified --others", "diff -z --cached --name-only --relative"] {
-        let listing = git::output(&book.root, query.split(' ')).ok()?;
+        let listing = git::output(&book.root, query.split(' '))?;
         names.extend(String::from_utf8_lossy(&listing).split('\0').map(str::to_owned));
     }
-    Some(names)
+    Ok(names)
 }
 
 fn items(book: &Book, catalog: &Catalog) -> Result<Vec<Item>> {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::handlers::notes::note::Note;
 use crate::journal::{Activity, CallKind};
 use crate::project::Project;
 use crate::{files, places, text};
@@ -100,17 +101,8 @@ fn keywords(name: &str, project: &Project) -> HashSet<String> {
 
 /// Every agent keeps skills in `skills/` below its own folder.
 fn description(base: &Path, name: &str) -> Option<String> {
-    let candidates = base
-        .read_dir()
-        .ok()?
-        .flatten()
-        .map(|entry| entry.path().join("skills").join(name).join(SKILL_FILE));
-    let skill = candidates
-        .into_iter()
-        .find_map(|file| files::read_text(&file, SKILL_FILE_LIMIT).ok()?)?;
-    let front_matter = skill.split("---").nth(1)?;
-    let described = front_matter
-        .lines()
-        .filter_map(|line| line.strip_prefix("description:").or(line.strip_prefix(' ')));
-    Some(described.collect::<Vec<_>>().join(" "))
+    let folders = base.read_dir().ok()?.flatten();
+    let mut files = folders.map(|entry| entry.path().join("skills").join(name).join(SKILL_FILE));
+    let skill = files.find_map(|file| files::read_text(&file, SKILL_FILE_LIMIT).ok()?)?;
+    Note::parse(SKILL_FILE, &skill).field("description").pop()
 }
