@@ -10,7 +10,7 @@ use crate::measure::{Case, Step};
 use crate::text::{self, HARMLESS_COMMANDS};
 use crate::world::{PRESETS, SESSION, World, Worlds};
 
-fn shell(command: &str) -> Value {
+pub fn shell(command: &str) -> Value {
     json!({ "permission_mode": "default", "tool_name": "Bash", "tool_use_id": "call", "tool_input": { "command": command } })
 }
 

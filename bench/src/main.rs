@@ -3,11 +3,13 @@
 mod commands;
 mod events;
 mod measure;
+mod stand_ins;
 mod text;
 mod world;
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -22,17 +24,24 @@ pub struct Args {
     /// The folder in which the rivals are installed
     #[arg(long)]
     rivals: PathBuf,
+    /// The folder in which Claude Code is installed with npm, for `verify-host`
+    #[arg(long)]
+    agents: PathBuf,
     /// Where to build the scratch homes; not a temp folder, which guards treat as disposable
     #[arg(long)]
     scratch: PathBuf,
     /// Runs of each quick case; slow ones get fewer
     #[arg(long, default_value_t = 200)]
     rounds: usize,
+    /// Only the cases whose name holds this text
+    #[arg(long, default_value = "", hide_default_value = true)]
+    only: String,
     /// The tables to print [default: all]
     tables: Vec<Table>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+/// In the order they run. Subcommands come last, since they change the state that the others use.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Table {
     Rivals,
     Turns,
@@ -45,18 +54,21 @@ fn main() -> Result<()> {
     let args = Args::parse();
     measure::adopt_workers()?;
     let worlds = Worlds::new(&args)?;
-    let tables = if args.tables.is_empty() { Table::value_variants() } else { &args.tables };
-    for table in tables {
-        let (title, cases) = match table {
+    let is_wanted = |table: &&Table| args.tables.is_empty() || args.tables.contains(table);
+    for table in Table::value_variants().iter().filter(is_wanted) {
+        let (title, mut cases) = match table {
             Table::Rivals => {
                 ("One call, against the rivals", events::rivals(&worlds, &args.rivals)?)
             }
             Table::Turns => ("A turn of 22 events", events::turns(&worlds)?),
             Table::Events => ("Each event", events::each(&worlds)?),
             Table::Sizes => ("Large inputs", events::sizes(&worlds)?),
-            Table::Commands => ("Subcommands", commands::all(&worlds)?),
+            Table::Commands => ("Subcommands", commands::all(&worlds, &args.agents)?),
         };
-        writeln!(std::io::stdout(), "### {title}\n\n{}", measure::table(&cases, args.rounds)?)?;
+        cases.extract_if(1.., |case| !case.name.contains(&args.only)).for_each(drop);
+        let seconds = if *table == Table::Commands { 0.5 } else { 4.0 };
+        let rows = measure::table(&cases, args.rounds, Duration::from_secs_f64(seconds))?;
+        writeln!(std::io::stdout(), "### {title}\n\n{rows}")?;
     }
     Ok(())
 }

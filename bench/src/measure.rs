@@ -1,23 +1,25 @@
 //! Wall time from spawn to exit, with the cases of one table shuffled anew in every round.
 
+use std::fs::File;
 use std::io::{Seek, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{WaitOptions, wait};
+use tempfile::tempfile;
 
 use crate::world::World;
 
-/// A slow case stops early, once it has had this much time and `FEWEST_RUNS` runs.
-const TIME_FOR_A_CASE: Duration = Duration::from_secs(4);
 const FEWEST_RUNS: usize = 3;
 
 pub enum Step {
-    /// Timed. Its output must hold `expected`, and be empty if that is `Some("")`.
-    Run { argv: Vec<String>, stdin: String, expected: Option<&'static str> },
+    /// Timed. It must exit 0, and its output must hold `expected`, or be empty if that is `Some("")`.
+    Run { argv: Vec<String>, stdin: String, expected: Option<String> },
     /// Not timed: what the agent does between hooks.
     Append { file: std::path::PathBuf, text: String },
+    /// Not timed: a script that checks a result or puts things back.
+    Script(String),
 }
 
 impl Step {
@@ -26,19 +28,19 @@ impl Step {
         Self::Run { argv, stdin: stdin.to_string(), expected: None }
     }
 
-    pub fn expecting(mut self, output: &'static str) -> Self {
+    pub fn expecting(mut self, output: &str) -> Self {
         if let Self::Run { expected, .. } = &mut self {
-            *expected = Some(output);
+            *expected = Some(output.to_owned());
         }
         self
     }
 }
 
 pub struct Case<'a> {
-    name: String,
+    pub name: String,
     world: &'a World,
-    /// Given the round, so that no two rounds repeat an input.
-    steps: Box<dyn Fn(usize) -> Vec<Step> + 'a>,
+    /// Given the round, so that no two rounds repeat an input. The call itself is not timed.
+    steps: Box<dyn Fn(usize) -> Result<Vec<Step>> + 'a>,
 }
 
 impl<'a> Case<'a> {
@@ -46,6 +48,14 @@ impl<'a> Case<'a> {
         name: impl Into<String>,
         world: &'a World,
         steps: impl Fn(usize) -> Vec<Step> + 'a,
+    ) -> Self {
+        Self::prepared(name, world, move |round| Ok(steps(round)))
+    }
+
+    pub fn prepared(
+        name: impl Into<String>,
+        world: &'a World,
+        steps: impl Fn(usize) -> Result<Vec<Step>> + 'a,
     ) -> Self {
         Self { name: name.into(), world, steps: Box::new(steps) }
     }
@@ -58,16 +68,14 @@ impl<'a> Case<'a> {
     }
 
     fn time(&self, round: usize, wrapper: &[&str]) -> Result<Sample> {
+        let (started, named) = (Instant::now(), || self.name.clone());
+        let steps = (self.steps)(round).with_context(named)?;
+        wait_for_workers();
         let mut foreground = Duration::ZERO;
-        for step in (self.steps)(round) {
-            foreground += perform(&step, self.world, wrapper).with_context(|| self.name.clone())?;
+        for step in steps {
+            foreground += perform(&step, self.world, wrapper).with_context(named)?;
         }
-        let ended = Instant::now();
-        let workers = std::iter::from_fn(|| wait(WaitOptions::empty()).ok()).count();
-        Ok(Sample {
-            foreground,
-            background: if workers == 0 { Duration::ZERO } else { ended.elapsed() },
-        })
+        Ok(Sample { foreground, background: wait_for_workers(), whole: started.elapsed() })
     }
 
     /// In a run of its own under GNU time, since a child of this process would inherit our peak.
@@ -91,6 +99,8 @@ struct Sample {
     foreground: Duration,
     /// How long detached workers went on afterwards.
     background: Duration,
+    /// With all that is not timed.
+    whole: Duration,
 }
 
 /// Makes detached workers our children, so that each is waited for before the next case starts.
@@ -98,6 +108,12 @@ pub fn adopt_workers() -> Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     Ok(())
+}
+
+fn wait_for_workers() -> Duration {
+    let started = Instant::now();
+    let workers = std::iter::from_fn(|| wait(WaitOptions::empty()).ok()).count();
+    if workers == 0 { Duration::ZERO } else { started.elapsed() }
 }
 
 pub fn perform(step: &Step, world: &World, wrapper: &[&str]) -> Result<Duration> {
@@ -111,42 +127,49 @@ pub fn perform(step: &Step, world: &World, wrapper: &[&str]) -> Result<Duration>
                 .write_all(text.as_bytes())?;
             return Ok(Duration::ZERO);
         }
+        Step::Script(script) => return world.shell(script).map(|_| Duration::ZERO),
     };
-    let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut input, output, errors) = (tempfile()?, tempfile()?, tempfile()?);
     input.write_all(stdin.as_bytes())?;
     input.rewind()?;
     let mut words = wrapper.iter().copied().chain(argv.iter().map(String::as_str));
     let mut command = Command::new(words.next().context("an empty command")?);
-    world.enter(command.args(words)).stdin(input).stdout(output.try_clone()?).stderr(Stdio::null());
+    world.enter(command.args(words));
+    command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?);
 
     let started = Instant::now();
     let status = command.status().with_context(|| format!("cannot start {}", argv[0]))?;
     let elapsed = started.elapsed();
 
-    // Exit 1 is a result, such as findings; anything above it is a mistake in the case.
-    ensure!(matches!(status.code(), Some(0 | 1)), "{argv:?} ended with {status}");
+    let printed = written(output)?;
+    ensure!(status.success(), "{argv:?} ended with {status}: {printed:.900}{}", written(errors)?);
     if let Some(expected) = expected {
-        output.rewind()?;
-        let printed = std::io::read_to_string(output)?;
         let holds =
             if expected.is_empty() { printed.is_empty() } else { printed.contains(expected) };
-        ensure!(holds, "{argv:?} printed {printed:.300?}, not {expected:?}");
+        ensure!(holds, "{argv:?} did not print {expected:?}, but: {printed:.900}");
     }
     Ok(elapsed)
 }
 
-/// Ratios are to the first case.
-pub fn table(cases: &[Case], rounds: usize) -> Result<String> {
-    let peaks = cases.iter().map(|case| case.peak_kilobytes(0)).collect::<Result<Vec<_>>>()?;
+fn written(mut file: File) -> Result<String> {
+    file.rewind()?;
+    Ok(std::io::read_to_string(file)?)
+}
+
+/// Ratios are to the first case. A slow case stops early, once it has had `time_for_a_case`.
+pub fn table(cases: &[Case], rounds: usize, time_for_a_case: Duration) -> Result<String> {
+    let report = |error: &anyhow::Error| eprintln!("{error:#}");
+    let peaks: Vec<u64> =
+        cases.iter().filter_map(|case| case.peak_kilobytes(0).inspect_err(report).ok()).collect();
+    ensure!(peaks.len() == cases.len(), "the cases above did not do their job");
     let mut samples: Vec<Vec<Sample>> = vec![Vec::new(); cases.len()];
     let (mut order, mut shuffler): (Vec<usize>, _) =
         ((0..cases.len()).collect(), fastrand::Rng::with_seed(1));
     for round in 1..=rounds {
         shuffler.shuffle(&mut order);
         for &index in &order {
-            let spent: Duration =
-                samples[index].iter().map(|it| it.foreground + it.background).sum();
-            if spent < TIME_FOR_A_CASE || samples[index].len() < FEWEST_RUNS {
+            let spent: Duration = samples[index].iter().map(|sample| sample.whole).sum();
+            if spent < time_for_a_case || samples[index].len() < FEWEST_RUNS {
                 samples[index].push(cases[index].time(round, &[])?);
             }
         }

@@ -34,15 +34,18 @@ pub fn prose(seed: usize, words: usize) -> String {
         if random.u8(..10) < 4 {
             text += COMMON[random.usize(..COMMON.len())];
         } else {
-            let mut rank = VOCABULARY.powf(random.f64()) as usize + 2 * SYLLABLES.len();
-            while rank > 0 {
-                text += SYLLABLES[rank % SYLLABLES.len()];
-                rank /= SYLLABLES.len();
-            }
+            text += &word(VOCABULARY.powf(random.f64()) as usize);
         }
         text += if random.u8(..12) == 0 { ". " } else { " " };
     }
     text
+}
+
+/// The word of this rank, from 1.
+pub fn word(rank: usize) -> String {
+    let base = SYLLABLES.len();
+    let rests = std::iter::successors(Some(rank + 2 * base), |rest| Some(rest / base));
+    rests.take_while(|rest| *rest > 0).map(|rest| SYLLABLES[rest % base]).collect()
 }
 
 /// About `bytes` of prose, in lines.

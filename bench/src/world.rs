@@ -34,6 +34,8 @@ pub struct Worlds {
     fresh: OnceCell<World>,
     year: OnceCell<World>,
     many_notes: OnceCell<World>,
+    first_day: OnceCell<World>,
+    few_notes: OnceCell<World>,
     presets: [OnceCell<World>; PRESETS.len()],
 }
 
@@ -45,6 +47,8 @@ impl Worlds {
             fresh: OnceCell::new(),
             year: OnceCell::new(),
             many_notes: OnceCell::new(),
+            first_day: OnceCell::new(),
+            few_notes: OnceCell::new(),
             presets: Default::default(),
         })
     }
@@ -53,29 +57,25 @@ impl Worlds {
         self.built(&self.fresh, "fresh", "docs", |_| Ok(()))
     }
 
-    /// Default settings, with 100,000 messages, files and journal lines, and a 100 MB transcript.
+    /// Just enough state for each subcommand to have work: 20 messages, a turn and a snapshot.
+    pub fn first_day(&self) -> Result<&World> {
+        self.built(&self.first_day, "first-day", "docs", |world| {
+            world.save_snapshots(1)?;
+            world.import_history(1, 20)?;
+            world.play(&events::turn(world, 0))
+        })
+    }
+
+    /// Default settings, with 100,000 messages, files and journal lines, 1,000 snapshots and a
+    /// 100 MB transcript.
     pub fn year(&self) -> Result<&World> {
         self.built(&self.year, "year", "docs", |world| {
+            world.save_snapshots(1000)?;
             (0..100_000).try_for_each(|n| {
                 world.write(format!("packages/p{}/m{}/f{n}.ts", n / 1000, n / 50 % 20), "x\n")
             })?;
             world.commit()?;
-            for session in 0..200 {
-                let numbers = session * 500..(session + 1) * 500;
-                let said = |n| {
-                    text::message(
-                        &format!("old-{session}"),
-                        &world.project,
-                        n,
-                        &text::prose(n, 20 + n % 2 * 100),
-                    )
-                };
-                world.write(
-                    world.home.join(format!("history/old-{session}.jsonl")),
-                    numbers.map(said).collect::<String>(),
-                )?;
-            }
-            world.cli(&["memory", "import", "../history"])?;
+            world.import_history(200, 500)?;
             world.write(
                 &world.transcript,
                 text::tool_result(SESSION, &text::bulk(50_000)).repeat(2000),
@@ -87,6 +87,11 @@ impl Worlds {
     pub fn preset(&self, index: usize) -> Result<&World> {
         let (preset, notes) = PRESETS[index];
         self.built(&self.presets[index], preset, notes, |world| world.use_preset(preset, 1000))
+    }
+
+    pub fn few_notes(&self) -> Result<&World> {
+        let (preset, notes) = PRESETS[0];
+        self.built(&self.few_notes, "few-notes", notes, |world| world.use_preset(preset, 50))
     }
 
     pub fn many_notes(&self) -> Result<&World> {
@@ -116,12 +121,12 @@ impl Worlds {
         world.write("README.md", text::bulk(2000))?;
         world.write("src/main.rs", "fn main() {}\n")?;
         world.write(".gitignore", "dist/\n")?;
-        world.program("git", &["init", "-q"])?;
+        world.shell("git init -q")?;
         world.commit()?;
         fill(&world)?;
         world.write("src/main.rs", "fn main() { uncommitted() }\n")?;
         world.write("dist/app.js", "built\n")?;
-        perform(&world.hook("SessionStart", json!({ "source": "startup" })), &world, &[])?;
+        world.play(&[world.hook("SessionStart", json!({ "source": "startup" }))])?;
         Ok(cell.get_or_init(|| world))
     }
 }
@@ -153,35 +158,53 @@ impl World {
         self.notes.join(format!("section-{}/note-{number}.md", number % 10))
     }
 
-    fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
         let path = self.project.join(path);
         fs_err::create_dir_all(path.parent().context("no folder")?)?;
         Ok(fs_err::write(path, content)?)
     }
 
-    fn program(&self, program: &str, args: &[&str]) -> Result<()> {
-        let output = self.enter(Command::new(program).args(args)).output()?;
-        ensure!(
-            output.status.success(),
-            "{program} {args:?}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(())
+    /// Runs a script with both programs on its `PATH`, and returns what it printed.
+    pub fn shell(&self, script: &str) -> Result<String> {
+        let with_programs = format!("PATH=${{0%/*}}:$PATH\n{script}");
+        let mut command = Command::new("sh");
+        let output =
+            self.enter(command.args(["-ec", &with_programs, &self.hookwright])).output()?;
+        ensure!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?)
     }
 
-    fn cli(&self, args: &[&str]) -> Result<()> {
-        self.program(&self.hookwright, args)
+    pub fn play(&self, steps: &[Step]) -> Result<()> {
+        steps.iter().try_for_each(|step| perform(step, self, &[]).map(drop))
     }
 
     fn commit(&self) -> Result<()> {
-        self.program("git", &["add", "-A"])?;
-        let settings =
-            "-c gc.auto=0 -c user.name=Bench -c user.email=bench@example.com commit -qm Work";
-        self.program("git", &settings.split(' ').collect::<Vec<_>>())
+        let settings = "-c gc.auto=0 -c user.name=Bench -c user.email=bench@example.com";
+        self.shell(&format!("git add -A && git {settings} commit -qm Work")).map(drop)
+    }
+
+    fn import_history(&self, sessions: usize, messages_each: usize) -> Result<()> {
+        for session in 0..sessions {
+            let name = format!("old-{session}");
+            let said =
+                |n| text::message(&name, &self.project, n, &text::prose(n, 20 + n % 2 * 100));
+            let numbers = session * messages_each..(session + 1) * messages_each;
+            self.write(format!("../history/{name}.jsonl"), numbers.map(said).collect::<String>())?;
+        }
+        self.shell("hookwright memory import ../history").map(drop)
+    }
+
+    /// Each holds another version of `plan.txt`.
+    fn save_snapshots(&self, count: usize) -> Result<()> {
+        for number in 0..count {
+            self.write("plan.txt", text::prose(number, 300))?;
+            self.play(&[self.hook("PreToolUse", events::shell("rm plan.txt"))])?;
+        }
+        Ok(fs_err::remove_file(self.project.join("plan.txt"))?)
     }
 
     fn use_preset(&self, preset: &str, notes: usize) -> Result<()> {
-        self.cli(&["init", "--preset", preset])?;
+        self.shell(&format!("hookwright init --preset {preset}"))?;
         (0..notes)
             .try_for_each(|number| self.write(self.note(number), text::note(number, notes)))?;
         self.commit()
@@ -189,16 +212,16 @@ impl World {
 
     /// Repeats one real turn's lines: 10,000 in the current session, and 1,000 in each of 90 others.
     fn age_journal(&self) -> Result<()> {
-        events::turn(self, usize::MAX / 4)
-            .iter()
-            .try_for_each(|step| perform(step, self, &[]).map(drop))?;
+        self.play(&events::turn(self, usize::MAX / 4))?;
         let mut state = walkdir::WalkDir::new(self.home.join(".local/state")).into_iter().flatten();
         let journal = state
             .find(|entry| entry.file_name() == "journal.jsonl")
             .context("no journal")?
             .into_path();
-        let (turn, sessions) =
-            (fs_err::read_to_string(&journal)?, journal.ancestors().nth(2).context("no sessions")?);
+        let sessions = journal.ancestors().nth(2).context("no sessions")?;
+        let lines = fs_err::read_to_string(&journal)?;
+        let lines: Vec<&str> = lines.split_inclusive('\n').collect();
+        let turn = lines[lines.len() - 22..].concat();
         (0..90).try_for_each(|day| {
             self.write(sessions.join(format!("old-{day}/journal.jsonl")), turn.repeat(1000 / 22))
         })?;
