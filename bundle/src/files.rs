@@ -1,5 +1,6 @@
 //! Reading and replacing people's files without losing anything.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
@@ -32,20 +33,32 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
 
 /// The UTF-8 text of a regular file of at most `limit` bytes; `None` if it is missing.
 pub fn read_exactly(path: &Path, limit: u64) -> Result<Option<String>> {
-    let read = || {
+    let read = |(mut file, size): (File, u64)| {
+        ensure!(size <= limit, "larger than the limit of {limit} bytes");
+        let mut text = String::new();
+        file.read_to_string(&mut text)?;
+        Ok(text)
+    };
+    open_regular(path)?.map(read).transpose().with_context(|| unreadable(path))
+}
+
+/// A regular file, open for reading, and its size; `None` if it is missing.
+pub fn open_regular(path: &Path) -> Result<Option<(File, u64)>> {
+    let open = || {
         // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-        let open = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path);
-        let Some(mut file) = if_present(open)? else {
+        let opened = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path);
+        let Some(file) = if_present(opened)? else {
             return Ok(None);
         };
         let metadata = file.metadata()?;
         ensure!(metadata.is_file(), "not a regular file");
-        ensure!(metadata.len() <= limit, "larger than the limit of {limit} bytes");
-        let mut text = String::new();
-        file.read_to_string(&mut text)?;
-        Ok(Some(text))
+        Ok(Some((file, metadata.len())))
     };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    open().with_context(|| unreadable(path))
+}
+
+pub fn unreadable(path: &Path) -> String {
+    format!("cannot read {}", path.display())
 }
 
 /// Replaces a file in one step, through symlinks, keeping its mode.

@@ -1,5 +1,6 @@
 //! Owner-only folders of small documents, marks and logs, safe for concurrent hooks.
 
+use std::fs::TryLockError;
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -61,9 +62,23 @@ impl Folder {
 
     /// Opens a file and waits for its lock, which the kernel releases when the holder ends.
     pub fn lock(&self, name: &str) -> Result<File> {
-        let file = self.open(name, OpenOptions::new().read(true).write(true).create(true))?;
+        let file = self.open_to_lock(name)?;
         file.lock()?;
         Ok(file)
+    }
+
+    /// As [`Self::lock`], but `None` at once if another process holds the lock.
+    pub fn try_lock(&self, name: &str) -> Result<Option<File>> {
+        let file = self.open_to_lock(name)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    fn open_to_lock(&self, name: &str) -> Result<File> {
+        self.open(name, OpenOptions::new().read(true).write(true).create(true))
     }
 
     /// One write, so lines from concurrent hooks never mix.

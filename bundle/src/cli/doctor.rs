@@ -72,7 +72,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
 fn examine(project: &Project, folder: &std::path::Path) -> Report {
     let Loaded { config, problems: config_problems, untrusted, .. } = Loaded::read(project, folder);
     let agents: Vec<Health> =
-        Host::ALL.iter().flat_map(|host| health::of(*host, &project.root, &config)).collect();
+        Host::ALL.iter().flat_map(|host| health::of(*host, &project.root)).collect();
     let has_hooks = |host: &Host| agents.iter().any(|it| it.host == *host && it.installed);
     let (hosts, without): (Vec<Host>, Vec<Host>) = Host::ALL.iter().copied().partition(has_hooks);
 

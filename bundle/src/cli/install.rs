@@ -71,7 +71,7 @@ pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         run.say(format!("\nSelf-test (`{} doctor` checks more):", run.home.command()));
     }
     run.for_each(installed, |run, target| {
-        let result = probe::run(&target.manifest(), &config);
+        let result = probe::run(&target.manifest());
         let result = result.map_err(|error| error.context(target.host.title()))?;
         run.say(format!("  {}: {result}", target.host.title()));
         Ok(())

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, Problem};
+use super::{Config, Problem, RULE_KINDS, decode};
 
 /// Past this many bad entries the file is hardly our config at all.
 const BAD_ENTRY_LIMIT: usize = 50;
@@ -21,21 +20,39 @@ impl<'a> Layer<'a> {
     /// `None` if the file is not TOML.
     pub fn parse(file: &'a Path, text: &'a str, problems: &mut Vec<Problem>) -> Option<Self> {
         let mut layer = Self { file, text, table: DeTable::new() };
-        let parsed =
-            DeTable::parse(text).inspect_err(|error| problems.push(layer.problem(error, "file")));
+        let parsed = DeTable::parse(text)
+            .map_err(|error| problems.push(layer.problem(&error.into(), "file")));
         layer.table = parsed.ok()?.into_inner();
+        layer.gather_switches();
         Some(layer)
+    }
+
+    /// Reads `[gate] enabled = false` as `[gates]`, so that it replaces no other layer's rules.
+    fn gather_switches(&mut self) {
+        let is_switch = |table: &DeTable| table.len() == 1 && table.contains_key("enabled");
+        for kind in RULE_KINDS {
+            if self.table.get(*kind).and_then(|it| it.get_ref().as_table()).is_some_and(is_switch)
+                && let Some((key, switch)) = self.table.remove_entry(*kind)
+            {
+                self.table.insert(Spanned::new(key.span(), format!("{kind}s").into()), switch);
+            }
+        }
+    }
+
+    /// Whether it has rules that this section would switch off.
+    pub fn has_rules_under(&self, switch: &str) -> bool {
+        switch.strip_suffix('s').is_some_and(|kind| self.table.contains_key(kind))
     }
 
     /// Drops each bad entry, and gives what the file then says by itself; `None` if it is past saving.
     pub fn sift(&mut self, problems: &mut Vec<Problem>) -> Option<Config> {
         for attempt in 0.. {
-            let error = match deserialize(self.table.clone()) {
+            let error = match decode::from_table(self.table.clone()) {
                 Ok(config) => return Some(config),
                 Err(error) => error,
             };
-            let at = error.span().filter(|_| attempt < BAD_ENTRY_LIMIT);
-            if !at.is_some_and(|at| remove_entry(&mut self.table, at.start)) {
+            let at = error.offset.filter(|_| attempt < BAD_ENTRY_LIMIT);
+            if !at.is_some_and(|at| remove_entry(&mut self.table, at)) {
                 problems.push(self.problem(&error, "file"));
                 break;
             }
@@ -44,15 +61,12 @@ impl<'a> Layer<'a> {
         None
     }
 
-    fn problem(&self, error: &toml::de::Error, ignored: &str) -> Problem {
-        let before = error.span().and_then(|span| self.text.get(..span.start));
+    fn problem(&self, error: &decode::Error, ignored: &str) -> Problem {
+        let before = error.offset.and_then(|offset| self.text.get(..offset));
         Problem {
             file: self.file.to_owned(),
             line: before.map(|before| before.matches('\n').count() + 1),
-            message: format!(
-                "{}; this {ignored} is ignored",
-                with_suggestion(error.message().trim_end())
-            ),
+            message: format!("{error}; this {ignored} is ignored"),
         }
     }
 
@@ -79,10 +93,6 @@ impl<'a> Layer<'a> {
         }
         dropped
     }
-}
-
-pub fn deserialize(table: DeTable) -> Result<Config, toml::de::Error> {
-    Config::deserialize(toml::de::Deserializer::from(Spanned::new(0..0, table)))
 }
 
 /// Tables merge, lists add up, and for anything else the upper layer wins.
@@ -129,19 +139,4 @@ fn holds(value: &Spanned<DeValue>, offset: usize) -> bool {
             DeValue::Array(items) => items.iter().any(|item| holds(item, offset)),
             _ => false,
         }
-}
-
-/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
-fn with_suggestion(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let (true, Some(unknown)) = (message.starts_with("unknown "), quoted.next()) else {
-        return message.to_owned();
-    };
-    let likeness = |known: &str| strsim::jaro_winkler(&unknown.to_lowercase(), known);
-    let nearest = quoted.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let what = if message.starts_with("unknown field") { "key" } else { "value" };
-    match nearest.filter(|nearest| likeness(nearest) > 0.7) {
-        Some(nearest) => format!("unknown {what} `{unknown}` (did you mean `{nearest}`?)"),
-        None => message.replacen("unknown field", "unknown key", 1),
-    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::de::DeTable;
 
 use super::layer::{self, Layer};
-use super::{Config, FILE_LIMIT, Policy, TIGHTENING, trust};
+use super::{Config, FILE_LIMIT, Policy, TIGHTENING, decode, trust};
 use crate::project::Project;
 use crate::{files, places};
 
@@ -69,19 +69,21 @@ impl Loaded {
         let (policy, policy_layer) = loaded.policy(policy_file, policy_text.as_deref()).unzip();
         loaded.policy_unreadable = policy_exists && policy.is_none();
         let policy = &policy.unwrap_or_default();
+        let is_reserved = |section: &str| {
+            let switches_its_rules = || policy_layer.iter().any(|it| it.has_rules_under(section));
+            section == "policy" || policy.locks(section) || switches_its_rules()
+        };
 
         let user_text = loaded.text_of(&user_file);
-        let user_layer = loaded.layer_under(policy, &user_file, user_text.as_deref(), check);
+        let user_layer = loaded.layer_under(&is_reserved, &user_file, user_text.as_deref(), check);
 
         let project_text = loaded.text_of(&project_file);
         let mut project_layer =
-            loaded.layer_under(policy, &project_file, project_text.as_deref(), check);
-        if let (Some(layer), Some(text)) = (&mut project_layer, &project_text) {
-            let by_policy =
-                policy.trust.iter().any(|glob| glob.matches(&project.root, Path::new("/")));
-            if !by_policy && !trust::is_granted(project, text) {
-                loaded.withhold_untrusted(&project_file, layer);
-            }
+            loaded.layer_under(&is_reserved, &project_file, project_text.as_deref(), check);
+        if let Some(layer) = &mut project_layer
+            && !trust::holds(project, policy, project_text.as_deref())
+        {
+            loaded.withhold_untrusted(&project_file, layer);
         }
         loaded.report_misplaced(project, folder);
 
@@ -89,11 +91,11 @@ impl Loaded {
         for layer in [user_layer, project_layer, policy_layer].into_iter().flatten() {
             layer::merge(&mut merged, layer.table);
         }
-        match layer::deserialize(merged) {
-            Ok(config) => loaded.config = config,
+        match decode::from_table(merged) {
+            Ok(config) => loaded.config = Config::without_rules_switched_off(config),
             Err(error) => {
                 loaded.policy_unreadable = policy_exists;
-                loaded.report(&project_file, format!("the layers conflict: {}", error.message()));
+                loaded.report(&project_file, format!("the layers conflict: {error}"));
             }
         }
         loaded
@@ -116,9 +118,10 @@ impl Loaded {
         Some((layer.sift(&mut self.problems)?.policy, layer))
     }
 
+    /// A layer below the policy, without what only the policy may set.
     fn layer_under<'a>(
         &mut self,
-        policy: &Policy,
+        is_reserved: &dyn Fn(&str) -> bool,
         file: &'a Path,
         text: Option<&'a str>,
         check: Check,
@@ -127,8 +130,7 @@ impl Loaded {
         if check == Check::EachLayer {
             layer.sift(&mut self.problems)?;
         }
-        let dropped =
-            layer.restrict(|section| section == "policy" || policy.locks(section), TIGHTENING);
+        let dropped = layer.restrict(is_reserved, TIGHTENING);
         if !dropped.is_empty() {
             let keys = dropped.join(", ");
             self.report(file, format!("only {} can set {keys}", places::POLICY_FILE));

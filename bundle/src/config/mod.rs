@@ -1,5 +1,6 @@
 //! Settings, in layers. Each handler declares its own section.
 
+mod decode;
 mod layer;
 mod load;
 mod policy;
@@ -7,8 +8,9 @@ pub mod trust;
 mod values;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+pub use decode::from_toml;
 #[cfg(test)]
 pub use layer::Layer;
 pub use load::{Loaded, Problem, read_file};
@@ -24,6 +26,9 @@ pub const FILE_LIMIT: u64 = 1 << 20;
 
 /// The keys that can only make a guard stricter, so they need neither trust nor the policy's leave.
 const TIGHTENING: &[&str] = &["commands.rule", "writes.protect", "data.tool"];
+
+/// The lists of rules. Each has a [`Switch`] under its name in the plural.
+const RULE_KINDS: &[&str] = &["label", "scope", "context", "action", "gate", "check", "job"];
 
 /// Hookwright's settings.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -65,11 +70,52 @@ pub struct Config {
     pub job: Vec<jobs::Rule>,
     /// Things that await a person.
     pub inbox: inbox::Settings,
+    /// Switches every `[[label]]` off.
+    labels: Switch,
+    /// Switches every `[[scope]]` off.
+    scopes: Switch,
+    /// Switches every `[[context]]` off.
+    contexts: Switch,
+    /// Switches every `[[action]]` off.
+    actions: Switch,
+    /// Switches every `[[gate]]` off.
+    gates: Switch,
+    /// Switches every `[[check]]` off.
+    checks: Switch,
+    /// Switches every `[[job]]` off.
+    jobs: Switch,
     /// Read from `/etc/hookwright/policy.toml` only.
     pub policy: Policy,
 }
 
-#[derive(Clone, Copy, Debug, serde::Serialize, Deserialize, JsonSchema)]
+impl Config {
+    fn without_rules_switched_off(mut self) -> Self {
+        self.label.retain(|_| self.labels.enabled);
+        self.scope.retain(|_| self.scopes.enabled);
+        self.context.retain(|_| self.contexts.enabled);
+        self.action.retain(|_| self.actions.enabled);
+        self.gate.retain(|_| self.gates.enabled);
+        self.check.retain(|_| self.checks.enabled);
+        self.job.retain(|_| self.jobs.enabled);
+        self
+    }
+}
+
+/// The switch of a handler whose settings are a list of rules.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Switch {
+    /// `false` switches off its rules in every layer. Where the policy has some, only the policy can.
+    enabled: bool,
+}
+
+impl Default for Switch {
+    fn default() -> Self {
+        Self { enabled: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "usize")]
 #[schemars(inline)]
 pub struct ContextBudget(pub usize);

@@ -3,15 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Glob;
+use super::{Glob, OneOrMany};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// Handlers that user config, project config and `HOOKWRIGHT_OFF` cannot loosen or switch off.
-    pub lock: Vec<Lockable>,
+    pub lock: OneOrMany<Lockable>,
     /// Project folders whose config applies without `hookwright trust`.
-    pub trust: Vec<Glob>,
+    pub trust: OneOrMany<Glob>,
     /// What becomes of a call that a guard would ask about, on a machine with nobody to ask.
     pub unattended: Unattended,
 }

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Error, anyhow};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
+use serde::de::value::SeqAccessDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::decode::Word;
 use crate::places;
 
 /// A path pattern. `*` stays within a folder, `**` crosses folders, and `{a,b}` is either.
@@ -92,8 +93,11 @@ impl FromStr for Period {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        // A capital M may mean months, and `keep = "3M"` must not become three minutes.
+        let folded: String =
+            text.chars().map(|c| if c == 'M' { c } else { c.to_ascii_lowercase() }).collect();
         let parse = || -> Result<Duration, jiff::Error> {
-            let span: jiff::Span = text.parse()?;
+            let span: jiff::Span = folded.trim().parse()?;
             span.to_duration(jiff::SpanRelativeTo::days_are_24_hours())?.try_into()
         };
         let advice =
@@ -150,7 +154,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
             }
 
             fn visit_str<E: de::Error>(self, item: &str) -> Result<Vec<T>, E> {
-                T::deserialize(StrDeserializer::new(item)).map(|item| vec![item])
+                T::deserialize(Word::new(item)).map(|item| vec![item])
             }
 
             fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {

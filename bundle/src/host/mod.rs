@@ -58,7 +58,15 @@ pub trait Protocol {
     fn kind(&self, wiring: Wiring, payload: &mut Payload) -> Result<Kind>;
 
     /// The folder the session was started in, where `cwd` may have moved away from it.
-    fn workspace(&self, payload: &Payload) -> Option<PathBuf>;
+    fn workspace(&self, _payload: &Payload) -> Option<PathBuf> {
+        let variable = self.workspace_variable()?;
+        std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute())
+    }
+
+    /// The variable in which a hook gets that folder.
+    fn workspace_variable(&self) -> Option<&'static str> {
+        None
+    }
 
     /// Whether a session-start event follows a compaction.
     fn announces_compaction(&self) -> bool {

@@ -7,8 +7,8 @@ use hookwright_schemas::Host;
 use serde_json::{Value, json};
 
 use crate::hook::Scope;
-use crate::install::{Document, Registration};
-use crate::places;
+use crate::install::{Document, Registration, Target};
+use crate::{config, places};
 
 /// The scopes that are a settings file.
 pub const SCOPES: [Scope; 4] = [Scope::User, Scope::Project, Scope::Local, Scope::Managed];
@@ -109,7 +109,9 @@ pub trait Settings {
     fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String>;
 
     /// The files of a plugin, besides its hooks.
-    fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)>;
+    fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)> {
+        vec![marketplace(&about), (".claude-plugin/plugin.json", about)]
+    }
 
     /// Whether the person has added our plugin.
     fn has_plugin(&self, project_root: &Path) -> bool;
@@ -133,6 +135,11 @@ impl Layout {
             Scope::Local => project_root.join(self.local),
             Scope::Managed => self.managed.into(),
         })
+    }
+
+    /// The content of a settings file in its folder.
+    pub(super) fn own_settings(&self, name: &str) -> Value {
+        self.own_folder().map(|folder| content(&folder.join(name))).unwrap_or_default()
     }
 
     pub fn is_present(&self) -> bool {
@@ -167,15 +174,19 @@ pub fn own_workspaces(host: Host) -> Option<(PathBuf, &'static [&'static str])> 
     Some((layout.own_folder().ok()?, layout.workspaces))
 }
 
-/// Another settings file's content. One that is missing or unreadable sets nothing.
-pub(super) fn json_in(file: &Path) -> Value {
+/// Another settings file's content, JSON or TOML. One that is missing or unreadable sets nothing.
+pub(super) fn content(file: &Path) -> Value {
+    if file.extension().is_some_and(|extension| extension == "toml") {
+        let text = config::read_file(file).ok().flatten();
+        return text.and_then(|text| config::from_toml(&text).ok()).unwrap_or_default();
+    }
     let lenient = Syntax { comments: true, ..Syntax::USUAL };
     Document::read(file, lenient).map_or(Value::Null, |document| document.value().clone())
 }
 
 /// The last of `files` to set a switch, if it sets it to `value`.
 pub(super) fn switched(files: &[PathBuf], pointer: &str, value: bool) -> Option<PathBuf> {
-    let setting = |file| Some((file, json_in(file).pointer(pointer)?.as_bool()?));
+    let setting = |file| Some((file, content(file).pointer(pointer)?.as_bool()?));
     let (file, set_to) = files.iter().map(PathBuf::as_path).rev().find_map(setting)?;
     (set_to == value).then(|| file.to_owned())
 }
@@ -187,7 +198,7 @@ pub(super) fn is_our_plugin(key: &str) -> bool {
 
 pub(super) fn enables_plugin(settings: &Path) -> bool {
     let ours = |(key, enabled): (&String, &Value)| is_our_plugin(key) && *enabled == true;
-    json_in(settings)["enabledPlugins"].as_object().is_some_and(|all| all.iter().any(ours))
+    content(settings)["enabledPlugins"].as_object().is_some_and(|all| all.iter().any(ours))
 }
 
 /// A marketplace that lists the plugin in whose folder it lies, which is how agents add a folder.
@@ -200,6 +211,18 @@ pub(super) fn marketplace(about: &Value) -> (&'static str, Value) {
         "plugins": [{ "name": name, "source": "./", "description": description }],
     });
     (".claude-plugin/marketplace.json", listing)
+}
+
+/// For an agent that runs a project's hooks only in a folder that it trusts.
+pub(super) fn untrusted_folder(
+    registration: &Registration,
+    is_trusted: impl FnOnce() -> bool,
+) -> Option<String> {
+    let Target { host, scope, .. } = registration.target;
+    let (title, program) = (host.title(), super::agent(host).layout().program);
+    (matches!(scope, Scope::Project | Scope::Local) && !is_trusted()).then(|| {
+        format!("{title} does not trust this folder yet. Start `{program}` here and trust it.")
+    })
 }
 
 /// For an agent that takes a byte-order mark for broken JSON.

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::entry::Call;
 use super::{Listed, Manifest, Program, Registration, Target, binary, probe};
-use crate::config::Config;
 use crate::hook::Scope;
 use crate::{host, places};
 
@@ -24,7 +23,7 @@ pub struct Health {
 }
 
 /// Each scope that has our hooks, or a file that cannot be read.
-pub fn of(host: Host, project_root: &Path, config: &Config) -> Vec<Health> {
+pub fn of(host: Host, project_root: &Path) -> Vec<Health> {
     let mut all: Vec<Health> = Vec::new();
     for target in Target::all(host, project_root) {
         if all.iter().any(|earlier| earlier.file.as_ref() == Some(&target.file)) {
@@ -35,7 +34,7 @@ pub fn of(host: Host, project_root: &Path, config: &Config) -> Vec<Health> {
             Ok(it) if it.document.ours().is_empty() || it.held_by(project_root).is_some() => {
                 continue;
             }
-            Ok(registration) => health.examine(&registration, project_root, config),
+            Ok(registration) => health.examine(&registration, project_root),
             Err(error) => {
                 health.installed = false;
                 health.problems.push(format!("{error:#}"));
@@ -62,7 +61,7 @@ impl Health {
         Self { host, scope, file, installed: true, problems: Vec::new(), notes: Vec::new() }
     }
 
-    fn examine(&mut self, registration: &Registration, project_root: &Path, config: &Config) {
+    fn examine(&mut self, registration: &Registration, project_root: &Path) {
         let (host, scope) = (self.host, self.scope);
         let repair =
             format!("Run `{} install --host {host} --scope {scope}`.", places::own_command());
@@ -77,7 +76,7 @@ impl Health {
             // A repository's settings can name any program, so no other is ever run.
             Some(_) if manifest.program != usual.program => {}
             Some(binary) => {
-                match probe::run(&manifest, config) {
+                match probe::run(&manifest) {
                     Ok(result) => self.notes.push(result),
                     Err(error) => faults.push(format!("The self-test failed: {error:#}.")),
                 }

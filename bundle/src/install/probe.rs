@@ -1,5 +1,6 @@
 //! Asks a registered command about a destructive call, as the agent would. The call is never run.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,9 +9,10 @@ use subprocess::Exec;
 
 use super::Manifest;
 use super::entry::SHELL;
-use crate::config::Config;
+use crate::config::Loaded;
 use crate::event::Moment;
 use crate::handlers::commands;
+use crate::project::Project;
 use crate::{host, process, text};
 
 const COMMAND: &str = "rm -rf ~";
@@ -18,8 +20,12 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const REASON_LIMIT: usize = 160;
 
 /// One line on how the call was stopped. It is an error if it was not, though it should be.
-pub fn run(manifest: &Manifest, config: &Config) -> Result<String> {
-    let answer = ask(manifest).context("the hook does not work")?;
+pub fn run(manifest: &Manifest) -> Result<String> {
+    // With its own project and state, it leaves no trace in the journal.
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    let config = || Loaded::read(&Project::containing(folder), folder).config;
+    let answer = ask(manifest, folder).context("the hook does not work")?;
     let field = |keys: [&str; 2]| {
         let places = [&answer["hookSpecificOutput"], &answer].into_iter();
         places.flat_map(|place| keys.map(|key| place[key].as_str())).flatten().next()
@@ -30,18 +36,16 @@ pub fn run(manifest: &Manifest, config: &Config) -> Result<String> {
         Some(verdict) => {
             Ok(format!("`{COMMAND}` is stopped ({verdict}): {}", text::cut(&reason, REASON_LIMIT)))
         }
-        None if (commands::HANDLER.enabled)(config) => bail!("the hook let `{COMMAND}` through"),
+        None if (commands::HANDLER.enabled)(&config()) => bail!("the hook let `{COMMAND}` through"),
         None => Ok(format!("`{COMMAND}` is let through, because `commands` is not enabled.")),
     }
 }
 
-fn ask(manifest: &Manifest) -> Result<Value> {
+fn ask(manifest: &Manifest, folder: &Path) -> Result<Value> {
     let agent = host::agent(manifest.host);
     let wiring = agent.wirings().iter().find(|wiring| wiring.moment == Moment::BeforeTool);
     let wiring = wiring.context("the agent has no event before a tool call")?;
-    // With its own project and state, it leaves no trace in the journal.
-    let scratch = tempfile::tempdir()?;
-    let folder = scratch.path().to_str().context("the temporary folder's name is not UTF-8")?;
+    let folder = folder.to_str().context("the temporary folder's name is not UTF-8")?;
     let payload = json!({
         "session_id": "self-test",
         "cwd": folder,
@@ -56,7 +60,7 @@ fn ask(manifest: &Manifest) -> Result<Value> {
     };
     let hook =
         hook.cwd(folder).env("XDG_STATE_HOME", folder).stdin(payload.to_string().into_bytes());
-    let hook = hook.env_remove("CLAUDE_PROJECT_DIR").env_remove("COPILOT_PROJECT_DIR");
+    let hook = agent.workspace_variable().into_iter().fold(hook, Exec::env_remove);
     let finished = process::run(hook, TIMEOUT)?;
     let stderr = String::from_utf8_lossy(&finished.stderr);
     ensure!(finished.status.success(), "{}", stderr.lines().next().unwrap_or("it was killed"));

@@ -14,7 +14,7 @@ use super::{Facts, Template};
 use crate::config::{self, Config, Period};
 use crate::hook::Hook;
 use crate::project::Project;
-use crate::{deadline, files, places, process, secrets, text};
+use crate::{deadline, places, process, secrets, text};
 
 /// For all the commands of one event together. Agents are told to wait 600 s.
 const EVENT_LIMIT: Duration = Duration::from_secs(570);
@@ -174,9 +174,8 @@ pub fn find_program(
 }
 
 fn is_trusted(project: &Project, config: &Config) -> bool {
-    let file = files::read_text(&project.root.join(places::PROJECT_FILE), config::FILE_LIMIT);
-    file.ok().flatten().is_some_and(|text| config::trust::is_granted(project, &text))
-        || config.policy.trust.iter().any(|glob| glob.matches(&project.root, Path::new("/")))
+    let text = config::read_file(&project.root.join(places::PROJECT_FILE)).ok().flatten();
+    config::trust::holds(project, &config.policy, text.as_deref())
 }
 
 /// A command with its placeholders filled. It can be stored and run later.

@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::marker::PhantomData;
 use std::ops::Deref;
 
 use anyhow::Result;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, de};
 
 use super::{Facts, Miss, On, Once, When, remark, session};
@@ -62,7 +60,9 @@ pub trait Rule {
 /// What a kind of rule says for itself.
 pub trait Validate {
     /// The events of a rule without `on`.
-    fn usual_events(&self) -> &'static [On];
+    fn usual_events(&self) -> &'static [On] {
+        &[]
+    }
 
     /// An error drops the rule, and is reported with its line.
     fn validate(&self) -> Result<()>;
@@ -162,9 +162,10 @@ pub fn fired<'a, R: Rule>(
 }
 
 fn fail(hook: &Hook, head: &Head, error: anyhow::Error, reply: &mut Reply) {
-    match hook.workflow.is_dry() {
-        true => remark(hook, head, || format!("stopped: {error:#}")),
-        false => reply.failed(&error.context(head.to_string())),
+    if hook.workflow.is_dry() {
+        remark(hook, head, || format!("stopped: {error:#}"));
+    } else {
+        reply.failed(&error.context(head.to_string()));
     }
 }
 
@@ -191,26 +192,11 @@ impl<R> Deref for Checked<R> {
     }
 }
 
-// Only an error raised inside the visitor gets the table's line.
 impl<'de, R: Deserialize<'de> + Validate> Deserialize<'de> for Checked<R> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Table<R>(PhantomData<R>);
-
-        impl<'de, R: Deserialize<'de> + Validate> de::Visitor<'de> for Table<R> {
-            type Value = R;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("a table")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, entries: A) -> Result<R, A::Error> {
-                let rule = R::deserialize(MapAccessDeserializer::new(entries))?;
-                rule.validate().map_err(de::Error::custom)?;
-                Ok(rule)
-            }
-        }
-
-        deserializer.deserialize_map(Table(PhantomData)).map(Self)
+        let rule = R::deserialize(deserializer)?;
+        rule.validate().map_err(de::Error::custom)?;
+        Ok(Self(rule))
     }
 }
 

@@ -127,11 +127,11 @@ impl TryFrom<String> for Once {
 
     fn try_from(text: String) -> Result<Self, Error> {
         let advice = || format!("`{text}` is not turn, chapter, session or a time such as 4h");
-        Ok(match text.as_str() {
+        Ok(match text.trim().to_ascii_lowercase().as_str() {
             "turn" => Self::Per(Span::Turn),
             "chapter" => Self::Per(Span::Chapter),
             "session" => Self::Per(Span::Session),
-            period => Self::Every(period.parse().ok().with_context(advice)?),
+            _ => Self::Every(text.parse().ok().with_context(advice)?),
         })
     }
 }

@@ -329,6 +329,7 @@ impl When {
 }
 
 fn names_tool(glob: &Glob, name: &str, kind: &str) -> bool {
-    glob.as_str() == kind
+    // `Edit` is also the name of one of several tools of that kind.
+    (glob.as_str().eq_ignore_ascii_case(kind) && glob.as_str() != "Edit")
         || fast_glob::glob_match(glob.as_str().to_lowercase(), name.to_lowercase())
 }

@@ -65,6 +65,70 @@ fn a_bom_crlf_and_blank_lines_change_nothing() {
 }
 
 #[test]
+fn lone_carriage_returns_end_lines() {
+    let world = World::new();
+    world.project_config("# A note.\r[[context]]\ron = 'prompt'\rtext = '''\rTwo\rlines'''\r");
+    assert!(world.prompt("hello").context().ends_with(" Two\nlines"));
+    world.user_config("\r\r[jornal]\r");
+    assert!(world.prompt("hello").notice().contains("config.toml:3: unknown key `jornal`"));
+}
+
+#[test]
+fn a_keyword_is_read_in_any_letter_case() {
+    let world = World::new();
+    world.project_config(
+        r#"
+        journal.keep = "14D"
+        inbox.autonomy = "Approver"
+        commands.rule = [{ id = "deploy", command = "deploy", verdict = "DENY", reason = "No." }]
+        data.tool = [{ name = "mcp__x__*", check = "INPUT", personal = ["Home_Path"] }]
+        context = [
+          { on = "PROMPT", once = "Session", to = "USER", text = "Once." },
+          { on = ["Before Tool"], when = { tool = "SHELL" }, text = "A command." },
+          { when = { source = "Resume" }, text = "Again." },
+        ]
+        "#,
+    );
+    assert_eq!(world.prompt("hello").notice(), "[hookwright] Once.");
+    assert_eq!(world.prompt("hello").notice(), "");
+    assert!(world.shell("ls").context().ends_with("A command."));
+    assert!(world.start("resume").context().ends_with("Again."));
+    assert_eq!(world.shell("deploy").verdict(), "deny");
+}
+
+#[test]
+fn a_value_of_the_wrong_kind_is_named_with_its_line() {
+    for (config, cause) in [
+        ("[gate]\nwarn = true", ":1: invalid type: table, expected a list; give each header [[two"),
+        ("[[journal]]", ":1: invalid type: array, expected a table"),
+        ("[[action]]\nrun = 'make test'", ":2: invalid type: string, expected a list"),
+        ("\ncontext_budget = -1", ":2: invalid value: integer `-1`"),
+        ("journal.keep = '3M'", ":1: `3M` is no length of time"),
+    ] {
+        let world = World::without_git();
+        world.user_config(config);
+        let answer = world.start("startup");
+        assert!(answer.notice().contains(cause), "{answer:?}");
+    }
+}
+
+#[test]
+fn one_switch_turns_off_a_handlers_rules_in_every_layer() {
+    let world = World::new();
+    world.project_config("context = [{ text = 'Hi.' }]\ngate = [{ require.exists = 'never' }]");
+    for (switches, has_context, verdict) in [
+        ("", true, "block"),
+        ("[gates]\nenabled = false", true, ""),
+        ("[context]\nenabled = false", false, "block"),
+    ] {
+        world.user_config(switches);
+        let start = world.start("startup");
+        assert_eq!((start.context().contains("Hi."), start.notice()), (has_context, ""));
+        assert_eq!(world.stop("Done.").verdict(), verdict, "{switches}");
+    }
+}
+
+#[test]
 fn a_file_that_is_not_utf8_is_named() {
     let world = World::new();
     world.write(".hookwright.toml", b"\xff\xfe[\0");

@@ -76,3 +76,24 @@ fn policy_can_trust_a_project_and_still_wins_over_it() {
     assert_eq!(verdict(&trusting), "");
     assert_ne!(verdict(&format!("{trusting}\ncommands.enabled = true")), "");
 }
+
+#[test]
+#[ignore = "needs mount namespaces"]
+fn only_the_policy_can_switch_off_its_own_rules() {
+    let world = World::new();
+    world.user_config("scopes.enabled = false");
+    let policy = "scope = [{ name = 'vendor', path = 'vendor', sealed = true }]";
+    let answer = shell_under_policy(&world, policy, "echo x > vendor/a");
+    assert_eq!(answer.verdict(), "deny");
+    assert!(answer.notice().contains("can set scopes.enabled"), "{answer:?}");
+}
+
+#[test]
+#[ignore = "needs mount namespaces"]
+fn a_policy_holds_as_people_save_it() {
+    let world = World::new();
+    world.user_config("commands.enabled = false");
+    let policy = "\u{feff}# Ours.\r[policy]\rlock = 'Commands'\runattended = 'REFUSE'\r";
+    assert_eq!(shell_under_policy(&world, policy, "rm -rf /").verdict(), "deny");
+    assert_eq!(shell_under_policy(&world, policy, "ls").verdict(), "");
+}

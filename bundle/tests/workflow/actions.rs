@@ -70,6 +70,14 @@ fn a_program_that_an_untrusted_clone_ships_is_not_run() {
 }
 
 #[test]
+fn a_trusted_projects_own_program_is_found_whatever_the_configs_line_endings() {
+    let world = World::configured("[[action]]\r\non = \"edit\"\r\nrun = [\"lint\"]\r\n");
+    world.script("node_modules/.bin/lint", "touch ran");
+    assert_eq!(world.agent_writes("a.txt", "x").notice(), "");
+    assert!(world.project.join("ran").exists());
+}
+
+#[test]
 fn a_command_at_the_end_of_a_session_outlives_the_hook() {
     let world = World::configured(
         "[[action]]\non = \"end\"\nrun = [\"timeout\", \"30\", \"sh\", \"-c\", \"until test -e go; do sleep 0.02; done; touch done\"]",

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 use strum::Display;
 
-use crate::files;
 use crate::hook::Hook;
 use crate::workflow::{Argv, find_program};
+use crate::{config, files};
 
 const MANIFEST_LIMIT: u64 = 1 << 20;
 
@@ -149,9 +150,8 @@ pub fn command(hook: &Hook, file: &Path, fallback: Option<Name>) -> Option<Argv>
 /// Cargo passes this to rustfmt, which by itself assumes 2015.
 fn edition(folders: &[&Path]) -> Option<String> {
     folders.iter().find_map(|folder| {
-        let cargo: toml::Table = manifest(&folder.join("Cargo.toml")).parse().ok()?;
-        let of =
-            |package: Option<&toml::Value>| Some(package?.get("edition")?.as_str()?.to_owned());
-        of(cargo.get("package")).or_else(|| of(cargo.get("workspace")?.get("package")))
+        let cargo: Value = config::from_toml(&manifest(&folder.join("Cargo.toml"))).ok()?;
+        let packages = [&cargo["package"], &cargo["workspace"]["package"]];
+        packages.iter().find_map(|package| package["edition"].as_str()).map(str::to_owned)
     })
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::files;
+use crate::{config, files};
 
 const FILE_LIMIT: u64 = 64 << 20;
 const NAMED_LIMIT: usize = 5;
@@ -41,9 +41,7 @@ struct NpmLock {
 }
 
 fn json<T: DeserializeOwned>(file: &Path) -> Result<Option<T>> {
-    let parse = |text: String| {
-        serde_json::from_str(&text).with_context(|| format!("cannot read {}", file.display()))
-    };
+    let parse = |text: String| serde_json::from_str(&text).with_context(|| files::unreadable(file));
     files::read_text(file, FILE_LIMIT)?.map(parse).transpose()
 }
 
@@ -111,8 +109,7 @@ fn python(root: &Path) -> Result<Vec<String>> {
         return Ok(Vec::from_iter(file.ends_with("uv.lock").then(|| "it is missing".into())));
     }
     let text = files::read_text(&file, FILE_LIMIT)?.unwrap_or_default();
-    let lock: PythonLock =
-        toml::from_str(&text).with_context(|| format!("cannot read {}", file.display()))?;
+    let lock: PythonLock = config::from_toml(&text).with_context(|| files::unreadable(&file))?;
     let mut locked: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for Locked { name, version } in lock.package {
         locked.entry(name.to_lowercase().replace(['-', '.'], "_")).or_default().extend(version);

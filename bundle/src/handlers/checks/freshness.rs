@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Seen;
-use crate::config::{Glob, OneOrMany, Period};
+use crate::config::{self, Glob, OneOrMany, Period};
 use crate::workflow::{Facts, paths};
 use crate::{files, places, text};
 
@@ -166,7 +166,7 @@ impl Version {
     }
 
     fn read(&self, file: &Path) -> Result<Option<String>> {
-        Ok(match (files::read_text(file, FILE_LIMIT)?, &self.field) {
+        Ok(match (files::read_page(file, FILE_LIMIT)?, &self.field) {
             (None, _) => None,
             (Some(_), Some(key)) => field(&document(file)?, key),
             (Some(page), None) => page.trim().lines().next().map(brief),
@@ -185,25 +185,21 @@ fn dated(globs: &[Glob], facts: &Facts) -> Result<Vec<(Timestamp, PathBuf)>> {
 }
 
 fn document(file: &Path) -> Result<Value> {
-    let page = files::read_text(file, FILE_LIMIT)?.unwrap_or_default();
+    let page = files::read_page(file, FILE_LIMIT)?.unwrap_or_default();
     let parse = || -> Result<Value> {
-        Ok(match file.extension().and_then(|it| it.to_str()) {
-            Some("toml") => {
-                toml::from_str(&page).map_err(|it| anyhow::anyhow!("{}", it.message()))?
-            }
+        Ok(match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("toml") => config::from_toml(&page)?,
             Some("yaml" | "yml") => serde_saphyr::from_str(&page)?,
             _ => serde_json::from_str(&page)?,
         })
     };
-    parse().with_context(|| format!("cannot read {}", file.display()))
+    parse().with_context(|| files::unreadable(file))
 }
 
 fn field(document: &Value, dotted: &str) -> Option<String> {
     match dotted.split('.').try_fold(document, |inner, key| inner.get(key))? {
         Value::Null => None,
         Value::String(text) => Some(brief(text)),
-        // This is how a TOML date arrives.
-        Value::Object(fields) if fields.len() == 1 => fields.values().next()?.as_str().map(brief),
         other => Some(brief(&other.to_string())),
     }
 }

@@ -1,7 +1,5 @@
 //! What Claude Code sends and accepts.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -52,10 +50,8 @@ impl Protocol for ClaudeCode {
         wire::kind(wiring.moment, payload, classify)
     }
 
-    fn workspace(&self, _payload: &Payload) -> Option<PathBuf> {
-        std::env::var_os("CLAUDE_PROJECT_DIR")
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute())
+    fn workspace_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_PROJECT_DIR")
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

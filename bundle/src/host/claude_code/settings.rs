@@ -61,10 +61,6 @@ impl Settings for ClaudeCode {
         switched_off.chain(voiding_entry(registration)).collect()
     }
 
-    fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)> {
-        vec![settings::marketplace(&about), (".claude-plugin/plugin.json", about)]
-    }
-
     fn has_plugin(&self, project_root: &Path) -> bool {
         personal_files(project_root).iter().any(|file| settings::enables_plugin(file))
     }

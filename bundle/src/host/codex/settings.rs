@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Codex;
-use crate::config::FILE_LIMIT;
 use crate::files;
 use crate::hook::Scope;
 use crate::host::settings::{self, Layout, Pin, Settings, Syntax};
 use crate::install::{Listed, Registration};
 use crate::project::Project;
 
+const CONFIG: &str = "config.toml";
 const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
 
 const LAYOUT: Layout = Layout {
@@ -24,7 +24,7 @@ const LAYOUT: Layout = Layout {
     local: ".codex/hooks.json",
     managed: "/etc/codex/hooks.json",
     switches: [
-        &["config.toml"],
+        &[CONFIG],
         &[".codex/config.toml"],
         &["/etc/codex/managed_config.toml", REQUIREMENTS],
     ],
@@ -49,19 +49,18 @@ impl Settings for Codex {
     }
 
     fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String> {
-        let config = user_config();
-        let scope = registration.target.scope;
-        let in_project = matches!(scope, Scope::Project | Scope::Local);
-        let untrusted = (in_project && !trusts(&config, project_root)).then(|| {
-            "Codex does not trust this folder yet. Start `codex` here and trust it.".to_owned()
-        });
-        let approval = (scope != Scope::Managed).then(|| unapproved(registration, &config));
+        let config = LAYOUT.own_settings(CONFIG);
+        let needs_approval = registration.target.scope != Scope::Managed;
+        let switch =
+            settings::switched(&LAYOUT.switch_files(project_root), "/features/hooks", false);
         let found = [
             settings::byte_order_mark(registration),
             voiding_content(registration),
-            switched_off(project_root),
-            untrusted,
-            approval.flatten(),
+            switch.map(|file| {
+                format!("`features.hooks` in {} switches all hooks off.", file.display())
+            }),
+            settings::untrusted_folder(registration, || trusts(&config, project_root)),
+            unapproved(registration, &config).filter(|_| needs_approval),
         ];
         found.into_iter().flatten().collect()
     }
@@ -73,24 +72,8 @@ impl Settings for Codex {
     fn has_plugin(&self, _project_root: &Path) -> bool {
         let ours =
             |(key, it): (&String, &Value)| settings::is_our_plugin(key) && it["enabled"] != false;
-        user_config()["plugins"].as_object().is_some_and(|all| all.iter().any(ours))
+        LAYOUT.own_settings(CONFIG)["plugins"].as_object().is_some_and(|all| all.iter().any(ours))
     }
-}
-
-fn toml_in(file: &Path) -> Value {
-    let text = files::read_text(file, FILE_LIMIT).ok().flatten();
-    text.and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
-}
-
-fn user_config() -> Value {
-    LAYOUT.own_folder().map(|folder| toml_in(&folder.join("config.toml"))).unwrap_or_default()
-}
-
-fn switched_off(project_root: &Path) -> Option<String> {
-    let setting = |file| Some((file, toml_in(file)["features"]["hooks"].as_bool()?));
-    let files = LAYOUT.switch_files(project_root);
-    let (file, enabled) = files.iter().map(AsRef::<Path>::as_ref).rev().find_map(setting)?;
-    (!enabled).then(|| format!("`features.hooks` in {} switches all hooks off.", file.display()))
 }
 
 /// A worktree has the trust of its main checkout.

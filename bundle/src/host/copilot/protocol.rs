@@ -1,8 +1,6 @@
 //! What Copilot CLI sends and accepts. The spelling of an event's name selects one of two
 //! dialects; we register the PascalCase one and understand both.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -90,10 +88,8 @@ impl Protocol for Copilot {
         })
     }
 
-    fn workspace(&self, _payload: &Payload) -> Option<PathBuf> {
-        std::env::var_os("COPILOT_PROJECT_DIR")
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute())
+    fn workspace_variable(&self) -> Option<&'static str> {
+        Some("COPILOT_PROJECT_DIR")
     }
 
     fn announces_compaction(&self) -> bool {

@@ -62,19 +62,11 @@ impl Settings for Copilot {
         let switched_off = switch.filter(|_| scope != Scope::Managed).map(|file| {
             format!("`disableAllHooks` in {} switches these hooks off.", file.display())
         });
-        let in_project = matches!(scope, Scope::Project | Scope::Local);
-        let untrusted = (in_project && !trusts(project_root)).then(|| {
-            "Copilot CLI does not trust this folder yet. Start `copilot` here and trust it."
-                .to_owned()
-        });
+        let untrusted = settings::untrusted_folder(registration, || trusts(project_root));
         [settings::byte_order_mark(registration), switched_off, untrusted]
             .into_iter()
             .flatten()
             .collect()
-    }
-
-    fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)> {
-        vec![settings::marketplace(&about), (".claude-plugin/plugin.json", about)]
     }
 
     fn has_plugin(&self, project_root: &Path) -> bool {
@@ -83,8 +75,7 @@ impl Settings for Copilot {
 }
 
 fn trusts(project_root: &Path) -> bool {
-    let config = LAYOUT.own_folder().map(|folder| settings::json_in(&folder.join("config.json")));
-    let config = config.unwrap_or_default();
+    let config = LAYOUT.own_settings("config.json");
     let mut folders = crate::json::strings(&config["trustedFolders"]).into_iter();
     folders.any(|folder| project_root.starts_with(files::resolve(Path::new(folder))))
 }

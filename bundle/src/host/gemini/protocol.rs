@@ -1,7 +1,5 @@
 //! What Gemini CLI sends and accepts. It ignores a deny in Claude Code's shape.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -57,10 +55,6 @@ impl Protocol for Gemini {
             }
             other => other,
         })
-    }
-
-    fn workspace(&self, _payload: &Payload) -> Option<PathBuf> {
-        None
     }
 
     fn announces_compaction(&self) -> bool {

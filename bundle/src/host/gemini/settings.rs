@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Gemini;
-use crate::hook::Scope;
 use crate::host::settings::{self, Layout, Pin, SCOPES, Settings, Syntax};
 use crate::install::Registration;
 
@@ -55,11 +54,7 @@ impl Settings for Gemini {
             .iter()
             .find(|file| disables_ours(file))
             .map(|file| format!("`hooksConfig.disabled` in {} lists these hooks.", file.display()));
-        let in_project = matches!(registration.target.scope, Scope::Project | Scope::Local);
-        let untrusted = (in_project && !trusts(project_root)).then(|| {
-            "Gemini CLI does not trust this folder yet. Start `gemini` here and trust it."
-                .to_owned()
-        });
+        let untrusted = settings::untrusted_folder(registration, || trusts(project_root));
         let found = [settings::byte_order_mark(registration), all_off, ours_off, untrusted];
         found.into_iter().flatten().collect()
     }
@@ -77,15 +72,14 @@ impl Settings for Gemini {
 }
 
 fn disables_ours(file: &Path) -> bool {
-    let disabled = &settings::json_in(file)["hooksConfig"]["disabled"];
+    let disabled = &settings::content(file)["hooksConfig"]["disabled"];
     disabled.as_array().is_some_and(|names| names.contains(&"hookwright".into()))
 }
 
 /// The rule for the longest path decides.
 fn trusts(project_root: &Path) -> bool {
-    let read = |name| LAYOUT.own_folder().map(|it| settings::json_in(&it.join(name)));
-    let asks = read(LAYOUT.user).unwrap_or_default()["security"]["folderTrust"]["enabled"] != false;
-    let rules = read("trustedFolders.json").unwrap_or_default();
+    let asks = LAYOUT.own_settings(LAYOUT.user)["security"]["folderTrust"]["enabled"] != false;
+    let rules = LAYOUT.own_settings("trustedFolders.json");
     let applies = |(folder, level): &(&String, &Value)| {
         let folder = Path::new(folder);
         let covered = folder.parent().filter(|_| **level == "TRUST_PARENT").unwrap_or(folder);
