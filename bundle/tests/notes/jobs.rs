@@ -94,6 +94,24 @@ fn work_outlives_a_killed_worker() {
 }
 
 #[test]
+fn a_clock_that_goes_back_does_not_put_a_job_off() {
+    let world = with_job("debounce = '30s'", "touch ran");
+    world.stop("Done.");
+    let mut state =
+        walkdir::WalkDir::new(world.state()).into_iter().flatten().map(|it| it.into_path());
+    let is_entry = |path: &std::path::PathBuf| {
+        path.parent().unwrap().ends_with("queue") && path.extension().is_some_and(|it| it == "json")
+    };
+    let file = state.find(is_entry).unwrap();
+    let mut entry: serde_json::Value = serde_json::from_str(&world.read(&file)).unwrap();
+    entry["data"]["saved"] = json!("2999-01-01T00:00:00Z");
+    entry["data"]["status"]["due"] = json!("2999-01-01T00:00:30Z");
+    std::fs::rename(world.write("../entry", entry.to_string()), file).unwrap();
+    world.drain();
+    assert!(world.project.join("ran").exists());
+}
+
+#[test]
 fn a_failing_job_is_retried_reported_and_kept() {
     let world = with_job(
         "debounce = '0s'\nretry = '10ms'",

@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
 
-pub use queue::{Entry, Queue, Status, Task, try_lock};
+pub use queue::{Entry, Queue, Status, Task};
 
 use super::{Diagnosis, Handler, Role, links};
 use crate::config::{Config, OneOrMany, Period};
@@ -171,7 +171,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     // A worker may have been ended with work left, as by a restart.
     if matches!(hook.event.moment(), Moment::SessionStart | Moment::Prompt) {
         let entries = Queue::of(&hook.project)?.entries()?;
-        has_work |= entries.iter().any(|(_, entry)| matches!(entry.status, Status::Due(_)));
+        has_work |= entries.iter().any(|(_, entry)| entry.due_at().is_some());
     }
     if has_work { Queue::of(&hook.project)?.wake() } else { Ok(()) }
 }

@@ -1,12 +1,11 @@
 //! The durable queue: one file for each entry, so that adding one never reads the others.
 
-use std::fs::TryLockError;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
-use fs_err::{File, OpenOptions};
+use fs_err::File;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +35,8 @@ pub struct Entry {
     pub revision: u64,
     pub attempts: u32,
     pub status: Status,
+    #[serde(default)]
+    pub saved: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +55,14 @@ impl Status {
     }
 }
 
+impl Entry {
+    /// A clock that has gone back ends the wait, or the worker would stay until it caught up.
+    pub fn due_at(&self) -> Option<Timestamp> {
+        let Status::Due(at) = self.status else { return None };
+        Some(if Timestamp::now() < self.saved { Timestamp::MIN } else { at })
+    }
+}
+
 impl Task {
     pub fn label(&self) -> &str {
         match self {
@@ -67,16 +76,6 @@ impl Task {
 pub struct Queue<'a> {
     project: &'a Project,
     folder: Folder,
-}
-
-/// A lock that the kernel releases when its holder ends; `None` if another process has it.
-pub fn try_lock(folder: &Folder, name: &str) -> Result<Option<File>> {
-    let file = folder.open(name, OpenOptions::new().write(true).create(true))?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
 }
 
 impl<'a> Queue<'a> {
@@ -93,7 +92,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn become_worker(&self) -> Result<Option<File>> {
-        try_lock(&self.folder, WORKER_LOCK)
+        self.folder.try_lock(WORKER_LOCK)
     }
 
     /// Replaces the entry with the same key, but keeps that one's files.
@@ -107,7 +106,8 @@ impl<'a> Queue<'a> {
                 trigger.paths.extend(earlier.paths.iter().cloned());
             }
             let revision = slot.as_ref().map_or(0, |entry| entry.revision + 1);
-            *slot = Some(Entry { root, task, revision, attempts: 0, status });
+            *slot =
+                Some(Entry { root, task, revision, attempts: 0, status, saved: Timestamp::now() });
         })
     }
 
@@ -117,7 +117,7 @@ impl<'a> Queue<'a> {
         let mut slot = self.folder.load(name)?;
         let result = change(&mut slot);
         match slot {
-            Some(entry) => self.folder.save(name, &entry)?,
+            Some(entry) => self.folder.save(name, &Entry { saved: Timestamp::now(), ..entry })?,
             None => drop(files::if_present(fs_err::remove_file(self.folder.path().join(name)))?),
         }
         Ok(result)

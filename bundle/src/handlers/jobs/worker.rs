@@ -26,10 +26,7 @@ pub fn run(project: &Project) -> Result<()> {
     let Some(turn) = queue.become_worker()? else { return Ok(()) };
     while queue.exists() {
         let lock = queue.lock()?;
-        let due = |(name, entry): (String, Entry)| match entry.status {
-            Status::Due(at) => Some((at, name)),
-            _ => None,
-        };
+        let due = |(name, entry): (String, Entry)| Some((entry.due_at()?, name));
         let mut waiting: Vec<_> = queue.entries()?.into_iter().filter_map(due).collect();
         if waiting.is_empty() {
             drop(turn);
@@ -52,9 +49,8 @@ pub fn run(project: &Project) -> Result<()> {
 fn attempt(project: &Project, queue: &Queue, name: &str) -> Result<()> {
     // Counted beforehand, so that a job that ends its worker is not tried for ever.
     let begin = |slot: &mut Option<Entry>| {
-        let entry = slot
-            .as_mut()
-            .filter(|it| matches!(it.status, Status::Due(at) if at <= Timestamp::now()))?;
+        let entry =
+            slot.as_mut().filter(|it| it.due_at().is_some_and(|at| at <= Timestamp::now()))?;
         entry.attempts += 1;
         Some(entry.clone())
     };
@@ -68,28 +64,29 @@ fn attempt(project: &Project, queue: &Queue, name: &str) -> Result<()> {
         true => perform(&entry.task, checkout, config),
         false => Err(anyhow!("its worker was ended during the last attempt")),
     };
-    let label = entry.task.label();
-    let status =
-        match outcome.map_err(|error| secrets::excerpt(&format!("{error:#}"), inbox::TEXT_LIMIT)) {
-            Ok(printed) => {
-                let text = format!("{label} reports: {}", printed.trim());
-                let result = (!printed.trim().is_empty())
-                    .then(|| Item::new(Kind::Result, &format!("{name} {text}"), text));
-                inbox::replace(project, name, result.into_iter().collect())?;
-                None
-            }
-            Err(_) if entry.attempts < attempts => {
-                let backoff = retry.saturating_mul(2_u32.saturating_pow(entry.attempts - 1));
-                Some(Status::after(backoff.min(LONGEST_RETRY.max(retry))))
-            }
-            Err(why) => Some(Status::Failed(why)),
-        };
-
+    let status = match outcome {
+        Ok(printed) => report_result(project, name, entry.task.label(), &printed).map(|()| None)?,
+        Err(_) if entry.attempts < attempts => {
+            let backoff = retry.saturating_mul(2_u32.saturating_pow(entry.attempts - 1));
+            Some(Status::after(backoff.min(LONGEST_RETRY.max(retry))))
+        }
+        Err(error) => {
+            Some(Status::Failed(secrets::excerpt(&format!("{error:#}"), inbox::TEXT_LIMIT)))
+        }
+    };
     queue.change(name, |slot| {
         if slot.as_ref().is_some_and(|now| now.revision == entry.revision) {
             *slot = status.map(|status| Entry { status, ..entry.clone() });
         }
     })
+}
+
+/// Replaces the entry's last result, with nothing if it printed nothing.
+fn report_result(project: &Project, name: &str, label: &str, printed: &str) -> Result<()> {
+    let text = format!("{label} reports: {}", printed.trim());
+    let result = (!printed.trim().is_empty())
+        .then(|| Item::new(Kind::Result, &format!("{name} {text}"), text));
+    inbox::replace(project, name, result.into_iter().collect())
 }
 
 /// One inbox item for each job that has failed, however many entries it has.

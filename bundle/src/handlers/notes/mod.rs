@@ -178,7 +178,7 @@ fn tend(hook: &Hook, book: &Book, reply: &mut Reply) -> Result<()> {
     let is_rare = matches!(hook.event.moment(), Moment::SessionStart | Moment::TaskCompleted);
     let mut catalog = None;
     if (is_rare || book.holds_at_most(SWEPT_EACH_TURN))
-        && let Some(_lock) = jobs::try_lock(&book.state()?, sweep::LOCK)?
+        && let Some(_lock) = book.state()?.try_lock(sweep::LOCK)?
     {
         let swept = sweep::run(book, sweep::Plan { limit: book::HOOK_LIMIT, flatten })?;
         swept.written.iter().for_each(|_| reply.acted());
