@@ -12,10 +12,12 @@ use jiff::tz::TimeZone;
 use super::selection::Selection;
 use crate::journal::{ActivityKind, Entry, Reader};
 use crate::project::Project;
+use crate::state::Folder;
 use crate::text::{count, cut, one_line};
 
 const DEFAULT_LIMIT: usize = 100;
 const LINE_WIDTH: usize = 160;
+const USUAL_ENTRY_BYTES: u64 = 1024;
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
@@ -83,7 +85,7 @@ fn check(args: &Args, project: &Project, out: &mut dyn Write) -> Result<ExitCode
     stopped.sort_by_key(|entry| entry.at);
     args.print(&stopped, out)?;
     match (events, stopped.len()) {
-        (0, _) => eprintln!("No hook ran in {}, so nothing was guarded.", project.root.display()),
+        (0, _) => eprintln!("No hook ran in {}, or the journal is off.", project.root.display()),
         (_, calls) => {
             eprintln!("{} recorded, {} stopped.", count(events, "event"), count(calls, "call"))
         }
@@ -102,15 +104,14 @@ impl Args {
         let mut entries: Vec<Entry> = Vec::new();
         for session in self.selection.sessions(project)? {
             let offset = offsets.entry(session.folder.path().to_owned()).or_default();
-            let mut reader = Reader::open(&session.folder, *offset)?;
+            let length = Reader::open(&session.folder, 0)?.length()?;
             if entries.len() >= limit
                 && entries.first().is_none_or(|oldest| session.last_event < oldest.at)
             {
-                *offset = reader.length()?;
+                *offset = length;
                 continue;
             }
-            entries.extend(reader.by_ref().filter(|entry| self.includes(entry)));
-            *offset = reader.offset;
+            entries.extend(self.tail(&session.folder, limit, offset, length)?);
             if entries.len() >= limit {
                 entries.sort_by_key(|entry| entry.at);
                 entries.drain(..entries.len() - limit);
@@ -118,6 +119,27 @@ impl Args {
         }
         entries.sort_by_key(|entry| entry.at);
         Ok(entries)
+    }
+
+    /// A journal's entries past `offset`, or at least the last `limit` of them. Moves the offset on.
+    fn tail(
+        &self,
+        session: &Folder,
+        limit: usize,
+        offset: &mut u64,
+        length: u64,
+    ) -> Result<Vec<Entry>> {
+        let mut window = (limit as u64).saturating_add(1).saturating_mul(USUAL_ENTRY_BYTES);
+        loop {
+            let start = length.saturating_sub(window).max(*offset);
+            let mut reader = Reader::open(session, start)?;
+            let entries: Vec<_> = reader.by_ref().filter(|entry| self.includes(entry)).collect();
+            if entries.len() >= limit || start == *offset {
+                *offset = reader.offset;
+                return Ok(entries);
+            }
+            window = window.saturating_mul(16);
+        }
     }
 
     fn includes(&self, entry: &Entry) -> bool {

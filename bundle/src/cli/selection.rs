@@ -1,7 +1,5 @@
 //! The part of the journal that `log` and `stats` look at.
 
-use std::time::SystemTime;
-
 use anyhow::Result;
 use hookwright_schemas::Host;
 use jiff::Timestamp;
@@ -36,6 +34,16 @@ pub struct Session {
     pub last_event: Timestamp,
 }
 
+impl Session {
+    fn with_journal(folder: Folder) -> Option<Self> {
+        let written = folder.path().join(journal::FILE).metadata().ok()?.modified().ok()?;
+        // File times are coarser than the clock, and may trail an entry's own.
+        let last_event =
+            Timestamp::try_from(written).ok()?.checked_add(Period::seconds(2).0).ok()?;
+        Some(Self { folder, last_event })
+    }
+}
+
 impl Selection {
     /// The sessions that may hold a selected entry, the most recently active first.
     pub fn sessions(&self, project: &Project) -> Result<Vec<Session>> {
@@ -43,21 +51,10 @@ impl Selection {
             if self.all { project::all_states()?.children()? } else { vec![project.state()?] };
         let mut sessions = Vec::new();
         for state in states {
-            sessions.extend(project::sessions_in(&state).children()?.into_iter().filter_map(
-                |folder| {
-                    let written: SystemTime =
-                        folder.path().join(journal::FILE).metadata().ok()?.modified().ok()?;
-                    // File times are coarser than the clock, and may trail an entry's own.
-                    let last_event = Timestamp::try_from(written)
-                        .ok()?
-                        .checked_add(Period::seconds(2).0)
-                        .ok()?;
-                    self.since
-                        .is_none_or(|since| since <= last_event)
-                        .then_some(Session { folder, last_event })
-                },
-            ));
+            let folders = project::sessions_in(&state).children()?;
+            sessions.extend(folders.into_iter().filter_map(Session::with_journal));
         }
+        sessions.retain(|session| self.since.is_none_or(|since| since <= session.last_event));
         sessions.sort_by_key(|session| std::cmp::Reverse(session.last_event));
         Ok(sessions)
     }

@@ -172,6 +172,11 @@ fn stats_count_each_guards_decisions() {
         stats(&world)["guards"]["commands"],
         json!({ "passed": 1, "asked": 1, "denied": 1 })
     );
+    let guards = stats(&world)["guards"].clone();
+    assert_eq!(
+        guards.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["commands", "data", "writes"]
+    );
 }
 
 #[test]
@@ -188,6 +193,17 @@ fn log_filters_and_keeps_the_last_entries_of_all_sessions() {
     assert_eq!(texts(&["--session", "a", "--since", "1h"]), ["One", "Three"]);
     assert_eq!(texts(&["--grep", "FOUR"]), ["Four"]);
     assert_eq!((texts(&["--tool", "bash"]).len(), texts(&["--host", "codex"]).len()), (1, 0));
+}
+
+#[test]
+fn log_looks_as_far_back_as_its_filter_needs() {
+    let world = World::new();
+    world.stop("First");
+    world.stop("Second");
+    (0..3).for_each(|number| _ = world.prompt(&format!("{number} {}", "word ".repeat(400))));
+    assert!(entries(&world, &["-n", "1"])[0]["text"].as_str().unwrap().starts_with("2 "));
+    let [reply] = entries(&world, &["-n", "1", "--event", "stop"]).try_into().unwrap();
+    assert_eq!(reply["text"], "Second");
 }
 
 #[test]

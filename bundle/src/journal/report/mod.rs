@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Activity, CallKind, Entry};
-use crate::handlers::{self, Role};
+use super::{Activity, CallKind, Entry, Outcome};
+use crate::handlers::{self, Handler, Role, allow, undo};
 use crate::project::Project;
 use crate::reply::Verdict;
 pub use skills::SkillUse;
@@ -85,10 +85,7 @@ impl Report {
             if outcome.error.is_some() {
                 *self.handler_failures.entry(name()).or_default() += 1;
             }
-            let guards = |handler: &handlers::Handler| {
-                handler.name == outcome.name && handler.role == Role::Guard
-            };
-            if matches!(entry.activity, Activity::Call { .. }) && handlers::ALL.iter().any(guards) {
+            if matches!(entry.activity, Activity::Call { .. }) && is_decision(outcome) {
                 let decisions = self.guards.entry(name()).or_default();
                 match outcome.verdict {
                     None => decisions.passed += 1,
@@ -98,4 +95,14 @@ impl Report {
             }
         }
     }
+}
+
+/// `allow` and `undo` run with the guards, but act on what those have decided.
+fn is_decision(outcome: &Outcome) -> bool {
+    let judges = |handler: &Handler| {
+        handler.role == Role::Guard
+            && ![allow::HANDLER.name, undo::HANDLER.name].contains(&handler.name)
+    };
+    outcome.verdict.is_some()
+        || handlers::ALL.iter().any(|it| it.name == outcome.name && judges(it))
 }
