@@ -28,7 +28,12 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     hook.project.state()?.update(KEEP, |keep| *keep = Some(hook.config.journal.keep.0))?;
     let Some(present) = daily_sweep(&places::state()?)? else { return Ok(()) };
     for state in project::all_states()?.children()? {
-        let keep = state.load::<Option<Duration>>(KEEP)?.unwrap_or(super::journal::DEFAULT_KEEP.0);
+        // One project's unreadable state must not keep the others' records past their time.
+        let Ok(keep) = state.load::<Option<Duration>>(KEEP).inspect_err(|it| reply.failed(it))
+        else {
+            continue;
+        };
+        let keep = keep.unwrap_or(super::journal::DEFAULT_KEEP.0);
         for session in project::sessions_in(&state).children()? {
             let idle = last_change(&session).and_then(|last| present.duration_since(last).ok());
             if idle.is_some_and(|idle| idle > keep) {

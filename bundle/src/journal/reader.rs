@@ -4,10 +4,11 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
 use anyhow::Result;
+use memchr::memmem::Finder;
 
 use super::{Entry, FILE, VERSION};
 use crate::files;
-use crate::project::Project;
+
 use crate::state::Folder;
 
 /// A session's entries, oldest first.
@@ -16,8 +17,8 @@ pub struct Reader {
     /// The end of the last whole line read, from which a later reader can go on.
     pub offset: u64,
     /// Where the line of the last entry began.
-    line_start: u64,
-    needle: Option<memchr::memmem::Finder<'static>>,
+    pub line_start: u64,
+    needles: Vec<Finder<'static>>,
 }
 
 impl Reader {
@@ -30,7 +31,7 @@ impl Reader {
             file: file.map(|file| BufReader::with_capacity(1 << 16, file)),
             offset,
             line_start: offset,
-            needle: None,
+            needles: Vec::new(),
         })
     }
 
@@ -38,9 +39,9 @@ impl Reader {
         self.file.as_ref().map_or(Ok(0), |file| Ok(file.get_ref().metadata()?.len()))
     }
 
-    /// Skips, unparsed, every line that lacks this JSON text.
-    pub fn containing(self, json: &str) -> Self {
-        Self { needle: Some(memchr::memmem::Finder::new(json).into_owned()), ..self }
+    /// Skips, unparsed, every line that has none of these pieces of JSON.
+    pub fn containing(self, pieces: &[&str]) -> Self {
+        Self { needles: pieces.iter().map(|it| Finder::new(it).into_owned()).collect(), ..self }
     }
 }
 
@@ -56,8 +57,9 @@ impl Iterator for Reader {
             line.ends_with(b"\n").then_some(())?;
             self.line_start = self.offset;
             self.offset += line.len() as u64;
-            let wanted = line.len() > 1
-                && self.needle.as_ref().is_none_or(|needle| needle.find(&line).is_some());
+            let is_in_line = |needle: &Finder| needle.find(&line).is_some();
+            let wanted =
+                line.len() > 1 && (self.needles.is_empty() || self.needles.iter().any(is_in_line));
             if wanted && let Ok(entry @ Entry { v: VERSION, .. }) = serde_json::from_slice(&line) {
                 return Some(entry);
             }
@@ -65,19 +67,15 @@ impl Iterator for Reader {
     }
 }
 
-/// Blanks the chosen entries of a project, in place so that no concurrent append is lost.
-pub fn erase(project: &Project, mut chosen: impl FnMut(&Entry) -> bool) -> Result<usize> {
-    let mut erased = 0;
-    for session in project.sessions()?.children()? {
-        let mut reader = Reader::open(&session, 0)?;
-        while let Some(entry) = reader.next() {
-            if chosen(&entry) {
-                let blanks = vec![b' '; usize::try_from(reader.offset - reader.line_start - 1)?];
-                let file = session.open(FILE, fs_err::OpenOptions::new().write(true))?;
-                file.file().write_all_at(&blanks, reader.line_start)?;
-                erased += 1;
-            }
+/// Blanks the chosen entries of a session, in place so that no concurrent append is lost.
+pub fn erase(session: &Folder, chosen: impl Fn(&Entry) -> bool) -> Result<()> {
+    let mut reader = Reader::open(session, 0)?;
+    while let Some(entry) = reader.next() {
+        if chosen(&entry) {
+            let blanks = vec![b' '; usize::try_from(reader.offset - reader.line_start - 1)?];
+            let file = session.open(FILE, fs_err::OpenOptions::new().write(true))?;
+            file.file().write_all_at(&blanks, reader.line_start)?;
         }
     }
-    Ok(erased)
+    Ok(())
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::journal::fail;
+use crate::journal::{fail, state_files};
 use crate::support::World;
 
 fn compact(world: &World) -> String {
@@ -87,4 +87,37 @@ fn the_next_prompt_stands_in_where_no_event_follows_a_compaction() {
     world.send_as("copilot", "PreCompact", json!({ "trigger": "manual" }));
     assert!(prompt("go on").contains("Move the billing code"));
     assert_eq!(prompt("go on"), "");
+}
+
+#[test]
+fn with_the_journal_off_the_transcript_and_git_stand_in_and_nothing_is_stored() {
+    let world = World::new();
+    world.user_config("journal.enabled = false\nmemory.enabled = false");
+    let hour_ago = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1);
+    let earlier = std::fs::File::create(world.project.join("earlier.txt")).unwrap();
+    earlier.set_modified(std::time::UNIX_EPOCH).unwrap();
+    world.write("src/billing.rs", "new");
+    let said = |text: &str| json!({ "type": "user", "timestamp": hour_ago, "message": { "content": text } });
+    let boundary = json!({ "type": "system", "subtype": "compact_boundary" });
+    let lines = [
+        said("Move the billing code to the new client"),
+        said("No, not that file"),
+        boundary.clone(),
+        json!({ "type": "progress", "padding": "x".repeat(3 << 20) }),
+        said("No, keep the old retry limit"),
+        said("Now update the changelog"),
+        boundary,
+    ];
+    world.write("../transcript.jsonl", lines.map(|line| format!("{line}\n")).concat());
+    let context = compact(&world);
+    let sections: Vec<&str> = context.split("\n\n").skip(1).collect();
+    let expected = [
+        "Goal, as first asked: Move the billing code to the new client",
+        "Latest request: Now update the changelog",
+        "Files changed (1, newest first):\n- src/billing.rs",
+        "The user's corrections (1, newest first):\n- No, keep the old retry limit",
+    ];
+    assert_eq!(sections, expected);
+    let holds_it = |file| std::fs::read_to_string(file).is_ok_and(|text| text.contains("billing"));
+    assert!(!state_files(&world).any(holds_it));
 }

@@ -59,9 +59,9 @@ fn the_same_fact_is_kept_once_with_its_latest_importance() {
 #[test]
 fn a_fact_that_did_not_fit_is_counted_and_can_be_recalled() {
     let world = World::without_git();
-    world.user_config("[memory]\nfacts_budget = 180\n");
+    world.user_config("[memory]\nfacts_budget = 500\n");
     remember(&world, &["--importance", "9", "Short"]);
-    remember(&world, &[DECISION]);
+    remember(&world, &[DECISION, &"Indeed. ".repeat(50)]);
     assert!(world.start("startup").context().contains("- Short\n1 more did not fit"));
     assert!(world.prompt(QUESTION).context().contains(DECISION));
 }

@@ -38,6 +38,24 @@ fn every_way_to_forget_clears_every_file_and_survives_an_import() {
 }
 
 #[test]
+fn the_index_is_as_if_a_forgotten_session_had_never_been() {
+    let index_after_forgetting = |text: &str| {
+        let world = decided();
+        Chat::new(&world, "private").write(text, "Noted").import();
+        world.output(&["memory", "forget", "--session", "private"]);
+        let db = rusqlite::Connection::open(database(&world)).unwrap();
+        let sql = "SELECT (SELECT group_concat(key || total || hex(data)) FROM postings) \
+            || (SELECT group_concat(hex(data)) FROM layout) || (SELECT count(*) FROM fresh)";
+        let index: String = db.query_row(sql, [], |row| row.get(0)).unwrap();
+        (index, search(&world, QUESTION))
+    };
+    assert_eq!(
+        index_after_forgetting(&format!("{PRIVATE} {QUESTION}")),
+        index_after_forgetting("the")
+    );
+}
+
+#[test]
 fn forgetting_by_age_keeps_newer_messages_and_facts() {
     let world = decided();
     world.prompt("Today's prompt");

@@ -43,6 +43,19 @@ fn a_bad_file_is_named_and_the_others_are_imported() {
 }
 
 #[test]
+fn broken_json_in_a_transcript_is_named() {
+    let world = World::without_git();
+    let mut chat = Chat::new(&world, "s");
+    chat.write("Prompt", "Reply").append("\n{\"type\":\"user\",}\n");
+    chat.write("Later", "Reply");
+    let import = || world.cli(&["memory", "import", "../s.jsonl"]).assert();
+    import().success().stderr(contains("left out 1 line of broken JSON, first line 4"));
+    assert_eq!(stored(&world), ["Prompt", "Reply", "Later", "Reply"]);
+    world.write("../s.jsonl", world.read("../s.jsonl").replace('\n', "\r"));
+    import().code(1).stderr(contains("LF or CRLF"));
+}
+
+#[test]
 fn an_export_round_trips_however_it_is_saved() {
     let world = decided();
     world.output(&["memory", "remember", "--importance", "7", "Two\nlines"]);
@@ -60,9 +73,11 @@ fn an_export_round_trips_however_it_is_saved() {
 #[test]
 fn a_newer_or_damaged_export_is_refused_with_its_cause() {
     let world = World::without_git();
-    for (export, cause) in
-        [("{\"hookwright_memory\":2}\n", "newer"), ("{\"hookwright_memory\":1}\n{}\n", "line 2")]
-    {
+    for (export, cause) in [
+        ("{\"hookwright_memory\":2}\n", "newer"),
+        ("{\"hookwright_memory\":1}\n{}\n", "line 2: missing field `id` at column 2"),
+        ("{\"hookwright_memory\":\"1\"}\n", "first line is damaged"),
+    ] {
         world.write("export.jsonl", export);
         world.cli(&["memory", "import", "export.jsonl"]).assert().code(1).stderr(contains(cause));
     }

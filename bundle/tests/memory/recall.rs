@@ -184,7 +184,7 @@ fn merging_the_index_changes_no_result() {
     chats.iter_mut().for_each(|chat| _ = chat.write("topic3 rare", "answer5 common").import());
     let before = search(&world, "topic3 answer5 common rare");
     assert_eq!(before[0]["text"], "topic3 rare");
-    // Forgetting builds the index anew, all merged.
+    // Forgetting merges all of the index.
     world.output(&["memory", "remember", "unrelated"]);
     world.output(&["memory", "forget", &id_of(&world, "unrelated")]);
     assert_eq!(search(&world, "topic3 answer5 common rare"), before);

@@ -56,6 +56,19 @@ fn a_corrupt_store_is_set_aside_and_the_turn_is_not_lost() {
 }
 
 #[test]
+fn impossible_numbers_in_the_index_are_damage_and_no_crash() {
+    for damage in [
+        "INSERT INTO layout VALUES (0, x'00000000ffffffffffffffff')",
+        "UPDATE fresh SET place = -place",
+        "UPDATE fresh SET place = place | 0xfffffff0",
+    ] {
+        let world = decided();
+        execute(&world, damage);
+        assert!(world.prompt(QUESTION).notice().contains("corrupt"), "{damage}");
+    }
+}
+
+#[test]
 fn a_busy_store_still_answers_and_gets_the_turn_later() {
     let world = decided();
     let other = rusqlite::Connection::open(database(&world)).unwrap();

@@ -4,12 +4,13 @@ use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Scoped;
 use crate::handlers::memory::store::{Caller, Filter, Store};
 use crate::handlers::memory::{folder, global_folder};
+use crate::json;
 use crate::project::Project;
 
 const VERSION: u32 = 1;
@@ -42,9 +43,13 @@ pub fn is_export(file: &Path) -> Result<bool> {
     fs_err::File::open(file)?.take(HEADER_LIMIT).read_to_end(&mut start)?;
     let start = String::from_utf8_lossy(&start);
     let first = start.lines().map(bare).find(|line| !line.is_empty());
-    let Some(Ok(Header { hookwright_memory: version })) = first.map(serde_json::from_str) else {
+    let Some(first) =
+        first.filter(|line| line.starts_with('{') && line.contains("\"hookwright_memory\":"))
+    else {
         return Ok(false);
     };
+    let Header { hookwright_memory: version } =
+        serde_json::from_str(first).context("the export's first line is damaged")?;
     ensure!(version <= VERSION, "it was exported by a newer Hookwright");
     Ok(true)
 }
@@ -55,8 +60,7 @@ pub fn load(file: &Path, project: &Project) -> Result<usize> {
     let lines = lines.filter(|(line, _)| !line.as_ref().is_ok_and(|line| bare(line).is_empty()));
     let (mut batch, mut added) = (Vec::new(), 0);
     for (line, number) in lines.skip(1) {
-        let parse = || Ok::<Scoped, anyhow::Error>(serde_json::from_str(bare(&line?))?);
-        match parse().with_context(|| format!("line {number}")) {
+        match parse(line).with_context(|| format!("line {number}")) {
             Ok(scoped) => batch.push(scoped),
             Err(error) => return add(batch, project).and(Err(error)),
         }
@@ -67,6 +71,13 @@ pub fn load(file: &Path, project: &Project) -> Result<usize> {
     Ok(added + add(batch, project)?)
 }
 
+fn parse(line: std::io::Result<String>) -> Result<Scoped> {
+    // The parser saw one line only, so its own line number is always 1.
+    let placed =
+        |error: serde_json::Error| anyhow!(error.to_string().replace(" at line 1 ", " at "));
+    json::parse(bare(&line?).as_bytes()).map_err(placed)
+}
+
 fn add(batch: Vec<Scoped>, project: &Project) -> Result<usize> {
     let (global, own): (Vec<_>, Vec<_>) = batch.into_iter().partition(|scoped| scoped.global);
     let mut added = 0;
@@ -74,10 +85,7 @@ fn add(batch: Vec<Scoped>, project: &Project) -> Result<usize> {
         Store::with(&folder, Caller::Command, |store| {
             store.write(|| {
                 for Scoped { item, .. } in items {
-                    if store.known(&item.id)?.is_none() {
-                        store.add(&item.cleaned())?;
-                        added += 1;
-                    }
+                    added += usize::from(store.add_if_new(&item.cleaned())?);
                 }
                 Ok(())
             })?;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use hookwright_schemas::Host;
+use serde_json::Value;
 
 use super::export;
 use crate::config::Loaded;
@@ -15,6 +16,9 @@ use crate::handlers::memory::{self, background, capture};
 use crate::host::{self, transcript};
 use crate::project::Project;
 use crate::text::{count, one_line};
+use crate::{files, json};
+
+const UNUSED_SESSION_LIMIT: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,7 +96,9 @@ pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode>
 
 impl Plan {
     fn new(args: &Args, here: &Project) -> Result<Self> {
-        let usual = Host::ALL.iter().filter_map(|agent| host::agent(*agent).transcript_folder());
+        let usual = Host::ALL.iter().map(|it| host::agent(*it)).filter_map(|agent| {
+            Some(agent.layout().own_folder().ok()?.join(agent.transcript_folder()))
+        });
         let paths = if args.paths.is_empty() {
             usual.filter(|it| it.is_dir()).collect()
         } else {
@@ -101,7 +107,7 @@ impl Plan {
         let mut plan = Self::default();
         for path in &paths {
             let named = !path.is_dir();
-            for file in if named { vec![path.clone()] } else { files_below(path) } {
+            for file in if named { vec![path.clone()] } else { plan.files_below(path) } {
                 let planned = plan.add(&file, named, args.here.then_some(here));
                 plan.unless_failed(&file, planned);
             }
@@ -124,7 +130,7 @@ impl Plan {
         let Some((host, origin)) = transcript::identify(file)? else {
             ensure!(
                 !named || is_unused_session(file),
-                "neither an agent's transcript nor an export"
+                "neither an agent's transcript nor an export, which have a JSON object on each line and end it with LF or CRLF"
             );
             return Ok(());
         };
@@ -158,11 +164,18 @@ impl Plan {
             capture::fold_all(store, &folder)?;
             let mut added = 0;
             for Transcript { file, host, origin, .. } in &transcripts {
-                match capture::import(store, (*host, &origin.session), file, |bytes| {
-                    meter.advance(bytes)
-                }) {
+                let advance = |bytes| meter.advance(bytes);
+                let imported = match capture::import(store, (*host, &origin.session), file, advance)
+                {
                     Err(error) if error.is::<rusqlite::Error>() => return Err(error),
-                    result => added += self.unless_failed(file, result).unwrap_or(0),
+                    imported => imported,
+                };
+                let (new, damage) = self.unless_failed(file, imported).unwrap_or_default();
+                added += new;
+                // An agent that is killed can leave a torn line, so this is no failure.
+                if let Some(first) = damage.first {
+                    let lines = count(damage.lines, "line");
+                    report(file, &format!("left out {lines} of broken JSON, first line {first}"));
                 }
             }
             store.tidy().map(|()| added)
@@ -174,24 +187,31 @@ impl Plan {
     /// One bad file does not stop the others.
     fn unless_failed<T>(&mut self, file: &Path, result: Result<T>) -> Option<T> {
         self.failed |= result.is_err();
-        let report = |error: &anyhow::Error| {
-            eprintln!("hookwright: {}", one_line(&format!("{}: {error:#}", file.display())))
-        };
-        result.inspect_err(report).ok()
+        result.inspect_err(|error| report(file, &format!("{error:#}"))).ok()
+    }
+
+    fn files_below(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+        let entries =
+            entries.filter_map(|entry| self.unless_failed(folder, entry.map_err(Into::into)));
+        let files =
+            entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+        files
+            .filter(|file| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("jsonl")))
+            .collect()
     }
 }
 
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-    let files =
-        entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-    files.filter(|file| file.extension().is_some_and(|it| it == "jsonl")).collect()
+fn report(file: &Path, problem: &str) {
+    eprintln!("hookwright: {}", one_line(&format!("{}: {problem}", file.display())));
 }
 
 /// A session in which nothing was said leaves a file that is empty or holds only bookkeeping.
 fn is_unused_session(file: &Path) -> bool {
-    let text = crate::files::read_text(file, 1 << 20).ok().flatten();
-    let is_bookkeeping = |line: &str| line.trim().is_empty() || line.starts_with("{\"type\":");
+    let text = files::read_text(file, UNUSED_SESSION_LIMIT).ok().flatten();
+    let has_type = |line: Value| line.get("type").is_some();
+    let is_bookkeeping =
+        |line: &str| line.trim().is_empty() || json::parse(line.as_bytes()).is_ok_and(has_type);
     text.is_some_and(|text| text.lines().all(is_bookkeeping))
 }
 

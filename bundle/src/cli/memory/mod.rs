@@ -1,6 +1,7 @@
 //! `hookwright memory`.
 
 mod export;
+mod facts;
 mod forget;
 mod import;
 mod model;
@@ -11,11 +12,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::handlers::memory::item::{Item, MOST_IMPORTANT, USUAL_IMPORTANCE};
+use crate::handlers::memory::background;
+use crate::handlers::memory::item::Item;
 use crate::handlers::memory::recall::record;
 use crate::handlers::memory::remote::{self, Tally, Target};
-use crate::handlers::memory::store::{Caller, Filter, Store};
-use crate::handlers::memory::{self, background, facts};
 use crate::project::Project;
 use crate::text;
 
@@ -30,7 +30,7 @@ enum Command {
     /// Find messages and facts, best first
     Search(search::Args),
     /// Save a fact that every session starts with
-    Remember(Remember),
+    Remember(facts::Remember),
     /// List the facts, in the order the model gets them
     Facts(Listing),
     /// List what was injected, and when
@@ -49,20 +49,6 @@ enum Command {
     /// Manage the optional model that orders results by meaning too
     #[command(subcommand)]
     Model(model::Command),
-}
-
-#[derive(clap::Args)]
-struct Remember {
-    /// For every project, and never shared
-    #[arg(long)]
-    global: bool,
-    /// From 1 to 10; the highest is shown first
-    #[arg(long, value_name = "N", default_value_t = USUAL_IMPORTANCE)]
-    #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_IMPORTANT)))]
-    importance: u8,
-    /// The fact
-    #[arg(required = true)]
-    text: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -88,8 +74,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     match &args.command {
         Command::Import(args) => return import::run(args, &project, out),
         Command::Search(args) => search::run(args, &project, out),
-        Command::Remember(args) => remember(args, &project, out),
-        Command::Facts(listing) => list_facts(listing, &project, out),
+        Command::Remember(args) => facts::remember(args, &project, out),
+        Command::Facts(listing) => facts::list(listing, &project, out),
         Command::Injections(listing) => list_injections(listing, &project, out),
         Command::Forget(args) => forget::run(args, &project, out),
         Command::Export => export::run(&project, out),
@@ -122,47 +108,12 @@ fn catch_up(project: &Project) {
     }
 }
 
-fn remember(args: &Remember, project: &Project, out: &mut dyn Write) -> Result<()> {
-    let folder = if args.global { memory::global_folder() } else { memory::folder(project) }?;
-    let fact = Store::with(&folder, Caller::Command, |store| {
-        let fact = facts::remember(store, &args.text.join(" "), args.importance)?;
-        store.tidy().map(|()| fact)
-    })?;
-    let scope = if args.global { "every project".into() } else { project.root.to_string_lossy() };
-    writeln!(out, "Remembered {} for {scope}.", fact.id.short())?;
-    share_soon(project)
-}
-
-fn list_facts(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result<()> {
-    let own =
-        Store::if_any(&memory::folder(project)?, Caller::Command, |it| it.items(Filter::Facts))?;
-    let facts = facts::in_order(own, Caller::Command)?.into_iter();
-    let facts: Vec<_> = facts.map(|(item, global)| Scoped { item, global }).collect();
-    if listing.json {
-        return super::print_json(&facts, out);
-    }
-    if facts.is_empty() {
-        eprintln!("There are no facts yet.");
-    }
-    for Scoped { item, global } in facts {
-        let (importance, scope) =
-            (item.importance.unwrap_or_default(), if global { "global" } else { "project" });
-        let author = item.author.map(|author| format!(" (shared by {author})")).unwrap_or_default();
-        writeln!(
-            out,
-            "{}  {importance:>2}  {scope:<7}  {}{author}",
-            item.id.short(),
-            text::one_line(&item.text)
-        )?;
-    }
-    Ok(())
-}
-
 fn list_injections(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result<()> {
     let mut injections = Vec::new();
     for session in project.sessions()?.children()? {
         injections.extend(record::since(&session, None)?);
     }
+    injections.retain(|injection| !injection.items.is_empty());
     injections.sort_by_key(|injection| injection.at);
     if listing.json {
         return super::print_json(&injections, out);

@@ -1,13 +1,19 @@
-//! What the journal says of a session, and of the events between its last two compactions.
+//! Where a session stands, and what happened between its last two compactions.
 
 use std::path::Path;
 
+use anyhow::Result;
+use hookwright_schemas::Host;
 use jiff::Timestamp;
 
-use crate::host::transcript::FailedCommand;
-use crate::journal::{Activity, Call, CallKind, Entry};
+use super::cues::{is_correction, is_external};
+use crate::effects::States;
+use crate::git;
+use crate::host::transcript::{self, FailedCommand, Record, Speaker};
+use crate::journal::{Activity, Call, CallKind, Entry, Reader, sign};
 use crate::project::Project;
 use crate::secrets::excerpt;
+use crate::state::Folder;
 use crate::text::{cut, one_line, words};
 
 const LIST_LENGTH: usize = 30;
@@ -16,21 +22,14 @@ const REQUEST_WIDTH: usize = 1000;
 /// A shorter prompt, such as "hi" or "go on", says nothing of the goal.
 const REQUEST_WORDS: usize = 3;
 
-/// Commands that reach beyond the machine, each by its first words.
-const EXTERNAL: &str = "curl, wget, ssh, scp, rsync, gh, glab, aws, gcloud, gsutil, az, kubectl, helm, terraform, \
-    tofu, pulumi, ansible, psql, mysql, mongosh, redis cli, vercel, netlify, fly, flyctl, heroku, wrangler, \
-    firebase, supabase, git push, git pull, git fetch, git clone, docker push, docker pull, npm publish, \
-    npm install, pnpm add, yarn add, pip install, uv add, cargo add, cargo publish, twine upload";
-const CORRECTION_OPENINGS: &str =
-    "no, nope, not, stop, wait, never, undo, revert, but, why did, why are";
-const CORRECTION_PHRASES: &str = "actually, instead, wrong, incorrect, don t, do not, dont, shouldn t, should not, \
-    i said, i meant, i asked, i told, not what, that s not, you forgot, you missed, you broke, rather than";
-
 #[derive(Default)]
 pub struct Chapter {
     first_request: Option<String>,
     latest_request: Option<String>,
     changed_files: Tally,
+    agent_has_worked: bool,
+    /// Of the session, if it was read from the transcript.
+    started_at: Option<Timestamp>,
     opened_at: Option<Timestamp>,
     digest: Digest,
 }
@@ -43,33 +42,86 @@ struct Digest {
 }
 
 impl Chapter {
-    pub fn last_closed(entries: impl Iterator<Item = Entry>, project: &Project) -> Self {
-        let mut chapter = Self::default();
-        let mut agent_has_worked = false;
-        for entry in entries {
+    pub fn from_journal(session: &Folder, project: &Project) -> Result<Self> {
+        let (mut chapter, mut opening) = (Self::default(), 0);
+        let mut injections = Reader::open(session, 0)?.containing(&[sign::INJECTION]);
+        while let Some(entry) = injections.next() {
             // Only a restore closes a chapter: a compaction may have been refused, or have failed.
             if entry.handlers.iter().any(|it| it.name == super::HANDLER.name && it.injected > 0) {
-                (chapter.digest, chapter.opened_at) = (Digest::default(), Some(entry.at));
-            }
-            match entry.activity {
-                Activity::Prompt { text, typed: true } if entry.verdict.is_none() => {
-                    chapter.add_prompt(&text, agent_has_worked);
-                }
-                Activity::Result { call, error, .. } => {
-                    agent_has_worked = true;
-                    chapter.add_result(&call, error.as_deref(), project);
-                }
-                Activity::Call { .. } | Activity::Stop { .. } => agent_has_worked = true,
-                _ => {}
+                (opening, chapter.opened_at) = (injections.line_start, Some(entry.at));
             }
         }
-        chapter
+        // Of earlier chapters only requests and changed files count, so little else is parsed.
+        let mut earlier =
+            Reader::open(session, 0)?.containing(&[sign::PROMPT, sign::RESULT_WITH_FILES]);
+        while let Some(entry) = earlier.next().filter(|_| earlier.line_start < opening) {
+            chapter.add(entry, project);
+        }
+        chapter.digest = Digest::default();
+        for entry in Reader::open(session, opening)?.containing(&[sign::PROMPT, sign::RESULT]) {
+            chapter.add(entry, project);
+        }
+        Ok(chapter)
     }
 
-    fn add_prompt(&mut self, prompt: &str, agent_has_worked: bool) {
-        if agent_has_worked && is_correction(prompt) {
+    /// A transcript's messages give the requests and corrections.
+    pub fn from_transcript(host: Host, transcript: &Path) -> Result<Self> {
+        let (mut chapter, mut compaction) = (Self::default(), None);
+        for record in transcript::both_ends(host, transcript)? {
+            match record {
+                Record::Compacted(at) => compaction = Some(at),
+                Record::Message(message) => {
+                    // The compaction that is being answered has no message after it yet.
+                    if let Some(at) = compaction.take() {
+                        (chapter.digest, chapter.opened_at) = (Digest::default(), at);
+                    }
+                    chapter.started_at = chapter.started_at.or(message.at);
+                    match message.speaker {
+                        Speaker::User => chapter.add_prompt(&excerpt(&message.text, REQUEST_WIDTH)),
+                        Speaker::Assistant => chapter.agent_has_worked = true,
+                    }
+                }
+                Record::Replayed | Record::Other => {}
+            }
+        }
+        Ok(chapter)
+    }
+
+    /// Without a journal, the changed files are the uncommitted ones written during the session.
+    pub fn add_uncommitted(&mut self, project: &Project) -> Result<()> {
+        let (Some(top), Some(start)) = (git::top(&project.root), self.started_at) else {
+            return Ok(());
+        };
+        let changes = git::changes(top, &[Path::new("")])?.into_iter();
+        let written = changes.filter(|(_, states)| !states.meets(States::IGNORED));
+        let time =
+            |path: &Path| Timestamp::try_from(path.symlink_metadata().ok()?.modified().ok()?).ok();
+        let written = written.filter_map(|(path, _)| Some((time(&path)?, path)));
+        let mut recent: Vec<_> = written.filter(|(at, _)| *at >= start).collect();
+        recent.sort();
+        for (_, path) in recent {
+            self.changed_files.add(&project.relative(&path).to_string_lossy());
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, entry: Entry, project: &Project) {
+        match entry.activity {
+            Activity::Prompt { text, typed: true } if entry.verdict.is_none() => {
+                self.add_prompt(&text)
+            }
+            Activity::Result { call, error, .. } => {
+                self.agent_has_worked = true;
+                self.add_result(&call, error.as_deref(), project);
+            }
+            _ => {}
+        }
+    }
+
+    fn add_prompt(&mut self, prompt: &str) {
+        if (self.agent_has_worked || self.first_request.is_some()) && is_correction(prompt) {
             self.digest.corrections.add(prompt);
-        } else if words(prompt).count() >= REQUEST_WORDS || !prompt.is_ascii() {
+        } else if words(prompt).nth(REQUEST_WORDS - 1).is_some() || !prompt.is_ascii() {
             let slot = if self.first_request.is_none() {
                 &mut self.first_request
             } else {
@@ -121,28 +173,6 @@ impl Chapter {
         ];
         lists.into_iter().filter_map(|(list, title)| list.section(title))
     }
-}
-
-/// Words between single spaces, so that a phrase can be found by `contains`.
-fn spaced(text: &str) -> String {
-    words(text).fold(" ".to_owned(), |spaced, word| spaced + &word + " ")
-}
-
-fn opens_with(openings: &str, text: &str) -> bool {
-    let text = spaced(text);
-    openings
-        .split(", ")
-        .any(|opening| text[1..].strip_prefix(opening).is_some_and(|rest| rest.starts_with(' ')))
-}
-
-fn is_correction(prompt: &str) -> bool {
-    let text = spaced(prompt);
-    opens_with(CORRECTION_OPENINGS, prompt)
-        || CORRECTION_PHRASES.split(", ").any(|phrase| text.contains(&format!(" {phrase} ")))
-}
-
-fn is_external(command: &str) -> bool {
-    command.split(['\n', ';', '&', '|', '(']).any(|part| opens_with(EXTERNAL, part))
 }
 
 /// Distinct lines, each with how often it came and its place in the order of arrival.

@@ -1,23 +1,24 @@
 //! Gives back, after a compaction, what its summary tends to lose.
 //!
 //! The journal already holds all of it and marks the chapter's end, so there is no second copy to
-//! fall behind or to outlive `memory forget`.
+//! fall behind or to outlive `memory forget`. With the journal off, the transcript and git stand in.
 
 mod chapter;
+mod cues;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnosis, Handler, Role, labels};
+use super::{Handler, Role, labels};
 use crate::config::Config;
 use crate::event::{Kind, Moment, StartSource};
 use crate::hook::Hook;
-use crate::journal::Reader;
+
 use crate::reply::Reply;
-use crate::{files, host, places, secrets, text};
+use crate::{files, host, journal, places, secrets, text};
 use chapter::Chapter;
 
 pub const HANDLER: Handler = Handler {
@@ -27,13 +28,7 @@ pub const HANDLER: Handler = Handler {
     moments: &[Moment::BeforeCompact, Moment::SessionStart, Moment::Prompt],
     enabled: |config: &Config| config.carry_over.enabled,
     run,
-    diagnose: Some(|_, config, _| {
-        let starved = config.carry_over.enabled && !config.journal.enabled;
-        let note = || {
-            Diagnosis::Note("the journal is off, so only pinned files survive compaction".into())
-        };
-        Ok(starved.then(note).into_iter().collect())
-    }),
+    diagnose: None,
 };
 
 const OWED: &str = "carry-over.json";
@@ -76,22 +71,14 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 
 fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let settings = &hook.config.carry_over;
-    let mut chapter = Chapter::last_closed(Reader::open(&hook.session()?, 0)?, &hook.project);
+    let mut chapter = closed_chapter(hook, reply)?;
     let mut sections = chapter.state();
     let goal =
         labels::current(hook)?.into_iter().find(|label| label.group.as_deref() == Some("goal"));
     sections.extend(goal.map(|goal| format!("Goal, as labelled: {}", goal.name)));
     for pinned in &settings.pin {
-        match files::read_text(&places::expand(pinned, &hook.project.root), PINNED_FILE_LIMIT)
-            .context("a pinned file")
-        {
-            Ok(content) => sections.extend(content.map(|content| {
-                format!(
-                    "Pinned file {}:\n{}",
-                    pinned.display(),
-                    secrets::excerpt(content.trim(), reply.room())
-                )
-            })),
+        match pinned_section(hook, pinned, reply.room()) {
+            Ok(section) => sections.extend(section),
             Err(error) => reply.failed(&error),
         }
     }
@@ -109,6 +96,25 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
         reply.add_context(&format!("{OPENING}{}", fitted(&sections, room)));
     }
     Ok(())
+}
+
+fn closed_chapter(hook: &Hook, reply: &mut Reply) -> Result<Chapter> {
+    let session = hook.session()?;
+    if hook.config.journal.enabled && session.path().join(journal::FILE).exists() {
+        return Chapter::from_journal(&session, &hook.project);
+    }
+    let read = |transcript: &PathBuf| Chapter::from_transcript(hook.event.host, transcript);
+    let chapter = hook.event.transcript.as_ref().map(read).transpose();
+    let mut chapter = chapter.inspect_err(|it| reply.failed(it)).ok().flatten().unwrap_or_default();
+    chapter.add_uncommitted(&hook.project).unwrap_or_else(|error| reply.failed(&error));
+    Ok(chapter)
+}
+
+fn pinned_section(hook: &Hook, pinned: &Path, room: usize) -> Result<Option<String>> {
+    let path = places::expand(pinned, &hook.project.root);
+    let content = files::read_page(&path, PINNED_FILE_LIMIT).context("a pinned file")?;
+    let content = content.map(|content| secrets::excerpt(content.trim(), room));
+    Ok(content.map(|content| format!("Pinned file {}:\n{content}", pinned.display())))
 }
 
 /// Short sections stay whole, and the long ones share what is left.

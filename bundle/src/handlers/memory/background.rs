@@ -1,10 +1,9 @@
 //! Hands slow work to a process that outlives the hook and ends when it is done.
 
-use std::fs::TryLockError;
 use std::process::Command;
 
 use anyhow::Result;
-use fs_err::{File, OpenOptions};
+use fs_err::File;
 
 use super::capture;
 use super::health::{Health, Task};
@@ -50,11 +49,6 @@ pub fn catch_up(project: &Project) -> Result<()> {
 /// Waits to be the one process at a task. `None` if another is waiting already: it will see all
 /// that this one would.
 fn next_turn(memory: &Folder, task: Task) -> Result<Option<File>> {
-    let waiting =
-        memory.open(&format!("{task}-next.lock"), OpenOptions::new().write(true).create(true))?;
-    match waiting.try_lock() {
-        Ok(()) => memory.lock(&task.lock_name()).map(Some),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
+    let Some(_waiting) = memory.try_lock(&format!("{task}-next.lock"))? else { return Ok(None) };
+    memory.lock(&task.lock_name()).map(Some)
 }

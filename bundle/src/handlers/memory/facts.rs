@@ -10,13 +10,13 @@ use super::recall::excerpt::quoted;
 use super::recall::record::{self, Injected, Occasion};
 use super::remote::{Asked, Target};
 use super::store::{Caller, Filter, Store};
+use crate::event::Moment;
 use crate::hook::Hook;
+use crate::places;
 use crate::reply::Reply;
 
 const TEXT_LIMIT: usize = 2000;
 const HEADING: &str = "Facts saved with `hookwright memory remember`, most important first:";
-/// Kept free for the line that says how many did not fit.
-const FOOTER_BYTES: usize = 80;
 const REMOTE_LIMIT: usize = 100;
 
 /// Stores a fact. One with the same text is kept, or replaced if its importance differs.
@@ -81,26 +81,45 @@ pub fn inject(
         }
     }
     let facts = in_order(of_project, Caller::Hook)?;
-
-    let room = reply.room().min(hook.config.memory.facts_budget).saturating_sub(FOOTER_BYTES);
-    let (mut context, mut shown) = (HEADING.to_owned(), Vec::new());
-    for (fact, _) in &facts {
-        let author = fact.author.as_ref().map(|author| format!("(shared by {author}) "));
-        let line = format!("\n- {}", quoted(&(author.unwrap_or_default() + &fact.text)));
-        if context.len() + line.len() <= room {
-            context.push_str(&line);
-            shown.push(fact.id.clone());
-        }
+    // With this on record, the prompts after a compaction do not ask again.
+    if facts.is_empty() && hook.event.moment() == Moment::Prompt {
+        record::append(hook, Occasion::Facts, Vec::new())?;
     }
-    if let left_out @ 1.. = facts.len() - shown.len() {
-        context.push_str(&format!(
-            "\n{left_out} more did not fit; `hookwright memory facts` lists all."
-        ));
-    }
+    let facts: Vec<_> = facts.into_iter().map(|(fact, _)| fact).collect();
+    let (context, shown) = listing(&facts, reply.room().min(hook.config.memory.facts_budget));
     if shown.is_empty() || !reply.add_context(&context) {
         return Ok(Vec::new());
     }
     let injected = shown.iter().map(|id| Injected { id: id.clone(), score: None });
     record::append(hook, Occasion::Facts, injected.collect())?;
     Ok(shown)
+}
+
+/// The facts that fit in `room` bytes, and their ids.
+fn listing(facts: &[Item], mut room: usize) -> (String, Vec<Id>) {
+    let line = |fact: &Item| {
+        let author = fact.author.as_ref().map(|author| format!("(shared by {author}) "));
+        format!("\n- {}", quoted(&(author.unwrap_or_default() + &fact.text)))
+    };
+    let footer = |left_out: usize| {
+        format!(
+            "\n{left_out} more did not fit; `{} memory facts` lists all.",
+            places::own_command()
+        )
+    };
+    let lines: Vec<String> = facts.iter().map(line).collect();
+    if HEADING.len() + lines.iter().map(String::len).sum::<usize>() > room {
+        room = room.saturating_sub(footer(facts.len()).len());
+    }
+    let (mut context, mut shown) = (HEADING.to_owned(), Vec::new());
+    for (fact, line) in facts.iter().zip(&lines) {
+        if context.len() + line.len() <= room {
+            context.push_str(line);
+            shown.push(fact.id.clone());
+        }
+    }
+    if let left_out @ 1.. = facts.len() - shown.len() {
+        context.push_str(&footer(left_out));
+    }
+    (context, shown)
 }

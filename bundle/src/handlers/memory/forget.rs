@@ -77,11 +77,19 @@ pub fn erase_copies(project: &Project, selection: &Selection) -> Result<()> {
             spool.clear(&snapshot, true)?;
         }
     }
-    let erased = journal::erase(project, |entry| match selection {
+    let chosen = |entry: &Entry| match selection {
         Selection::Items(items) => items.iter().any(|item| repeats(entry, item)),
         _ => covers(&entry.session, entry.at),
-    });
-    erased.map(drop)
+    };
+    let journals = match selection {
+        Selection::Session(name) => vec![project.session(name)?],
+        // A fact belongs to no session, so any may repeat it.
+        Selection::Items(items) if items.iter().all(|it| it.session.is_some()) => {
+            sessions.iter().map(|name| project.session(name)).collect::<Result<_>>()?
+        }
+        _ => project.sessions()?.children()?,
+    };
+    journals.iter().try_for_each(|session| journal::erase(session, chosen))
 }
 
 fn repeats(entry: &Entry, item: &Item) -> bool {

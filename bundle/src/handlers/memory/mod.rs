@@ -161,7 +161,7 @@ fn capture_in_time(hook: &Hook, store: &Store, memory: &Folder) -> Result<bool> 
     let others_done =
         others.len() <= SPOOLS_AT_START && others.iter().filter(|it| **it != own).all(fold);
     let own_done = capture::fold_within(store, &own, &mut allowance)?;
-    Ok(others_done && own_done && !store.needs_tidying()?)
+    Ok(others_done && own_done && store.tidy_briefly()?)
 }
 
 /// What is not done, for lack of time or because the store was busy, goes to the background.

@@ -51,8 +51,8 @@ struct Snapshot {
 }
 
 impl Transcripts for ClaudeCode {
-    fn transcript_folder(&self) -> Option<PathBuf> {
-        Some(transcript::agent_home("CLAUDE_CONFIG_DIR", ".claude")?.join("projects"))
+    fn transcript_folder(&self) -> &'static str {
+        "projects"
     }
 
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin> {
@@ -66,8 +66,8 @@ impl Transcripts for ClaudeCode {
         })
     }
 
-    fn records(&self, line: &[u8]) -> Vec<Record> {
-        json::parse(line).ok().and_then(record).into_iter().collect()
+    fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
+        Ok(record(json::parse(line)?).into_iter().collect())
     }
 
     fn added_directories(&self, transcript: &Path) -> Result<Vec<PathBuf>> {

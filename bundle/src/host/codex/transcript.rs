@@ -75,8 +75,8 @@ struct Execution {
 }
 
 impl Transcripts for Codex {
-    fn transcript_folder(&self) -> Option<PathBuf> {
-        Some(transcript::agent_home("CODEX_HOME", ".codex")?.join("sessions"))
+    fn transcript_folder(&self) -> &'static str {
+        "sessions"
     }
 
     fn origin(&self, _transcript: &Path, line: &[u8]) -> Option<Origin> {
@@ -88,8 +88,8 @@ impl Transcripts for Codex {
         })
     }
 
-    fn records(&self, line: &[u8]) -> Vec<Record> {
-        json::parse(line).ok().and_then(record).into_iter().collect()
+    fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
+        Ok(record(json::parse(line)?).into_iter().collect())
     }
 
     fn added_directories(&self, transcript: &Path) -> Result<Vec<PathBuf>> {

@@ -41,8 +41,8 @@ struct Context {
 }
 
 impl Transcripts for Copilot {
-    fn transcript_folder(&self) -> Option<PathBuf> {
-        Some(transcript::agent_home("COPILOT_HOME", ".copilot")?.join("session-state"))
+    fn transcript_folder(&self) -> &'static str {
+        "session-state"
     }
 
     fn origin(&self, _transcript: &Path, line: &[u8]) -> Option<Origin> {
@@ -54,8 +54,8 @@ impl Transcripts for Copilot {
         })
     }
 
-    fn records(&self, line: &[u8]) -> Vec<Record> {
-        json::parse(line).ok().and_then(record).into_iter().collect()
+    fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
+        Ok(record(json::parse(line)?).into_iter().collect())
     }
 
     /// The turn is all there once the start of the hook that is running now is.

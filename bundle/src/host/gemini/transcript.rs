@@ -1,12 +1,12 @@
 //! The transcripts that Gemini CLI writes. It appends a record again whenever that changes, and
 //! after compression it appends the history that it keeps under new ids.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 
 use super::Gemini;
-use crate::host::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
+use crate::host::transcript::{Content, Origin, Record, Speaker, Transcripts};
 use crate::{files, json};
 
 /// The reply that Gemini CLI puts after a summary.
@@ -30,8 +30,8 @@ struct Line {
 }
 
 impl Transcripts for Gemini {
-    fn transcript_folder(&self) -> Option<PathBuf> {
-        Some(transcript::agent_home("GEMINI_CLI_HOME", "")?.join(".gemini/tmp"))
+    fn transcript_folder(&self) -> &'static str {
+        "tmp"
     }
 
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin> {
@@ -47,13 +47,10 @@ impl Transcripts for Gemini {
         })
     }
 
-    fn records(&self, line: &[u8]) -> Vec<Record> {
-        let Ok(Line { speaker, id, timestamp, content, display_content, .. }) = json::parse(line)
-        else {
-            return Vec::new();
-        };
+    fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
+        let Line { speaker, id, timestamp, content, display_content, .. } = json::parse(line)?;
         let at = timestamp.as_deref();
-        match speaker.as_str() {
+        Ok(match speaker.as_str() {
             "user" => vec![Record::said(Speaker::User, &typed(&content, display_content), at, id)],
             // What the model has just said is always a string.
             "gemini" if !content.is_list => {
@@ -64,7 +61,7 @@ impl Transcripts for Gemini {
             }
             "gemini" => vec![Record::Replayed],
             _ => Vec::new(),
-        }
+        })
     }
 }
 

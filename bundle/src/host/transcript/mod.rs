@@ -8,10 +8,11 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_schemas::Host;
 use jiff::Timestamp;
 
 pub(super) use content::Content;
-pub use reader::{Cursor, Reader};
+pub use reader::{Cursor, Damage, Reader};
 
 /// How much of each end of a transcript is searched for one fact, so that its size does not matter.
 const WINDOW: u64 = 2 << 20;
@@ -60,14 +61,13 @@ pub struct FailedCommand {
 }
 
 pub trait Transcripts {
-    /// The folder below which the agent keeps its transcripts.
-    fn transcript_folder(&self) -> Option<PathBuf>;
+    /// Where in its own folder the agent keeps its transcripts.
+    fn transcript_folder(&self) -> &'static str;
 
     /// `None` unless this agent wrote the line, and it names the session.
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin>;
 
-    /// A line that is not understood has no records.
-    fn records(&self, line: &[u8]) -> Vec<Record>;
+    fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>>;
 
     /// The folders besides the project that the session was started with.
     fn added_directories(&self, _transcript: &Path) -> Result<Vec<PathBuf>> {
@@ -88,7 +88,8 @@ pub trait Transcripts {
     fn last_reply(&self, transcript: &Path) -> Result<Option<String>> {
         self.await_turn(transcript)?;
         let tail = reader::window(transcript, reader::End::Last)?;
-        let mut records = tail.rsplit(|byte| *byte == b'\n').flat_map(|line| self.records(line));
+        let lines = tail.rsplit(|byte| *byte == b'\n');
+        let mut records = lines.flat_map(|line| self.records(line).unwrap_or_default());
         let last = records.find_map(|record| match record {
             Record::Message(message) => Some(message),
             _ => None,
@@ -98,10 +99,10 @@ pub trait Transcripts {
 }
 
 /// The agent that wrote a file, and for which session; `None` if it is no transcript.
-pub fn identify(transcript: &Path) -> Result<Option<(hookwright_schemas::Host, Origin)>> {
+pub fn identify(transcript: &Path) -> Result<Option<(Host, Origin)>> {
     let mut lines = reader::Lines::open(transcript)?;
     while let Some(line) = lines.next()? {
-        let mut hosts = hookwright_schemas::Host::ALL.iter();
+        let mut hosts = Host::ALL.iter();
         let found =
             hosts.find_map(|host| Some((*host, super::agent(*host).origin(transcript, line)?)));
         if found.is_some() {
@@ -109,6 +110,21 @@ pub fn identify(transcript: &Path) -> Result<Option<(hookwright_schemas::Host, O
         }
     }
     Ok(None)
+}
+
+/// The records at the start of a transcript, and then those of its last few context windows.
+pub fn both_ends(host: Host, transcript: &Path) -> Result<Vec<Record>> {
+    let Some(mut reader) = Reader::open(host, transcript, &Cursor::default())? else {
+        return Ok(Vec::new());
+    };
+    let mut records = Vec::new();
+    for end in [WINDOW, u64::MAX] {
+        while let Some(record) = reader.next_before(end)? {
+            records.push(record);
+        }
+        reader.skip_to_last(4 * WINDOW)?;
+    }
+    Ok(records)
 }
 
 /// The last line that holds `needle` and that `parse` accepts, from either end of the file.
@@ -139,12 +155,6 @@ pub(super) fn recent<T>(
 fn lines_with<'a>(bytes: &'a [u8], needle: &'a str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
     let needle = memchr::memmem::Finder::new(needle);
     bytes.split(|byte| *byte == b'\n').filter(move |line| needle.find(line).is_some())
-}
-
-/// An agent's own folder: where its variable says, or else below the home folder.
-pub(super) fn agent_home(variable: &str, below_home: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    chosen.or_else(|| Some(crate::places::home()?.join(below_home)))
 }
 
 impl Record {

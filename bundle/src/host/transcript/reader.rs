@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use hookwright_schemas::Host;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -30,17 +30,27 @@ pub struct Reader {
     host: Host,
     lines: Lines,
     ready: VecDeque<Record>,
+    pub damage: Damage,
+}
+
+/// The lines that are not JSON, which a reader steps over.
+#[derive(Clone, Copy, Default)]
+pub struct Damage {
+    pub lines: usize,
+    /// Its number, counted from where the reading began.
+    pub first: Option<usize>,
 }
 
 impl Reader {
     /// `None` if there is no such file. One that was rewritten is read from its start.
     pub fn open(host: Host, transcript: &Path, from: &Cursor) -> Result<Option<Self>> {
-        let Some(mut file) = open(transcript)? else {
+        let Some((mut file, _)) = files::open_regular(transcript)? else {
             return Ok(None);
         };
         let unchanged = seal(&file, from.offset).is_ok_and(|seal| seal == from.seal);
         let offset = file.seek(SeekFrom::Start(if unchanged { from.offset } else { 0 }))?;
-        Ok(Some(Self { host, lines: Lines::new(file, offset), ready: VecDeque::new() }))
+        let lines = Lines::new(file, offset);
+        Ok(Some(Self { host, lines, ready: VecDeque::new(), damage: Damage::default() }))
     }
 
     pub fn offset(&self) -> u64 {
@@ -57,7 +67,13 @@ impl Reader {
     pub fn next_before(&mut self, end: u64) -> Result<Option<Record>> {
         while self.needs_another_line() && self.offset() < end {
             let Some(line) = self.lines.next()? else { break };
-            for record in crate::host::agent(self.host).records(line) {
+            let records = crate::host::agent(self.host).records(line);
+            // JSON of another shape is a kind of line that holds no message.
+            if records.as_ref().is_err_and(|it| !it.is_data()) && !line.trim_ascii().is_empty() {
+                self.damage.lines += 1;
+                self.damage.first.get_or_insert(self.lines.count);
+            }
+            for record in records.unwrap_or_default() {
                 if record == Record::Replayed {
                     self.ready.pop_back_if(|earlier| is_prompt(earlier));
                 }
@@ -65,6 +81,14 @@ impl Reader {
             }
         }
         Ok(self.ready.pop_front())
+    }
+
+    /// Goes on with the file's last `bytes`, unless it is there already.
+    pub(super) fn skip_to_last(&mut self, bytes: u64) -> Result<()> {
+        let Lines { file, offset, .. } = &mut self.lines;
+        let start = file.get_ref().metadata()?.len().saturating_sub(bytes);
+        *offset = file.seek(SeekFrom::Start(start.max(*offset)))?;
+        Ok(())
     }
 
     /// Only the record after a prompt shows whether it was a replayed one.
@@ -81,16 +105,18 @@ pub(super) struct Lines {
     file: BufReader<File>,
     line: Vec<u8>,
     offset: u64,
+    count: usize,
 }
 
 impl Lines {
     pub fn open(transcript: &Path) -> Result<Self> {
         let missing = || format!("there is no {}", transcript.display());
-        Ok(Self::new(open(transcript)?.with_context(missing)?, 0))
+        let (file, _) = files::open_regular(transcript)?.with_context(missing)?;
+        Ok(Self::new(file, 0))
     }
 
     fn new(file: File, offset: u64) -> Self {
-        Self { file: BufReader::with_capacity(1 << 16, file), line: Vec::new(), offset }
+        Self { file: BufReader::with_capacity(1 << 16, file), line: Vec::new(), offset, count: 0 }
     }
 
     /// A last line without its newline counts only if it is whole JSON.
@@ -107,6 +133,7 @@ impl Lines {
             }
         }
         self.offset += length as u64;
+        self.count += 1;
         Ok(Some(&self.line[start..]))
     }
 }
@@ -119,26 +146,14 @@ pub(super) enum End {
 
 /// The bytes at one end of a file; none if it is missing.
 pub(super) fn window(transcript: &Path, end: End) -> Result<Vec<u8>> {
-    let Some(file) = open(transcript)? else {
+    let Some((file, size)) = files::open_regular(transcript)? else {
         return Ok(Vec::new());
     };
-    let size = file.metadata()?.len();
+
     let length = size.min(WINDOW);
     let mut bytes = vec![0; length as usize];
     file.read_exact_at(&mut bytes, if let End::Last = end { size - length } else { 0 })?;
     Ok(bytes)
-}
-
-fn open(transcript: &Path) -> Result<Option<File>> {
-    let open = || {
-        // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(transcript);
-        let file = files::if_present(file)?;
-        let kind = file.as_ref().map(File::metadata).transpose()?;
-        ensure!(kind.is_none_or(|kind| kind.is_file()), "not a regular file");
-        Ok(file)
-    };
-    open().with_context(|| format!("cannot read {}", transcript.display()))
 }
 
 fn seal(file: &File, offset: u64) -> std::io::Result<String> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Touched, fingerprint, modified};
-use crate::journal::{Activity, Call, CallKind, Entry, Reader};
+use crate::journal::{Activity, Call, CallKind, Entry, Reader, sign};
 use crate::state::Folder;
 
 /// File times come from a clock that lags by up to one tick.
@@ -46,8 +46,8 @@ struct History {
 impl Authorship {
     pub fn read(session: &Folder) -> Result<Self> {
         let (mut authorship, mut pending) = (Self::default(), HashMap::new());
-        for Entry { at, activity, verdict, .. } in Reader::open(session, 0)?.containing("\"tool\":")
-        {
+        let entries = Reader::open(session, 0)?.containing(&[sign::CALL_OR_RESULT]);
+        for Entry { at, activity, verdict, .. } in entries {
             let key = |call: &Call| call.id.clone().unwrap_or_else(|| call.detail.clone());
             match activity {
                 Activity::Call { call } => drop(pending.insert(key(&call), (at, verdict, call))),
@@ -59,9 +59,9 @@ impl Authorship {
                     // While a question waits for its answer, the person may be editing.
                     if call.kind == CallKind::Shell && verdict.is_none() {
                         let formats = FORMATTERS.iter().any(|word| call.detail.contains(word));
-                        authorship
-                            .commands
-                            .push((start - CLOCK_TICK / 2..at - CLOCK_TICK, formats));
+                        let span =
+                            start.saturating_sub(CLOCK_TICK / 2)?..at.saturating_sub(CLOCK_TICK)?;
+                        authorship.commands.push((span, formats));
                     }
                 }
                 _ => {}

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use authorship::{Authorship, Origin};
 
-use super::{Activity, FILE, Reader};
+use super::{Activity, FILE, Reader, sign};
 use crate::effects::{Effects, WriteMode};
 use crate::event::{Kind, ToolCall};
 use crate::files::resolve_parent;
@@ -96,8 +96,8 @@ fn script_mark(path: &Path) -> String {
 
 fn recorded_before(session: &Folder, call: &ToolCall) -> Option<Vec<Touched>> {
     let length = session.path().join(FILE).metadata().ok()?.len();
-    let needle = call.id.as_deref().unwrap_or("\"event\":\"call\"");
-    let entries = Reader::open(session, length.saturating_sub(TAIL)).ok()?.containing(needle);
+    let needle = call.id.as_deref().unwrap_or(sign::CALL);
+    let entries = Reader::open(session, length.saturating_sub(TAIL)).ok()?.containing(&[needle]);
     let calls = entries.filter_map(|entry| match entry.activity {
         Activity::Call { call: recorded } if recorded.id == call.id => Some(recorded.files),
         _ => None,

@@ -14,7 +14,7 @@ pub use session::{Context, Progress};
 use self::session::Session;
 use self::spool::{Entry, Spool, Step};
 use super::store::Store;
-use crate::host::transcript::{Cursor, Reader};
+use crate::host::transcript::{Cursor, Damage, Reader};
 use crate::state::Folder;
 
 /// Bytes of transcript in one transaction, and so the most that a hook reads.
@@ -147,7 +147,7 @@ pub fn import(
     (host, session): (Host, &str),
     transcript: &Path,
     mut advanced: impl FnMut(u64),
-) -> Result<usize> {
+) -> Result<(usize, Damage)> {
     let reader = Reader::open(host, transcript, &Cursor::default())?;
     let mut reader = reader.with_context(|| format!("there is no {}", transcript.display()))?;
     let mut added = 0;
@@ -164,7 +164,7 @@ pub fn import(
         store.keep_up()?;
         advanced(reader.offset() - start);
         if reader.offset() < start + PORTION {
-            return Ok(added);
+            return Ok((added, reader.damage));
         }
     }
 }

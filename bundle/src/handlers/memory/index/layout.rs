@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use rusqlite::params;
 
@@ -14,6 +14,9 @@ use crate::handlers::memory::store::{Place, Store, damaged};
 pub const REACH: usize = 2;
 /// Spare slots at the end, so that a block of slots can be scored without minding the edge.
 const MARGIN: usize = 16;
+
+/// Far above any real store, so a number past it is damage, and nothing is allocated for it.
+const MOST_SLOTS: u32 = 1 << 26;
 
 /// The rows of the `layout` table.
 const LENGTHS: u8 = 0;
@@ -60,13 +63,14 @@ impl Layout {
         let stored: Vec<u8> = store.value(sql, [LENGTHS])?.unwrap_or_default();
         let mut lengths: Vec<u32> =
             stored.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-        let merged = slots_of(&lengths);
+        let merged = slots_of(&lengths)?;
         for Fresh { place, .. } in fresh {
+            ensure!(place.session().max(place.position()) < MOST_SLOTS, damaged());
             let session = place.session() as usize;
             lengths.resize(lengths.len().max(session + 1), 0);
             lengths[session] = lengths[session].max(place.position() + 1);
         }
-        let sessions = slots_of(&lengths);
+        let sessions = slots_of(&lengths)?;
         let slots = sessions.last().map_or(0, |last| last.end as usize) + MARGIN;
 
         let spread = |part: u8, width: usize| -> Result<Vec<u8>> {
@@ -102,6 +106,14 @@ impl Layout {
         parts.into_iter().try_for_each(|(part, data)| store.run(sql, params![part, data]))
     }
 
+    /// Turns the other slots into gaps.
+    pub(super) fn retain(&mut self, kept: &[bool]) {
+        let slots = self.shapes.iter_mut().zip(self.days.as_chunks_mut().0);
+        for ((shape, day), _) in slots.zip(kept).filter(|(_, kept)| !**kept) {
+            (*shape, *day) = (0, [0; 2]);
+        }
+    }
+
     #[inline]
     pub fn slot(&self, place: Place) -> Option<usize> {
         let slots = self.sessions.get(place.session() as usize)?;
@@ -119,12 +131,14 @@ pub fn day_of(time: Timestamp) -> u16 {
     (time.as_second() / (24 * 60 * 60)).clamp(0, u16::MAX.into()) as u16
 }
 
-fn slots_of(lengths: &[u32]) -> Vec<Range<u32>> {
+fn slots_of(lengths: &[u32]) -> Result<Vec<Range<u32>>> {
     let mut end = REACH as u32;
     let slots = lengths.iter().map(|&length| {
         let start = if length == 0 { end } else { end + REACH as u32 };
-        end = start + length;
+        end = start.saturating_add(length).min(MOST_SLOTS);
         start..end
     });
-    slots.collect()
+    let slots = slots.collect();
+    ensure!(end < MOST_SLOTS, damaged());
+    Ok(slots)
 }

@@ -16,7 +16,7 @@ pub use postings::Posting;
 pub use words::{Term, Vocabulary};
 
 use super::item::Item;
-use super::store::{Place, Store};
+use super::store::{Place, Store, damaged};
 
 /// A term's count in a message is kept in this many bits. BM25 has levelled off by then.
 const COUNT_BITS: u32 = 3;
@@ -80,5 +80,19 @@ impl Store {
         }
         Layout::load(self, &messages, true)?.save(self)?;
         self.run("DELETE FROM fresh", [])
+    }
+
+    /// Takes out all that the index holds of removed messages.
+    pub(super) fn prune_index(&self) -> Result<()> {
+        self.merge()?;
+        let mut layout = Layout::load(self, &[], true)?;
+        let mut kept = vec![false; layout.shapes.len()];
+        self.each_row("SELECT place FROM items", [], |row| {
+            kept[layout.slot(Place(row.get(0)?)).ok_or_else(damaged)?] = true;
+            Ok(())
+        })?;
+        self.retain_postings(|place| layout.slot(place).is_some_and(|slot| kept[slot]))?;
+        layout.retain(&kept);
+        layout.save(self)
     }
 }

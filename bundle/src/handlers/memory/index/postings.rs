@@ -36,6 +36,31 @@ impl Store {
         })
     }
 
+    /// Writes only those terms anew that lose a posting.
+    pub(super) fn retain_postings(&self, is_kept: impl Fn(Place) -> bool) -> Result<()> {
+        let mut losing = Vec::new();
+        self.each_row("SELECT key, data FROM postings ORDER BY key", [], |row| {
+            let mut keeps = |posting: Posting| is_kept(posting.place).then_some(());
+            if decode(row.get_ref(1)?.as_blob()?, &mut keeps).is_none() {
+                losing.push(Term(row.get::<_, i64>(0)? >> BLOCK_BITS));
+            }
+            Ok(())
+        })?;
+        losing.dedup();
+        for term in losing {
+            let mut kept = Vec::new();
+            self.each_posting(term, |posting| {
+                kept.extend(is_kept(posting.place).then_some(posting));
+                Some(())
+            })?;
+            self.run("DELETE FROM postings WHERE key BETWEEN ? AND ?", keys(term))?;
+            if !kept.is_empty() {
+                self.append_postings(term, kept.into_iter())?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn append_postings(
         &self,
         term: Term,

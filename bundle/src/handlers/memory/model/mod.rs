@@ -127,7 +127,7 @@ impl<'a> Sum<'a> {
             self.word.iter_mut().zip(row).for_each(|(sum, part)| *sum += i32::from(*part as i8));
             start = end;
         }
-        let square: i64 = self.word.iter().map(|part| i64::from(part * part)).sum();
+        let square: i64 = self.word.iter().map(|part| i64::from(*part).pow(2)).sum();
         let scale = weight / (square.max(1) as f32).sqrt();
         self.total.iter_mut().zip(&self.word).for_each(|(sum, part)| *sum += scale * *part as f32);
     }

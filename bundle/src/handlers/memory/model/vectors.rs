@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Model, Vector, dot};
 use crate::handlers::memory::index::REACH;
 use crate::handlers::memory::recall::NEIGHBOURS;
-use crate::handlers::memory::store::{Filter, Place, Store};
+use crate::handlers::memory::store::{Filter, Place, Store, damaged};
 
 const EMBEDDED: &str = "embedded";
 
@@ -58,8 +58,8 @@ impl Store {
             |row| {
                 one.clear();
                 one.extend(row.get_ref(1)?.as_blob()?.iter().map(|part| part.cast_signed()));
-                let weight = NEIGHBOURS[(row.get::<_, i64>(0)? - first) as usize]
-                    / dot(&one, &one).sqrt().max(1.0);
+                let weight = NEIGHBOURS.get((row.get::<_, i64>(0)? - first) as usize);
+                let weight = weight.ok_or_else(damaged)? / dot(&one, &one).sqrt().max(1.0);
                 mixed
                     .iter_mut()
                     .zip(&one)

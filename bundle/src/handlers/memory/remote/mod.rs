@@ -1,6 +1,7 @@
 //! Shares a project's memory with other machines. The local store stays the one that hooks use.
 
 mod https;
+mod pending;
 mod postgres;
 mod settings;
 mod sync;
@@ -8,14 +9,14 @@ pub mod tls;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 pub use settings::Settings;
 pub use sync::Tally;
 
+use self::pending::Pending;
 use self::settings::Url;
 use super::health::{Health, Task};
 use super::item::{Item, Kind};
@@ -61,17 +62,17 @@ impl Target {
             return None;
         }
         let deadline = self.settings.recall_deadline.0.min(LONGEST_DEADLINE);
-        let (sender, answer) = mpsc::channel();
+
         let (target, query) = (self.clone(), prompt.map(|it| secrets::excerpt(it, QUERY_LIMIT)));
-        std::thread::spawn(move || {
+        let answer = Pending::start(deadline, move || {
             let client = https::Client::new(&target, deadline);
             let items = client.and_then(|client| client.recall(query, limit)).map(|items| {
                 let wanted = items.into_iter().filter(|item| target.carries(item.kind));
                 wanted.take(limit).map(foreign).collect()
             });
-            sender.send(target.without_secret(items))
+            target.without_secret(items)
         });
-        Some(Asked { answer, deadline, started: Instant::now(), memory: self.memory.clone() })
+        Some(Asked { answer, memory: self.memory.clone() })
     }
 
     fn carries(&self, kind: Kind) -> bool {
@@ -105,19 +106,14 @@ impl fmt::Display for Target {
 
 /// A question on its way, while the hook searches the local store.
 pub struct Asked {
-    answer: mpsc::Receiver<Result<Vec<Item>>>,
-    deadline: Duration,
-    started: Instant,
+    answer: Pending<Vec<Item>>,
     memory: Folder,
 }
 
 impl Asked {
     /// Nothing if the remote fails or is late, which is recorded.
     pub fn answer(self) -> Vec<Item> {
-        let answer = self.answer.recv_timeout(self.deadline.saturating_sub(self.started.elapsed()));
-        let late = || format!("no answer within {} ms", self.deadline.as_millis());
-        let answer = answer.ok().with_context(late).flatten();
-        Health::record(&self.memory, Task::Recall, answer).unwrap_or_default()
+        Health::record(&self.memory, Task::Recall, self.answer.wait()).unwrap_or_default()
     }
 }
 

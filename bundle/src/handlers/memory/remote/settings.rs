@@ -27,9 +27,9 @@ pub struct Settings {
     /// The name that others see beside what you share. By default, git's `user.name`.
     pub author: Option<String>,
     /// The environment variable that holds the password or bearer token.
-    pub secret_env: String,
+    secret_env: String,
     /// A file that holds it instead, and that only you can read.
-    pub secret_file: Option<PathBuf>,
+    secret_file: Option<PathBuf>,
     /// A PEM file of certificate authorities to trust besides the system's.
     pub ca_file: Option<PathBuf>,
     /// Whether an `https` remote is asked at each prompt, which sends it the scrubbed prompt.

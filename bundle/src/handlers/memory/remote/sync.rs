@@ -4,12 +4,13 @@
 //! so a sync may break off anywhere.
 
 use std::ops::ControlFlow;
-use std::sync::mpsc::{self, RecvTimeoutError};
+
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::pending::Pending;
 use super::{Target, foreign, https, postgres};
 use crate::handlers::memory::forget::{self, Selection};
 use crate::handlers::memory::health::{Health, Task};
@@ -205,22 +206,12 @@ fn apply(store: &Store, project: &Project, changes: Changes) -> Result<usize> {
         forget::erase_copies(project, &Selection::Items(gone))?;
     }
     for item in changes.items {
-        if store.known(&item.id)?.is_none() {
-            store.add(&foreign(item))?;
-            news += 1;
-        }
+        news += usize::from(store.add_if_new(&foreign(item))?);
     }
     Ok(news)
 }
 
-/// The PostgreSQL client would wait for ever on a server that has gone silent. The thread that is
-/// left behind then ends with the process.
+/// The PostgreSQL client would wait for ever on a server that has gone silent.
 fn patiently<T: Send + 'static>(step: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let (sender, result) = mpsc::channel();
-    std::thread::spawn(move || sender.send(step()));
-    match result.recv_timeout(PATIENCE) {
-        Ok(result) => result,
-        Err(RecvTimeoutError::Timeout) => bail!("no answer within {} s", PATIENCE.as_secs()),
-        Err(RecvTimeoutError::Disconnected) => bail!("a bug in Hookwright ended the sync"),
-    }
+    Pending::start(PATIENCE, step).wait()
 }

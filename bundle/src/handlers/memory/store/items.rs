@@ -80,6 +80,11 @@ impl Store {
         Ok(place)
     }
 
+    /// Says whether it was stored.
+    pub fn add_if_new(&self, item: &Item) -> Result<bool> {
+        Ok(self.known(&item.id)?.is_none() && self.add(item).map(|_| true)?)
+    }
+
     /// Keeps an id out of the store for good.
     pub fn bar(&self, id: &Id) -> Result<()> {
         self.run("INSERT OR IGNORE INTO barred VALUES (?)", [id.as_str()])

@@ -36,7 +36,7 @@ pub enum Caller {
 }
 
 pub struct Store {
-    pub(super) db: Connection,
+    db: Connection,
     pub(super) vocabulary: Vocabulary,
     file: PathBuf,
     caller: Caller,
@@ -58,12 +58,7 @@ impl Store {
         in_use.lock_shared()?;
         let inode = fs_err::metadata(&path)?.ino();
         match Self::open(folder, caller).and_then(|store| work(&store)) {
-            Err(error)
-                if matches!(
-                    code(&error),
-                    Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
-                ) =>
-            {
+            Err(error) if is_corrupt(&error) => {
                 in_use.lock()?;
                 Err(set_aside(&path, inode)?)
             }
@@ -145,7 +140,7 @@ impl Store {
     }
 
     /// Empties the log if it has grown. A hook waits for nobody: the next one will do it.
-    pub fn trim_log(&self) -> Result<()> {
+    fn trim_log(&self) -> Result<()> {
         if beside(&self.file, "-wal").metadata().is_ok_and(|log| log.len() > LOG_LIMIT) {
             self.db.busy_timeout(if self.caller == Caller::Hook {
                 Duration::ZERO
@@ -221,6 +216,10 @@ impl Caller {
 
 pub fn is_busy(error: &anyhow::Error) -> bool {
     code(error) == Some(ErrorCode::DatabaseBusy)
+}
+
+fn is_corrupt(error: &anyhow::Error) -> bool {
+    matches!(code(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
 /// For damage inside a value, which SQLite cannot see.

@@ -1,10 +1,8 @@
 //! The work on a store that is too slow for a hook.
 
-use std::ops::ControlFlow;
-
 use anyhow::{Result, ensure};
 
-use super::{Filter, Store};
+use super::Store;
 use crate::handlers::memory::model::Model;
 
 /// Set from a removal until the index and the files hold nothing of what was removed.
@@ -16,12 +14,12 @@ const VECTORS_IN_A_HOOK: usize = 32;
 const VECTORS_IN_BULK: usize = 4096;
 
 impl Store {
-    /// Does a hook's share of the upkeep, and says whether the rest is due.
-    pub fn needs_tidying(&self) -> Result<bool> {
+    /// Does a hook's share of the upkeep, and says whether that was all.
+    pub fn tidy_briefly(&self) -> Result<bool> {
         let embedded = Model::installed()?.map(|model| self.embed_new(&model, VECTORS_IN_A_HOOK));
-        let unembedded = embedded.transpose()? == Some(false);
+        let embedded = embedded.transpose()?.unwrap_or(true);
         self.trim_log()?;
-        Ok(unembedded || self.fresh_bytes()? > FRESH_AT_REST)
+        Ok(embedded && self.fresh_bytes()? <= FRESH_AT_REST)
     }
 
     /// To be called between the transactions of a long import.
@@ -44,21 +42,11 @@ impl Store {
         if self.fresh_bytes()? > bytes { self.write(|| self.merge()) } else { Ok(()) }
     }
 
-    /// Builds the index anew, and then the file, so that no free page keeps what was removed.
+    /// Prunes the index and builds the file anew, so that no free page keeps what was removed.
     fn clear_traces(&self) -> Result<()> {
         let removals = "SELECT count(*) FROM barred";
-        let covered: Option<i64> = self.write(|| {
-            self.db.execute_batch("DELETE FROM postings; DELETE FROM fresh; DELETE FROM layout")?;
-            self.visit(Filter::After(0), |stored| {
-                self.index(stored.place, &stored.item)?;
-                if stored.number % 1024 == 0 && self.fresh_bytes()? > FRESH_IN_BULK {
-                    self.merge()?;
-                }
-                Ok(ControlFlow::Continue(()))
-            })?;
-            self.merge()?;
-            self.value(removals, [])
-        })?;
+        let covered: Option<i64> =
+            self.write(|| self.prune_index().and_then(|()| self.value(removals, [])))?;
         self.db.execute_batch("VACUUM")?;
         // Unlike a reader, another checkpoint is not waited for.
         let mut attempts = 0..50;
