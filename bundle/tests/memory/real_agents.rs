@@ -110,3 +110,21 @@ fn gemini_compresses_without_an_event_and_still_gets_its_turns_back() -> Result<
     assert_eq!(messages(&lab)?, ["Decide.", DECISION, "Fill up.", "Full.", QUESTION, "So."]);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs the real agents"]
+fn with_the_journal_off_carry_over_reads_the_transcript() -> Result<()> {
+    let (goal, correction) = ("Move the billing code", "No, keep the retry limit");
+    for host in [Host::ClaudeCode, Host::Codex] {
+        let (lab, agent) = (lab_with(&[host])?, Agent::find(host)?);
+        let mut session = lab.session(&agent).env("HOOKWRIGHT_OFF", "memory,journal").start()?;
+        session.prompt(goal, [Step::say("Moved.")])?;
+        session.prompt(correction, [Step::say("Kept.")])?;
+        session.compact()?;
+        let turn = session.prompt("Go on.", [Step::say("Going.")])?;
+        assert!(turn.model_saw(&format!("Goal, as first asked: {goal}")), "{host}");
+        assert!(turn.model_saw(&format!("- {correction}")), "{host}");
+        session.finish()?;
+    }
+    Ok(())
+}
