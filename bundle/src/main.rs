@@ -3,6 +3,7 @@
 mod cli;
 mod config;
 mod deadline;
+mod diff;
 mod effects;
 mod event;
 mod files;

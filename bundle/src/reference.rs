@@ -29,7 +29,7 @@ fn assert_generated(file: &str, expected: String) {
         crate::files::replace(&path, &expected).unwrap();
     }
     let found = std::fs::read_to_string(&path).unwrap_or_default();
-    let diff = similar::TextDiff::from_lines(&found, &expected).unified_diff().to_string();
+    let diff = crate::diff::unified(("found", &found), ("expected", &expected), 3);
     assert!(diff.is_empty(), "{file} is out of date; run `BLESS=1 cargo test`:\n{diff}");
 }
 

@@ -7,7 +7,6 @@ use anyhow::{Result, bail};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hookwright_schemas::Host;
-use similar::TextDiff;
 
 use crate::config::{Config, Loaded};
 use crate::hook::Scope;
@@ -227,8 +226,7 @@ fn describe(plan: &Plan, Edit { file, before, after }: &Edit) -> Result<String> 
     let name = file.display().to_string();
     if *file != plan.target.file {
         let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
-        let lines = TextDiff::from_lines(before, after);
-        return Ok(lines.unified_diff().context_radius(0).header(&name, &name).to_string());
+        return Ok(crate::diff::unified((&name, before), (&name, after), 0));
     }
     Ok(if plan.installs() {
         format!("Add these hooks to {name}:\n{}", plan.target.manifest().text()?)

@@ -156,12 +156,8 @@ fn diff(store: &Store, entry: &Entry, project: &Project, out: &mut dyn Write) ->
             writeln!(out, "{name}: {}, mode {mode:o}", count(saved.len(), "byte"))?
         }
         (Ok(present), Ok(saved)) if !saved.contains('\0') => {
-            let diff = similar::TextDiff::from_lines(present, saved);
-            write!(
-                out,
-                "{}",
-                diff.unified_diff().header(&format!("{name} (now)"), &format!("{name} (saved)"))
-            )?;
+            let (now, then) = (format!("{name} (now)"), format!("{name} (saved)"));
+            write!(out, "{}", crate::diff::unified((&now, present), (&then, saved), 3))?;
         }
         _ => writeln!(
             out,

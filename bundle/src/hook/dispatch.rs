@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 
 use super::early_end::{self, Cause};
 use super::{Args, Hook, delivery, unchecked};
-use crate::config::Problem;
+use crate::config::Config;
 use crate::deadline::LastWords;
 use crate::event::{Kind, Moment, StartSource};
 use crate::handlers::{self, Handler, Role, journal, memory};
@@ -20,17 +20,12 @@ pub fn run(
     hook: &Hook,
     args: &Args,
     handlers: &[Handler],
-    problems: &[Problem],
+    mut warnings: Vec<String>,
     policy_unreadable: bool,
 ) -> Reply {
     let mut reply = Reply::new(hook.event.accepts, hook.config.context_budget.0);
-    let mut warnings: Vec<String> = problems.iter().map(Problem::to_string).collect();
-    let switched_off = switched_off(hook, &mut warnings);
-    let runs = |handler: &&Handler| {
-        handler.moments.contains(&hook.event.moment())
-            && (handler.enabled)(&hook.config)
-            && !switched_off.contains(&handler.name)
-    };
+    let runs =
+        |handler: &&Handler| handler.moments.contains(&hook.event.moment()) && hook.is_on(handler);
     let journaled = runs(&&journal::HANDLER);
 
     let is_copy = prepare(hook, args).unwrap_or_else(|error| {
@@ -54,7 +49,7 @@ pub fn run(
         }
     }
 
-    if switched_off.contains(&memory::HANDLER.name) && !is_copy {
+    if hook.switched_off.contains(&memory::HANDLER.name) && !is_copy {
         let noted = memory::off_the_record(hook);
         warnings.extend(
             noted.err().map(|error| format!("a resumed session may store this launch: {error:#}")),
@@ -80,13 +75,13 @@ fn prepare(hook: &Hook, args: &Args) -> Result<bool> {
 }
 
 /// A repository can set a hook's variables, so this one cannot switch off a guard.
-fn switched_off(hook: &Hook, warnings: &mut Vec<String>) -> Vec<&'static str> {
+pub fn switched_off(config: &Config, warnings: &mut Vec<String>) -> Vec<&'static str> {
     let names =
         std::env::var("HOOKWRIGHT_OFF").unwrap_or_default().to_lowercase().replace('_', "-");
     let mut off = Vec::new();
     for name in names.split([',', ' ']).filter(|name| !name.is_empty()) {
         match handlers::ALL.iter().find(|handler| handler.name == name) {
-            Some(handler) if handler.role != Role::Guard && !hook.config.policy.locks(name) => {
+            Some(handler) if handler.role != Role::Guard && !config.policy.locks(name) => {
                 off.push(handler.name)
             }
             Some(_) => warnings.push(format!("HOOKWRIGHT_OFF cannot switch off `{name}`")),

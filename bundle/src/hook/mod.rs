@@ -40,6 +40,8 @@ pub struct Hook {
     pub scope: Option<Scope>,
     /// What undo has saved of this call.
     pub saved: OnceCell<crate::handlers::undo::Saved>,
+    /// The handlers that `HOOKWRIGHT_OFF` names, where it may.
+    switched_off: Vec<&'static str>,
     effects: OnceCell<Effects>,
 }
 
@@ -52,8 +54,14 @@ impl Hook {
             workflow: workflow::Cache::default(),
             scope: None,
             saved: OnceCell::new(),
+            switched_off: Vec::new(),
             effects: OnceCell::new(),
         }
+    }
+
+    /// Whether a handler runs in this launch.
+    pub fn is_on(&self, handler: &Handler) -> bool {
+        (handler.enabled)(&self.config) && !self.switched_off.contains(&handler.name)
     }
 
     /// This agent session's state.
@@ -99,8 +107,10 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
     let project = Project::containing(&event.workspace);
     let Loaded { config, problems, policy_unreadable, .. } =
         Loaded::read(&project, &event.workspace);
-    let hook = Hook { scope: args.scope, ..Hook::new(event, project, config) };
-    let reply = dispatch::run(&hook, args, handlers, &problems, policy_unreadable);
+    let mut warnings = problems.iter().map(ToString::to_string).collect();
+    let switched_off = dispatch::switched_off(&config, &mut warnings);
+    let hook = Hook { scope: args.scope, switched_off, ..Hook::new(event, project, config) };
+    let reply = dispatch::run(&hook, args, handlers, warnings, policy_unreadable);
     Ok(host::encode(to.host, &to.event, &reply))
 }
 
