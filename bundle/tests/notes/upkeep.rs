@@ -143,11 +143,13 @@ fn an_index_keeps_what_people_wrote_around_and_inside_it() {
     let page = |inside: &str, below: &str| {
         format!("\u{feff}# Mine\n\n{BEGIN}\n{inside}{END}\n{below}Last").replace('\n', "\r\n")
     };
-    world.write("notes/index.md", page("- [Gone](gone.md) \n- [A](a.md): read first\n", ""));
+    world.write("notes/the plan.pdf", "");
+    let theirs = "- [A](a.md): read first\n- [Plan](the%20plan.pdf)\n";
+    world.write("notes/index.md", page(&format!("- [Gone](gone.md) \n{theirs}"), ""));
     let entry = "\n- [日本語 \\[x\\](y) \\<b\\> \\*z\\*](größe%20%281%29.md)\n\n";
     for printed in ["Wrote notes/index.md\n", ""] {
         assert_eq!(world.output(&["notes", "index"]), printed);
-        assert_eq!(world.read("notes/index.md"), page(entry, "\n- [A](a.md): read first\n"));
+        assert_eq!(world.read("notes/index.md"), page(entry, &format!("\n{theirs}")));
     }
     world.write("notes/b.md", "");
     world.output(&["notes", "index"]);

@@ -1,9 +1,11 @@
 //! The generated pages. Only the part between two marker lines is ours.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
+use std::path::Path;
 
 use anyhow::{Result, bail};
+use percent_encoding::percent_decode_str;
 
 use super::book::{self, Book};
 use super::catalog::Catalog;
@@ -31,7 +33,10 @@ pub fn write(book: &Book, catalog: &Catalog) -> Vec<(String, Result<bool>)> {
     pages.dedup();
     pages.retain(|page| !book.is_sealed(page));
     let write = |page: &str| {
-        rewrite::rewrite(&book.path(page), |old| splice(old, &listing(book, catalog, page)))
+        let folder = book.path(book::split(page).0);
+        rewrite::rewrite(&book.path(page), |old| {
+            splice(old, &listing(book, catalog, page), &folder)
+        })
     };
     pages.into_iter().map(|page| (page.clone(), write(&page))).collect()
 }
@@ -82,7 +87,7 @@ pub fn own_text(page: &str) -> String {
 }
 
 /// What somebody wrote between the markers moves to just below them.
-fn splice(page: &str, listing: &str) -> Result<String> {
+fn splice(page: &str, listing: &str, folder: &Path) -> Result<String> {
     let Some((inside, end)) = block(page)? else {
         return Ok(rewrite::append(page, &format!("{BEGIN}\n{listing}{END}\n")));
     };
@@ -92,6 +97,13 @@ fn splice(page: &str, listing: &str) -> Result<String> {
         return Ok(page.to_owned());
     }
     let lines = source::lines(&page[inside]).map(|line| line.trim_end_matches(['\n', '\r']));
+    let listed: HashSet<&str> = source::lines(&listing).filter_map(listed_way).collect();
+    // A link that is no longer listed was ours if it leads to a note, or to nothing.
+    let is_ours = |way: &str| {
+        let file = || folder.join(&*percent_decode_str(way).decode_utf8_lossy());
+        listed.contains(way) || book::is_markdown(way) || !file().exists()
+    };
+    let is_generated = |line: &str| listed_way(line).map_or_else(|| is_label(line), is_ours);
     let theirs: Vec<&str> = lines.filter(|line| !is_generated(line.trim_end())).collect();
     Ok(match theirs.join("\n").trim_matches('\n') {
         "" => upper + &page[end..],
@@ -99,18 +111,17 @@ fn splice(page: &str, listing: &str) -> Result<String> {
     })
 }
 
-fn is_generated(line: &str) -> bool {
-    let is_status = |label| {
-        line.strip_prefix("**")
-            .and_then(|it| it.strip_prefix(label))
-            .is_some_and(|it| it.starts_with(":** "))
-    };
-    let link = line.strip_prefix("- [").and_then(|it| it.strip_suffix(')')?.rsplit_once("]("));
-    let is_entry = link.is_some_and(|(title, way)| {
-        let is_one_link = title.matches(']').count() == title.matches("\\]").count();
-        is_one_link && !way.contains([' ', ':', '#', ')']) && !way.starts_with(['.', '/'])
-    });
-    is_entry
+/// The target of a line that has the form of an entry.
+fn listed_way(line: &str) -> Option<&str> {
+    let (title, way) = line.trim_end().strip_prefix("- [")?.strip_suffix(')')?.rsplit_once("](")?;
+    let is_one_link = title.matches(']').count() == title.matches("\\]").count();
+    let is_below = !way.contains([' ', ':', '#', ')']) && !way.starts_with(['.', '/']);
+    (is_one_link && is_below).then_some(way)
+}
+
+/// Whether it has the form of a folder's heading or of a line about progress.
+fn is_label(line: &str) -> bool {
+    let status = line.strip_prefix("**").and_then(|rest| rest.split_once(":** "));
+    status.is_some_and(|(label, _)| progress::LABELS.contains(&label))
         || (line.starts_with("## ") && line.ends_with('/'))
-        || progress::LABELS.into_iter().any(is_status)
 }
