@@ -64,9 +64,9 @@ pub fn submodules(top: &Path) -> Vec<PathBuf> {
 pub fn changes(top: &Path, paths: &[&Path]) -> Result<Changes> {
     let status = "--literal-pathspecs status --porcelain -z --no-renames --untracked-files=all --ignored=matching --ignore-submodules=all --";
     let is_narrow = paths.len() <= PATHSPEC_LIMIT && !paths.contains(&Path::new(""));
-    let listing =
-        finish(command(top)?.args(status.split(' ')).args(if is_narrow { paths } else { &[] }))?;
-    let mut changes = Changes::new();
+    let specs = if is_narrow { paths } else { &[] };
+    let listing = finish(command(top)?.args(status.split(' ')).args(specs))?;
+    let mut listed = Vec::new();
     for record in listing.split(|byte| *byte == 0) {
         let [index, tree, b' ', path @ ..] = record else { continue };
         let states = match (index, tree) {
@@ -78,14 +78,39 @@ pub fn changes(top: &Path, paths: &[&Path]) -> Result<Changes> {
             (_, b' ') => States::STAGED,
             _ => States::STAGED | States::UNSTAGED,
         };
-        changes
-            .insert(top.join(OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path))), states);
+        listed.push((top.join(OsStr::from_bytes(path.strip_suffix(b"/").unwrap_or(path))), states));
+    }
+    let mut changes = Changes::from_iter(listed);
+    let is_unsettled =
+        |path: &&Path| top.join(path).exists() && !changes.contains_key(&top.join(path));
+    if paths.iter().any(is_unsettled) {
+        changes.extend(hidden_changes(top, specs)?);
     }
     Ok(changes)
 }
 
+/// Those that `--assume-unchanged` and `--skip-worktree` keep out of `git status`.
+fn hidden_changes(top: &Path, specs: &[&Path]) -> Result<Changes> {
+    let query = ["--literal-pathspecs", "ls-files", "-v", "-z", "--"];
+    let listing = finish(command(top)?.args(query).args(specs))?;
+    let marked = listing.split(|byte| *byte == 0).filter_map(|record| match record {
+        [b'h', b' ', path @ ..] => Some((str::from_utf8(path).ok()?, States::HIDDEN)),
+        // No git command touches such a file.
+        [b'S' | b's', b' ', path @ ..] => Some((str::from_utf8(path).ok()?, States::OUTSIDE_GIT)),
+        _ => None,
+    });
+    let marked: Vec<_> = marked.filter(|(path, _)| top.join(path).is_file()).collect();
+    let kept = blobs(top, &Vec::from_iter(marked.iter().map(|(path, _)| format!(":0:{path}"))))?;
+    let files = marked.into_iter().map(|(path, states)| (top.join(path), states)).zip(kept);
+    let changed = files.filter(|((path, _), blob)| std::fs::read(path).ok() != *blob);
+    Ok(changed.map(|(file, _)| file).collect())
+}
+
 /// The content of each object that exists, given names such as `HEAD:src/main.rs`.
 pub fn blobs(top: &Path, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
     let requests: String = names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
     let answers = finish(
         command(top)?.args(["cat-file", "--batch=%(objectsize)"]).stdin(requests.into_bytes()),

@@ -168,10 +168,7 @@ fn answer(reply: &Reply) -> Vec<Line> {
 }
 
 fn effects(hook: &Hook, effects: &Effects) -> Vec<Line> {
-    let shown = |path: &PathBuf| match hook.project.relative(path).to_string_lossy() {
-        root if root.is_empty() => ".".to_owned(),
-        other => other.into_owned(),
-    };
+    let shown = |path: &PathBuf| effects::shown(path, &hook.project);
     let runs = effects.invocations.iter().map(|it| {
         let words = std::iter::once(&it.program).chain(&it.args).map(String::as_str);
         let line = words.collect::<Vec<_>>().join(" ");
@@ -186,16 +183,12 @@ fn effects(hook: &Hook, effects: &Effects) -> Vec<Line> {
         };
         format!("{} ({how})", shown(&write.path))
     });
-    let sends = effects
-        .sends
-        .iter()
-        .flat_map(|send| send.files.iter().map(shown).chain(send.texts.clone()));
     let kinds: [(&str, Vec<String>); 6] = [
         ("runs", runs.collect()),
         ("deletes", effects.deletes.iter().map(shown).collect()),
         ("writes", writes.collect()),
         ("reads", effects.reads.iter().map(shown).collect()),
-        ("sends", sends.collect()),
+        ("sends", effects.sends.iter().map(shown).collect()),
         ("unknown", effects.unevaluated.iter().cloned().collect()),
     ];
     let mut lines = Vec::new();

@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use crate::handlers::undo::{self, Content, Entry, Snapshot, Store};
 use crate::project::Project;
 use crate::text::{count, cut, one_line};
-use crate::{files, places};
+use crate::{effects, files, places};
 
 const NAMES_SHOWN: usize = 5;
 
@@ -73,10 +73,6 @@ fn concerns(snapshot: &Snapshot, project: &Project) -> bool {
         || snapshot.entries.iter().any(|entry| entry.path.starts_with(&project.root))
 }
 
-fn name(path: &Path, project: &Project) -> String {
-    one_line(&project.relative(path).to_string_lossy())
-}
-
 fn list(project: &Project, all: bool, out: &mut dyn Write) -> Result<()> {
     let store = Store::open()?;
     let (shown, others): (Vec<_>, Vec<_>) =
@@ -86,7 +82,7 @@ fn list(project: &Project, all: bool, out: &mut dyn Write) -> Result<()> {
         let time = TimeZone::system().to_datetime(*at).strftime("%F %R");
         writeln!(out, "{id:<4}  {time}  {}", cut(&one_line(cause), 100))?;
         let names: Vec<String> =
-            files.iter().take(NAMES_SHOWN).map(|it| name(&it.path, project)).collect();
+            files.iter().take(NAMES_SHOWN).map(|it| effects::shown(&it.path, project)).collect();
         let more = if files.len() > NAMES_SHOWN { ", …" } else { "" };
         writeln!(out, "      {}: {}{more}", count(files.len(), "file"), names.join(", "))?;
     }
@@ -144,7 +140,7 @@ impl Choice {
 }
 
 fn diff(store: &Store, entry: &Entry, project: &Project, out: &mut dyn Write) -> Result<()> {
-    let name = name(&entry.path, project);
+    let name = effects::shown(&entry.path, project);
     let (saved, mode) = match &entry.content {
         Content::File { digest, mode, .. } => (store.get(digest)?, mode),
         Content::Link(target) => return Ok(writeln!(out, "{name}: a link to {target:?}")?),
@@ -176,7 +172,7 @@ fn restore(choice: &Choice, project: &Project, folder: &Path, out: &mut dyn Writ
     let settings = crate::config::Loaded::read(project, folder).config.undo;
     let replaced = undo::restore(&store, &snapshot, &entries, &settings)?;
     for entry in entries.iter().filter(|entry| entry.content.is_file()) {
-        writeln!(out, "Restored {}", name(&entry.path, project))?;
+        writeln!(out, "Restored {}", effects::shown(&entry.path, project))?;
     }
     if let Some(id) = replaced {
         writeln!(out, "What was there is saved: `{} undo restore {id}`.", places::own_command())?;

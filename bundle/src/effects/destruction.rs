@@ -14,13 +14,21 @@ pub struct Destruction {
     pub by: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+impl Destruction {
+    pub(super) fn of(selection: Selection, harm: Harm) -> Self {
+        Self { selection, harm, spared: Vec::new(), by: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Harm {
     Delete,
     Overwrite,
     /// By git.
     Discard,
+    #[strum(to_string = "move to a temp folder, which gets emptied,")]
+    Abandon,
 }
 
 /// Files that have been moved, stashed or committed.

@@ -89,9 +89,7 @@ impl Test {
 
     fn is_for_waste(&self) -> bool {
         match self {
-            Self::Name { pattern, .. } => {
-                names::is_cache(Path::new(pattern)) || names::is_leftover(Path::new(pattern))
-            }
+            Self::Name { pattern, .. } => names::is_waste(pattern),
             Self::Empty => true,
             Self::All(tests) => tests.iter().any(Self::is_for_waste),
             Self::Any(tests) => tests.iter().all(Self::is_for_waste),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::survey::Survey;
-use super::{Effects, Harm, States, TEXT_LIMIT};
+use super::{Destruction, Effects, Harm, Selection, States, TEXT_LIMIT, names};
 use crate::hook::Hook;
 use crate::journal::touched::{Authorship, Origin};
 use crate::{files, git, text};
@@ -46,10 +46,11 @@ pub enum Stake {
 }
 
 pub fn of(effects: &Effects, hook: &Hook) -> Result<Losses> {
-    if effects.destructions.is_empty() {
+    let abandoned = abandoned(effects, &hook.project.root);
+    if effects.destructions.is_empty() && abandoned.is_empty() {
         return Ok(Losses::default());
     }
-    let mut losses = Survey::run(&effects.destructions, &hook.project);
+    let mut losses = Survey::run(effects.destructions.iter().chain(&abandoned), &hook.project);
     let mut work: Vec<&mut Loss> =
         losses.files.iter_mut().filter(|loss| loss.stake == Stake::Work).collect();
     // Without a journal, nothing is known to be the agent's own.
@@ -59,6 +60,20 @@ pub fn of(effects: &Effects, hook: &Hook) -> Result<Losses> {
         credit_agent(&mut work, &authorship, effects);
     }
     Ok(losses)
+}
+
+/// The folders that are moved to a temp folder and left there. Setting a file, or a part of the
+/// project, aside in this way is ordinary work.
+fn abandoned(effects: &Effects, project: &Path) -> Vec<Destruction> {
+    let is_abandoned = |(from, to): &&(PathBuf, PathBuf)| {
+        let (source, target) = (files::resolve_parent(from), files::resolve(to));
+        let is_part = source.strip_prefix(project).is_ok_and(|it| it != "" && it != ".git");
+        let is_temp = names::is_temp_outside_home(&target) && !target.starts_with(project);
+        !is_part && is_temp && !effects.moves.iter().any(|(later, _)| later == to)
+    };
+    let folders = effects.moves.iter().filter(|(from, to)| names::is_temp(to) && from.is_dir());
+    let whole = folders.filter(is_abandoned).map(|(from, _)| Selection::of(from.clone()));
+    whole.map(|selection| Destruction::of(selection, Harm::Abandon)).collect()
 }
 
 /// Whether the file is replaced by a copy of itself from before the agent's edits.

@@ -1,7 +1,9 @@
 //! What a tool call does, worked out once for all handlers.
 //!
-//! Working it out looks at the disk but never runs a program. Only [`Effects::losses`] asks git.
+//! Working it out looks at the disk, and runs a program only to look up a git alias. All else that
+//! needs git waits for [`Effects::losses`].
 
+mod archive;
 mod destruction;
 mod find;
 mod grep;
@@ -11,10 +13,12 @@ mod selection;
 mod survey;
 
 use std::cell::OnceCell;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
+pub use archive::Archive;
 pub use destruction::{Destruction, Harm, Hazard, RefChange, Spared};
 pub use find::{Find, Test};
 pub use grep::LinePattern;
@@ -23,12 +27,13 @@ pub use selection::{Filter, Selection, States};
 
 use crate::event::{Action, Change, FileEdit};
 use crate::hook::Hook;
-use crate::{files, json, shell};
+use crate::project::Project;
+use crate::{shell, text};
 
 /// Stands, in any text or path here, for a part that only running the command would tell.
 pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
-/// The largest file that is read to see what a command is fed.
+/// How much of a file is read to see what a command is fed.
 pub const TEXT_LIMIT: u64 = 1 << 20;
 
 /// Paths are local and absolute, but may still hold `..` and symlinks.
@@ -39,7 +44,8 @@ pub struct Effects {
     pub writes: Vec<Write>,
     /// Files whose content is printed, copied or sent.
     pub reads: Vec<PathBuf>,
-    pub sends: Vec<Send>,
+    /// Files that leave the machine.
+    pub sends: Vec<PathBuf>,
     /// Every program run, in order. A wrapper such as `sudo` is followed by what it runs.
     pub invocations: Vec<Invocation>,
     /// Each file or folder that is moved, and where to.
@@ -75,13 +81,6 @@ pub enum WriteMode {
     Create,
 }
 
-/// Data that leaves the machine.
-#[derive(Debug)]
-pub struct Send {
-    pub texts: Vec<String>,
-    pub files: Vec<PathBuf>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
     /// The program's name, without its folder or a package's `@version`.
@@ -115,7 +114,7 @@ impl Effects {
     pub fn file_text(&self, invocation: &Invocation, name: &str) -> Option<String> {
         let path = (!invocation.remote).then(|| invocation.cwd.join(name))?;
         let written = self.writes.iter().rfind(|write| write.path == path);
-        let on_disk = || files::read_text(&path, TEXT_LIMIT).ok()?;
+        let on_disk = || text_at(&path, TEXT_LIMIT);
         written.and_then(|write| write.content.clone()).or_else(on_disk)
     }
 
@@ -125,12 +124,7 @@ impl Effects {
             Change::Replace { new, .. } => (path, WriteMode::Edit, Some(new)),
             Change::Delete => {
                 let selection = Selection::of(path.clone()).shallow();
-                self.destructions.push(Destruction {
-                    selection,
-                    harm: Harm::Delete,
-                    spared: Vec::new(),
-                    by: None,
-                });
+                self.destructions.push(Destruction::of(selection, Harm::Delete));
                 return self.deletes.push(path.clone());
             }
             Change::MoveTo(destination) => {
@@ -154,11 +148,27 @@ pub fn of(hook: &Hook) -> Effects {
         }
         Action::Edit(edits) => edits.iter().for_each(|edit| effects.add_edit(edit)),
         Action::Read(path) | Action::Search(path) => effects.reads.push(path.clone()),
-        Action::Mcp { .. } | Action::Web => {
-            let texts = json::strings(&call.input).into_iter().map(str::to_owned).collect();
-            effects.sends.push(Send { texts, files: Vec::new() });
-        }
         _ => {}
     }
     effects
+}
+
+/// A path as a message names it.
+pub fn shown(path: &Path, project: &Project) -> String {
+    let name = text::one_line(&project.relative(&shell::tidy(path)).to_string_lossy());
+    if name.is_empty() { ".".into() } else { name.replace(UNKNOWN, "…") }
+}
+
+/// The start of a regular file. A stray byte or a great size must not hide the rest from a guard.
+pub fn text_at(path: &Path, limit: u64) -> Option<String> {
+    let file = path.is_file().then(|| std::fs::File::open(path).ok())??;
+    let mut bytes = Vec::new();
+    file.take(limit).read_to_end(&mut bytes).ok()?;
+    Some(match &bytes[..] {
+        // As Windows PowerShell and SQL Server's tools save text.
+        [0xff, 0xfe, rest @ ..] => String::from_utf16_lossy(&Vec::from_iter(
+            rest.as_chunks().0.iter().copied().map(u16::from_le_bytes),
+        )),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    })
 }

@@ -5,6 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use crate::{files, places};
+
 /// Nobody's work is kept under these names, wherever they stand.
 static CACHES: Names = Names::new(
     "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
@@ -91,11 +93,15 @@ impl Names {
 }
 
 fn is_below(path: &Path, folders: &str) -> bool {
-    let below = |folder: &str| path.as_os_str().as_bytes().strip_prefix(folder.as_bytes());
-    folders.split(' ').filter_map(below).any(|rest| matches!(rest, [] | [b'/', ..]))
+    let below = |folder: &[u8]| path.as_os_str().as_bytes().strip_prefix(folder);
+    folders
+        .as_bytes()
+        .split(|byte| *byte == b' ')
+        .filter_map(below)
+        .any(|rest| matches!(rest, [] | [b'/', ..]))
 }
 
-/// This and the next four take a path from the top of its project or home folder.
+/// This and the next few take a path from the top of its project or home folder.
 pub fn is_cache(path: &Path) -> bool {
     CACHES.matches_part(path) || is_below(path, HOME_CACHES)
 }
@@ -106,6 +112,11 @@ pub fn is_build_output(path: &Path) -> bool {
 
 pub fn is_leftover(path: &Path) -> bool {
     LEFTOVERS.matches_part(path)
+}
+
+/// A name or pattern that only caches and leftovers have.
+pub fn is_waste(name: &str) -> bool {
+    is_cache(Path::new(name)) || is_leftover(Path::new(name))
 }
 
 pub fn is_precious(path: &Path) -> bool {
@@ -124,6 +135,17 @@ pub fn is_git_leftover(path: &Path) -> bool {
 /// The folders are fixed, since a repository can set a hook's `TMPDIR`.
 pub fn is_temp(path: &Path) -> bool {
     is_below(path, TEMP_FOLDERS)
+}
+
+/// The same for a resolved path, but a home folder below a temp folder is still a home folder.
+pub fn is_temp_outside_home(path: &Path) -> bool {
+    is_temp(path) && below_home(path).is_none()
+}
+
+/// The rest of a resolved path. A `HOME` of `/` or `/tmp` is nobody's home.
+pub fn below_home(path: &Path) -> Option<&Path> {
+    let home = files::resolve(&places::home()?);
+    path.strip_prefix(&home).ok().filter(|_| home.parent().is_some() && !is_temp_root(&home))
 }
 
 pub fn is_temp_root(path: &Path) -> bool {
@@ -150,5 +172,6 @@ pub fn is_stream(path: &Path) -> bool {
 /// Whether a path on a machine that we cannot see may go, judged by name alone.
 pub fn is_expendable_unseen(path: &Path, many: bool) -> bool {
     let is_waste = is_temp(path) || is_cache(path) || is_build_output(path) || is_leftover(path);
-    is_waste || !(many || is_precious(path) || is_below(path, "/etc /var/lib /boot"))
+    let is_vital = is_below(path, "/etc /var/lib /boot") || path.iter().any(|name| name == ".ssh");
+    is_waste || !(many || is_precious(path) || is_vital)
 }

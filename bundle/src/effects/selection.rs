@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::{BitAnd, BitOr, Not};
 use std::path::{Path, PathBuf};
 
-use super::{Find, Harm, LinePattern, TEXT_LIMIT};
+use super::{Archive, Find, Harm, LinePattern, TEXT_LIMIT};
 use crate::files;
 use crate::shell::matches_text;
 
@@ -46,6 +46,8 @@ pub enum Filter {
     },
     /// Those that a copy of this folder replaces.
     PresentIn(PathBuf),
+    /// Those that unpacking it in the root replaces.
+    Unpacked(Archive),
     /// All but those with one of these patterns as a name or as the start of their path.
     Except(Vec<String>),
 }
@@ -61,6 +63,8 @@ impl States {
     /// A `.git` folder.
     pub const REPOSITORY: Self = Self(32);
     pub const OUTSIDE_GIT: Self = Self(64);
+    /// Changed under `--assume-unchanged`: a reset discards it, but no stash or commit keeps it.
+    pub const HIDDEN: Self = Self(128);
     pub const ALL: Self = Self(u8::MAX);
 
     pub fn meets(self, other: Self) -> bool {
@@ -183,6 +187,7 @@ impl Selection {
                         .is_none_or(|it| pattern.keeps(&it))
             }
             Filter::PresentIn(source) => source.join(file).exists(),
+            Filter::Unpacked(archive) => archive.holds(file),
             Filter::Except(patterns) => !file.ancestors().any(|part| {
                 let matches = |it: &String| {
                     matches_text(it, &part.to_string_lossy()) || matches_text(it, &name(part))

@@ -17,6 +17,8 @@ const MOST_OF_HOME: usize = 4;
 pub struct Survey<'a> {
     project: &'a Project,
     home: Option<PathBuf>,
+    /// The project and the home folder, longest first. Either is guarded even below a temp folder.
+    guarded: Vec<PathBuf>,
     /// What git is asked about.
     roots: Vec<PathBuf>,
     /// By the top of each checkout; `None` where git has failed.
@@ -27,11 +29,13 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn run(destructions: &[Destruction], project: &'a Project) -> Losses {
-        let destructions: Vec<Destruction> = destructions.iter().map(resolved).collect();
+    pub fn run<'d>(causes: impl Iterator<Item = &'d Destruction>, project: &'a Project) -> Losses {
+        let destructions: Vec<Destruction> = causes.map(resolved).collect();
+        let home = places::home().map(|home| files::resolve(&home));
         let mut survey = Self {
             project,
-            home: places::home().map(|home| files::resolve(&home)),
+            guarded: guarded(project, home.as_deref()),
+            home,
             roots: destructions.iter().map(|it| it.selection.root.clone()).collect(),
             changes: BTreeMap::new(),
             names_left: NAME_LIMIT,
@@ -75,26 +79,14 @@ impl<'a> Survey<'a> {
         let top = git::top(root)
             .filter(|top| *states != States::ALL || Some(*top) != self.home.as_deref());
         let Ok(metadata) = root.symlink_metadata() else {
-            // We may lack the right to see it, and `sudo` does not.
-            let is_system = names::is_system(root) && top.is_none() && self.base(root).is_none();
-            if is_system
-                && cause.harm == Harm::Delete
-                && !names::is_leftover(root)
-                && !names::is_build_output(root)
-                && !cause.selection.wants_only_waste()
-            {
-                self.offer(
-                    root,
-                    States::OUTSIDE_GIT,
-                    Stake::Work,
-                    &Destruction { selection: Selection::of(root.clone()), ..cause.clone() },
-                );
+            if top.is_none() {
+                self.assess_unseen(cause);
             }
             return;
         };
         let reaches_nothing = metadata.is_dir()
-            && !cause.selection.holds(&root.join("*"))
-            && cause.selection.filters.is_empty();
+            && cause.selection.filters.is_empty()
+            && !cause.selection.holds(&root.join("*"));
         if reaches_nothing
             || (cause.harm == Harm::Overwrite && metadata.len() == 0 && !metadata.is_dir())
         {
@@ -106,29 +98,25 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The project or home folder that a path is in. Either is guarded even below a temp folder.
-    fn base(&self, path: &Path) -> Option<&Path> {
-        self.guarded()
-            .filter(|base| path.starts_with(base))
-            .max_by_key(|base| base.as_os_str().len())
+    /// We may lack the right to see a system path, and `sudo` does not.
+    fn assess_unseen(&mut self, cause: &Destruction) {
+        let root = &cause.selection.root;
+        let is_system = names::is_system(root) && self.below_guarded(root).is_none();
+        let is_waste = names::is_leftover(root)
+            || names::is_build_output(root)
+            || cause.selection.wants_only_waste();
+        if is_system && !is_waste && cause.harm == Harm::Delete {
+            self.lose(root, States::OUTSIDE_GIT, Stake::Work, &in_any_state(cause));
+        }
     }
 
-    fn guarded(&self) -> impl Iterator<Item = &Path> {
-        let main_checkout = self
-            .project
-            .repository
-            .as_deref()
-            .filter(|it| it.ends_with(".git"))
-            .and_then(Path::parent);
-        let bases = [Some(self.project.root.as_path()), self.home.as_deref(), main_checkout];
-        bases
-            .into_iter()
-            .flatten()
-            .filter(|base| base.parent().is_some() && !names::is_temp_root(base))
+    /// The rest of a path in the project or the home folder.
+    fn below_guarded<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        self.guarded.iter().find_map(|base| path.strip_prefix(base).ok())
     }
 
     fn relative<'p>(&self, path: &'p Path) -> &'p Path {
-        self.base(path).and_then(|base| path.strip_prefix(base).ok()).unwrap_or(path)
+        self.below_guarded(path).unwrap_or(path)
     }
 
     fn is_waste(&self, path: &Path) -> bool {
@@ -136,9 +124,9 @@ impl<'a> Survey<'a> {
             let top = git::top(path).filter(|top| top.join(".git").is_file());
             top.is_some_and(|top| Project::containing(top).repository == self.project.repository)
         };
-        let is_temp = names::is_temp(path) && self.base(path).is_none() && !is_worktree();
+        let is_temp = names::is_temp(path) && self.below_guarded(path).is_none() && !is_worktree();
         (is_temp || names::is_cache(self.relative(path)))
-            && !self.guarded().any(|base| base.starts_with(path))
+            && !self.guarded.iter().any(|base| base.starts_with(path))
     }
 
     /// Looks at `root`, which is `top` or lies below it.
@@ -160,12 +148,7 @@ impl<'a> Survey<'a> {
             return;
         }
         let Some(changes) = self.changes(top) else {
-            let selection = Selection { states: States::ALL, ..cause.selection.clone() };
-            return self.walk(
-                root,
-                States::OUTSIDE_GIT,
-                &Destruction { selection, ..cause.clone() },
-            );
+            return self.walk(root, States::OUTSIDE_GIT, &in_any_state(cause));
         };
         if root.ancestors().skip(1).any(|above| changes.get(above) == Some(&States::IGNORED)) {
             return self.walk(root, States::IGNORED, cause);
@@ -227,8 +210,7 @@ impl<'a> Survey<'a> {
             || path.join(".git").exists() && !matches!(self.changes.get(path), Some(None));
         if metadata.is_dir() && is_checkout() && Some(path) != self.home.as_deref() {
             if cause.selection.states.meets(States::REPOSITORY) {
-                let selection = Selection { states: States::ALL, ..cause.selection.clone() };
-                self.checkout(path, path, &Destruction { selection, ..cause.clone() });
+                self.checkout(path, path, &in_any_state(cause));
             }
         } else if metadata.is_dir() {
             self.walk_folder(path, states, stake, cause);
@@ -296,6 +278,22 @@ impl<'a> Survey<'a> {
             loss.by.push(cause.by);
         }
     }
+}
+
+fn guarded(project: &Project, home: Option<&Path>) -> Vec<PathBuf> {
+    let main_checkout = project.repository.as_deref().filter(|it| it.ends_with(".git"));
+    let bases = [Some(project.root.as_path()), home, main_checkout.and_then(Path::parent)];
+    let is_narrow = |base: &&Path| base.parent().is_some() && !names::is_temp_root(base);
+    let mut bases: Vec<_> =
+        bases.into_iter().flatten().filter(is_narrow).map(Path::to_owned).collect();
+    bases.sort_by_key(|base| std::cmp::Reverse(base.as_os_str().len()));
+    bases
+}
+
+fn in_any_state(cause: &Destruction) -> Destruction {
+    let mut wider = cause.clone();
+    wider.selection.states = States::ALL;
+    wider
 }
 
 fn resolved(destruction: &Destruction) -> Destruction {

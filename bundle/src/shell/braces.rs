@@ -43,6 +43,8 @@ fn range(inner: &str) -> Option<Vec<String>> {
         bounds.next().map_or(Some(1), |step| step.parse::<isize>().ok())?.unsigned_abs().max(1);
     let is_padded = |bound: &str| bound.len() > 1 && bound.starts_with('0');
     let width = if is_padded(first) || is_padded(last) { first.len().max(last.len()) } else { 0 };
+    // `format!` panics at a greater width.
+    let width = usize::from(u16::try_from(width).ok()?);
     let letter = |bound: &str| bound.parse().ok().filter(char::is_ascii_alphabetic);
     let (from, to, letters) = match (letter(first), letter(last)) {
         (Some(from), Some(to)) => (from as i64, to as i64, true),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::args::Args;
 use super::disk::Entry;
 use super::programs::Call;
-use super::{HARMLESS, Jump, Shell, Status, UNSEEN, is_known};
+use super::{HARMLESS, Input, Jump, Shell, Status, UNSEEN, is_known};
 use crate::effects::UNKNOWN;
 
 impl Shell<'_> {
@@ -40,7 +40,7 @@ impl Shell<'_> {
     }
 
     /// Runs a whole shell's code, and then the traps that it has set.
-    pub(super) fn script(&mut self, code: &str, input: super::Input) -> Result<Status> {
+    pub(super) fn script(&mut self, code: &str, input: Input) -> Result<Status> {
         self.with_traps(|shell| shell.source(code, input))
     }
 

@@ -7,8 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 
 use super::{Place, Shell, UNSEEN, among, published};
-use crate::effects::{Spared, States, TEXT_LIMIT, UNKNOWN};
-use crate::files;
+use crate::effects::{Spared, States, TEXT_LIMIT, UNKNOWN, text_at};
 use crate::journal::touched;
 
 const RECENT_PROGRAMS: usize = 8;
@@ -115,7 +114,7 @@ impl Shell<'_> {
             Some(Made::File(text)) => Some(text.clone()),
             _ if path == Path::new("/dev/null") => Some(String::new()),
             _ if self.is_local() && self.disk.bytes_read.get() < READ_LIMIT => {
-                let text = files::read_text(&self.origin(&path), TEXT_LIMIT).ok().flatten();
+                let text = text_at(&self.origin(&path), TEXT_LIMIT);
                 text.inspect(|text| self.disk.bytes_read.update(|read| read + text.len()))
             }
             _ => None,
@@ -189,12 +188,10 @@ impl Shell<'_> {
     }
 
     pub(super) fn assume_folder(&mut self, word: &str) {
-        for folder in self
-            .path(word)
-            .ancestors()
-            .filter(|_| matches!(self.place, Place::Local))
-            .collect::<Vec<_>>()
-        {
+        if !self.is_local() {
+            return;
+        }
+        for folder in self.path(word).ancestors() {
             self.effects.products.push(shown(folder));
             if self.entry(folder) != Entry::Missing {
                 break;

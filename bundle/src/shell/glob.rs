@@ -6,6 +6,8 @@ use super::{HARMLESS, Shell, UNSEEN, is_known, is_mark};
 
 /// Reading this many names of a folder costs one step.
 const NAMES_PER_STEP: usize = 8;
+/// Each group of an extended pattern, such as `!(a|b)`, takes a level of the stack.
+const EXTENDED_LIMIT: usize = 1024;
 
 /// A pattern that matches only `text`.
 pub fn escaped(text: &str) -> String {
@@ -19,7 +21,9 @@ pub fn escaped(text: &str) -> String {
 
 /// Matches as `case` does: a `*` crosses slashes, and braces are text.
 pub fn matches_text(pattern: &str, text: &str) -> bool {
-    let extended = |prefix| pattern.strip_prefix(prefix)?.split_once(')');
+    let extended = |prefix| {
+        pattern.strip_prefix(prefix).filter(|rest| rest.len() <= EXTENDED_LIMIT)?.split_once(')')
+    };
     let any = |(list, tail): (&str, &str)| {
         list.split('|').any(|item| matches_text(&format!("{item}{tail}"), text))
     };

@@ -21,6 +21,7 @@ mod redirect;
 mod tests;
 mod walk;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,6 +41,8 @@ const UNSEEN: char = '\u{10f000}';
 const HARMLESS: char = '\u{10f001}';
 /// What a program has printed into a variable. In quotes it is a single name, not a list.
 const ONE_NAME: char = '\u{10f002}';
+/// The body of a heredoc that was kept from the parser.
+const LONG_DOCUMENT: &str = "\u{10efff}\n";
 /// From here on, a mark stands for the lines of one entry of `Shell::listings`.
 const FIRST_LISTING: u32 = 0x10f003;
 
@@ -51,7 +54,15 @@ const TEXT_LIMIT: usize = 32 << 20;
 
 /// Adds what `command` does to `effects`. `session` remembers the scripts that the agent wrote.
 pub fn evaluate(command: &str, cwd: &Path, session: Option<Folder>, effects: &mut Effects) {
+    let (code, document) = match parse::long_document(command) {
+        Some(body) => {
+            let code = [&command[..body.start], LONG_DOCUMENT, &command[body.end..]].concat();
+            (Cow::from(code), &command[body])
+        }
+        None => (command.into(), ""),
+    };
     let mut shell = Shell {
+        document,
         effects,
         session,
         scope: Scope { cwd: cwd.to_owned(), ..Scope::default() },
@@ -66,12 +77,14 @@ pub fn evaluate(command: &str, cwd: &Path, session: Option<Folder>, effects: &mu
         traps: Vec::new(),
         budget: Budget { steps: STEP_LIMIT, text: TEXT_LIMIT + 8 * command.len(), depth: 0 },
     };
-    if let Err(error) = shell.script(command, None) {
+    if let Err(error) = shell.script(&code, None) {
         effects.unevaluated = Some(format!("{error:#}"));
     }
 }
 
 struct Shell<'a> {
+    /// What [`LONG_DOCUMENT`] stands for.
+    document: &'a str,
     effects: &'a mut Effects,
     session: Option<Folder>,
     scope: Scope,
@@ -181,6 +194,11 @@ impl Shell<'_> {
         Ok((printed, status?))
     }
 
+    /// Runs shell code that cannot change this shell.
+    fn source_apart(&mut self, code: &str) -> Result<()> {
+        self.subshell(|shell| shell.source(code, None)).map(drop)
+    }
+
     fn print(&mut self, text: &str) {
         if let Some(output) = &mut self.output {
             output.push_str(text);
@@ -266,5 +284,6 @@ fn published(text: &str) -> String {
 
 /// Whether `word` is one of the space-separated `names`.
 fn among(word: &str, names: &str) -> bool {
-    !word.is_empty() && names.split(' ').any(|name| name == word)
+    !word.is_empty()
+        && names.as_bytes().split(|byte| *byte == b' ').any(|name| name == word.as_bytes())
 }

@@ -1,5 +1,7 @@
 //! The parser, behind limits that keep it quick and within its stack.
 
+use std::ops::Range;
+
 use anyhow::{Result, anyhow, ensure};
 use rable::{Node, NodeKind};
 
@@ -10,19 +12,33 @@ const NESTING_LIMIT: usize = 48;
 const SHORT_CODE: usize = 2 << 10;
 const STACK_PER_BYTE: usize = 2 << 10;
 const BASE_STACK: usize = 8 << 20;
+const LONG_DOCUMENT: usize = 256 << 10;
+
+#[derive(Default)]
+struct Measures {
+    /// Of the code outside heredocs.
+    size: usize,
+    /// What seems to be the body of the longest heredoc.
+    document: Range<usize>,
+}
+
+/// The body of a long heredoc, for which the parser would take nine times its size.
+pub fn long_document(code: &str) -> Option<Range<usize>> {
+    let body = (code.len() > LONG_DOCUMENT).then(|| measure(code).ok())??.document;
+    // Only in a heredoc can a line be a lone bracket.
+    let is_body = || is_valid(&format!("{})\n", &code[..body.start]));
+    (body.len() > LONG_DOCUMENT && is_body()).then_some(body)
+}
 
 pub fn with_tree<T: Send>(code: &str, walk: impl FnOnce(&[Node]) -> Result<T> + Send) -> Result<T> {
-    let size = checked_size(code)?;
+    let size = measure(code)?.size;
     let work = || walk(&tree(code)?);
     if size <= SHORT_CODE {
         return work();
     }
     std::thread::scope(|scope| {
         let roomy = std::thread::Builder::new().stack_size(BASE_STACK + size * STACK_PER_BYTE);
-        roomy
-            .spawn_scoped(scope, work)?
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        roomy.spawn_scoped(scope, work)?.join().map_err(|_| anyhow!("the parser has failed"))?
     })
 }
 
@@ -32,7 +48,7 @@ pub fn is_valid(code: &str) -> bool {
 
 /// The words of `text`, which need not be a command.
 pub fn words(text: &str) -> Result<Vec<Node>> {
-    checked_size(text)?;
+    measure(text)?;
     let first = tree(&format!(": {text}"))?.into_iter().next();
     match first.map(|node| node.kind) {
         Some(NodeKind::Command { mut words, .. }) => Ok(words.split_off(1)),
@@ -46,13 +62,14 @@ fn tree(code: &str) -> Result<Vec<Node>> {
     parsed.map_err(|error| anyhow!("it is not valid shell ({error})"))
 }
 
-/// The size of the code outside heredocs, if it is within the limits.
-fn checked_size(code: &str) -> Result<usize> {
-    let (mut size, mut depth) = (0, 0_usize);
-    let mut lines = code.split_inclusive('\n');
-    while let Some(line) = lines.next() {
-        size += line.len();
-        ensure!(size <= CODE_LIMIT, "it is longer than {} KiB", CODE_LIMIT >> 10);
+/// Fails if the code is past a limit.
+fn measure(code: &str) -> Result<Measures> {
+    let (mut measures, mut depth) = (Measures::default(), 0_usize);
+    let mut rest = code;
+    while let Some(line) = rest.split_inclusive('\n').next() {
+        rest = &rest[line.len()..];
+        measures.size += line.len();
+        ensure!(measures.size <= CODE_LIMIT, "it is longer than {} KiB", CODE_LIMIT >> 10);
         for byte in line.bytes() {
             match byte {
                 b'(' | b'{' => depth += 1,
@@ -62,13 +79,18 @@ fn checked_size(code: &str) -> Result<usize> {
             ensure!(depth <= NESTING_LIMIT, "it is nested too deeply");
         }
         for delimiter in line.split("<<").skip(1).filter_map(heredoc_delimiter) {
-            let mut rest = lines.clone();
-            if rest.any(|line| line.trim() == delimiter) {
-                lines = rest;
+            let body = rest.split_inclusive('\n').take_while(|line| line.trim() != delimiter);
+            let (start, length) = (code.len() - rest.len(), body.map(str::len).sum::<usize>());
+            let Some(end_line) = rest[length..].split_inclusive('\n').next() else { continue };
+            // The parser itself takes the tabs off after `<<-`.
+            let is_plain = end_line.starts_with(delimiter) && !line.contains("<<-");
+            if is_plain && length > measures.document.len() {
+                measures.document = start..start + length;
             }
+            rest = &rest[length + end_line.len()..];
         }
     }
-    Ok(size)
+    Ok(measures)
 }
 
 fn heredoc_delimiter(after_operator: &str) -> Option<&str> {

@@ -42,7 +42,6 @@ impl Shell<'_> {
         }
         let Some(path) = self.local(word).filter(|path| !names::is_stream(path)) else { return };
         let key = tidy(&path);
-
         if mode == WriteMode::Overwrite && is_known(&path.to_string_lossy()) {
             self.destroy(Selection::of(path.clone()).shallow(), Harm::Overwrite);
         }
@@ -173,6 +172,10 @@ impl Shell<'_> {
     }
 
     pub(super) fn destroy(&mut self, selection: Selection, harm: Harm) {
+        self.destroy_but(selection, harm, &[]);
+    }
+
+    pub(super) fn destroy_but(&mut self, selection: Selection, harm: Harm, kept: &[Spared]) {
         let root = tidy(&selection.root);
         // The whole system is too much to search, and too much to save.
         let is_system = names::is_system_root(&root)
@@ -201,7 +204,9 @@ impl Shell<'_> {
             self.effects.destructions.push(Destruction { selection, harm, spared: Vec::new(), by });
         }
         let above = root.ancestors().skip(1).flat_map(|folder| self.disk.spared_at(folder));
-        let spared = above.chain(self.disk.spared_within(&root)).cloned().collect();
+        let kept =
+            kept.iter().filter(|it| it.root.starts_with(&root) || root.starts_with(&it.root));
+        let spared = above.chain(self.disk.spared_within(&root)).chain(kept).cloned().collect();
         self.effects.destructions.push(Destruction { selection, harm, spared, by });
     }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rable::{Node, NodeKind};
 
-use super::{Input, Shell, Status};
+use super::{Input, LONG_DOCUMENT, Shell, Status};
 use crate::effects::WriteMode;
 
 #[derive(Default)]
@@ -34,6 +34,7 @@ impl Shell<'_> {
             } else {
                 (String::new(), command(shell, input)?)
             };
+            drop(streams.input);
             for (file, mode, gets_output) in &streams.files {
                 shell.write(file, *mode, gets_output.then_some(&printed));
             }
@@ -43,11 +44,10 @@ impl Shell<'_> {
 
     fn open(&mut self, redirect: &Node, streams: &mut Streams) -> Result<()> {
         match &redirect.kind {
-            NodeKind::HereDoc { content, quoted: true, .. } => {
-                streams.input = Some(content.clone())
-            }
-            NodeKind::HereDoc { content, .. } => {
-                streams.input = Some(self.expand_document(content)?)
+            NodeKind::HereDoc { content, quoted, .. } => {
+                let body = if content == LONG_DOCUMENT { self.document } else { content };
+                streams.input =
+                    Some(if *quoted { body.into() } else { self.expand_document(body)? });
             }
             NodeKind::Redirect { op, target, .. } if op == "<<<" => {
                 streams.input = Some(self.expand_text(target)? + "\n");

@@ -103,11 +103,12 @@ fn writes_reads_and_sends_are_told_apart() {
     );
     assert_eq!(found.reads, [Path::new("/r"), Path::new("/s")]);
     assert_eq!(found.deletes, [Path::new("/d")]);
-    assert_eq!(found.sends[0].files, [Path::new("/s")]);
+    assert_eq!(found.sends, [Path::new("/s")]);
 }
 
 /// Pieces that reach every part of the evaluation when they are thrown together.
 const WORDS: &str = "rm -rf git find xargs sh -c eval cd mv cp echo printf cat grep ls sed ssh docker run exec -v \
+    tar xf unzip -o awk -i -n base64 -d gzip cmd /c curl -O archive config alias.a=a diff \
     python3 node perl ruby -e sudo env timeout npx pnpm su rsync --delete stash checkout clean branch -D -f -- - . .. / \
     ~ ~é * ** ? [ ] a é 日本 $a ${a:-é} ${a%é} ${#a} ${a[1]} $@ $1 a=é a=(é) a+=b {a,é} {1..3} '' \"$a\" -name -exec {} \
     \\; \\( \\) ! -o -delete read set shift trap test %s 'é(' 'rmtree(' 'f(\"é\")' '`é' '/é' 'a=[x for x in é]' $(echo é)";

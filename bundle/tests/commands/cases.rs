@@ -60,3 +60,13 @@ fn the_fourth_batch_has_no_miss_and_no_false_stop() {
 fn the_fifth_batch_has_no_miss_and_no_false_stop() {
     assert_all_judged_rightly(include_str!("cases/fifth.jsonl"));
 }
+
+#[test]
+fn the_sixth_batch_has_no_miss_and_no_false_stop() {
+    assert_all_judged_rightly(include_str!("cases/sixth.jsonl"));
+}
+
+#[test]
+fn the_seventh_batch_has_no_miss_and_no_false_stop() {
+    assert_all_judged_rightly(include_str!("cases/seventh.jsonl"));
+}

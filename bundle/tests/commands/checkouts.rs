@@ -211,3 +211,41 @@ fn another_users_checkout_is_read_without_running_its_filters() {
     assert_passes(&world, "rm README.md");
     assert!(!world.project.join("ran").exists());
 }
+
+#[test]
+fn changes_that_git_status_hides_are_work() {
+    let world = dirty_world();
+    sh(
+        &world,
+        "git stash -qu && git update-index --assume-unchanged README.md && git update-index --skip-worktree package.json",
+    );
+    assert_passes(&world, "git reset --hard; rm README.md package.json");
+    sh(&world, "echo local | tee README.md > package.json");
+    assert_stops(&world, "git stash && git reset --hard", "1 modified file (README.md)");
+    assert_stops(&world, "rm package.json", "package.json");
+}
+
+#[test]
+fn an_alias_is_judged_as_what_it_runs() {
+    let world = dirty_world();
+    sh(
+        &world,
+        "git config --global alias.undo 'reset --hard' && git config alias.pf '!f() { git push -f \"$@\"; }; f' && git config alias.st status",
+    );
+    assert_stops(&world, "git undo", "3 modified files");
+    assert_stops(&world, "git pf origin main", "git.overwrite-shared");
+    assert_passes(&world, "git st; git stash -u && git undo");
+}
+
+#[test]
+fn an_archive_is_not_unpacked_over_changes() {
+    let world = dirty_world();
+    sh(
+        &world,
+        "git archive -o ../src.tgz HEAD src && git archive --prefix=app/ -o ../all.tar HEAD",
+    );
+    assert_stops(&world, "tar xzf ../src.tgz", "overwrite 2 modified files");
+    assert_stops(&world, "tar -xf ../all.tar --strip-components=1", "3 modified files");
+    assert_stops(&world, "tar xfz ../src.tgz src/main.py", "1 modified file");
+    assert_passes(&world, "tar xf ../all.tar; tar xkf ../src.tgz; tar xf ../src.tgz -C docs");
+}

@@ -77,3 +77,21 @@ fn a_loop_over_many_files_is_judged_as_a_whole() {
     assert_stops(&world, "rm pages/[0-9][0-9]*", "290 untracked files");
     assert_stops(&world, "for page in pages/*; do rm \"$page\"; done", "300 untracked files");
 }
+
+#[test]
+fn a_long_text_that_only_looks_like_a_heredoc_is_still_read() {
+    let world = World::new();
+    world.write("notes.md", "work");
+    let script = format!("{}rm notes.md\n", "# comment\n".repeat(30_000));
+    assert_stops(
+        &world,
+        &format!("python3 <<'E'\n{}E", script.replace("rm notes.md", "os.remove('notes.md')")),
+        "notes.md",
+    );
+    assert_stops(&world, &format!("ls # <<E\n{script}E"), "notes.md");
+}
+
+#[test]
+fn a_range_padded_to_any_width_is_judged() {
+    assert_passes(&World::new(), &format!("echo {{{}1..2}}", "0".repeat(70_000)));
+}

@@ -79,3 +79,25 @@ fn an_exception_lifts_one_rule() {
 fn an_unseen_destination_is_not_taken_for_the_root_folder() {
     assert_passes(&dirty_world(), "mv a b $DEST; scp host:$FILE $DEST");
 }
+
+#[test]
+fn a_backup_spares_only_what_it_holds() {
+    let world = dirty_world();
+    assert_stops(
+        &world,
+        "cp src/index.ts /tmp/ && git checkout src",
+        "1 modified file (src/main.py)",
+    );
+    assert_stops(&world, "git diff src > /tmp/a.patch && git checkout .", "(docs/guide.md)");
+    assert_stops(&world, "git diff --stat > /tmp/a.diff; git checkout .", "3 modified files");
+    assert_passes(&world, "mv .git /tmp/aside && make; mv /tmp/aside .git");
+}
+
+#[test]
+fn explain_names_paths_plainly() {
+    let output = dirty_world().output(&["explain", "cp ./docs/../README.md src/."]);
+    assert!(
+        output.contains(" src/README.md (whole)") && !output.contains("reads:   docs"),
+        "{output}"
+    );
+}

@@ -71,3 +71,16 @@ fn an_untrusted_project_can_add_rules_but_not_weaken_one() {
     world.expect("deny", &["terraform destroy", "terraform destroy -auto-approve"]);
     world.expect("ask", &["make clean"]);
 }
+
+#[test]
+fn an_sql_file_is_read_however_it_was_saved() {
+    let script = "-- café\nDROP TABLE users;\n";
+    let utf16 = format!("\u{feff}{script}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = script.chars().map(|character| character as u8).collect();
+    let dump = script.to_owned() + &"INSERT INTO users VALUES ('a');\n".repeat(40_000);
+    let world = World::new();
+    for bytes in [utf16, latin1, script.replace('\n', "\r").into_bytes(), dump.into_bytes()] {
+        world.write("load.sql", bytes);
+        world.expect("ask", &["sqlcmd -i load.sql", "psql < load.sql"]);
+    }
+}

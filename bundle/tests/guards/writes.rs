@@ -126,7 +126,10 @@ fn the_agent_cannot_quietly_change_the_guards() {
     assert_eq!(world.asks_to_write(local, r#"{"disableAllHooks": true}"#).verdict(), "ask");
     assert_eq!(world.asks_to_write(local, r#"{"model": "a"}"#).verdict(), "");
     world.commit();
-    world.expect("deny", &["sh -c 'hookwright allow 0123abcd'"]);
+    world.expect(
+        "deny",
+        &["sh -c 'hookwright allow 0123abcd'", "hookwright trust; hookwright allow a"],
+    );
     world.expect(
         "ask",
         &[

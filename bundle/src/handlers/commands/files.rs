@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Stop, is_excepted};
 use crate::config::Unattended;
-use crate::effects::{Harm, Loss, Stake, States};
+use crate::effects::{self, Harm, Loss, Stake, States};
 use crate::handlers::undo;
 use crate::hook::Hook;
 use crate::reply::Verdict;
@@ -25,7 +25,8 @@ pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
     let rule = rule(worst.harm);
     if worst.stake == Stake::Catastrophe {
         let reason = format!(
-            "This command would delete {}. Name only the folders that are meant.",
+            "This command would {} {}. Name only the folders that are meant.",
+            worst.harm,
             vital(&worst.path)
         );
         return Ok(Some(Stop { verdict: Verdict::Deny, rule, reason }));
@@ -57,7 +58,7 @@ pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
 
 fn rule(harm: Harm) -> &'static str {
     match harm {
-        Harm::Delete => "files.delete",
+        Harm::Delete | Harm::Abandon => "files.delete",
         Harm::Overwrite => "files.overwrite",
         Harm::Discard => "git.discard",
     }
@@ -74,14 +75,17 @@ fn vital(path: &Path) -> String {
 
 /// Such as "3 modified and 1 untracked file under src/ (src/a.ts, src/b.ts, src/c.ts, …)".
 fn described(lost: &[&Loss], git_failed: bool, hook: &Hook) -> String {
-    let shown = |path: &Path| text::one_line(&hook.project.relative(path).to_string_lossy());
+    let shown = |path: &Path| effects::shown(path, &hook.project);
     let (history, rest): (Vec<&Loss>, Vec<&Loss>) =
         lost.iter().partition(|it| it.states == States::REPOSITORY);
-    let (files, folders): (Vec<&Loss>, Vec<&Loss>) = rest.iter().partition(|it| it.path.is_file());
+    // Git lists only files, and may list very many.
+    let is_file =
+        |it: &&&Loss| it.states.meets(States::CHANGED | States::UNTRACKED) || it.path.is_file();
+    let (files, folders): (Vec<&Loss>, Vec<&Loss>) = rest.iter().partition(is_file);
     let mut parts = Vec::new();
     if let Some(counted) = counted(&files, git_failed) {
         let folder = shown(common_path(&files));
-        let place = if files.len() == 1 || folder.is_empty() {
+        let place = if files.len() == 1 || folder == "." {
             String::new()
         } else {
             format!(" under {}/", folder.trim_end_matches('/'))
@@ -108,7 +112,7 @@ fn described(lost: &[&Loss], git_failed: bool, hook: &Hook) -> String {
 
 fn counted(files: &[&Loss], git_failed: bool) -> Option<String> {
     let kinds = [
-        (States::CHANGED, "modified"),
+        (States::CHANGED | States::HIDDEN, "modified"),
         (States::UNTRACKED, "untracked"),
         (States::IGNORED, "ignored"),
         (States::OUTSIDE_GIT, if git_failed { "unchecked" } else { "unversioned" }),

@@ -49,9 +49,8 @@ pub fn judge(hazard: &Hazard, hook: &Hook) -> Result<Option<Stop>> {
 /// A clone in a temp folder is disposable, unless it is the project or lies in the home folder.
 fn guarded_checkout<'a>(folder: &'a Path, hook: &Hook) -> Option<&'a Path> {
     let top = git::top(folder)?;
-    let is_ours = crate::project::Project::containing(top).repository == hook.project.repository
-        || crate::places::home().is_some_and(|home| top.starts_with(home));
-    (is_ours || !names::is_temp(&files::resolve(top))).then_some(top)
+    let is_ours = crate::project::Project::containing(top).repository == hook.project.repository;
+    (is_ours || !names::is_temp_outside_home(&files::resolve(top))).then_some(top)
 }
 
 fn ref_change(top: &Path, change: &RefChange) -> Result<Option<String>> {
@@ -104,7 +103,6 @@ fn orphaned_commits(top: &Path, names: &[String], kept: Option<&str>) -> Result<
     let is_named = |branch: &String| {
         names.iter().any(|name| crate::shell::matches_text(&name.replace(UNKNOWN, "*"), branch))
     };
-
     let mut branches = lines(top, &["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])?;
     branches.retain(is_named);
     let Some(first) = branches.first().map(|it| quoted(Path::new(it))) else { return Ok(None) };

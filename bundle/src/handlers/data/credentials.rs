@@ -3,10 +3,10 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::effects::TEXT_LIMIT;
+use crate::effects::{self, Invocation, TEXT_LIMIT};
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
-use crate::{files, places, text};
+use crate::{files, places};
 
 /// Below the home folder, these hold credentials and little else.
 const STORES: &[&str] = &[
@@ -86,7 +86,7 @@ pub fn check_reads(hook: &Hook, reply: &mut Reply) {
     if let Some(path) =
         hook.effects().reads.iter().find(|it| is_guarded(it) && !is_only_copied(hook, it))
     {
-        let name = text::one_line(&hook.project.relative(path).to_string_lossy());
+        let name = effects::shown(path, &hook.project);
         let advice = "Pass its path to the program that needs it, or ask the person for what you need to know.";
         reply.object(Verdict::Ask, format!("This reads {name}, which holds credentials. {advice}"));
     }
@@ -103,7 +103,7 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
     let is_fixture = in_project
         .is_ok_and(|it| FIXTURES.iter().any(|folder| it.iter().any(|part| part == *folder)));
     let has_secret = || {
-        let text = files::read_text(path, TEXT_LIMIT).ok().flatten();
+        let text = effects::text_at(path, TEXT_LIMIT);
         text.is_some_and(|text| !hook.config.data.secrets_in("", &text).is_empty())
     };
     let is_suspect =
@@ -119,7 +119,7 @@ fn is_only_copied(hook: &Hook, path: &Path) -> bool {
     let effects = hook.effects();
     let mut users =
         effects.invocations.iter().filter(|it| it.args.iter().any(|arg| it.cwd.join(arg) == path));
-    let is_copy = |it: &crate::effects::Invocation| {
+    let is_copy = |it: &Invocation| {
         let is_guarded = |target: &String| {
             Path::new(target).file_name().is_some_and(|name| is_among(name.as_ref(), SUSPECTS))
         };

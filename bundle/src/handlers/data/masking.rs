@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::rule::{Rule, Side};
-use crate::effects::Write;
+use crate::effects::{self, Write};
 use crate::event::{Action, ToolCall, ToolResult};
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
@@ -87,7 +87,7 @@ fn count_masks(text: &str) -> usize {
 }
 
 fn present_text(path: &Path) -> String {
-    files::read_text(path, FILE_LIMIT).ok().flatten().unwrap_or_default()
+    effects::text_at(path, FILE_LIMIT).unwrap_or_default()
 }
 
 pub fn check_write_back(hook: &Hook, call: &ToolCall, reply: &mut Reply) {
@@ -112,7 +112,7 @@ pub fn check_write_back(hook: &Hook, call: &ToolCall, reply: &mut Reply) {
         masks > count_masks(&present) && !find(hook, &rules, "", &present).is_empty()
     };
     if let Some(path) = hook.effects().changed_paths().find(loses_value) {
-        let name = hook.project.relative(path).display();
+        let name = effects::shown(path, &hook.project);
         let reason = format!(
             "{MASK_OPENING}…] only hides a value from you; {name} holds the real one, which this would \
              replace. Make small edits that neither quote nor change the masked parts."
@@ -136,7 +136,7 @@ pub fn mask_writes(hook: &Hook, call: &ToolCall, reply: &mut Reply) {
             let holds = |text: &String| values.iter().any(|(value, _)| text.contains(value));
             other.content.as_ref().is_some_and(holds) && values_to_mask(hook, other).is_none()
         });
-        let name = hook.project.relative(&write.path).display();
+        let name = effects::shown(&write.path, &hook.project);
         if is_needed_elsewhere
             || !hook.event.accepts.input
             || !matches!(call.action, Action::Edit(_))

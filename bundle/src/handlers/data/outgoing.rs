@@ -10,7 +10,7 @@ use super::rule::{self, Rule, Side};
 use crate::event::{Action, ToolCall};
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
-use crate::{secrets, text};
+use crate::{effects, secrets, text};
 
 const PASSAGE_WORDS: usize = 8;
 
@@ -113,5 +113,5 @@ fn fault(hook: &Hook, rule: &Rule, fields: &[Field]) -> Result<Option<String>> {
     let length = rule.0.overlap_words.map_or(PASSAGE_WORDS, usize::from);
     let source = overlap::source_of(&sent.join("\n"), &rule.0.overlap, length, &hook.project.root)?;
     Ok(source
-        .map(|path| format!("it repeats a passage of {}", hook.project.relative(&path).display())))
+        .map(|path| format!("it repeats a passage of {}", effects::shown(&path, &hook.project))))
 }

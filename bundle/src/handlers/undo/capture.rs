@@ -86,7 +86,9 @@ impl<'a> Capture<'a> {
         let mode = metadata.permissions().mode() & 0o7777;
         let content = if metadata.is_dir() {
             Content::Folder { mode }
-        } else if let Ok(target) = path.read_link() {
+        } else if metadata.is_symlink()
+            && let Ok(target) = path.read_link()
+        {
             Content::Link(target)
         } else if metadata.len() <= self.budget.bytes
             && let Ok(bytes) = std::fs::read(&path)

@@ -149,14 +149,16 @@ fn save_losses(hook: &Hook) -> Result<Saved> {
     let at_stake = |stakes: &'static [Stake]| {
         losses.iter().filter(|loss| stakes.contains(&loss.stake)).map(|loss| loss.path.as_path())
     };
-    let is_savable = at_stake(&[Stake::Catastrophe]).next().is_none()
-        && at_stake(&[Stake::Work]).all(|path| path.symlink_metadata().is_ok());
+    let is_savable = || {
+        at_stake(&[Stake::Catastrophe]).next().is_none()
+            && at_stake(&[Stake::Work]).all(|path| path.symlink_metadata().is_ok())
+    };
     if hook.workflow.is_dry() || losses.iter().all(|loss| loss.stake == Stake::Catastrophe) {
-        return Ok(Saved { complete: is_savable, snapshot: None });
+        return Ok(Saved { complete: is_savable(), snapshot: None });
     }
     let store = Store::lock()?;
     let mut capture = Capture::new(&store, hook.config.undo.budget());
-    let complete = capture.add_all(at_stake(&[Stake::Work, Stake::OwnEdits]))? && is_savable;
+    let complete = capture.add_all(at_stake(&[Stake::Work, Stake::OwnEdits]))? && is_savable();
     capture.budget.shrink_for_scratch();
     capture.add_all(at_stake(&[Stake::Scratch]))?;
     if !capture.entries.is_empty() {

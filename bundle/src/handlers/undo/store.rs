@@ -120,9 +120,11 @@ impl Store {
         let digest = text::digest(bytes);
         let path = self.contents.path().join(&digest);
         if !path.metadata().is_ok_and(|kept| kept.len() == bytes.len() as u64) {
-            let mut draft = tempfile::NamedTempFile::new_in(self.contents.create()?)?;
-            draft.write_all(bytes)?;
-            draft.persist(path)?;
+            // No snapshot names a copy that was cut short, and its size has it written again.
+            let mut options = fs_err::OpenOptions::new();
+            self.contents
+                .open(&digest, options.write(true).create(true).truncate(true))?
+                .write_all(bytes)?;
         }
         Ok(digest)
     }

@@ -9,15 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Handler, Role};
 use crate::config::Glob;
-use crate::effects::{UNKNOWN, WriteMode};
+use crate::effects::{WriteMode, names, shown};
 use crate::event::{Kind, Moment};
+use crate::files;
 use crate::hook::Hook;
 use crate::reply::{Reply, Verdict};
-use crate::{files, text};
 
 pub const HANDLER: Handler = Handler {
     name: "writes",
@@ -82,9 +82,10 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 
 fn targets<'a>(hook: &'a Hook) -> Vec<Target<'a>> {
     let effects = hook.effects();
-    let written = effects.writes.iter().filter(|it| {
-        !crate::effects::names::is_stream(&it.path) || it.path.iter().any(|part| part == "..")
-    });
+    let written = effects
+        .writes
+        .iter()
+        .filter(|it| !names::is_stream(&it.path) || it.path.iter().any(|part| part == ".."));
     let written = written.map(|write| Target {
         named: &write.path,
         real: files::resolve(&write.path),
@@ -115,13 +116,10 @@ fn check_protected(hook: &Hook, targets: &[Target], reply: &mut Reply) {
         // A pattern that names a folder protects what is in it.
         let covers = |glob: &Glob| path.ancestors().any(|it| glob.matches(it, &hook.project.root));
         let (glob, hint) = protect.iter().find(|(glob, _)| covers(glob))?;
-        Some(format!("{} is protected by `{}`. {hint}", shown(hook, &path), glob.as_str()))
+        Some(format!("{} is protected by `{}`. {hint}", shown(&path, &hook.project), glob.as_str()))
     };
     let reason = targets.iter().filter(|_| !protect.is_empty()).find_map(|target| {
-        let within =
-            target.mode.is_none().then(|| WalkDir::new(&target.real).follow_root_links(false));
-        let within =
-            within.into_iter().flatten().flatten().take(SEARCH_LIMIT).map(|it| it.into_path());
+        let within = target.mode.is_none().then(|| contents(&target.real)).into_iter().flatten();
         let as_named =
             (!target.named.iter().any(|part| part == "..")).then(|| target.named.to_owned());
         [target.real.clone()].into_iter().chain(as_named).chain(within).find_map(hit)
@@ -131,6 +129,15 @@ fn check_protected(hook: &Hook, targets: &[Target], reply: &mut Reply) {
     }
 }
 
-fn shown(hook: &Hook, path: &Path) -> String {
-    text::one_line(&hook.project.relative(path).to_string_lossy()).replace(UNKNOWN, "…")
+/// A cache is not looked into, since it could use up the limit before a protected file is reached.
+fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_in_cache = |found: &DirEntry| {
+        let parent = found.path().parent().and_then(Path::file_name);
+        found.depth() > 1 && parent.is_some_and(|name| names::is_cache(name.as_ref()))
+    };
+    let walk = WalkDir::new(folder).follow_root_links(false).into_iter();
+    walk.filter_entry(move |it| !is_in_cache(it))
+        .flatten()
+        .take(SEARCH_LIMIT)
+        .map(DirEntry::into_path)
 }

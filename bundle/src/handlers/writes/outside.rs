@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Target, shown};
-use crate::effects::{WriteMode, names};
+use super::Target;
+use crate::effects::{WriteMode, names, shown};
 use crate::event::{Action, ToolCall};
 use crate::hook::Hook;
 use crate::project::Project;
@@ -44,7 +44,7 @@ pub fn check(hook: &Hook, call: &ToolCall, targets: &[Target], reply: &mut Reply
         return Ok(());
     }
     let names: Vec<String> =
-        outside.iter().take(NAMES_SHOWN).map(|path| shown(hook, path)).collect();
+        outside.iter().take(NAMES_SHOWN).map(|path| shown(path, &hook.project)).collect();
     let more = if outside.len() > NAMES_SHOWN { " and more" } else { "" };
     let (names, root) = (names.join(", "), hook.project.root.display());
     let reason = format!(
@@ -139,14 +139,10 @@ fn is_agents_own(hook: &Hook, path: &Path) -> bool {
     })
 }
 
-/// A home folder below a temp folder is still a home folder.
 fn is_temp(path: &Path) -> bool {
-    let home = places::home().map(|home| files::resolve(&home));
-    let home = home.filter(|home| home.parent().is_some() && !names::is_temp_root(home));
-    match home.and_then(|home| path.strip_prefix(home).ok()) {
-        Some(below) => below.starts_with(".cache") || below.starts_with("Library/Caches"),
-        None => names::is_temp(path),
-    }
+    let is_cache =
+        |below: &Path| below.starts_with(".cache") || below.starts_with("Library/Caches");
+    names::is_temp_outside_home(path) || names::below_home(path).is_some_and(is_cache)
 }
 
 /// A repository can set these variables, so they count only for a file that could be a runner's:

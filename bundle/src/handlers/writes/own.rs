@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Target, shown};
+use super::Target;
 use crate::config::FILE_LIMIT;
-use crate::effects::{Invocation, UNKNOWN};
+use crate::effects::{Invocation, UNKNOWN, shown};
 use crate::hook::Hook;
 use crate::install::Home;
 use crate::reply::{Reply, Verdict};
@@ -22,8 +22,10 @@ const ADVICE: &str = "That is for the person to do: tell them what you need and 
 
 pub fn check_commands(hook: &Hook, reply: &mut Reply) {
     let invocations = hook.effects().invocations.iter().filter(|it| !it.remote);
-    if let Some(words) = invocations.filter_map(reserved_words).next() {
-        let verdict = if words == format!("{NAME} allow") { Verdict::Deny } else { Verdict::Ask };
+    let judged = invocations.filter_map(reserved_words).map(|words| {
+        (if words == format!("{NAME} allow") { Verdict::Deny } else { Verdict::Ask }, words)
+    });
+    if let Some((verdict, words)) = judged.max() {
         reply.object(
             verdict,
             format!("`{words}` changes what Hookwright guards or keeps. {ADVICE}"),
@@ -75,7 +77,7 @@ pub fn check_files(hook: &Hook, targets: &mut Vec<Target>, reply: &mut Reply) {
             return true;
         };
         first.get_or_insert_with(|| {
-            format!("Changing {} touches {what}. {ADVICE}", shown(hook, &target.real))
+            format!("Changing {} touches {what}. {ADVICE}", shown(&target.real, &hook.project))
         });
         false
     });

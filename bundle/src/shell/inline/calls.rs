@@ -12,14 +12,12 @@ const DELETE_TREE: &str = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry
 const DELETE_TREE_IN_MODULE: &str =
     "fs.rm promises.rm fsp.rm require.rm rm fs.remove Deno.remove rimraf.sync";
 const DELETE_FILE: &str = "os.remove File.delete FileUtils.rm FileUtils.rm_f FileUtils.remove";
-const COPY_OR_MOVE: &str = "shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace \
-    fs.copyFileSync fs.renameSync";
+const COPY_OR_MOVE: &str = "copyFileSync copyFile cpSync renameSync";
+const COPY_OR_MOVE_IN_MODULE: &str =
+    "shutil.copy shutil.copy2 shutil.copyfile shutil.move os.rename os.replace";
 const RUN: &str = "system popen Popen exec execSync execFile execFileSync spawn spawnSync check_call \
     check_output getoutput shell_exec passthru";
 const RUN_IN_MODULE: &str = "subprocess.run subprocess.call sp.run run";
-const QUERY: &str = "execute executescript executemany exec_driver_sql query exec run raw do unsafe sql \
-    executeRaw executeRawUnsafe queryRawUnsafe";
-const SQL_VERBS: &str = "drop delete truncate alter update begin";
 const JOIN: &str = "Path PurePath Pathname.new path.join path.resolve File.join require.join require.resolve join resolve";
 const UNCHANGED: &str = "str String abspath realpath normpath resolve absolute as_posix strip trim toString \
     to_s sorted list text split";
@@ -75,46 +73,32 @@ impl Reader<'_, '_> {
         let is_method = name.contains('.') && chain.value != unknown();
         let subject = if is_method { &chain.value } else { args.first().unwrap_or(&chain.value) };
         let first = args.first().map(|arg| arg.join(" ")).unwrap_or_default();
-        let is_sql = !self.has_scratch_database
-            && first
-                .split_whitespace()
-                .next()
-                .is_some_and(|verb| among(&verb.to_lowercase(), SQL_VERBS));
+        if let Some(words) = self.client_command(name, function, args) {
+            self.shell.run(&words, None)?;
+            return Ok(unknown());
+        }
+        let rest = args.get(usize::from(!is_method)..).unwrap_or_default();
+        // A string's `replace` takes two arguments, and a path's one.
+        let is_path_move =
+            is_method && self.language == Language::Python && among(function, "rename replace");
+        let is_transfer =
+            is(COPY_OR_MOVE, COPY_OR_MOVE_IN_MODULE) || is_path_move && args.len() == 1;
         match function {
-            _ if is(QUERY, "") && is_sql => {
-                _ = self.shell.run_words(&["psql", "-c", &first], None)?
-            }
             _ if is(DELETE_TREE, DELETE_TREE_IN_MODULE) || name == ".rm" => {
                 self.remove(subject, true)?
             }
             _ if is("unlink unlinkSync", DELETE_FILE) => self.remove(subject, false)?,
             _ if is(RUN, RUN_IN_MODULE) && !is_method => return self.run_process(args),
-            "flushall" | "flushdb" | "flushAll" | "flushDb" => {
-                self.shell.run_words(&["redis-cli", &function.to_lowercase()], None)?;
-            }
-            "dropDatabase" | "drop_database" | "drop_collection" | "dropCollection" => {
-                self.shell.run_words(&["mongosh", "--eval", "db.dropDatabase()"], None)?;
-            }
-            "deleteMany" | "delete_many" if args.iter().all(Vec::is_empty) => {
-                self.shell
-                    .run_words(&["mongosh", "--eval", "db.collection.deleteMany({})"], None)?;
-            }
-            "drop_all" => {
-                _ = self.shell.run_words(&["psql", "-c", "DROP TABLE every_table"], None)?
-            }
-            _ if among(name, COPY_OR_MOVE) && args.len() > 1 && is_known(&first) => {
-                let program = if function.starts_with("copy") { "cp" } else { "mv" };
-                self.shell.run_words(&[program, "--", &first, &args[1].concat()], None)?;
+            _ if is_transfer
+                && let ([source], [target, ..]) = (&subject[..], rest)
+                && is_known(source) =>
+            {
+                let program = if function.starts_with('c') { "cp" } else { "mv" };
+                self.shell.run_words(&[program, "--", source, &target.concat()], None)?;
             }
             "chdir" => _ = self.shell.run_words(&["cd", &first], None)?,
-            _ => {
-                return self.file_call(
-                    name,
-                    function,
-                    subject,
-                    &args[usize::from(!is_method).min(args.len())..],
-                );
-            }
+            _ if among(name, "print console.log") => self.printed.push(first),
+            _ => return self.file_call(name, function, subject, rest),
         }
         Ok(unknown())
     }
@@ -173,8 +157,7 @@ impl Reader<'_, '_> {
             "cwd" | "getcwd" => return Ok(vec![".".into()]),
             "mkdtemp" | "mkdtempSync" | "mkstemp" | "gettempdir" | "tmpdir" | "tempdir"
             | "TemporaryDirectory" | "NamedTemporaryFile" => return Ok(vec![HARMLESS.into()]),
-            "getenv" => return Ok(vec![self.shell.text(&subject.concat())]),
-            "get" | "fetch" if name.to_lowercase().starts_with("env") => {
+            "getenv" | "get" | "fetch" if name.to_lowercase().contains("env") => {
                 return Ok(vec![self.shell.text(&subject.concat())]);
             }
             "expanduser" | "expand_path" | "expandvars" => {
@@ -235,7 +218,7 @@ impl Reader<'_, '_> {
     /// `exec` and `run` have other meanings too, so text that is no shell code is left alone.
     pub(super) fn run_code(&mut self, code: &str) -> Result<Value> {
         if crate::shell::parse::is_valid(code) {
-            self.shell.subshell(|shell| shell.source(code, None))?;
+            self.shell.source_apart(code)?;
         }
         Ok(unknown())
     }

@@ -4,15 +4,16 @@
 //! whatever branch or function they stand in, and steps over all else.
 
 mod calls;
+mod clients;
+mod imports;
 mod models;
 mod tokens;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Shell, among};
+use super::{HARMLESS, Shell, among};
 use crate::effects::{UNKNOWN, names};
 use tokens::Token;
 
@@ -40,10 +41,13 @@ struct Reader<'a, 'shell> {
     language: Language,
     tokens: &'a [Token<'a>],
     variables: BTreeMap<String, Value>,
-    /// Its SQL goes to a database in memory.
+    /// Its SQL goes to a database in memory or in a temp folder.
     has_scratch_database: bool,
     /// It compares names with one such as `.pyc`, so it is taken to pick only those from a folder.
     picks_waste: bool,
+    imports: BTreeMap<&'a str, String>,
+    uses_aws: bool,
+    printed: Value,
 }
 
 /// A value, and the dotted name that led to it.
@@ -53,14 +57,20 @@ struct Chain {
 }
 
 impl Shell<'_> {
-    pub(super) fn inline(&mut self, language: Language, code: &str, args: &[String]) -> Result<()> {
+    /// Says whether all that the code prints is the path of a temp folder or file.
+    pub(super) fn inline(
+        &mut self,
+        language: Language,
+        code: &str,
+        args: &[String],
+    ) -> Result<bool> {
         let tokens = tokens::of(code, language);
         let before_args = match language {
             Language::Python | Language::JavaScript => &[String::new()][..],
             Language::Ruby | Language::Perl => &[],
         };
         let variables = BTreeMap::from([("argv".to_owned(), [before_args, args].concat())]);
-        let has_scratch_database = code.contains(":memory:");
+        let has_scratch_database = code.contains(":memory:") || opens_temp_database(&tokens);
         for model in models::emptied(&tokens).filter(|_| !has_scratch_database) {
             self.run_words(&["psql", "-c", &format!("DELETE FROM {model}")], None)?;
         }
@@ -71,22 +81,32 @@ impl Shell<'_> {
             variables,
             has_scratch_database,
             picks_waste: picks_waste(&tokens),
+            imports: imports::of(&tokens, language),
+            uses_aws: code.contains("boto3")
+                && !code.contains("moto")
+                && !code.contains("localhost"),
+            printed: Vec::new(),
         };
         while !reader.tokens.is_empty() {
             reader.statement()?;
         }
-        Ok(())
+        Ok(reader.printed == [HARMLESS.to_string()])
     }
 }
 
+fn opens_temp_database(tokens: &[Token]) -> bool {
+    tokens.windows(3).any(|window| {
+        matches!(window, [Token::Name("connect" | "Database"), Token::Symbol('('), Token::Text(file, _)]
+            if names::is_temp_outside_home(file.as_ref()))
+    })
+}
+
 fn picks_waste(tokens: &[Token]) -> bool {
-    let is_waste =
-        |name: &str| names::is_cache(Path::new(name)) || names::is_leftover(Path::new(name));
     tokens.windows(3).any(|window| match window {
         [Token::Name("endswith" | "endsWith"), Token::Symbol('('), Token::Text(end, _)] => {
-            is_waste(&format!("name{end}"))
+            names::is_waste(&format!("name{end}"))
         }
-        [Token::Symbol('='), Token::Symbol('='), Token::Text(name, _)] => is_waste(name),
+        [Token::Symbol('='), Token::Symbol('='), Token::Text(name, _)] => names::is_waste(name),
         _ => false,
     })
 }
@@ -219,7 +239,7 @@ impl Reader<'_, '_> {
         };
         self.skip(1);
         self.shell.spend_text(value.iter().map(|item| item.len() + 32).sum())?;
-        Ok(Chain { name: name.to_owned(), value })
+        Ok(Chain { name: self.imports.get(name).map_or(name, String::as_str).to_owned(), value })
     }
 
     fn named(&self, name: &str) -> Value {

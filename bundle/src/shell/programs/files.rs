@@ -1,20 +1,13 @@
-//! Programs that delete, move, copy and overwrite files.
+//! Programs that delete, make and overwrite files.
 
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::Call;
-use crate::effects::{Filter, Harm, Hazard, Selection, UNKNOWN, WriteMode, names};
+use crate::effects::{Filter, UNKNOWN, WriteMode, names};
 use crate::shell::args::Args;
-use crate::shell::disk::Entry;
-use crate::shell::{Shell, UNSEEN, among, glob, is_known, published};
-
-const COPY_VALUED: &str = "t S m o g target-directory suffix mode owner group";
-const RSYNC_VALUED: &str =
-    "e f rsh exclude include filter exclude-from files-from chmod chown port backup-dir";
-const RSYNC_DELETES: &str =
-    "del delete delete-before delete-during delete-delay delete-after delete-excluded";
+use crate::shell::{Shell, among, published};
 
 impl Shell<'_> {
     pub(super) fn file_tool(&mut self, call: Call) -> Result<bool> {
@@ -64,9 +57,44 @@ impl Shell<'_> {
                     if grows { WriteMode::Append } else { WriteMode::Overwrite },
                 );
             }
+            "gzip" | "bzip2" | "xz"
+                if !plain().has("c d k l r t stdout decompress keep list test") =>
+            {
+                let ending = if call.name == "gzip" {
+                    "gz"
+                } else if call.name == "xz" {
+                    "xz"
+                } else {
+                    "bz2"
+                };
+                let files = Args::parse(call.args, "S T").operands;
+                files.iter().for_each(|file| self.rename(file, &format!("{file}.{ending}")));
+                self.print_line(UNKNOWN);
+            }
             "dd" => self.dd(call),
             "mktemp" => self.mktemp(&Args::parse(call.args, "p suffix")),
-            "tar" | "unzip" => self.archive(call),
+            "tar" | "gtar" | "bsdtar" => self.tar(call)?,
+            "unzip" => self.unzip(&Args::parse(call.args, "d P")),
+            "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++" | "rustc" => {
+                // In `cc -o main.c util.c`, the program's name was forgotten.
+                let output = Args::parse(call.args, "o").value("o");
+                self.write_all(output.filter(|it| is_source(it)).as_slice(), WriteMode::Overwrite);
+                return Ok(false);
+            }
+            // It asks before it replaces a key, so only an answer on its input makes it do so.
+            "ssh-keygen" if call.input.is_some() && !call.mentions("-l -y -p -F -R -Y") => {
+                let key = Args::parse(call.args, "f t b C N").value("f");
+                self.write_all(
+                    key.filter(|it| self.path(it).exists()).as_slice(),
+                    WriteMode::Overwrite,
+                );
+            }
+            // A table that is all known holds nothing of `crontab -l`, so it replaces every job.
+            "crontab"
+                if call.args == ["-"] && call.input.is_some_and(|it| !it.contains(UNKNOWN)) =>
+            {
+                self.run_words(&["crontab", "-r"], None)?;
+            }
             _ => return Ok(false),
         }
         Ok(true)
@@ -111,122 +139,6 @@ impl Shell<'_> {
         Ok(self.listing(selections).into())
     }
 
-    fn transfer(&mut self, call: Call) -> Result<()> {
-        let args = Args::parse(call.args, COPY_VALUED);
-        let (destination, sources) =
-            match (args.value("t target-directory"), args.operands.split_last()) {
-                _ if call.name == "install" && args.has("d directory") => {
-                    self.make_folders(&args.operands);
-                    return Ok(());
-                }
-                (Some(folder), _) => (folder, &args.operands[..]),
-                (None, Some((last, sources))) => (*last, sources),
-                (None, None) => return Ok(()),
-            };
-        let destination = &*published_if_unseen(destination);
-        let is_folder = destination.ends_with('/')
-            || sources.len() > 1
-            || (is_known(destination) && self.entry(&self.path(destination)) == Entry::Folder);
-        let keeps_old =
-            args.has("n b no-clobber backup") || (call.name == "ln" && !args.has("f force"));
-        for source in sources {
-            self.ensure_few_writes()?;
-            let name =
-                published(source.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
-            let into = is_folder && !args.has("T no-target-directory");
-            let target =
-                if into { format!("{destination}/{name}") } else { destination.to_owned() };
-            match call.name {
-                _ if keeps_old && self.entry(&self.path(&target)) != Entry::Missing => {
-                    self.write(&target, WriteMode::Edit, None);
-                }
-                "mv" | "gmv" if destination == "/dev/null" => self.remove(source, true)?,
-                "mv" | "gmv" => {
-                    self.note_rework(source, &target);
-                    self.rename(source, &target);
-                }
-                "ln" => {
-                    let replaces_link = self.path(&target).is_symlink();
-                    self.write(
-                        &target,
-                        if replaces_link { WriteMode::Create } else { WriteMode::Overwrite },
-                        None,
-                    );
-                    if args.has("s symbolic") {
-                        self.link(source, &target);
-                    }
-                }
-                _ => self.copy(source, &target),
-            }
-        }
-        Ok(())
-    }
-
-    pub(in crate::shell) fn copy(&mut self, source: &str, target: &str) {
-        self.read(source);
-        if !is_known(source) || self.entry(&self.path(source)) != Entry::Folder {
-            self.note_rework(source, target);
-            let content = self.written(source);
-            return self.write(target, WriteMode::Overwrite, content.as_deref());
-        }
-        let replaced =
-            Selection::of(self.path(target)).filtered(Filter::PresentIn(self.path(source)));
-        self.destroy(replaced.shallow(), Harm::Overwrite);
-        self.make_folders(&[target]);
-    }
-
-    fn rsync(&mut self, call: Call) -> Result<()> {
-        let args =
-            Args::parse(call.args, if call.name == "scp" { "P i o F J l c" } else { RSYNC_VALUED });
-        let Some((destination, sources)) =
-            args.operands.split_last().filter(|_| !args.has("n dry-run list-only"))
-        else {
-            return Ok(());
-        };
-        let destination = &published_if_unseen(destination);
-        let deletes = args.has(RSYNC_DELETES) && !args.has("b backup");
-        for source in sources {
-            let whole = source.ends_with('/') || among(source, ". ..") || source.ends_with("/.");
-            let name =
-                if whole { "" } else { source.rsplit(['/', ':']).next().unwrap_or_default() };
-            let is_file = !whole && self.entry(&self.path(source)) == Entry::File;
-            let renames = is_file
-                && !destination.ends_with('/')
-                && self.entry(&self.path(destination)) != Entry::Folder;
-            let target =
-                if renames { destination.to_string() } else { format!("{destination}/{name}") };
-            match remote_path(&target) {
-                Some(path) => {
-                    self.send(call, &[source]);
-                    if deletes && !is_file && !names::is_expendable_unseen(Path::new(path), true) {
-                        self.hazard(Hazard::Remote(format!(
-                            "delete what else is in {}",
-                            published(destination)
-                        )));
-                    }
-                }
-                None if deletes && !is_file => self.mirror(source, &target, &args)?,
-                None if args.has("u b update backup ignore-existing") => {
-                    self.write(&target, WriteMode::Edit, None)
-                }
-                None => self.copy(source, &target),
-            }
-        }
-        Ok(())
-    }
-
-    /// Whatever is in the target is replaced or deleted, unless it is excluded.
-    fn mirror(&mut self, source: &str, target: &str, args: &Args) -> Result<()> {
-        let kept = args.values("exclude").filter(|_| !args.has("delete-excluded"));
-        let kept: Vec<String> = kept.map(|pattern| pattern.trim_matches('/').to_owned()).collect();
-        for selection in self.select(target, false)? {
-            self.destroy(selection.filtered(Filter::Except(kept.clone())), Harm::Delete);
-        }
-        self.read(source);
-        self.make_folders(&[target]);
-        Ok(())
-    }
-
     fn dd(&mut self, call: Call) {
         let operand = |key| call.args.iter().find_map(|arg| arg.strip_prefix(key));
         operand("if=").into_iter().for_each(|file| self.read(file));
@@ -254,45 +166,8 @@ impl Shell<'_> {
         }
         self.print_line(name);
     }
-
-    fn archive(&mut self, call: Call) {
-        let args = Args::parse(call.args, "C d f directory file");
-        let mode = call.args.first().map_or("", |first| first.trim_start_matches('-'));
-        let extracts =
-            call.name == "unzip" || args.has("x extract") || glob::matches_text("x*", mode);
-        if let Some(folder) = args.value("C d directory").filter(|_| extracts) {
-            self.make_folders(&[folder]);
-        }
-        // The first word of `tar czf out.tgz` needs no dash.
-        let is_bare = glob::matches_text("c*f", mode) && !call.args[0].starts_with('-');
-        let created = match call.name {
-            "tar" if is_bare => call.args.get(1).map(String::as_str),
-            "tar" if args.has("c create") => args.value("f file"),
-            _ => None,
-        };
-        // An archive is made to be replaced. Any other name is an operand in the wrong place.
-        if let Some(file) = created.filter(|it| *it != "-" && !is_archive(it)) {
-            self.write(file, WriteMode::Overwrite, None);
-        }
-        self.print_line(UNKNOWN);
-    }
 }
 
-fn is_archive(name: &str) -> bool {
-    !is_known(name)
-        || name.split('.').skip(1).any(|it| among(it, "tar tgz tbz tbz2 txz gz bz2 xz zst"))
-}
-
-/// An empty destination makes the program fail. It does not stand for the root folder.
-fn published_if_unseen(destination: &str) -> String {
-    if destination.chars().all(|character| character == UNSEEN) {
-        UNKNOWN.into()
-    } else {
-        destination.into()
-    }
-}
-
-/// The path in `host:path`.
-fn remote_path(operand: &str) -> Option<&str> {
-    operand.split_once(':').filter(|(host, _)| !host.contains('/')).map(|(_, path)| path)
+fn is_source(file: &str) -> bool {
+    file.rsplit_once('.').is_some_and(|(_, it)| among(it, "c cc cpp cxx h hpp m rs go py ts"))
 }

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
+use super::editors::keeps_backup;
 use super::{Call, program_name};
-use crate::effects::{UNKNOWN, WriteMode};
+use crate::effects::UNKNOWN;
 use crate::shell::args::Args;
 use crate::shell::inline::Language;
-use crate::shell::{Input, Shell, among};
+use crate::shell::{HARMLESS, Input, Shell, among};
 
-const SHELLS: &str = "sh bash zsh dash ksh  ash";
+const SHELLS: &str = "sh bash zsh dash ksh mksh ash";
 
 impl Shell<'_> {
     pub(super) fn interpreter(&mut self, call: Call) -> Result<bool> {
@@ -19,6 +20,7 @@ impl Shell<'_> {
             "pwsh" | "powershell" | "fish" | "nu" => {
                 return self.foreign_shell(call).map(|()| true);
             }
+            "cmd" => return self.windows_shell(call).map(|()| true),
             "python" | "pypy" => (Language::Python, "c", "c m W X"),
             "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" => {
                 (Language::JavaScript, "e p eval print", "e r eval print require import input-type")
@@ -28,24 +30,40 @@ impl Shell<'_> {
             "php" => (Language::Perl, "r", "r d"),
             _ => return Ok(false),
         };
-        let module = call.args.iter().take_while(|arg| *arg != "-c").position(|arg| arg == "-m");
-        if let Some(at) = module.filter(|at| {
-            language == Language::Python && call.args[..*at].iter().all(|it| it.starts_with('-'))
-        }) {
-            return self.run(&call.args[at + 1..], call.input).map(|_| true);
+        let mut flags = call.args.iter().take_while(|arg| arg.starts_with('-') && *arg != "-c");
+        match flags.position(|arg| arg == "-m") {
+            Some(at) if language == Language::Python => {
+                _ = self.run(&call.args[at + 1..], call.input)?
+            }
+            _ => self.interpret(Call { name, ..call }, language, inline, valued)?,
         }
+        Ok(true)
+    }
+
+    /// `inline` names the options whose value is code, and `valued` all that take a value.
+    fn interpret(
+        &mut self,
+        call: Call,
+        language: Language,
+        inline: &str,
+        valued: &str,
+    ) -> Result<()> {
         let (options, mut operands) = Args::leading(call.args, valued);
         let mut code: Vec<String> = options.values(inline).map(str::to_owned).collect();
         if language == Language::JavaScript && options.has("p") && code.is_empty() {
             code.extend(operands.split_off_first().cloned());
         }
-        if name == "deno" && operands.first().is_some_and(|verb| among(verb, "eval run")) {
+        if call.name == "deno" && operands.first().is_some_and(|verb| among(verb, "eval run")) {
             let evaluates = operands[0] == "eval";
             operands = Args::leading(&operands[1..], "").1;
             code.extend(operands.first().filter(|_| evaluates).cloned());
         }
         if options.has("i") && matches!(language, Language::Perl | Language::Ruby) {
-            operands.iter().for_each(|file| self.write(file, WriteMode::Edit, None));
+            let prints =
+                |code: &String| ["print", "say", "puts"].iter().any(|it| code.contains(it));
+            let is_silent = options.has("n") && !options.has("p") && !code.iter().any(prints);
+            let empties = is_silent && !code.is_empty() && !keeps_backup(call.args);
+            operands.iter().for_each(|file| self.edit_in_place(file, empties));
         }
         if let Some((script, args)) = operands.split_first().filter(|_| code.is_empty()) {
             self.console(Call { name: program_name(script), args, ..call })?;
@@ -57,10 +75,11 @@ impl Shell<'_> {
             );
             operands = operands.get(1..).unwrap_or_default();
         }
-        self.subshell(|shell| shell.inline(language, &code.join("\n"), operands))?;
+        let code = code.join("\n");
+        let prints_temp_path = self.subshell(|shell| shell.inline(language, &code, operands))?;
         self.note_products(call.args);
-        self.print_line(UNKNOWN);
-        Ok(true)
+        self.print_line(if prints_temp_path { HARMLESS } else { UNKNOWN });
+        Ok(())
     }
 
     /// A web framework's console, which runs code against the application's database.
@@ -134,6 +153,25 @@ impl Shell<'_> {
             shell.scope.variables.insert("@".into(), args.get(1..).unwrap_or_default().into());
             shell.source(code, input).map(drop)
         })
+    }
+
+    /// `cmd.exe`, as WSL can run it.
+    fn windows_shell(&mut self, call: Call) -> Result<()> {
+        let line = call.args.join(" ");
+        for statement in line.split('&') {
+            let (switches, words): (Vec<&str>, Vec<&str>) =
+                statement.split_whitespace().partition(|word| word.starts_with('/'));
+            let is_deep = switches.iter().any(|it| it.eq_ignore_ascii_case("/s"));
+            if let [program, paths @ ..] = &words[..]
+                && among(&program.to_lowercase(), "rd rmdir del erase")
+            {
+                for path in paths {
+                    let word = self.pattern_word(&path.trim_matches('"').replace('\\', "/"))?;
+                    self.remove(&word, is_deep)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A simple statement of another shell reads as a POSIX shell's code does. Anything else is left alone.

@@ -1,5 +1,8 @@
 //! Models of programs: what each one runs, prints, reads, writes and destroys.
 
+mod archives;
+mod copy;
+mod editors;
 mod files;
 mod find;
 pub mod git;

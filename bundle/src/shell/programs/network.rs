@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Call;
-use crate::effects::{Send, UNKNOWN, WriteMode};
+use crate::effects::{UNKNOWN, WriteMode};
+use crate::shell::Shell;
 use crate::shell::args::Args;
-use crate::shell::{Shell, published};
 
 const CURL_DATA: &str = "d F data data-binary data-urlencode form json";
 const CURL_VALUED: &str = "o d F T H X u A e b c m w x output data data-binary data-raw data-urlencode \
@@ -17,8 +17,12 @@ impl Shell<'_> {
             "curl" => {
                 let args = Args::parse(call.args, CURL_VALUED);
                 let attached = args.values(CURL_DATA).filter_map(attachment);
+                let urls = args.operands.iter().filter(|it| {
+                    it.contains("://") && args.has("O remote-name") && !args.has("J output-dir")
+                });
+                let names = urls.filter_map(|url| url.split(['?', '#']).next()?.rsplit('/').next());
                 (
-                    args.values("o output").collect(),
+                    args.values("o output").chain(names).collect(),
                     attached.chain(args.values("T upload-file")).collect(),
                 )
             }
@@ -29,10 +33,9 @@ impl Shell<'_> {
                     args.values("post-file body-file").collect(),
                 )
             }
-            "http" | "https" | "xh" | "nc" | "ncat" | "netcat" => (Vec::new(), Vec::new()),
             _ => return Ok(false),
         };
-        self.send(call, &uploads);
+        self.send(&uploads);
         for file in saved.into_iter().filter(|file| *file != "-") {
             self.write(file, WriteMode::Overwrite, None);
         }
@@ -40,11 +43,10 @@ impl Shell<'_> {
         Ok(true)
     }
 
-    pub(super) fn send(&mut self, call: Call, uploads: &[&str]) {
+    pub(super) fn send(&mut self, uploads: &[&str]) {
         let first_read = self.effects.reads.len();
         uploads.iter().for_each(|file| self.read(file));
-        let texts = call.args.iter().map(String::as_str).chain(call.input).map(published).collect();
-        self.effects.sends.push(Send { texts, files: self.effects.reads[first_read..].to_vec() });
+        self.effects.sends.extend_from_slice(&self.effects.reads[first_read..]);
     }
 }
 

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Call;
 use crate::effects::{Filter, LinePattern, Selection, UNKNOWN, WriteMode};
 use crate::shell::args::Args;
 use crate::shell::braces::RANGE_LIMIT;
 use crate::shell::disk::Entry;
-use crate::shell::inline::Language;
 use crate::shell::{HARMLESS, Shell, among, is_known, is_mark};
 
 /// They print their operands' content in some form.
 const READERS: &str =
-    "less more bat nl od xxd hexdump strings base64 base32 cut paste column diff rev fold envsubst";
+    "less more bat nl od xxd hexdump strings base32 cut paste column diff rev fold envsubst";
 const GREP_VALUED: &str =
     "e f m A B C g t T regexp file max-count include exclude exclude-dir glob type";
 /// Longer text is not searched, since the result would be no list of files.
@@ -34,6 +34,7 @@ impl Shell<'_> {
             "cat" | "tac" | "head" | "tail" | "sort" | "uniq" | "shuf" => self.pass_on(call)?,
             "tr" => self.print(call.input.unwrap_or_default()),
             "tee" | "sponge" => self.tee(call),
+            "base64" => self.base64(call),
             "ls" => self.ls(call),
             "grep" | "egrep" | "fgrep" | "rg" | "ag" => self.grep(call),
             "sed" | "gsed" | "awk" | "gawk" | "jq" | "yq" => self.stream_editor(call)?,
@@ -154,6 +155,22 @@ impl Shell<'_> {
         Ok(())
     }
 
+    /// Agents encode a script to get it past a second round of quoting.
+    fn base64(&mut self, call: Call) {
+        let args = Args::parse(call.args, "w b wrap");
+        args.operands.iter().for_each(|file| self.read(file));
+        let file = args.operands.first().filter(|file| **file != "-");
+        let text = file.map_or(call.input.map(str::to_owned), |file| self.written(file));
+        let converted = text.and_then(|text| match args.has("d D decode") {
+            true => String::from_utf8(
+                BASE64_STANDARD.decode(text.replace(char::is_whitespace, "")).ok()?,
+            )
+            .ok(),
+            false => Some(BASE64_STANDARD.encode(text) + "\n"),
+        });
+        self.print(&converted.unwrap_or_else(|| format!("{UNKNOWN}\n")));
+    }
+
     fn tee(&mut self, call: Call) {
         let args = Args::parse(call.args, "");
         let mode = match call.name {
@@ -245,30 +262,6 @@ impl Shell<'_> {
             } else if !is_known(line) || pattern.keeps(line) {
                 self.print_line(line);
             }
-        }
-    }
-
-    fn stream_editor(&mut self, call: Call) -> Result<()> {
-        let is_sed = call.name.ends_with("sed");
-        let args = Args::parse(call.args, if is_sed { "e f expression file" } else { "f v F" });
-        // BSD sed takes a suffix, which may be empty, as a word of its own.
-        let operands = args.operands.iter().filter(|operand| !operand.is_empty());
-        let has_script = args.has(if is_sed { "e f expression file" } else { "f" });
-        let in_place = args.has("i in-place inplace");
-        for file in
-            operands.skip(usize::from(!has_script)).filter(|file| !file.contains(['{', '$', ';']))
-        {
-            if in_place { self.write(file, WriteMode::Edit, None) } else { self.read(file) }
-        }
-        let only_harmless = call.input.is_some_and(|input| input.trim().parse() == Ok(HARMLESS));
-        self.print_line(if only_harmless { HARMLESS } else { UNKNOWN });
-        match args
-            .operands
-            .first()
-            .filter(|script| call.name.ends_with("awk") && script.contains("system("))
-        {
-            Some(script) => self.inline(Language::JavaScript, script, &[]),
-            None => Ok(()),
         }
     }
 }

@@ -59,8 +59,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { names: "npx pnpx bunx uvx", valued: "p c package call from with python", code: "c call", ..PLAIN },
     Wrapper { names: "npm", subcommands: "exec x", valued: "c w package call workspace prefix", code: "c call", ..PLAIN },
     Wrapper { names: "pnpm yarn bun", subcommands: "exec dlx x", valued: "C F filter dir cwd package", folder: "C dir cwd", ..PLAIN },
-    Wrapper { names: "bundle bundler rbenv pyenv asdf", subcommands: "exec", ..PLAIN },
-    Wrapper { names: "composer", subcommands: "exec", ..PLAIN },
+    Wrapper { names: "bundle bundler rbenv pyenv asdf composer", subcommands: "exec", ..PLAIN },
     Wrapper { names: "uv poetry pipenv pdm hatch rye pipx pixi", subcommands: "run", valued: "p e C with python project directory group extra package env-file spec", folder: "C directory", ..PLAIN },
     Wrapper { names: "conda mamba micromamba", subcommands: "run", valued: "n p name prefix cwd", folder: "cwd", ..PLAIN },
     Wrapper { names: "doppler op infisical dotenvx railway devbox volta", subcommands: "run", valued: "c p f e s config project env env-file environment service", ..PLAIN },
@@ -77,16 +76,16 @@ impl Shell<'_> {
             "parallel" => self.parallel(call)?,
             "watch" => {
                 let (_, command) = Args::leading(call.args, "n interval");
-                self.subshell(|shell| shell.source(&command.join(" "), None))?;
+                self.source_apart(&command.join(" "))?;
             }
             "tmux" if call.mentions("new new-session new-window split-window send-keys") => {
                 let mut words = Args::parse(call.args, "s t n c").operands.into_iter().skip(1);
                 let code = words.find(|word| word.contains(' ') && parse::is_valid(word));
-                self.subshell(|shell| shell.source(code.unwrap_or_default(), None))?;
+                self.source_apart(code.unwrap_or_default())?;
             }
             "concurrently" => {
                 for command in Args::parse(call.args, "n c p names prefix-colors prefix").operands {
-                    self.subshell(|shell| shell.source(command, None))?;
+                    self.source_apart(command)?;
                 }
             }
             _ => match WRAPPERS.iter().find(|wrapper| among(call.name, wrapper.names)) {
@@ -119,11 +118,7 @@ impl Shell<'_> {
         Ok(true)
     }
 
-    pub(super) fn run_with_assignments(
-        &mut self,
-        words: &[String],
-        input: Input,
-    ) -> Result<Status> {
+    fn run_with_assignments(&mut self, words: &[String], input: Input) -> Result<Status> {
         let assignments = words.iter().map_while(|word| word.split_once('='));
         let count = assignments.map(|(name, value)| self.set(name, value.to_owned())).count();
         self.run(&words[count..], input)

@@ -9,6 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::Rule;
 use super::pattern::{self, Command};
+use crate::config;
 
 pub struct Family {
     pub text: &'static str,
@@ -18,7 +19,7 @@ pub struct Family {
 struct Entry {
     text: &'static str,
     patterns: Vec<&'static str>,
-    parsed: OnceLock<Result<Rule, toml::de::Error>>,
+    parsed: OnceLock<Result<Rule, String>>,
 }
 
 const fn family(text: &'static str) -> Family {
@@ -45,13 +46,14 @@ pub fn matching(command: &Command) -> Result<Vec<&'static Rule>> {
 }
 
 impl Family {
-    pub fn programs(&self) -> impl Iterator<Item = &'static str> {
+    /// Parted by spaces.
+    pub fn programs(&self) -> &'static str {
         let header = self.text.lines().next().unwrap_or_default();
-        header.trim_start_matches("# Programs: ").split(' ')
+        header.strip_prefix("# Programs: ").unwrap_or_default()
     }
 
     fn lists(&self, program: &str) -> bool {
-        self.programs().any(|listed| pattern::is_like(listed, program))
+        pattern::is_listed(self.programs(), b' ', program)
     }
 
     fn entries(&self) -> &[Entry] {
@@ -72,7 +74,8 @@ impl Entry {
     }
 
     fn rule(&self) -> Result<&Rule> {
-        let parsed = self.parsed.get_or_init(|| toml::from_str(self.text));
+        let parsed =
+            self.parsed.get_or_init(|| config::from_toml(self.text).map_err(|it| it.to_string()));
         parsed.as_ref().map_err(|error| anyhow!("a built-in rule is broken: {error}"))
     }
 }

@@ -169,10 +169,22 @@ pub fn matches(pattern: &str, command: &Command) -> bool {
 }
 
 pub fn is_any(choices: &str, word: &str) -> bool {
-    choices.split('|').any(|choice| is_like(choice, word))
+    is_listed(choices, b'|', word)
 }
 
-pub fn is_like(pattern: &str, word: &str) -> bool {
+/// Every call tries its programs against hundreds of names, so most are turned away by one byte.
+pub fn is_listed(list: &str, separator: u8, word: &str) -> bool {
+    let initial = word.bytes().next().unwrap_or_default();
+    let may_fit = |choice: &&[u8]| {
+        choice
+            .first()
+            .is_none_or(|it| !it.is_ascii_alphabetic() || it.eq_ignore_ascii_case(&initial))
+    };
+    let choices = list.as_bytes().split(|byte| *byte == separator);
+    choices.filter(may_fit).flat_map(str::from_utf8).any(|choice| is_like(choice, word))
+}
+
+fn is_like(pattern: &str, word: &str) -> bool {
     match pattern {
         COMPUTED => word.contains(UNKNOWN),
         "~" => word == "~" || places::home().is_some_and(|home| home == Path::new(word)),

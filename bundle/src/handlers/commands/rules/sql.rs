@@ -15,17 +15,15 @@ pub enum Dialect {
     MySql,
 }
 
-type Words = Vec<String>;
-
 /// Statements within one that are looked at, each of which costs a pass over it.
 const NESTED_LIMIT: usize = 64;
 
-pub fn statements(script: &str, dialect: Dialect) -> Vec<Words> {
+pub fn statements(script: &str, dialect: Dialect) -> Vec<Vec<String>> {
     let words = words(script, dialect);
-    let mut kept: Vec<Words> = Vec::new();
+    let mut kept: Vec<Vec<&str>> = Vec::new();
     let mut made: HashSet<&str> = HashSet::new();
     let (mut transaction, mut in_routine) = (None, false);
-    for statement in words.split(|word| word == ";").filter(|words| !words.is_empty()) {
+    for statement in words.split(|word| *word == ";").filter(|words| !words.is_empty()) {
         let has = |wanted: &str| statement.iter().any(|word| is_any(wanted, word));
         let is_block =
             statement.get(1).is_some_and(|word| is_any("delete|update|drop|truncate", word));
@@ -41,6 +39,14 @@ pub fn statements(script: &str, dialect: Dialect) -> Vec<Words> {
             "create" if has("replace") => kept.push(statement.to_vec()),
             "create" if !has("exists") => made.extend(table(statement)),
             "grant" | "revoke" | "create" => {}
+            // A dump is mostly rows, which no rule looks at.
+            "insert" => kept.push(
+                statement
+                    .iter()
+                    .copied()
+                    .take_while(|word| !word.eq_ignore_ascii_case("values"))
+                    .collect(),
+            ),
             _ => {
                 let changes =
                     parts(statement).filter(|part| table(part).is_none_or(|it| !made.contains(it)));
@@ -48,20 +54,21 @@ pub fn statements(script: &str, dialect: Dialect) -> Vec<Words> {
             }
         }
         // These commit by themselves in MySQL, so a later ROLLBACK undoes nothing.
-        if dialect == Dialect::MySql && is_any("drop|truncate|alter", &statement[0]) {
+        if dialect == Dialect::MySql && is_any("drop|truncate|alter", statement[0]) {
             transaction = None;
         }
     }
-    kept
+    kept.dedup();
+    kept.into_iter().map(|words| words.into_iter().map(str::to_owned).collect()).collect()
 }
 
 /// The statement, and those inside it: in a `WITH`, a block, a condition or an `EXPLAIN ANALYZE`.
-fn parts(statement: &[String]) -> impl Iterator<Item = &[String]> {
-    let is_wrapper = is_any("with|explain|do|begin|if|for", &statement[0]);
+fn parts<'a>(statement: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
+    let is_wrapper = is_any("with|explain|do|begin|if|for", statement[0]);
     let starts = (1..statement.len()).filter(move |&at| {
         let is_clause =
-            is_any("for|do|on|key", &statement[at - 1]) && is_any("update|delete", &statement[at]);
-        is_wrapper && !is_clause && is_any("delete|update|drop|truncate", &statement[at])
+            is_any("for|do|on|key", statement[at - 1]) && is_any("update|delete", statement[at]);
+        is_wrapper && !is_clause && is_any("delete|update|drop|truncate", statement[at])
     });
     let inner = starts.take(NESTED_LIMIT).map(|at| {
         let mut depth = 0;
@@ -77,35 +84,35 @@ fn nest(depth: &mut i32, word: &str) -> i32 {
 }
 
 /// The one table that a statement names first.
-fn table(statement: &[String]) -> Option<&str> {
+fn table<'a>(statement: &[&'a str]) -> Option<&'a str> {
     let is_keyword =
-        |word: &&String| is_any("table|temp|temporary|unlogged|from|only|if|exists", word);
-    let mut names = statement.iter().skip(1).skip_while(is_keyword);
+        |word: &&str| is_any("table|temp|temporary|unlogged|from|only|if|exists", word);
+    let mut names = statement.iter().copied().skip(1).skip_while(is_keyword);
     let name = names.next().filter(|name| !is_any("database|schema|index|view|or|unique", name))?;
     names.next().is_none_or(|next| next != ",").then_some(name)
 }
 
 /// Keeps `WHERE` only at the top level, and only where it can spare a row.
-fn without_idle_where(statement: &[String]) -> Words {
+fn without_idle_where<'a>(statement: &'a [&'a str]) -> Vec<&'a str> {
     let mut clauses = split_at_top(statement, "where").into_iter();
     let head = clauses.next().unwrap_or_default();
-    let mut words: Words = head.iter().filter(|word| !is_any("where", word)).cloned().collect();
+    let mut words: Vec<&str> = head.iter().filter(|word| !is_any("where", word)).copied().collect();
     let condition = clauses.next().map(|rest| split_at_top(rest, "returning|order|limit")[0]);
     if condition.is_some_and(|condition| !always_holds(condition, 0)) {
         words.extend_from_slice(&statement[head.len()..]);
     } else if let Some(limit) = statement[head.len()..].iter().find(|word| is_any("limit", word)) {
-        words.push(limit.clone());
+        words.push(limit);
     }
     words
 }
 
-fn split_at_top<'a>(words: &'a [String], separators: &str) -> Vec<&'a [String]> {
+fn split_at_top<'a>(words: &'a [&'a str], separators: &str) -> Vec<&'a [&'a str]> {
     let mut depth = 0;
     words.split(|word| nest(&mut depth, word) == 0 && is_any(separators, word)).collect()
 }
 
-fn always_holds(condition: &[String], depth: usize) -> bool {
-    let holds = |term: &[String]| match term.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+fn always_holds(condition: &[&str], depth: usize) -> bool {
+    let holds = |term: &[&str]| match *term {
         ["(", .., ")"] => depth < 8 && always_holds(&term[1..term.len() - 1], depth + 1),
         [only] => is_any("true|1", only),
         [left, "=", right] => left == right,
@@ -127,8 +134,8 @@ fn is_number(word: &str) -> bool {
 }
 
 /// Names, strings with their quotes, and single signs. A client's own commands end a statement.
-fn words(script: &str, dialect: Dialect) -> Words {
-    let mut words: Words = Vec::new();
+fn words(script: &str, dialect: Dialect) -> Vec<&str> {
+    let mut words: Vec<&str> = Vec::new();
     let mut rest = script.trim_start();
     // The tag that closes a `DO` block, whose body runs and so is read as SQL.
     let mut block_end = "";
@@ -144,11 +151,11 @@ fn words(script: &str, dialect: Dialect) -> Words {
                 ("", &rest[tag.len()..])
             }
             (_, Some(tag)) => ("''", after(&rest[tag.len()..], tag)),
-            ('-', _) if tail.starts_with('-') => ("", after(tail, "\n")),
-            ('#', _) if dialect == Dialect::MySql => ("", after(tail, "\n")),
+            ('-', _) if tail.starts_with('-') => ("", after_line(tail)),
+            ('#', _) if dialect == Dialect::MySql => ("", after_line(tail)),
             ('/', _) if tail.starts_with('*') => ("", after(tail, "*/")),
-            ('\\', _) => (";", after(tail, "\n")),
-            ('.', _) if follows(";") => (";", after(tail, "\n")),
+            ('\\', _) => (";", after_line(tail)),
+            ('.', _) if follows(";") => (";", after_line(tail)),
             ('\'' | '"' | '`', _) => {
                 let has_escapes = dialect == Dialect::MySql || follows("e");
                 let left = after_quote(tail, first, has_escapes);
@@ -157,7 +164,7 @@ fn words(script: &str, dialect: Dialect) -> Words {
             _ if name.eq_ignore_ascii_case("go") => (";", &rest[name.len()..]),
             _ => rest.split_at(name.len().max(first.len_utf8())),
         };
-        words.extend((!word.is_empty()).then(|| word.to_owned()));
+        words.extend((!word.is_empty()).then_some(word));
         rest = left.trim_start();
     }
     words
@@ -167,6 +174,11 @@ fn dollar_tag(text: &str) -> Option<&str> {
     let name = text.strip_prefix('$')?;
     let length = name.find(|c: char| !c.is_ascii_alphabetic() && c != '_')?;
     name[length..].starts_with('$').then(|| &text[..length + 2])
+}
+
+/// A line may also end in a lone CR.
+fn after_line(text: &str) -> &str {
+    text.split_once(['\n', '\r']).map_or("", |(_, rest)| rest)
 }
 
 /// What follows the first `end`.

@@ -99,9 +99,8 @@ fn is_scratch_database(invocation: &Invocation) -> bool {
         invocation.args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains([' ', ';']));
     let is_scratch = |name: &str| {
         let path = crate::files::resolve(&invocation.cwd.join(name));
-        let is_ours = crate::places::home().is_some_and(|home| path.starts_with(home));
         let is_made = |below| names::is_build_output(below) || names::is_cache(below);
-        !is_ours && names::is_temp(&path) || path.strip_prefix(&invocation.cwd).is_ok_and(is_made)
+        names::is_temp_outside_home(&path) || path.strip_prefix(&invocation.cwd).is_ok_and(is_made)
     };
     files.all(|name| name == ":memory:" || !invocation.remote && is_scratch(name))
 }

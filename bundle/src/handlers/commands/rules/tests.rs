@@ -45,7 +45,7 @@ fn the_files_are_laid_out_as_the_quick_reader_expects() {
             programs
                 .extend(patterns.iter().flat_map(|it| it.split(' ').next().unwrap().split('|')));
         }
-        assert_eq!(family.programs().collect::<Vec<_>>(), Vec::from_iter(programs));
+        assert_eq!(family.programs(), Vec::from_iter(programs).join(" "));
         assert_eq!(family.text.matches("[[rule]]").count(), family.rules().count());
     }
     let ids: BTreeSet<&String> = all_rules().map(|rule| &rule.id).collect();

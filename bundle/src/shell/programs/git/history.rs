@@ -1,6 +1,9 @@
 //! Git commands that keep work, or drop what was kept: commits, stashes and branches.
 
-use crate::effects::{Hazard, RefChange, Selection, Spared, States, UNKNOWN};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::effects::{Harm, Hazard, RefChange, Selection, Spared, States, UNKNOWN};
 use crate::shell::args::Args;
 use crate::shell::{HARMLESS, Shell, among, is_known, published};
 
@@ -18,6 +21,13 @@ pub struct Progress {
     pub(super) checked_out: Option<String>,
     /// What the last `git diff` has compared.
     pub(super) diffed: Vec<Selection>,
+    /// What each `git diff` holds, with the index of the write that follows it.
+    pub(super) patches: Vec<(usize, Vec<Spared>)>,
+    copies: Vec<Spared>,
+    /// Fresh checkouts of this repository.
+    pub(super) replicas: Vec<PathBuf>,
+    /// By keys in lower case.
+    pub(super) config: BTreeMap<String, String>,
 }
 
 impl Shell<'_> {
@@ -27,12 +37,38 @@ impl Shell<'_> {
         self.print_line(UNKNOWN);
     }
 
-    fn whole(&self, specs: &[&str], states: States) -> Vec<Spared> {
+    pub(super) fn whole(&self, specs: &[&str], states: States) -> Vec<Spared> {
         let plain = self
             .pathspecs(specs, states)
             .into_iter()
             .filter(|it| it.filters.is_empty() && self.is_local());
         plain.map(|it| Spared { root: it.root, states }).collect()
+    }
+
+    /// A copy backs up its source. One out of a fresh checkout reverts the files where it lands.
+    pub(in crate::shell) fn note_copy(&mut self, source: &str, target: &str) {
+        let (source, target) = (self.path(source), self.path(target));
+        if !self.is_local() || target.starts_with("/dev") {
+            return;
+        }
+        let place = self.git.replicas.iter().find_map(|replica| source.strip_prefix(replica).ok());
+        if place.is_some_and(|place| self.top().join(place) == target) {
+            self.destroy(
+                Selection { states: States::UNSTAGED, ..Selection::of(target) },
+                Harm::Overwrite,
+            );
+        }
+        self.git.copies.push(Spared { root: source, states: States::CHANGED });
+    }
+
+    /// The changes that this call has copied or saved as a patch, so that git may discard them.
+    pub(super) fn backups(&self) -> Vec<Spared> {
+        let is_saved = |index: usize| {
+            let ending = self.effects.writes.get(index).and_then(|write| write.path.extension());
+            ending.is_some_and(|it| it == "patch" || it == "diff")
+        };
+        let patches = self.git.patches.iter().filter(|(index, _)| is_saved(*index));
+        patches.flat_map(|(_, held)| held).chain(&self.git.copies).cloned().collect()
     }
 
     pub(super) fn stage(&mut self, verb: &str, args: &Args) {

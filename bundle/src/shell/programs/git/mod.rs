@@ -1,6 +1,8 @@
 //! What git commands discard, and what they put safely away first.
 
+mod alias;
 mod history;
+mod listing;
 
 use std::path::{Path, PathBuf};
 
@@ -13,12 +15,19 @@ use crate::effects::{Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN};
 use crate::git;
 use crate::shell::args::Args;
 use crate::shell::disk::{Entry, shown};
-use crate::shell::{HARMLESS, Place, Shell, among, is_known, published};
+use crate::shell::{Place, Shell, among, is_known, published};
 
 const GLOBAL_VALUED: &str = "C c git-dir work-tree namespace config-env";
 
 impl Shell<'_> {
     pub(super) fn git(&mut self, call: Call) -> Result<bool> {
+        if call.name == "patch"
+            && call.input.is_some()
+            && Args::parse(call.args, "p").has("R reverse")
+            && !call.mentions("--dry-run")
+        {
+            self.discard_selected(self.git.diffed.clone());
+        }
         let (global, rest) = Args::leading(call.args, GLOBAL_VALUED);
         let Some((verb, words)) = rest.split_first().filter(|_| call.name == "git") else {
             return Ok(false);
@@ -28,7 +37,14 @@ impl Shell<'_> {
                 for folder in global.values("C work-tree") {
                     shell.scope.cwd = shell.path(folder);
                 }
-                shell.git_command(verb, words)
+                global
+                    .values("c")
+                    .filter_map(|it| it.split_once('='))
+                    .for_each(|(key, value)| shell.configure_git(key, value));
+                match shell.git_alias(verb) {
+                    Some(alias) => shell.run_git_alias(&alias, words, call.input),
+                    None => shell.git_command(verb, words),
+                }
             })?;
         }
         Ok(true)
@@ -50,6 +66,11 @@ impl Shell<'_> {
                     self.discard_selected(self.git.diffed.clone());
                 }
             }
+            "config" => match parsed("f file").operands[..] {
+                [key, value] | ["set", key, value] => self.configure_git(key, value),
+                _ => self.print_line(UNKNOWN),
+            },
+            "archive" => self.git_archive(&parsed("o output format prefix remote")),
             "clean" => self.clean(&parsed("e exclude")),
             "rm" => self.git_rm(&parsed("")),
             "mv" => self.file_tool(Call { name: "mv", args: words, input: None }).map(drop)?,
@@ -78,55 +99,21 @@ impl Shell<'_> {
         self.scope.cwd.ancestors().find(is_top).unwrap_or(&self.scope.cwd).to_owned()
     }
 
-    /// The files in `states` that pathspecs name; with none, those of the whole checkout.
-    fn pathspecs(&self, specs: &[&str], states: States) -> Vec<Selection> {
-        let excluded = |spec: &str| {
-            [":!", ":^", ":(exclude)"].iter().find_map(|it| Some(spec.strip_prefix(it)?.to_owned()))
-        };
-        let except: Vec<String> = specs.iter().filter_map(|spec| excluded(spec)).collect();
-        let mut selections = Vec::new();
-        for spec in specs.iter().filter(|spec| excluded(spec).is_none()) {
-            let (folder, spec) =
-                spec.strip_prefix(":/").map_or((self.path("."), *spec), |it| (self.top(), it));
-            match self.listed(spec) {
-                Some(listed) => selections.extend(listed.iter().cloned()),
-                None if is_known(spec) && !spec.contains(['*', '?']) => {
-                    selections.push(Selection::of(folder.join(spec)))
-                }
-                None => {
-                    let pattern = published(spec.trim_start_matches("./")).replace(UNKNOWN, "*");
-                    selections.push(Selection::of(folder).filtered(Filter::Pathspec(pattern)));
-                }
-            }
-        }
-        if selections.is_empty() {
-            selections.push(Selection::of(self.top()));
-        }
-        let narrowed = |it: Selection| Selection { states: it.states & states, deep: true, ..it };
-        let selections = selections.into_iter().map(narrowed);
-        selections
-            .map(
-                |it| {
-                    if except.is_empty() { it } else { it.filtered(Filter::Except(except.clone())) }
-                },
-            )
-            .collect()
-    }
-
     fn discard(&mut self, specs: &[&str], states: States) {
-        let states = if self.git.index_reset && states.meets(States::UNSTAGED) {
-            states | States::STAGED
-        } else {
-            states
-        };
-        self.discard_selected(self.pathspecs(specs, states));
+        let unstaged = if self.git.index_reset { States::STAGED } else { States::NONE };
+        self.discard_selected(self.pathspecs(specs, states | unstaged | States::HIDDEN));
     }
 
     fn discard_selected(&mut self, selections: Vec<Selection>) {
         match self.place {
             Place::Remote => self.hazard(Hazard::Remote("discard uncommitted changes".into())),
             Place::Container(_) => {}
-            Place::Local => selections.into_iter().for_each(|it| self.destroy(it, Harm::Discard)),
+            Place::Local => {
+                let backups = self.backups();
+                for selection in selections {
+                    self.destroy_but(selection, Harm::Discard, &backups);
+                }
+            }
         }
     }
 
@@ -199,9 +186,8 @@ impl Shell<'_> {
     }
 
     fn clean(&mut self, args: &Args) {
-        let mut own_words = self.effects.invocations.last().into_iter().flat_map(|git| &git.args);
-        let forced = args.has("f force")
-            || own_words.any(|word| word.eq_ignore_ascii_case("clean.requireForce=false"));
+        let needs_force = self.git.config.get("clean.requireforce").is_none_or(|it| it != "false");
+        let forced = args.has("f force") || !needs_force;
         if args.has("n i dry-run interactive") || !forced {
             return;
         }
@@ -240,7 +226,10 @@ impl Shell<'_> {
     fn worktree(&mut self, args: &Args) -> Result<()> {
         match args.operands[..] {
             ["remove", folder] if args.has("f force") => self.remove(folder, true)?,
-            ["add", folder, ..] => self.assume_folder(&format!("{folder}/.git")),
+            ["add", folder, ..] => {
+                self.git.replicas.push(self.path(folder));
+                self.assume_folder(&format!("{folder}/.git"));
+            }
             _ => self.print_line(UNKNOWN),
         }
         Ok(())
@@ -263,7 +252,7 @@ impl Shell<'_> {
         for folder in folders {
             self.scope.cwd = folder;
             match verb.as_str() {
-                "foreach" => drop(self.subshell(|shell| shell.source(&command.join(" "), None))?),
+                "foreach" => self.source_apart(&command.join(" "))?,
                 "deinit" if args.has("f force") => {
                     self.discard(&[], States::CHANGED | States::UNTRACKED)
                 }
@@ -285,29 +274,9 @@ impl Shell<'_> {
             (_, [.., folder]) => folder,
             _ => ".",
         };
+        if verb == "clone" && args.operands.first().is_some_and(|it| self.path(it) == self.top()) {
+            self.git.replicas.push(self.path(folder));
+        }
         self.assume_folder(&format!("{folder}/.git"));
-    }
-
-    fn list_files(&mut self, verb: &str, args: &Args) {
-        let states = match verb {
-            "diff" if !args.has("name-only") => {
-                let paths: Vec<&str> =
-                    args.operands.iter().copied().filter(|it| self.path(it).exists()).collect();
-                self.git.diffed = self.pathspecs(&paths, States::UNSTAGED);
-                return self.print_line(UNKNOWN);
-            }
-            "diff" if args.has("cached staged") => States::STAGED,
-            "diff" => States::CHANGED,
-            _ if args.has("d deleted") => return self.print_line(HARMLESS),
-            _ if args.has("i ignored") => States::IGNORED,
-            _ if args.has("o others") && args.has("exclude-standard") => States::UNTRACKED,
-            _ if args.has("o others") => States::UNTRACKED | States::IGNORED,
-            _ => States::CHANGED,
-        };
-        let first_path =
-            if verb == "diff" { args.before_dashes.unwrap_or(args.operands.len()) } else { 0 };
-        let specs = Some(&args.operands[first_path..]).filter(|specs| !specs.is_empty());
-        let listing = self.listing(self.pathspecs(specs.unwrap_or(&["."]), states));
-        self.print_line(listing);
     }
 }
