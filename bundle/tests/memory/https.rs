@@ -17,7 +17,8 @@ fn accepting() -> Server {
 
 fn client_of(server: &Server, settings: &str) -> World {
     let world = member("ada", "");
-    world.write(world.home.join("authority.pem"), &server.authority);
+    let as_notepad_saves = format!("\u{feff}{}", server.authority.replace('\n', "\r\n"));
+    world.write(world.home.join("authority.pem"), as_notepad_saves);
     let access = format!(
         "url = \"{}/v1/\"\nca_file = \"~/authority.pem\"\n{}",
         server.url,

@@ -18,7 +18,7 @@ use crate::event::{Kind, Moment, StartSource};
 use crate::hook::Hook;
 
 use crate::reply::Reply;
-use crate::{files, host, journal, places, secrets, text};
+use crate::{files, host, places, secrets, text};
 use chapter::Chapter;
 
 pub const HANDLER: Handler = Handler {
@@ -99,9 +99,8 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
 }
 
 fn closed_chapter(hook: &Hook, reply: &mut Reply) -> Result<Chapter> {
-    let session = hook.session()?;
-    if hook.config.journal.enabled && session.path().join(journal::FILE).exists() {
-        return Chapter::from_journal(&session, &hook.project);
+    if hook.is_on(&super::journal::HANDLER) {
+        return Chapter::from_journal(&hook.session()?, &hook.project);
     }
     let read = |transcript: &PathBuf| Chapter::from_transcript(hook.event.host, transcript);
     let chapter = hook.event.transcript.as_ref().map(read).transpose();

@@ -48,11 +48,11 @@ pub struct Link {
 /// YAML 1.2, in which `no` is a word.
 pub fn parse_yaml(yaml: &str) -> Result<Value> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| anyhow!("{error}"))
+    serde_saphyr::from_str_with_options(&source::as_yaml(yaml), options)
+        .map_err(|error| anyhow!("{error}"))
 }
 
-pub fn parse_fields(front: &str) -> Result<Fields> {
-    let yaml = source::as_yaml(front);
+pub fn parse_fields(yaml: &str) -> Result<Fields> {
     // The opening fence's line is counted, so that an error has the file's line number.
     match parse_yaml(&format!("\n{yaml}")).context("the front matter is not valid YAML")? {
         Value::Object(fields) => Ok(fields),

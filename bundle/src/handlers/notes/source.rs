@@ -55,9 +55,9 @@ pub fn layout(source: &str) -> Result<(Option<Range<usize>>, usize)> {
     Ok((Some(opening.end..closing.start), closing.end))
 }
 
-/// Front matter as its writer meant it, with the same line numbers.
-pub fn as_yaml(front: &str) -> String {
-    respaced(text::with_line_feeds(front.to_owned()).into(), YAML_SPACING, " ").into_owned()
+/// YAML as its writer meant it, with the same line numbers.
+pub fn as_yaml(yaml: &str) -> String {
+    respaced(text::with_line_feeds(yaml.to_owned()).into(), YAML_SPACING, " ").into_owned()
 }
 
 /// A body as its writer meant it, with the same offsets.

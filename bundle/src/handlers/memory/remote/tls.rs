@@ -11,6 +11,10 @@ use ureq::config::ConfigBuilder;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
+use crate::files;
+
+const PEM_LIMIT: u64 = 16 << 20;
+
 pub fn client_config(ca_file: Option<&Path>) -> Result<rustls::ClientConfig> {
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(authorities(ca_file)?);
@@ -39,8 +43,10 @@ fn provider() -> Arc<CryptoProvider> {
 fn authorities(ca_file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>> {
     let mut authorities = rustls_native_certs::load_native_certs().certs;
     if let Some(file) = ca_file {
-        let added = CertificateDer::pem_file_iter(file).and_then(Iterator::collect);
-        let added: Vec<_> = added.with_context(|| format!("cannot read {}", file.display()))?;
+        let pem = files::read_page(file, PEM_LIMIT)?
+            .with_context(|| format!("there is no {}", file.display()))?;
+        let added: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
+        let added = added.with_context(|| files::unreadable(file))?;
         ensure!(!added.is_empty(), "{} holds no certificate", file.display());
         authorities.extend(added);
     }
