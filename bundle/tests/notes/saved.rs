@@ -37,6 +37,19 @@ fn a_note_reads_the_same_and_keeps_its_form_however_it_is_saved() {
 }
 
 #[test]
+fn a_schema_with_no_break_spaces_accepts_what_it_seems_to() {
+    let world = configured("[notes]\nfolders = 'n'\nrule = [{ schema = 'note.yaml' }]\n");
+    world.write(
+        "note.yaml",
+        "properties:\r  status:\r    const: in review\r".replace(' ', "\u{a0}"),
+    );
+    world.write("n/a.md", "---\nstatus: in review\n---\n");
+    world.write("n/b.md", "---\nstatus: done\n---\n");
+    let faults = world.failure(&["notes", "check"]);
+    assert!(faults.starts_with("n/b.md") && faults.lines().count() == 1, "{faults}");
+}
+
+#[test]
 fn a_page_with_lone_carriage_returns_is_updated_in_place() {
     let world = configured(CONFIG);
     world.write("n/a.md", NOTE);

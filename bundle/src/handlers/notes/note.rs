@@ -62,14 +62,12 @@ pub fn parse_fields(yaml: &str) -> Result<Fields> {
 }
 
 /// Nobody can see the difference, so a no-break space in a value reads as a plain one.
-fn with_plain_spaces(mut fields: Fields) -> Fields {
-    let mut respace = |text: &mut String| {
+pub fn plain_spaces(value: &mut Value) {
+    json::edit_strings(value, &mut |text| {
         if text.contains(NO_BREAK_SPACE) {
             *text = text.replace(NO_BREAK_SPACE, " ");
         }
-    };
-    fields.values_mut().for_each(|value| json::edit_strings(value, &mut respace));
-    fields
+    });
 }
 
 /// A field's value, or each item of its list, as text.
@@ -105,9 +103,10 @@ impl Note {
             front.map(|front| parse_fields(&source[front])).transpose()
         });
         match fields {
-            Ok(fields) => note.fields = fields.map(with_plain_spaces),
+            Ok(fields) => note.fields = fields,
             Err(error) => note.unreadable = Some(text::one_line(&format!("{error:#}"))),
         }
+        note.fields.iter_mut().flat_map(Fields::values_mut).for_each(plain_spaces);
         note.read_body(source, body);
         let heading = note.headings.iter().find(|it| it.level == HeadingLevel::H1);
         let titles = note.field("title").into_iter().chain(heading.map(|it| it.text.clone()));

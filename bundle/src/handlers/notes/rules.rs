@@ -70,7 +70,8 @@ impl<'a> Rules<'a> {
 
     fn validator(&self, index: usize) -> Result<&Validator> {
         let compile = || -> Result<Validator> {
-            let schema = self.schema(&self.book.settings().rule[index])?;
+            let mut schema = self.schema(&self.book.settings().rule[index])?;
+            note::plain_spaces(&mut schema);
             let options = jsonschema::options().should_validate_formats(true);
             options.build(&schema).map_err(|error| anyhow!("{error}"))
         };
