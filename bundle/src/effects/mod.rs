@@ -159,16 +159,22 @@ pub fn shown(path: &Path, project: &Project) -> String {
     if name.is_empty() { ".".into() } else { name.replace(UNKNOWN, "…") }
 }
 
-/// The start of a regular file. A stray byte or a great size must not hide the rest from a guard.
+/// The start of a regular file, ending in [`UNKNOWN`] if there is more. A stray byte or a great size
+/// must not hide the rest from a guard.
 pub fn text_at(path: &Path, limit: u64) -> Option<String> {
     let file = path.is_file().then(|| std::fs::File::open(path).ok())??;
     let mut bytes = Vec::new();
     file.take(limit).read_to_end(&mut bytes).ok()?;
-    Some(match &bytes[..] {
+    let mut text = match &bytes[..] {
         // As Windows PowerShell and SQL Server's tools save text.
         [0xff, 0xfe, rest @ ..] => String::from_utf16_lossy(&Vec::from_iter(
             rest.as_chunks().0.iter().copied().map(u16::from_le_bytes),
         )),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    })
+    };
+    if bytes.len() as u64 == limit {
+        text.truncate(text.rfind('\n').map_or(text.len(), |end| end + 1));
+        text.push(UNKNOWN);
+    }
+    Some(text)
 }

@@ -13,6 +13,8 @@ use crate::journal::touched;
 const RECENT_PROGRAMS: usize = 8;
 /// After this much, the content of further files is unknown: a loop may pipe any number of them.
 const READ_LIMIT: usize = 1 << 20;
+/// How much of a large file is piped. Most are logs, and a dump drops its tables at the start.
+const HEAD: u64 = 32 << 10;
 
 #[derive(Default)]
 pub struct Disk {
@@ -114,7 +116,9 @@ impl Shell<'_> {
             Some(Made::File(text)) => Some(text.clone()),
             _ if path == Path::new("/dev/null") => Some(String::new()),
             _ if self.is_local() && self.disk.bytes_read.get() < READ_LIMIT => {
-                let text = text_at(&self.origin(&path), TEXT_LIMIT);
+                let file = self.origin(&path);
+                let is_large = file.metadata().is_ok_and(|it| it.len() >= TEXT_LIMIT);
+                let text = text_at(&file, if is_large { HEAD } else { TEXT_LIMIT });
                 text.inspect(|text| self.disk.bytes_read.update(|read| read + text.len()))
             }
             _ => None,

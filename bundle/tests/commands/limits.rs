@@ -95,3 +95,10 @@ fn a_long_text_that_only_looks_like_a_heredoc_is_still_read() {
 fn a_range_padded_to_any_width_is_judged() {
     assert_passes(&World::new(), &format!("echo {{{}1..2}}", "0".repeat(70_000)));
 }
+
+#[test]
+fn a_list_too_long_to_read_is_not_taken_for_its_start() {
+    let world = World::new();
+    world.write("list.txt", "/tmp/a/b/c/d/e.o\n".repeat(70_000) + "README.md\n");
+    assert_stops(&world, "xargs rm < list.txt", "files.unknown");
+}

@@ -83,4 +83,6 @@ fn an_sql_file_is_read_however_it_was_saved() {
         world.write("load.sql", bytes);
         world.expect("ask", &["sqlcmd -i load.sql", "psql < load.sql"]);
     }
+    world.write("load.js", "// tidy\rdb.users.drop()\r");
+    world.expect("ask", &["mongosh load.js"]);
 }

@@ -177,7 +177,7 @@ fn dollar_tag(text: &str) -> Option<&str> {
 }
 
 /// A line may also end in a lone CR.
-fn after_line(text: &str) -> &str {
+pub fn after_line(text: &str) -> &str {
     text.split_once(['\n', '\r']).map_or("", |(_, rest)| rest)
 }
 

@@ -132,7 +132,7 @@ fn without_text(script: &str) -> String {
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
         rest = match first {
-            '/' if after.starts_with('/') => sql::after(after, "\n"),
+            '/' if after.starts_with('/') => sql::after_line(after),
             '/' if after.starts_with('*') => sql::after(after, "*/"),
             '"' | '\'' | '`' => {
                 code.push_str("''");
