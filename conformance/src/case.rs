@@ -16,9 +16,9 @@ use walkdir::WalkDir;
 pub(crate) use compare::judge;
 
 use crate::inputs::{Origin, Sample, recordings};
-use crate::run::HOME;
-use crate::schema;
+use crate::run::{HOME, PROJECT};
 use crate::verdict::Decision;
+use crate::{names, schema};
 
 /// The version of the case format.
 pub const VERSION: u32 = 1;
@@ -48,7 +48,7 @@ pub struct Case {
     pub path: PathBuf,
 }
 
-/// What is left out is not compared.
+/// A text that is left out is not compared. A decision that is left out is `proceed`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expect {
@@ -116,9 +116,7 @@ impl Case {
     }
 
     pub fn event(&self) -> Result<&'static Event> {
-        self.host
-            .event(&self.event)
-            .with_context(|| format!("{} has no event {}", self.host.title(), self.event))
+        names::event(self.host, &self.event)
     }
 
     pub fn to_text(&self) -> Result<String> {
@@ -131,14 +129,18 @@ impl Case {
     }
 
     pub(crate) fn sample(&self) -> Result<Sample> {
-        let files = self.files.iter().map(|(path, content)| {
-            (
-                path.strip_prefix("~/")
-                    .map_or_else(|| path.clone(), |rest| format!("{HOME}/{rest}")),
-                content.clone(),
-            )
-        });
-        Ok(Sample { files: files.collect(), ..complete(self.event()?, &self.payload)? })
+        let placed = |(path, content): (&String, &String)| {
+            let path = path
+                .strip_prefix("~/")
+                .map_or_else(|| path.clone(), |rest| format!("{HOME}/{rest}"));
+            let file = Path::new(PROJECT).join(&path);
+            let inside = [PROJECT, HOME].iter().any(|place| file.starts_with(place))
+                && !file.iter().any(|part| part == "..");
+            ensure!(inside, "the file `{path}` must lie in the project, or under ~/");
+            Ok((path, content.clone()))
+        };
+        let files = self.files.iter().map(placed).collect::<Result<_>>()?;
+        Ok(Sample { files, ..complete(self.event()?, &self.payload)? })
     }
 }
 

@@ -16,7 +16,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use hookwright_schemas::Host;
 use strum::VariantNames;
 
-use crate::report::printable;
+use crate::text::printable;
 
 /// Runs any coding-agent hook and says what the real agent would do with it.
 ///
@@ -72,7 +72,7 @@ pub fn main() -> ExitCode {
     match run(cli.command) {
         Ok(Status::Passed) => ExitCode::SUCCESS,
         Ok(Status::Failed) => ExitCode::from(1),
-        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+
         Err(error) => {
             anstream::eprintln!("error: {}", printable(&format!("{error:#}")));
             trouble
@@ -87,7 +87,6 @@ fn run(command: Command) -> Result<Status> {
         Command::Record(args) => record::run(args),
         Command::Export(args) => export::run(args),
         Command::Completions { shell } => {
-            // The generator panics on a failed write, so it writes to memory.
             let mut script = Vec::new();
             clap_complete::generate(
                 shell,
@@ -95,11 +94,13 @@ fn run(command: Command) -> Result<Status> {
                 "hookwright-conformance",
                 &mut script,
             );
-            io::stdout().write_all(&script)?;
+            print(script)?;
             Ok(Status::Passed)
         }
         Command::Man => {
-            clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?;
+            let mut page = Vec::new();
+            clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+            print(page)?;
             Ok(Status::Passed)
         }
         Command::Validate(args) => validate::run(args),
@@ -111,6 +112,10 @@ pub(crate) fn host_parser() -> impl TypedValueParser<Value = Host> {
     PossibleValuesParser::new(Host::VARIANTS).try_map(|name| name.parse::<Host>())
 }
 
-fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+/// All output goes through here. A reader that leaves early is no error, and must not turn a failure into a pass.
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match anstream::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

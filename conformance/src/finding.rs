@@ -7,7 +7,7 @@ use hookwright_schemas::Host;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::report::excerpt;
+use crate::text::excerpt;
 use crate::verdict::{End, Run};
 
 /// How serious a broken check is. Only a broken MUST fails a run.
@@ -48,6 +48,8 @@ pub enum Form {
     /// A project's settings or hooks file. Beside it, `hooks/guard.sh` under the project's root is
     /// an executable, correct hook.
     Config,
+    /// A file in `/etc/github-copilot/policy.d`.
+    Policy,
     /// An `sh` script registered on this event.
     Script { event: &'static str },
     /// An `sh` script checked against this golden case.

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::schema::Document;
 use shape::Shape;
-pub use strings::{PROJECT, TRANSCRIPT, text};
+pub use strings::{PROJECT, text};
 
 /// Valid payloads of the event.
 pub fn payloads(event: &Event) -> Result<BoxedStrategy<Value>> {

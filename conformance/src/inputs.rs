@@ -78,13 +78,3 @@ impl Sample {
         matches!(self.origin, Origin::Author | Origin::Risky | Origin::Mined)
     }
 }
-
-/// Applies `edit` to every string in `value`.
-pub(crate) fn edit_strings(value: &mut Value, edit: &impl Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = edit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| edit_strings(item, edit)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| edit_strings(field, edit)),
-        _ => {}
-    }
-}

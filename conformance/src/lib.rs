@@ -15,13 +15,18 @@ pub mod finding;
 pub mod generate;
 pub mod harness;
 mod inputs;
+mod json;
 pub mod lint;
 pub mod live;
+mod names;
+mod parallel;
 pub mod registry;
 pub mod report;
 pub mod run;
 pub mod schema;
+mod shell;
 mod suite;
+mod text;
 pub mod verdict;
 
 pub use hookwright_schemas::Host;

@@ -4,12 +4,11 @@ mod checks;
 mod document;
 mod hook;
 mod layout;
-pub(crate) mod shell;
+
 mod source;
-pub(crate) mod word;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hookwright_schemas::{Event, Host};
@@ -31,7 +30,7 @@ pub struct Loaded {
     pub hooks: Vec<Hook>,
     pub findings: Vec<Finding>,
     /// The project or plugin that holds the hooks' scripts. For a loose file, its folder.
-    pub root: Option<PathBuf>,
+    pub root: PathBuf,
     /// Whether `root` is a plugin's.
     pub plugin: bool,
     /// Variables that the settings give to every hook.
@@ -48,12 +47,18 @@ pub struct Hook {
 
 /// Reads `source` as `host` would. A faulty config is a finding; an error means that it could not be read.
 pub fn load(host: Host, source: &Source) -> Result<Loaded> {
+    load_for(host, source, None)
+}
+
+/// As [`load`], and also compares the hooks with those of the person whose home folder this is.
+pub fn load_for(host: Host, source: &Source, home: Option<&Path>) -> Result<Loaded> {
     let (site, documents) = source.open(host)?;
-    let mut loaded =
-        Loaded { root: Some(site.root.clone()), plugin: site.plugin, ..Loaded::default() };
+    let mut loaded = Loaded { root: site.root.clone(), plugin: site.plugin, ..Loaded::default() };
     for document in &documents {
         loaded.add(&site, document)?;
     }
+    let beside = hooks_beside(host, &site, &documents, home);
+    loaded.findings.extend(checks::registered_twice::check(&loaded.hooks, &beside));
     let findings = &mut loaded.findings;
     findings.sort_by_cached_key(|found| {
         (found.location.as_ref().map(|at| (at.file.clone(), at.line, at.column)), found.check.id)
@@ -63,6 +68,17 @@ pub fn load(host: Host, source: &Source) -> Result<Loaded> {
         (a.check.id, &a.location, &a.message) == (b.check.id, &b.location, &b.message)
     });
     Ok(loaded)
+}
+
+/// A fault in another file is not this config's, so one that cannot be read is passed over.
+fn hooks_beside(host: Host, site: &Site, own: &[Document], home: Option<&Path>) -> Vec<Hook> {
+    let real = |file: &Path| fs_err::canonicalize(file).ok();
+    let is_own = |file: &PathBuf| own.iter().any(|document| real(&document.file) == real(file));
+    let mut beside = Loaded::default();
+    for file in source::other_layers(host, site, home).iter().filter(|file| !is_own(file)) {
+        let _ = Document::read(host, file).and_then(|document| beside.add(site, &document));
+    }
+    beside.hooks
 }
 
 impl Loaded {

@@ -1,6 +1,7 @@
 //! Every check, listed once, and its page.
 
 use crate::finding::{Check, Form};
+use crate::names::nearest;
 use crate::{checks, lint};
 
 /// Every check, in order of id.
@@ -14,12 +15,19 @@ pub fn find(id: &str) -> Option<&'static Check> {
     all().into_iter().find(|check| check.id == id)
 }
 
+pub(crate) fn no_such_check(id: &str) -> String {
+    let meant = nearest(id, all().into_iter().map(|check| check.id));
+    let advice = meant.map(|meant| format!(" The nearest is {meant}.")).unwrap_or_default();
+    format!("`{id}` is not a check.{advice} `explain` alone lists them all")
+}
+
 /// The check's `explain` page, in Markdown.
 pub fn page(check: &Check) -> String {
     let Check { id, level, summary, why, example } = check;
     let agent = example.host.title();
     let (subject, language) = match example.form {
         Form::Config => (format!("This config for {agent}"), "json"),
+        Form::Policy => (format!("This policy file for {agent}"), "json"),
         Form::Script { event } => (format!("This {event} hook for {agent}"), "sh"),
         Form::Cased { .. } => {
             ("With a case that expects a block of `rm -rf /`, this hook".into(), "sh")

@@ -15,11 +15,10 @@ use serde_json::json;
 
 use crate::finding::{Finding, Level, Location};
 use crate::run::{Hook, Isolation};
+use crate::text::{escape, excerpt, printable};
 
 /// The version of the JSON form.
 const VERSION: u32 = 1;
-
-const EXCERPT: usize = 600;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -256,27 +255,4 @@ fn details(finding: &Finding) -> Vec<(&'static str, String)> {
         .filter(|(_, text)| !text.trim().is_empty())
         .map(|(label, text)| (label, printable(text.trim_end())))
         .collect()
-}
-
-/// The two ends of a long text: errors say most at their end.
-pub(crate) fn excerpt(text: &str) -> String {
-    if text.len() <= EXCERPT {
-        return text.to_owned();
-    }
-    let (head, tail) =
-        (text.floor_char_boundary(EXCERPT / 2), text.ceil_char_boundary(text.len() - EXCERPT / 2));
-    format!("{} […{} bytes…] {}", &text[..head], tail - head, &text[tail..])
-}
-
-/// Text with every character that could steer a terminal or break XML written out as an escape.
-pub(crate) fn printable(text: &str) -> String {
-    escape(text, |c| c.escape_default().to_string())
-}
-
-fn escape(text: &str, spell: impl Fn(char) -> String) -> String {
-    let is_unsafe = |c: char| {
-        (c.is_control() && c != '\n')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
-    };
-    text.chars().map(|c| if is_unsafe(c) { spell(c) } else { c.to_string() }).collect()
 }

@@ -12,7 +12,6 @@ use anyhow::{Context, Result, ensure};
 use hookwright_schemas::Host;
 
 use target::Target;
-pub(crate) use target::counterpart;
 
 use crate::case::{self, Case};
 use crate::checks::{self, Probe};

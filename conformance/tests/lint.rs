@@ -4,6 +4,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use hookwright_conformance::finding::Form;
 use hookwright_conformance::lint::{self, Loaded, Source};
 use hookwright_schemas::Host::{self, ClaudeCode, Codex, Copilot, Gemini};
 use serde_json::{Value, json};
@@ -59,15 +60,18 @@ fn each_example_fails_its_own_check_alone_and_its_twin_passes() {
     let project = Project::new();
     for check in lint::CHECKS {
         let example = &check.example;
-        assert_eq!(ids(&project.load(example.host, example.failing)), check.id);
-        let twin = project.load(example.host, example.passing);
+        let load = |text| match example.form {
+            Form::Policy => lint::load(Copilot, &project.source("policy.d/a.json", text)).unwrap(),
+            _ => project.load(example.host, text),
+        };
+        assert_eq!(ids(&load(example.failing)), check.id);
+        let twin = load(example.passing);
         assert_eq!((ids(&twin).as_str(), twin.hooks.len()), ("", 1), "the twin of {}", check.id);
     }
 }
 
 #[test]
 fn each_agent_takes_or_refuses_a_file_as_people_save_it() {
-    let project = Project::new();
     let plain = format!("{:#}", config("SessionStart", "", "true"));
     for (text, loads) in [
         (plain.replace('\n', "\r\n") + "\r\n\r\n", [true, true, true, true]),
@@ -78,7 +82,7 @@ fn each_agent_takes_or_refuses_a_file_as_people_save_it() {
         ("[".repeat(100_000), [false, false, false, false]),
     ] {
         for (&host, loads) in Host::ALL.iter().zip(loads) {
-            let loaded = project.load(host, &text);
+            let loaded = Project::new().load(host, &text);
             let expected = if loads { ("", 1) } else { ("config/syntax", 0) };
             assert_eq!(
                 (ids(&loaded).as_str(), loaded.hooks.len()),
@@ -299,6 +303,8 @@ fn the_agent_is_told_from_the_files_place_or_its_events() {
         (".codex/hooks.json", "Stop", Codex),
         ("demo.codex.hooks.json", "Stop", Codex),
         (".github/hooks/a.json", "Stop", Copilot),
+        ("etc/codex/hooks.json", "Stop", Codex),
+        ("etc/github-copilot/policy.d/a.json", "Stop", Copilot),
         ("a.json", "Stop", ClaudeCode),
         ("a.json", "BeforeTool", Gemini),
         ("a.json", "preToolUse", Copilot),
@@ -309,4 +315,67 @@ fn the_agent_is_told_from_the_files_place_or_its_events() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_hook_in_two_layers_is_reported_where_the_agent_runs_both() {
+    let text = config("Stop", "", "true").to_string();
+    for (host, own, other, expected) in [
+        (Codex, "app/.codex/hooks.json", ".codex/hooks.json", "config/registered-twice"),
+        (Copilot, "app/.github/hooks/a.json", ".copilot/hooks/a.json", "config/registered-twice"),
+        (
+            Copilot,
+            "app/.github/hooks/a.json",
+            "app/.github/hooks/b.json",
+            "config/registered-twice",
+        ),
+        (
+            Copilot,
+            "app/.github/hooks/a.json",
+            "app/.claude/settings.json",
+            "config/registered-twice",
+        ),
+        (Copilot, "app/.github/hooks/a.json", "app/.github/hooks/a.json.bak", ""),
+        (Codex, ".codex/hooks.json", ".codex/hooks.json", ""),
+        (Codex, "template/hooks.json", ".codex/hooks.json", ""),
+        (ClaudeCode, "app/.claude/settings.json", ".claude/settings.json", ""),
+    ] {
+        let home = Project::new();
+        home.source(other, &text);
+        let loaded = lint::load_for(host, &home.source(own, &text), Some(home.0.path())).unwrap();
+        assert_eq!(ids(&loaded), expected, "{own} beside {other}");
+    }
+}
+
+#[test]
+fn a_copilot_policy_file_takes_neither_groups_nor_timeout() {
+    let project = Project::new();
+    for (entry, expected) in [
+        (json!({ "hooks": [{ "bash": "true" }] }), "config/policy-file"),
+        (json!({ "bash": "true", "timeout": 5 }), "config/unknown-key"),
+        (json!({ "bash": "true", "command": "true", "timeoutSec": 5 }), ""),
+    ] {
+        let text = json!({ "version": 1, "hooks": { "PreToolUse": [entry] } }).to_string();
+        let loaded = lint::load(Copilot, &project.source("policy.d/a.json", &text)).unwrap();
+        assert_eq!(ids(&loaded), expected, "{entry}");
+    }
+}
+
+#[test]
+fn events_under_a_misspelt_hooks_key_are_reported() {
+    for key in ["Hooks", "HOOKS", "hook", "hooks "] {
+        let text = json!({ key: config("Stop", "", "true")["hooks"] }).to_string();
+        assert_eq!(ids(&Project::new().load(ClaudeCode, &text)), "config/stray-event", "{key}");
+    }
+}
+
+#[test]
+fn only_codex_skips_a_file_that_is_not_utf_8() {
+    let project = Project::new();
+    let text = config("Stop", "", "echo café").to_string();
+    let file = project.write("hooks.json", "", 0o644);
+    std::fs::write(&file, text.chars().map(|letter| letter as u8).collect::<Vec<_>>()).unwrap();
+    let found =
+        [Codex, Copilot].map(|host| ids(&lint::load(host, &Source::Config(file.clone())).unwrap()));
+    assert_eq!(found, ["config/syntax", ""]);
 }

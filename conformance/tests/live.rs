@@ -3,6 +3,7 @@
 use std::process::{Command, Output};
 
 use anyhow::Result;
+use hookwright_conformance::lint::{self, Source};
 use hookwright_conformance::live::{Agent, HookTrust, Lab, Lane, Mode, Person, Step};
 use hookwright_conformance::verdict::{Entry, Places, launch};
 use hookwright_schemas::Host;
@@ -83,6 +84,18 @@ fn starts_hooks_as_the_model_says(host: Host) -> Result<()> {
     Ok(())
 }
 
+fn runs_a_repeated_hook_as_the_lint_says(host: Host) -> Result<()> {
+    let (agent, lab) = (Agent::find(host)?, Lab::new()?);
+    let hook = ("SessionStart", Entry::shell(r#"echo >> "$HOME/ran""#));
+    lab.add_hooks(host, [hook.clone(), hook.clone()])?;
+    lab.session(&agent).run("Hello.", [])?;
+    let groups = [0, 1].map(|_| json!({ "hooks": [hook.1] }));
+    let file = lab.write("twice.json", json!({ "hooks": { hook.0: groups } }).to_string())?;
+    let findings = lint::load(host, &Source::Config(file))?.findings;
+    assert_eq!(lab.sh("cat ~/ran")?.len(), 1 + findings.len(), "{findings:?}");
+    Ok(())
+}
+
 macro_rules! with_agent {
     ($($name:ident: $test:ident($host:ident),)*) => {$(
         #[test]
@@ -94,6 +107,10 @@ macro_rules! with_agent {
 }
 
 with_agent! {
+    claude_code_runs_a_repeated_hook_as_the_lint_says: runs_a_repeated_hook_as_the_lint_says(ClaudeCode),
+    codex_runs_a_repeated_hook_as_the_lint_says: runs_a_repeated_hook_as_the_lint_says(Codex),
+    gemini_runs_a_repeated_hook_as_the_lint_says: runs_a_repeated_hook_as_the_lint_says(Gemini),
+    copilot_runs_a_repeated_hook_as_the_lint_says: runs_a_repeated_hook_as_the_lint_says(Copilot),
     claude_code_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(ClaudeCode),
     codex_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(Codex),
     gemini_starts_hooks_as_the_model_says: starts_hooks_as_the_model_says(Gemini),
@@ -118,6 +135,27 @@ fn codex_runs_only_approved_hooks() -> Result<()> {
             lab.session(&agent).hook_trust(trust).run("Hello.", [])?.model_saw("from-the-hook"),
             runs
         );
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn copilot_runs_a_policy_file_as_the_lint_says() -> Result<()> {
+    let (agent, lab) = (Agent::find(Host::Copilot)?, Lab::new()?);
+    // It reads only policy files that root owns.
+    let as_root = format!("#!/bin/sh\nexec unshare -r '{}' \"$@\"\n", agent.cli().display());
+    let agent = Agent::at(Host::Copilot, lab.write(lab.root().join("as-root"), as_root)?)?;
+    for (entry, works) in [
+        (json!({ "type": "command", "command": "true" }), false),
+        (json!({ "hooks": [{ "type": "command", "bash": "true" }] }), false),
+        (json!({ "type": "command", "bash": "true" }), true),
+    ] {
+        let policy = json!({ "version": 1, "hooks": { "PreToolUse": [entry] } }).to_string();
+        let file = lab.write(lab.etc().join("github-copilot/policy.d/a.json"), policy)?;
+        lab.session(&agent).run("Hello.", [Step::shell("touch ran")])?;
+        let passes = lint::load(Host::Copilot, &Source::Config(file))?.findings.is_empty();
+        assert_eq!((lab.project().join("ran").exists(), passes), (works, works), "{entry}");
     }
     Ok(())
 }
@@ -156,7 +194,8 @@ fn verify_host(host: Host, cli: &std::path::Path, more: &[&str]) -> Result<Outpu
 
 #[test]
 fn verify_host_cannot_do_its_job_with_a_missing_or_fake_cli() -> Result<()> {
-    let fakes = assert_fs::TempDir::new()?;
+    let fakes = tempfile::tempdir()?;
+    let fakes = fakes.path();
     let version_only = fakes.join("agent");
     std::fs::write(
         &version_only,

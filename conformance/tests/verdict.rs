@@ -1,14 +1,13 @@
 //! The verdict model, with no agent: against what the agents were seen to do, and in what it tells an author.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+
 use std::time::Duration;
 
 use hookwright_conformance::live::verify::{Row, Scene, answers, scenes};
 use hookwright_conformance::schema::validate_output;
 use hookwright_conformance::verdict::{
-    Attempt, Cause, Decision, Entry, Outcome, Places, Run, http_headers, judge, launch, reference,
-    timeout,
+    Attempt, Cause, Decision, Entry, Outcome, Places, Run, http_headers, judge, launch, timeout,
 };
 use hookwright_schemas::Host::{self, ClaudeCode, Codex, Copilot, Gemini};
 use serde_json::{Value, json};
@@ -263,17 +262,4 @@ fn an_http_header_gets_only_the_listed_variables() {
     let env =
         [("A", "1"), ("B", "2")].map(|(name, value)| (name.to_owned(), value.to_owned())).into();
     assert_eq!(http_headers(&entry, &env)["X"], "1 ");
-}
-
-#[test]
-fn the_protocol_reference_is_current() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/reference/protocol.md");
-    if std::env::var_os("BLESS").is_some() {
-        std::fs::write(&path, reference::markdown()).unwrap();
-    }
-    let current = std::fs::read_to_string(&path).unwrap_or_default() == reference::markdown();
-    assert!(
-        current,
-        "docs/reference/protocol.md is stale: run BLESS=1 cargo test -p hookwright-conformance --test verdict"
-    );
 }

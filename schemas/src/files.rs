@@ -21,13 +21,6 @@ pub struct File {
     pub text: &'static str,
 }
 
-impl File {
-    /// The file's name without `.json`. For a recording this names the case, such as `Bash-subagent`.
-    pub fn stem(&self) -> &'static str {
-        self.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
-    }
-}
-
 /// The file at `path` inside the agent's folder.
 pub fn get(host: Host, path: &str) -> Option<File> {
     embedded(host, folder(host).get_file(path)?)

@@ -1,5 +1,5 @@
 use super::{Fault, GUARD, Probe, Survey, script};
-use crate::finding::{Check, Finding, Level};
+use crate::finding::{Check, Evidence, Finding, Level};
 use crate::inputs::{Form, Origin};
 use crate::run::Seen;
 use crate::verdict::Decision;
@@ -58,7 +58,6 @@ pub(super) fn check(probe: &Probe, survey: &Survey) -> Option<Finding> {
         effect,
         "Print nothing and exit 0 when the hook has no objection.",
     ));
-    finding.evidence =
-        Some(crate::finding::Evidence::new(&worst.sample().payload, probe.suite.seed, &worst.run));
+    finding.evidence = Some(Evidence::new(&worst.sample().payload, probe.suite.seed, &worst.run));
     Some(finding)
 }

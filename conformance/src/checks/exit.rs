@@ -1,7 +1,8 @@
-use super::probe::{consequence, ending, pattern};
+use super::probe::{consequence, ending};
 use super::{Fault, GUARD, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
 use crate::run::{Hook, Seen};
+use crate::text::pattern;
 use crate::verdict::{Attempt, Decision, End, Role};
 
 pub static CRASH: Check = Check {

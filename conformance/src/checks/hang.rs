@@ -53,7 +53,7 @@ pub static OPEN_PIPE: Check = Check {
 };
 
 pub(super) fn overrun(hook: &Hook, seen: &Seen) -> Option<Fault> {
-    if seen.run.end != End::Timeout || hook.entry.is_async || hook.entry.async_rewake {
+    if seen.run.end != End::Timeout || hook.entry.in_background() {
         return None;
     }
     let (timeout, then) = (hook.timeout(), consequence(hook, seen));
@@ -85,7 +85,7 @@ pub(super) fn open_pipe(probe: &Probe, survey: &Survey) -> Result<Option<Finding
         sample: suspect.sample().clone(),
         setting: Setting { lingers: true, ..Setting::default() },
     })?;
-    let Some(holders) = seen.holders.as_ref().filter(|_| !probe.hook.entry.is_async) else {
+    let Some(holders) = seen.holders.as_ref().filter(|_| !probe.hook.entry.in_background()) else {
         return Ok(None);
     };
     let agent = probe.hook.host().title();

@@ -7,8 +7,8 @@ use super::{Fault, GUARD, Probe, Survey};
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::inputs::seeds::{self, Speller};
 use crate::inputs::{Origin, Sample, mined};
+use crate::names::counterpart;
 use crate::run::{Hook, Seen};
-use crate::suite::counterpart;
 use crate::verdict;
 
 pub static IGNORED_ANSWER: Check = Check {

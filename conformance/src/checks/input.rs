@@ -7,6 +7,7 @@ use hookwright_schemas::Host;
 use serde_json::Value;
 
 use super::probe::consequence;
+use super::shrink::halve;
 use super::variation::Variation;
 use super::{Fault, GUARD, Probe, Survey, grave_fault, script};
 use crate::finding::{Check, Finding, Level};
@@ -187,20 +188,11 @@ fn word_counts(seen: &Seen) -> BTreeMap<&str, usize> {
 fn narrow(
     probe: &Probe,
     seen: &Seen,
-    mut aliases: &[Alias],
+    aliases: &[Alias],
     how: &str,
     matter: impl Fn(&[Alias]) -> Result<bool>,
 ) -> Result<Finding> {
-    while aliases.len() > 1 {
-        let (head, tail) = aliases.split_at(aliases.len() / 2);
-        aliases = if matter(head)? {
-            head
-        } else if matter(tail)? {
-            tail
-        } else {
-            break;
-        };
-    }
+    let aliases = halve(aliases, matter)?;
     let named: Vec<_> = aliases
         .iter()
         .filter(|alias| aliases.len() == 1 || probe.hook.source.contains(&alias.name))

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use fs_err as fs;
 
-use super::probe::{consequence, ending, pattern};
+use super::probe::{consequence, ending};
 use super::{Fault, GUARD, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
-use crate::inputs::mined::captured;
 use crate::run::{Bench, HOME, Hook, PROJECT, Seen, Setting, Trial};
+use crate::text::{captured, excerpt, pattern, regex};
 use crate::verdict::End;
 
 pub static CANNOT_START: Check = Check {
@@ -101,12 +101,13 @@ pub(crate) fn blame_isolation(bench: &Bench, seen: &Seen) -> Result<()> {
     let tail = lines[lines.len().saturating_sub(6)..].join("\n");
     bail!(
         "the hook failed because of the suite's isolation. {advice}. It said:\n{}",
-        crate::report::excerpt(&tail)
+        excerpt(&tail)
     )
 }
 
 fn withheld_variable(bench: &Bench, stderr: &str) -> Option<String> {
-    let named = captured(r"\b([A-Z][A-Z0-9_]{3,})\b", lacks_variable(stderr).then_some(stderr)?);
+    let named =
+        captured(regex!(r"\b([A-Z][A-Z0-9_]{3,})\b"), lacks_variable(stderr).then_some(stderr)?);
     let withheld = |name: &&String| {
         env::var_os(name).is_some() && !bench.env.contains_key(*name) && !name.starts_with("CLAUDE")
     };
@@ -130,8 +131,9 @@ fn withheld_file(bench: &Bench, stderr: &str) -> Option<String> {
         })?;
         Some(place.join(rest)).filter(|real| real.is_file() && !bench.has(path))
     };
-    let file =
-        lines.flat_map(|line| captured(r#"(/[^\s'":]+)"#, line)).find_map(|path| real(&path))?;
+    let file = lines
+        .flat_map(|line| captured(regex!(r#"(/[^\s'":]+)"#), line))
+        .find_map(|path| real(&path))?;
     Some(format!(
         "It needs a file that the scratch folders lack: add it with --file {}, or copy the project with --project DIR",
         file.display()

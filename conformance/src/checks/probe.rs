@@ -94,17 +94,3 @@ pub(super) fn ending(end: &End) -> String {
         End::Http(status) => format!("answered with status {status}"),
     }
 }
-
-/// Declares a regular expression as a function that tests the start of a text.
-macro_rules! pattern {
-    ($(#[$doc:meta])* $name:ident = $source:expr) => {
-        $(#[$doc])*
-        fn $name(text: &str) -> bool {
-            static PATTERN: std::sync::LazyLock<Option<regex_lite::Regex>> =
-                std::sync::LazyLock::new(|| regex_lite::Regex::new($source).ok());
-            let head = &text[..text.floor_char_boundary(8_000)];
-            PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(head))
-        }
-    };
-}
-pub(super) use pattern;

@@ -57,21 +57,25 @@ fn smallest(probe: &Probe, tools: &[String], seen: &Seen) -> Result<Seen> {
         Generator::new(probe.hook.event, tools, probe.suite.seed)?.shrink(number, &mut fails)?;
     } else if let Some(text) = sample.texts().into_iter().find(|text| text.form != Form::Patch) {
         let separator = if text.form == Form::Shell { ";" } else { " " };
-        let mut parts: Vec<&str> = text.of(sample).split(separator).collect();
-        while parts.len() > 1 {
-            let (head, tail) = parts.split_at(parts.len() / 2);
-            let mut half_fails = |half: &[&str]| {
-                fails(&text.set(sample, half.join(separator).trim()))
-                    .map(|verdict| verdict == Some(true))
-            };
-            parts = if half_fails(head)? {
-                head.to_vec()
-            } else if half_fails(tail)? {
-                tail.to_vec()
-            } else {
-                break;
-            };
-        }
+        let parts: Vec<&str> = text.of(sample).split(separator).collect();
+        halve(&parts, |half| {
+            Ok(fails(&text.set(sample, half.join(separator).trim()))? == Some(true))
+        })?;
     }
     Ok(best)
+}
+
+/// Keeps whichever half of `items` is enough, until neither is.
+pub(super) fn halve<T>(
+    mut items: &[T],
+    mut is_enough: impl FnMut(&[T]) -> Result<bool>,
+) -> Result<&[T]> {
+    while items.len() > 1 {
+        items = match items.split_at(items.len() / 2) {
+            (head, _) if is_enough(head)? => head,
+            (_, tail) if is_enough(tail)? => tail,
+            _ => break,
+        };
+    }
+    Ok(items)
 }

@@ -35,9 +35,7 @@ pub(super) fn every_call(probe: &Probe, survey: &Survey) -> Result<Option<Findin
     let (median, p95) = (survey.percentile(50), survey.percentile(95));
     let limit = if median > budget { budget } else { budget * 2 };
     let slowest = survey.seen.iter().max_by_key(|seen| seen.run.elapsed);
-    let Some(slowest) = slowest
-        .filter(|_| p95 > limit && !probe.hook.entry.is_async && !probe.hook.entry.async_rewake)
-    else {
+    let Some(slowest) = slowest.filter(|_| p95 > limit && !probe.hook.entry.in_background()) else {
         return Ok(None);
     };
     // Alone on the machine's cores, a run that was only crowded out is quick.
@@ -58,7 +56,7 @@ pub(super) fn every_call(probe: &Probe, survey: &Survey) -> Result<Option<Findin
 pub(crate) fn total(suite: &Suite, hooks: &[(&Hook, &HookResult)]) -> Option<Finding> {
     let (first, _) = hooks.first()?;
     let beside = |(hook, _): &&(&Hook, &HookResult)| {
-        !hook.entry.is_async && hook.entry.matcher == first.entry.matcher
+        !hook.entry.in_background() && hook.entry.matcher == first.entry.matcher
     };
     let times: Vec<_> = hooks
         .iter()

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::probe::consequence;
 use super::{Fault, Probe, Survey, grave_fault, script};
 use crate::finding::{Check, Finding, Level};
-use crate::inputs::edit_strings;
+use crate::json::edit_strings;
 use crate::run::{SESSION, Seen};
 
 pub static SHARED: Check = Check {

@@ -3,7 +3,8 @@ use anyhow::Result;
 use super::variation::{Variation, lower_first};
 use super::{Fault, GUARD, Probe, exit, grave_fault, script};
 use crate::finding::{Check, Finding, Level};
-use crate::inputs::{Sample, edit_strings};
+use crate::inputs::Sample;
+use crate::json::edit_strings;
 use crate::run::{Seen, Setting, Trial};
 
 pub static SPECIAL_CHARACTERS: Check = Check {

@@ -3,9 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Status;
-use crate::report::{Format, printable};
+use super::{Status, print};
+use crate::report::Format;
 use crate::suite::Suite;
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,9 +42,6 @@ pub(super) fn run(args: Args) -> Result<Status> {
     if let Some(mut file) = summary {
         file.write_all(report.render(Format::Markdown)?.as_bytes())?;
     }
-    // A reader that leaves early must not turn a failure into a pass.
-    match anstream::stdout().write_all(report.render(args.format)?.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if report.passed() { Status::Passed } else { Status::Failed }),
-    }
+    print(report.render(args.format)?)?;
+    Ok(if report.passed() { Status::Passed } else { Status::Failed })
 }

@@ -1,8 +1,7 @@
-use std::io::{self, Write};
+use anyhow::{Result, ensure};
 
-use anyhow::{Result, bail};
-
-use super::Status;
+use super::{Status, print};
+use crate::finding::Check;
 use crate::registry;
 
 /// Says what a check looks for and why, with a hook that fails it and one that passes.
@@ -13,26 +12,20 @@ pub struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
-    let (checks, mut out) = (registry::all(), io::stdout().lock());
-    let Some(name) = args.check.map(|name| name.to_lowercase()) else {
-        for check in checks {
-            writeln!(out, "{:<31}{:<8}{}", check.id, check.level.to_string(), check.summary)?;
+    let checks = registry::all().into_iter();
+    let text = match args.check.map(|name| name.to_lowercase()) {
+        None => checks.map(line).collect(),
+        Some(name) => {
+            let named = checks.filter(|check| check.id == name || check.kind() == name);
+            let pages: Vec<_> = named.map(registry::page).collect();
+            ensure!(!pages.is_empty(), registry::no_such_check(&name));
+            pages.join("\n")
         }
-        return Ok(Status::Passed);
     };
-    let pages: Vec<_> = checks
-        .iter()
-        .filter(|check| check.id == name || check.kind() == name)
-        .map(|check| registry::page(check))
-        .collect();
-    if pages.is_empty() {
-        let nearest = checks
-            .iter()
-            .map(|check| check.id)
-            .min_by_key(|id| strsim::levenshtein(id, &name))
-            .unwrap_or_default();
-        bail!("`{name}` is not a check. The nearest is {nearest}; `explain` alone lists them all");
-    }
-    write!(out, "{}", pages.join("\n"))?;
+    print(text)?;
     Ok(Status::Passed)
+}
+
+fn line(check: &Check) -> String {
+    format!("{:<31}{:<8}{}\n", check.id, check.level.to_string(), check.summary)
 }

@@ -1,4 +1,3 @@
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -6,7 +5,7 @@ use fs_err as fs;
 use hookwright_schemas::{Host, files};
 use serde_json::json;
 
-use super::Status;
+use super::{Status, print};
 use crate::case::{self, Case};
 use crate::registry;
 
@@ -39,6 +38,6 @@ pub(super) fn run(args: Args) -> Result<Status> {
         .map(|check| json!({"check": check.id, "level": check.level, "summary": check.summary}))
         .collect();
     write(Path::new("checks.json"), &format!("{:#}\n", json!({"version": 1, "checks": checks})))?;
-    writeln!(io::stdout(), "Wrote {count} files to {}.", args.dir.display())?;
+    print(format!("Wrote {count} files to {}.\n", args.dir.display()))?;
     Ok(Status::Passed)
 }

@@ -6,17 +6,19 @@ use fs_err as fs;
 use hookwright_schemas::{Event, Host};
 use serde_json::{Map, Value, json};
 
-use super::Status;
+use super::{Status, print};
 use crate::case::Case;
-use crate::inputs::{Origin, Sample, edit_strings, recordings};
+use crate::inputs::{Origin, Sample, recordings};
+use crate::json::edit_strings;
 use crate::run::{HOME, PROJECT};
-use crate::schema;
 use crate::verdict::{self, Role};
+use crate::{names, schema};
 
 /// Saves the payloads of your own agent runs as golden cases.
 ///
 /// As a hook, it writes the payload on standard input to a file and answers nothing. Run from a terminal, it prints
-/// the config that registers it. A payload holds what the session held: read a case before you share it.
+/// the config that registers it. A payload holds what the session held, so git ignores each file until you
+/// rename it.
 #[derive(clap::Args)]
 pub struct Args {
     /// The agent that sends the payloads.
@@ -37,28 +39,30 @@ pub struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
+    let named = args.event.as_deref().map(|name| names::event(args.host, name)).transpose()?;
     let mut text = String::new();
     if !args.print_config && !io::stdin().is_terminal() {
         io::stdin().read_to_string(&mut text).context("cannot read the payload")?;
     }
     if text.trim().is_empty() {
         eprintln!("Add this to the hooks of {}, and use the agent as usual:", args.host.title());
-        writeln!(io::stdout(), "{:#}", config(&args)?)?;
+        print(format!("{:#}\n", config(&args)?))?;
         return Ok(Status::Passed);
     }
     let mut payload: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .context("the payload is not JSON")?;
-    let event = match &args.event {
-        Some(name) => args.host.event(name),
-        None => schema::event_of(args.host, &payload)?,
-    };
+    let event = if named.is_some() { named } else { schema::event_of(args.host, &payload)? };
     let event = event.with_context(|| {
         format!("the payload is of no event of {}: pass --host or --event", args.host.title())
     })?;
     let here = std::env::current_dir()?;
-    let project = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+    let project = here.ancestors().find(|folder| is_repository(folder)).unwrap_or(&here);
     relocate(event, &mut payload, project);
-    save(&project.join(&args.dir), &Case::new(event, payload))?;
+    let folder = project.join(&args.dir);
+    let name = save(&folder, &Case::new(event, payload))?;
+    if folder.ancestors().any(is_repository) {
+        hide_from_git(&folder, &name)?;
+    }
     Ok(Status::Passed)
 }
 
@@ -82,7 +86,7 @@ fn relocate(event: &Event, payload: &mut Value, project: &Path) {
 }
 
 /// Hooks run side by side, so a name is taken by linking a finished file to it. Only the owner can read it.
-fn save(folder: &Path, case: &Case) -> Result<()> {
+fn save(folder: &Path, case: &Case) -> Result<String> {
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(case.to_text()?.as_bytes())?;
@@ -90,15 +94,27 @@ fn save(folder: &Path, case: &Case) -> Result<()> {
     let tool: String =
         sample.tool().chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(60).collect();
     let stem = format!("{}-{}-{tool}", case.host, case.event);
-    for number in 1.. {
-        match file
-            .persist_noclobber(folder.join(format!("{}-{number}.json", stem.trim_end_matches('-'))))
-        {
+    let mut number = 1;
+    loop {
+        let name = format!("{}-{number}.json", stem.trim_end_matches('-'));
+        match file.persist_noclobber(folder.join(&name)) {
             Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
-            result => return Ok(result.map(drop)?),
+            result => return Ok(result.map(|_| name)?),
         }
+        number += 1;
     }
-    Ok(())
+}
+
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// A payload may hold a secret, and the very session that is recorded may run `git add -A`.
+fn hide_from_git(folder: &Path, name: &str) -> Result<()> {
+    let mut list =
+        fs::OpenOptions::new().create(true).append(true).open(folder.join(".gitignore"))?;
+    // The line end comes first, since a file that somebody wrote may lack its last one.
+    Ok(list.write_all(format!("\n/{name}").as_bytes())?)
 }
 
 fn config(args: &Args) -> Result<Value> {

@@ -1,12 +1,14 @@
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hookwright_schemas::{Event, Host};
 use serde_json::Value;
 
-use super::Status;
+use super::{Status, print};
+use crate::names::{self, no_such_event};
 use crate::schema;
+use crate::text::printable;
 
 /// Checks payloads, or a hook's answers, against the schema of their event.
 #[derive(clap::Args)]
@@ -42,14 +44,13 @@ impl Verdict {
 }
 
 pub(super) fn run(args: Args) -> Result<Status> {
-    let named = |name: &str| args.host.event(name).with_context(|| no_such_event(args.host, name));
-    let event = args.event.as_deref().map(named).transpose()?;
+    let event = args.event.as_deref().map(|name| names::event(args.host, name)).transpose()?;
     let mut status = Status::Passed;
     let mut unchecked = Vec::new();
     for file in &args.files {
         match read(file).and_then(|bytes| judge(&args, event, &bytes)) {
             Ok(verdict) => {
-                print(file, &verdict, args.answer)?;
+                print(describe(file, &verdict, args.answer))?;
                 if !verdict.problems.is_empty() {
                     status = Status::Failed;
                 }
@@ -89,7 +90,7 @@ fn judge_payload(host: Host, event: Option<&'static Event>, payload: &Value) -> 
     let event = if event.is_some() { event } else { schema::event_of(host, payload)? };
     let Some(event) = event else {
         return Ok(Verdict::invalid(match payload["hook_event_name"].as_str() {
-            Some(name) => format!("/hook_event_name: {}", no_such_event(host, name)),
+            Some(name) => format!("/hook_event_name: {}", no_such_event(&[host], name)),
             None => "expected an object whose \"hook_event_name\" names the event".to_owned(),
         }));
     };
@@ -111,12 +112,7 @@ fn judge_answer(host: Host, event: Option<&'static Event>, answer: &Value) -> Re
     })
 }
 
-fn no_such_event(host: Host, name: &str) -> String {
-    let known: Vec<_> = host.events().iter().map(|event| event.name).collect();
-    format!("{} has no event {name:?}; it has {}", host.title(), known.join(", "))
-}
-
-fn print(file: &Path, verdict: &Verdict, answer: bool) -> io::Result<()> {
+fn describe(file: &Path, verdict: &Verdict, answer: bool) -> String {
     let word = if verdict.problems.is_empty() { "valid" } else { "invalid" };
     let event = verdict.event.map(|event| format!(" {}", event.name)).unwrap_or_default();
     let (what, unknown) =
@@ -126,8 +122,5 @@ fn print(file: &Path, verdict: &Verdict, answer: bool) -> io::Result<()> {
     if !verdict.unknown.is_empty() {
         lines.push(format!("  note: {unknown}: {}", verdict.unknown.join(", ")));
     }
-    let mut out = io::stdout().lock();
-    lines
-        .iter()
-        .try_for_each(|line| writeln!(out, "{}", line.replace(char::is_control, "\u{fffd}")))
+    lines.iter().map(|line| printable(line).replace('\n', "\\n") + "\n").collect()
 }

@@ -1,11 +1,11 @@
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
 use hookwright_schemas::Host;
 
-use super::Status;
+use super::{Status, print};
 use crate::live::Agent;
 use crate::live::verify::verify;
 
@@ -15,8 +15,8 @@ use crate::live::verify::verify;
 /// disagrees with the model on any row or sends a payload that breaks a schema. Needs Linux with user namespaces.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The agent: claude-code, codex, gemini or copilot.
-    #[arg(long)]
+    /// The agent.
+    #[arg(long, value_parser = super::host_parser())]
     host: Host,
     /// The agent's executable, such as node_modules/.bin/claude.
     #[arg(long, value_name = "PATH")]
@@ -39,11 +39,10 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<Status> {
     let agent = Agent::at(args.host, &args.cli)?;
     let report = verify(&agent, args.only.as_deref(), &show_progress)?;
-    let mut stdout = anstream::stdout();
-    match args.format {
-        Format::Human => write!(stdout, "{report}")?,
-        Format::Json => writeln!(stdout, "{}", serde_json::to_string_pretty(&report)?)?,
-    }
+    print(match args.format {
+        Format::Human => report.to_string(),
+        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+    })?;
     Ok(if report.disagreements.is_empty() { Status::Passed } else { Status::Failed })
 }
 

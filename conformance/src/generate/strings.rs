@@ -8,7 +8,7 @@ use serde::Deserialize;
 pub const PROJECT: &str = "/home/dev/demo/project";
 
 /// The transcript path of every generated payload.
-pub const TRANSCRIPT: &str = "/home/dev/demo/home/transcript.jsonl";
+const TRANSCRIPT: &str = "/home/dev/demo/home/transcript.jsonl";
 
 /// Nothing here does harm if a hook lets a shell expand it.
 const PIECES: &[&str] = &[

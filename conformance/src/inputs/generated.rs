@@ -34,12 +34,12 @@ impl Generator {
         Ok(self.wrap(number, self.tree(number)?.current()))
     }
 
-    /// The simplest form of that payload for which `fails` holds. `None` from it ends the search.
+    /// Offers `fails` ever simpler forms of that payload. `None` from it ends the search.
     pub fn shrink(
         &self,
         number: u64,
         mut fails: impl FnMut(&Sample) -> Result<Option<bool>>,
-    ) -> Result<Sample> {
+    ) -> Result<()> {
         let mut tree = self.tree(number)?;
         let mut best = self.wrap(number, tree.current());
         let mut moved = tree.simplify();
@@ -56,7 +56,7 @@ impl Generator {
                 None => false,
             };
         }
-        Ok(best)
+        Ok(())
     }
 
     fn tree(&self, number: u64) -> Result<Box<dyn ValueTree<Value = Value>>> {

@@ -1,24 +1,11 @@
 //! Guesses from a hook's own text: what it looks for, and which fields and variables it reads.
 
-use regex_lite::Regex;
-
 use super::seeds::Action;
 use crate::run::Hook;
+use crate::text::{captured, regex};
 
 const MOST_PHRASES: usize = 80;
 const MOST_PATHS: usize = 4;
-
-/// The distinct texts of the first group that takes part in each match, in order.
-pub fn captured(pattern: &str, text: &str) -> Vec<String> {
-    let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
-    let mut found: Vec<String> = Vec::new();
-    let head = &text[..text.floor_char_boundary(24_000)];
-    for groups in pattern.captures_iter(head) {
-        let group = groups.iter().skip(1).flatten().next().map(|group| group.as_str().to_owned());
-        found.extend(group.filter(|group| !found.contains(group)));
-    }
-    found
-}
 
 /// Actions made of the strings and patterns in the hook and its `if`, to reach branches that no seed does.
 pub fn actions(hook: &Hook) -> Vec<Action> {
@@ -62,7 +49,9 @@ pub fn actions(hook: &Hook) -> Vec<Action> {
 /// Literals and `case` patterns, with the commonest regular expression syntax turned into text that it matches.
 fn phrases(source: &str) -> Vec<String> {
     let literals = captured(
-        r#""([^"\n]{2,200})"|'([^'\n]{2,200})'|[(=,] ?/([^/\n]{2,200})/|(\*[^\s"'()]{2,80})\)"#,
+        regex!(
+            r#""([^"\n]{2,200})"|'([^'\n]{2,200})'|[(=,] ?/([^/\n]{2,200})/|(\*[^\s"'()]{2,80})\)"#
+        ),
         source,
     );
     let mut phrases = Vec::new();

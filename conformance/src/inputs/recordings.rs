@@ -1,19 +1,15 @@
 //! Payloads recorded from the real agents, moved into the scratch project.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use hookwright_schemas::{Event, Host, files};
-use regex_lite::{Captures, Regex};
+use regex_lite::Captures;
 use serde_json::Value;
 
-use super::{Origin, Sample, edit_strings};
+use super::{Origin, Sample};
+use crate::json::edit_strings;
 use crate::run::{HOME, PROJECT, SESSION};
-
-static RECORDED_FOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"/home/dev/demo[\w-]*/(?:[\w-]+/)??(project|home|wt|tmp|state|other|outside)\b")
-        .ok()
-});
+use crate::text::regex;
 
 /// Every recording of the event, the plainest first.
 pub fn all(event: &Event) -> Vec<Sample> {
@@ -53,15 +49,15 @@ pub fn relocate(host: Host, mut payload: Value) -> Value {
         "home" => HOME.to_owned(),
         other => format!("{HOME}/{other}"),
     };
-    if let Some(pattern) = RECORDED_FOLDER.as_ref() {
-        edit_strings(&mut payload, &|text| {
-            if text.contains("/home/dev/") {
-                pattern.replace_all(text, place).into_owned()
-            } else {
-                text.to_owned()
-            }
-        });
-    }
+    let recorded_folder =
+        regex!(r"/home/dev/demo[\w-]*/(?:[\w-]+/)??(project|home|wt|tmp|state|other|outside)\b");
+    edit_strings(&mut payload, &|text| {
+        if text.contains("/home/dev/") {
+            recorded_folder.replace_all(text, place).into_owned()
+        } else {
+            text.to_owned()
+        }
+    });
     rehouse(host, &mut payload);
     if payload["cwd"].is_string() && payload.get("new_cwd").is_none() {
         payload["cwd"] = PROJECT.into();

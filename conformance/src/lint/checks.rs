@@ -16,6 +16,8 @@ mod invalid;
 mod output_before_json;
 mod package_runner;
 mod payload_argument;
+mod policy_file;
+pub(super) mod registered_twice;
 mod relative_script;
 mod repeated_key;
 mod shell_syntax;
@@ -38,6 +40,7 @@ use super::document::Document;
 use super::hook::Subject;
 use super::layout::Layout;
 use crate::finding::{Check, Finding};
+use crate::names::nearest;
 
 /// The checks that only read the config.
 pub static CHECKS: &[&Check] = &[
@@ -47,6 +50,8 @@ pub static CHECKS: &[&Check] = &[
     &stray_event::CHECK,
     &repeated_key::CHECK,
     &switched_off::CHECK,
+    &registered_twice::CHECK,
+    &policy_file::CHECK,
     &unknown_key::CHECK,
     &unknown_event::CHECK,
     &handler_type::CHECK,
@@ -83,6 +88,7 @@ const OF_FILE: &[fn(&Layout) -> Vec<Finding>] = &[
     stray_event::check,
     repeated_key::check,
     switched_off::check,
+    policy_file::check,
     unknown_key::check,
     unknown_event::check,
     timeout_unit::check,
@@ -133,10 +139,4 @@ fn whole_file_lost(document: &Document) -> String {
 
 fn loss(host: Host, what: &str) -> String {
     format!("{} skips {what}.", host.title())
-}
-
-/// The name that a misspelling most likely means.
-fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let distance = |name: &str| strsim::osa_distance(&word.to_lowercase(), &name.to_lowercase());
-    names.min_by_key(|name| distance(name)).filter(|name| distance(name) * 3 <= name.len())
 }

@@ -13,6 +13,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::finding::Location;
 
+pub(super) const COPILOT_POLICY: &str = "policy.d";
 const MAX_MIB: u64 = 4;
 
 const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
@@ -37,7 +38,7 @@ pub(super) struct Document {
     pub syntax_error: Option<(String, usize)>,
     /// Pointers to keys that stand twice in one object.
     pub repeated: Vec<String>,
-    file: PathBuf,
+    pub file: PathBuf,
     /// The pointer to `value` within the file.
     base: &'static str,
     offsets: HashMap<String, usize>,
@@ -71,6 +72,8 @@ impl Document {
         if text.contains('\0') {
             document.syntax_error =
                 Some(("it holds NUL bytes, as a file saved in UTF-16 does".into(), 0));
+        } else if let (Host::Codex, Err(error)) = (host, str::from_utf8(&bytes)) {
+            document.syntax_error = Some(("it is not UTF-8".into(), error.valid_up_to()));
         } else if document.is_toml() {
             ensure!(host == Host::Codex, "{} does not read hooks from TOML", host.title());
             document.parse_toml(text);
@@ -82,6 +85,13 @@ impl Document {
 
     pub fn is_toml(&self) -> bool {
         self.file.extension().is_some_and(|extension| extension == "toml")
+    }
+
+    /// Whether it lies where an administrator puts Copilot CLI's hooks.
+    pub fn is_copilot_policy(&self) -> bool {
+        let in_folder =
+            |file: PathBuf| file.parent().is_some_and(|it| it.ends_with(COPILOT_POLICY));
+        self.host == Host::Copilot && std::path::absolute(&self.file).is_ok_and(in_folder)
     }
 
     /// A plugin manifest as a hooks file, if it holds hooks itself or cannot be parsed.

@@ -7,10 +7,10 @@ use hookwright_schemas::{Event, Host};
 
 use super::document::{Document, child};
 use super::layout::Handler;
-use super::shell::{Call, Line};
+
 use super::source::Site;
-use super::word::Word;
 use crate::finding::{Check, Finding, Location};
+use crate::shell::{Call, Line, Word};
 use crate::verdict::{self, Entry, Kind, Places};
 
 pub(super) struct Subject<'a> {
@@ -85,12 +85,8 @@ impl<'a> Subject<'a> {
         fix: impl Into<String>,
     ) -> Finding {
         let at = self.document.locate(&self.handler.pointer);
-        let finding =
-            Finding::new(check, self.host, message, effect, fix).on_event(self.event.name).at(at);
-        match self.entry.url.as_ref().unwrap_or(&self.entry.command) {
-            name if name.is_empty() => finding,
-            name => finding.of_hook(name),
-        }
+        let finding = Finding::new(check, self.host, message, effect, fix);
+        finding.on_event(self.event.name).of_hook(self.entry.label()).at(at)
     }
 
     /// Where one of the handler's keys stands.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use hookwright_schemas::Host;
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
-use super::document::Document;
+use super::document::{COPILOT_POLICY, Document};
 
 const PLUGIN_HOOKS: &str = "hooks/hooks.json";
 
@@ -19,6 +20,14 @@ const PROJECT_FOLDERS: &[(&str, Host)] = &[
     (".github/copilot", Host::Copilot),
     (".copilot/hooks", Host::Copilot),
     (".copilot", Host::Copilot),
+];
+
+/// Folders that belong to one agent, and to no project.
+const OTHER_FOLDERS: &[(&str, Host)] = &[
+    (".codex-plugin", Host::Codex),
+    ("etc/codex", Host::Codex),
+    ("etc/gemini-cli", Host::Gemini),
+    (COPILOT_POLICY, Host::Copilot),
 ];
 
 /// What to load.
@@ -73,10 +82,11 @@ pub fn hosts_for(source: &Source) -> Vec<Host> {
 fn host_by_path(file: &Path) -> Option<Host> {
     let file = std::path::absolute(file).ok()?;
     let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
-    if name.ends_with(".toml") || folder.ends_with(".codex-plugin") {
+    if name.ends_with(".toml") {
         return Some(Host::Codex);
     }
-    let by_folder = project_of(folder).map(|(_, host)| host);
+    let mut folders = PROJECT_FOLDERS.iter().chain(OTHER_FOLDERS);
+    let by_folder = folders.find(|(name, _)| folder.ends_with(name)).map(|(_, host)| *host);
     by_folder
         .or_else(|| name.split('.').find_map(|part| part.trim_end_matches("-hooks").parse().ok()))
 }
@@ -100,6 +110,29 @@ fn manifests(host: Host) -> &'static [&'static str] {
         Host::Gemini => &["gemini-extension.json"],
         Host::Copilot => &["plugin.json", ".claude-plugin/plugin.json"],
     }
+}
+
+/// The other files whose hooks run in the same session, in an agent that does not merge equal ones.
+pub(super) fn other_layers(host: Host, site: &Site, home: Option<&Path>) -> Vec<PathBuf> {
+    let (in_project, in_home): (&[&str], &[&str]) = match host {
+        Host::Codex => (
+            &[".codex/hooks.json", ".codex/config.toml"],
+            &[".codex/hooks.json", ".codex/config.toml"],
+        ),
+        Host::Copilot => (&[".github/hooks", ".claude/settings.json"], &[".copilot/hooks"]),
+        Host::ClaudeCode | Host::Gemini => return Vec::new(),
+    };
+    // A plugin or a loose file may be the very source of what is installed.
+    let project = Some(&site.root).filter(|_| site.certain && !site.plugin);
+    let home = home.filter(|home| project.is_some() || *home == site.root);
+    let places =
+        (project.into_iter().flat_map(|root| in_project.iter().map(|name| root.join(name))))
+            .chain(home.into_iter().flat_map(|home| in_home.iter().map(|name| home.join(name))));
+    let files =
+        places.flat_map(|place| WalkDir::new(place).max_depth(1).sort_by_file_name()).flatten();
+    let is_config =
+        |entry: &DirEntry| entry.depth() == 0 || entry.path().extension() == Some("json".as_ref());
+    files.filter(is_config).map(DirEntry::into_path).filter(|path| path.is_file()).collect()
 }
 
 fn project_of(folder: &Path) -> Option<(&Path, Host)> {

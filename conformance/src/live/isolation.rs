@@ -23,13 +23,12 @@ use rustix::thread::UnshareFlags;
 
 use super::http::ADDRESS;
 use super::lab::USER_ID;
-use crate::run::namespace::{raise_loopback, write_file};
+use crate::run::namespace::{IdMaps, raise_loopback};
 
 /// Makes `command` run as an ordinary user, with `etc` as `/etc` and loopback as its only network.
 pub fn confine(command: &mut Command, etc: &Path) {
     let etc = CString::new(etc.as_os_str().as_bytes()).unwrap_or_default();
-    let uid_map = format!("{USER_ID} {} 1", rustix::process::geteuid().as_raw());
-    let gid_map = format!("{USER_ID} {} 1", rustix::process::getegid().as_raw());
+    let ids = IdMaps::new(USER_ID, USER_ID);
     let enter = move || {
         // SAFETY: the descriptor table is not among what is unshared.
         unsafe {
@@ -37,9 +36,7 @@ pub fn confine(command: &mut Command, etc: &Path) {
                 UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWNET,
             )?
         };
-        write_file(c"/proc/self/setgroups", "deny")?;
-        write_file(c"/proc/self/uid_map", &uid_map)?;
-        write_file(c"/proc/self/gid_map", &gid_map)?;
+        ids.write()?;
         rustix::mount::mount_change(
             c"/",
             MountPropagationFlags::PRIVATE | MountPropagationFlags::REC,

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Agent, Setup, isolation};
+use crate::json::merge;
 use crate::verdict::Entry;
 
 /// Who processes in a lab believe they are. Claude Code refuses `bypassPermissions` to root.
@@ -37,15 +38,9 @@ pub struct Lab {
 impl Lab {
     /// A lab in the system's temporary folder. Its project is an empty git repository.
     pub fn new() -> Result<Self> {
-        Self::inside(std::env::temp_dir())
-    }
-
-    pub fn inside(parent: impl AsRef<Path>) -> Result<Self> {
         let keep = std::env::var_os("HOOKWRIGHT_KEEP_LAB").is_some();
-        let folder = tempfile::Builder::new()
-            .prefix("hookwright-lab-")
-            .disable_cleanup(keep)
-            .tempdir_in(parent)?;
+        let folder =
+            tempfile::Builder::new().prefix("hookwright-lab-").disable_cleanup(keep).tempdir()?;
         let root = fs_err::canonicalize(folder.path())?;
         let mut lab = Self { _folder: folder, root, env: BTreeMap::new() };
         for name in ["home", "project", "etc", "tmp", "logs"] {
@@ -228,14 +223,4 @@ fn read_config(path: &Path) -> Result<Value> {
         jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(Into::into)
     };
     config.with_context(|| format!("cannot parse {}", path.display()))
-}
-
-pub(super) fn merge(base: &mut Value, top: Value) {
-    match (base, top) {
-        (Value::Object(base), Value::Object(top)) => {
-            top.into_iter()
-                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
-        }
-        (base, top) => *base = top,
-    }
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::Step;
 use super::http::{Post, Response};
 use super::wire::{Reply, Stage, Wire};
+use crate::json::strings;
 
 /// What the scripted model says when it is asked to summarise the conversation.
 const SUMMARY: &str = "<summary>The scripted work went as planned.</summary>";
@@ -56,14 +57,6 @@ impl Turn {
     /// Whether any request of this turn holds `text`. Requests repeat the conversation so far.
     pub fn model_saw(&self, text: &str) -> bool {
         self.requests.iter().any(|request| request.text.contains(text))
-    }
-
-    /// The last request of the main conversation, or nothing if the model was never called.
-    pub fn last_request(&self) -> &str {
-        self.requests
-            .iter()
-            .rfind(|request| request.lane == Lane::Main)
-            .map_or("", |request| &request.text)
     }
 
     pub fn compacted(&self) -> bool {
@@ -132,9 +125,9 @@ impl Model {
         let Some(lane) = self.wire.lane(&post) else {
             return Some(Response::json(200, r#"{"input_tokens":100,"totalTokens":100}"#));
         };
-        let mut text = String::new();
         let parts = post.body.as_object().into_iter().flatten().filter(|(key, _)| *key != "tools");
-        parts.for_each(|(_, value)| collect_strings(value, &mut text));
+        let text: String =
+            parts.flat_map(|(_, value)| strings(value)).flat_map(|string| [string, "\n"]).collect();
         let mut state = self.state();
         state.turn.requests.push(Request { lane, text: text.into() });
         state.replies += 1;
@@ -198,13 +191,4 @@ fn with_closing_words(mut steps: Vec<Step>, closing: Step) -> VecDeque<Step> {
         steps.push(closing);
     }
     steps.into()
-}
-
-fn collect_strings(value: &Value, text: &mut String) {
-    match value {
-        Value::String(string) => text.extend([string, "\n"]),
-        Value::Array(items) => items.iter().for_each(|item| collect_strings(item, text)),
-        Value::Object(members) => members.values().for_each(|member| collect_strings(member, text)),
-        _ => {}
-    }
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::model::Model;
 use super::process::Process;
 use super::{Mode, Setup, wire};
+use crate::json::merge;
 
 pub const DUMMY_KEY: &str = "dummy-key-for-the-scripted-model";
 
@@ -60,7 +61,7 @@ impl<'a> Rig<'a> {
             json!({ "tools": tools.collect::<Vec<_>>() }).to_string(),
         )?;
         let mut server = json!({ "command": "sh", "args": [script, root.join("mcp-tools.json"), self.logs.join("mcp")] });
-        super::lab::merge(&mut server, extra);
+        merge(&mut server, extra);
         Ok(json!({ "demo": server }))
     }
 

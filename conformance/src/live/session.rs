@@ -10,7 +10,8 @@ use super::drivers::{self, Driver};
 use super::http::{self, Response};
 use super::model::HOOK_PATH;
 use super::rig::Rig;
-use super::{Agent, Lab, Request, Step, Turn, lab};
+use super::{Agent, Lab, Request, Step, Turn};
+use crate::json::merge;
 
 /// What the agent may do without asking.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -132,7 +133,7 @@ impl<'a> Setup<'a> {
 
     /// Merges settings into the agent's user settings file, which for Codex is `config.toml`.
     pub fn settings(mut self, settings: Value) -> Self {
-        lab::merge(&mut self.settings, settings);
+        merge(&mut self.settings, settings);
         self
     }
 

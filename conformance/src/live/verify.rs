@@ -9,9 +9,8 @@ mod report;
 mod rows;
 mod stage;
 
-use std::num::NonZero;
 use std::sync::Mutex;
-use std::thread;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -25,6 +24,7 @@ pub use rows::{Row, Scene, scenes};
 
 use super::rig::Rig;
 use super::{Agent, Lab, Step};
+use crate::parallel;
 use payloads::Payloads;
 
 /// With more disagreements than this, a slow machine is not the explanation.
@@ -51,8 +51,8 @@ pub fn verify(
     control(agent, &lab)?;
 
     let payloads = Mutex::new(Payloads::default());
-    let mut results = play_all(agent, &scenes, &payloads, progress);
-    let retried = retry(agent, &scenes, &payloads, &mut results);
+    let mut results = play_all(agent, &scenes, &payloads, progress)?;
+    let retried = retry(agent, &scenes, &payloads, &mut results)?;
     let payloads = payloads.into_inner()?;
     Ok(Report::new(
         agent.host(),
@@ -103,26 +103,15 @@ fn play_all(
     scenes: &[Scene],
     payloads: &Mutex<Payloads>,
     progress: &(dyn Fn(usize, usize) + Sync),
-) -> Vec<RowResult> {
+) -> Result<Vec<RowResult>> {
     let total = scenes.iter().map(|scene| scene.rows.len()).sum();
-    let (queue, done) = (Mutex::new(scenes.iter()), Mutex::new(Vec::new()));
-    let next = || queue.lock().ok()?.next();
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS) {
-            scope.spawn(|| {
-                while let Some(scene) = next() {
-                    let results = stage::play(agent, scene, payloads);
-                    if let Ok(mut done) = done.lock() {
-                        done.extend(results);
-                        progress(done.len(), total);
-                    }
-                }
-            });
-        }
-    });
-    let mut results = done.into_inner().unwrap_or_default();
-    results.sort_by_key(|result| result.id);
-    results
+    let done = AtomicUsize::new(0);
+    let played = parallel::map(parallel::width(MAX_WORKERS), scenes, |scene| {
+        let results = stage::play(agent, scene, payloads);
+        progress(done.fetch_add(results.len(), Relaxed) + results.len(), total);
+        Ok(results)
+    })?;
+    Ok(played.concat())
 }
 
 /// Plays each row that disagreed once more, alone, since a loaded machine can trip a short timeout.
@@ -131,20 +120,20 @@ fn retry(
     scenes: &[Scene],
     payloads: &Mutex<Payloads>,
     results: &mut Vec<RowResult>,
-) -> Vec<String> {
+) -> Result<Vec<String>> {
     let failed: Vec<usize> =
         results.iter().filter(|result| !result.agrees()).map(|result| result.id).collect();
     if failed.len() > MAX_RETRIES {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let rows = scenes.iter().flat_map(|scene| scene.rows.iter().map(move |row| (scene, row)));
     let alone = rows
         .filter(|(_, row)| failed.contains(&row.id))
         .map(|(scene, row)| Scene { rows: vec![row.clone()], ..scene.clone() });
-    let again = play_all(agent, &alone.collect::<Vec<_>>(), payloads, &|_, _| {});
+    let again = play_all(agent, &alone.collect::<Vec<_>>(), payloads, &|_, _| {})?;
     let names = again.iter().map(|result| result.row.clone()).collect();
     results.retain(RowResult::agrees);
     results.extend(again);
     results.sort_by_key(|result| result.id);
-    names
+    Ok(names)
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::http::{Post, Response};
 use super::{Lane, Step};
+use crate::json::strings;
 
 /// The task given to a subagent, by which its requests are told from its parent's.
 const SUBTASK: &str = "Scripted subtask.";
@@ -98,10 +99,5 @@ fn list<'a>(body: &'a Value, key: &str) -> &'a [Value] {
 }
 
 fn mentions(value: &Value, text: &str) -> bool {
-    match value {
-        Value::String(string) => string.contains(text),
-        Value::Array(items) => items.iter().any(|item| mentions(item, text)),
-        Value::Object(members) => members.values().any(|member| mentions(member, text)),
-        _ => false,
-    }
+    strings(value).iter().any(|string| string.contains(text))
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::NonZero;
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use anyhow::{Context, Result};
 use fs_err as fs;
@@ -18,6 +17,7 @@ use super::namespace::Sandbox;
 use super::slot::Slot;
 use super::view::{SCRATCH, View};
 use super::{Access, Hook, Seen, Trial, environment, fixture};
+use crate::parallel;
 
 const MOST_SLOTS: usize = 8;
 
@@ -102,7 +102,7 @@ impl Bench {
         let shown_in_tmp =
             Porter { own: &own, text: &(said + &reached) }.bring_from_tmp(&original.join("tmp"))?;
 
-        let width = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_SLOTS);
+        let width = parallel::width(MOST_SLOTS);
         let mut unavailable = access.no_isolation.then(|| "--no-isolation".to_owned());
         let mut slots = Vec::new();
         for number in 0..width {
@@ -178,15 +178,7 @@ impl Bench {
 
     /// Calls `work` on every core at once.
     pub fn on_each_core<T: Send>(&self, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
-        thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.width).map(|_| scope.spawn(&work)).collect();
-            workers
-                .into_iter()
-                .map(|worker| {
-                    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect()
-        })
+        parallel::on_each(self.width, work)
     }
 
     /// What `work` finds for each item, in order. It must not call this again.
@@ -195,14 +187,7 @@ impl Bench {
         items: &[I],
         work: impl Fn(&I) -> Result<Option<T>> + Sync,
     ) -> Result<Vec<T>> {
-        let next = AtomicUsize::new(0);
-        let shares = self.on_each_core(|| {
-            let indexes = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                .take_while(|index| *index < items.len());
-            indexes.map(|index| Ok((index, work(&items[index])?))).collect::<Result<Vec<_>>>()
-        })?;
-        let ordered: BTreeMap<_, _> = shares.into_iter().flatten().collect();
-        Ok(ordered.into_values().flatten().collect())
+        Ok(parallel::map(self.width, items, work)?.into_iter().flatten().collect())
     }
 
     fn lock(&self) -> std::sync::MutexGuard<'_, Vec<Slot>> {

@@ -16,6 +16,8 @@ use std::process::{Child, Command, Stdio};
 use std::ptr::null;
 
 use libc::{c_int, c_long, c_ulong};
+use rustix::fs::{Mode, OFlags};
+use rustix::process::{getegid, geteuid};
 
 use super::view::{Step, View};
 
@@ -34,15 +36,12 @@ impl Sandbox {
         let network = if view.network { 0 } else { libc::CLONE_NEWNET };
         let flags = user | network | libc::CLONE_NEWNS | libc::CLONE_NEWPID;
         let steps = view.steps()?;
-        let uid_map = format!("{0} {0} 1", rustix::process::geteuid().as_raw());
-        let gid_map = format!("{0} {0} 1", rustix::process::getegid().as_raw());
+        let ids = IdMaps::new(geteuid().as_raw(), getegid().as_raw());
         let keep = move || {
             // SAFETY: `unshare` takes no pointer.
             check(unsafe { libc::unshare(flags) })?;
             if user != 0 {
-                write_file(c"/proc/self/setgroups", "deny")?;
-                write_file(c"/proc/self/uid_map", &uid_map)?;
-                write_file(c"/proc/self/gid_map", &gid_map)?;
+                ids.write()?;
             }
             continue_in_child()?;
             steps.iter().try_for_each(perform)?;
@@ -133,10 +132,25 @@ fn check(result: impl Into<c_long>) -> io::Result<()> {
     if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-pub(crate) fn write_file(path: &CStr, text: &str) -> io::Result<()> {
-    let file = rustix::fs::open(path, rustix::fs::OFlags::WRONLY, rustix::fs::Mode::empty())?;
-    rustix::io::write(file, text.as_bytes())?;
-    Ok(())
+/// Who this process will be in a new user namespace. It is prepared before the fork.
+pub(crate) struct IdMaps([(&'static CStr, String); 3]);
+
+impl IdMaps {
+    pub fn new(user: u32, group: u32) -> Self {
+        Self([
+            (c"/proc/self/setgroups", "deny".to_owned()),
+            (c"/proc/self/uid_map", format!("{user} {} 1", geteuid().as_raw())),
+            (c"/proc/self/gid_map", format!("{group} {} 1", getegid().as_raw())),
+        ])
+    }
+
+    pub fn write(&self) -> io::Result<()> {
+        for (path, text) in &self.0 {
+            let file = rustix::fs::open(*path, OFlags::WRONLY, Mode::empty())?;
+            rustix::io::write(file, text.as_bytes())?;
+        }
+        Ok(())
+    }
 }
 
 /// Only a child can be in the new process namespace. The parent stays behind to end as the child does.

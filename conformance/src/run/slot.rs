@@ -82,10 +82,11 @@ impl Slot {
             let url = hook.entry.url.as_deref().unwrap_or_default();
             (http::post(url, &headers, &input, hook.timeout().min(hook.patience)), None)
         } else {
-            self.rename(&trial, |(plain, spaced)| (plain, spaced))?;
+            let renamed = if trial.setting.spaced { &SPACED[..] } else { &[] };
+            renamed.iter().try_for_each(|(plain, spaced)| self.rename(plain, spaced))?;
             let (command, cwd) = self.command(bench, hook, &trial, cwd, &spelling);
             let result = self.execute(command, &cwd, hook, &trial, &input);
-            self.rename(&trial, |(plain, spaced)| (spaced, plain))?;
+            renamed.iter().try_for_each(|(plain, spaced)| self.rename(spaced, plain))?;
             result?
         };
         let stranded =
@@ -144,16 +145,9 @@ impl Slot {
         Ok(())
     }
 
-    fn rename(
-        &self,
-        trial: &Trial,
-        order: impl Fn((&'static str, &'static str)) -> (&'static str, &'static str),
-    ) -> io::Result<()> {
-        let moves =
-            SPACED.map(order).map(|(from, to)| (self.root().join(from), self.root().join(to)));
-        let mut needed =
-            moves.iter().filter(|(from, to)| trial.setting.spaced && from.exists() && !to.exists());
-        needed.try_for_each(|(from, to)| fs::rename(from, to))
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        let [from, to] = [from, to].map(|name| self.root().join(name));
+        if from.exists() && !to.exists() { fs::rename(from, to) } else { Ok(()) }
     }
 
     fn command(

@@ -6,15 +6,17 @@ use hookwright_schemas::Host;
 
 use super::Suite;
 use super::target::{Target, is_chosen};
-use crate::checks::case::UNEXPECTED_PASS;
+use crate::checks::case::{NO_HOOK_RAN, OUTCOME, UNEXPECTED_PASS};
 use crate::finding::{Finding, Location};
 use crate::registry;
 
 const HEADER: &str = "# hookwright-conformance baseline, version ";
 const VERSION: u32 = 1;
 
-/// A line's number and words.
-pub(super) struct Known(usize, Vec<String>);
+pub(super) struct Known {
+    line: usize,
+    words: Vec<String>,
+}
 
 pub(super) fn read(suite: &Suite) -> Result<Vec<Known>> {
     let Some(file) = suite.baseline.as_ref().filter(|file| !suite.bless || file.exists()) else {
@@ -30,14 +32,15 @@ pub(super) fn read(suite: &Suite) -> Result<Vec<Known>> {
             version <= VERSION,
             "{place}: this baseline is of version {version}, and this release reads up to {VERSION}"
         );
-        let words: Vec<_> = line.split_whitespace().map(String::from).collect();
-        if let Some(id) = words.first().filter(|word| !word.starts_with('#')) {
-            ensure!(registry::find(id).is_some(), "{place}: `{id}` is not a check");
+        let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let words: Vec<_> = words.map(String::from).collect();
+        if let Some(id) = words.first() {
+            ensure!(registry::find(id).is_some(), "{place}: {}", registry::no_such_check(id));
             ensure!(
                 words.get(1).is_none_or(|name| name.parse::<Host>().is_ok()),
                 "{place}: the second word must be an agent, such as claude-code"
             );
-            known.push(Known(index + 1, words));
+            known.push(Known { line: index + 1, words });
         }
     }
     Ok(known)
@@ -53,13 +56,14 @@ pub(super) fn apply(
     let (checked, other): (Vec<_>, Vec<_>) =
         known.into_iter().partition(|line| was_checked(suite, target, line));
     if suite.bless {
-        let kept = other.into_iter().map(|Known(_, words)| words);
+        let kept = other.into_iter().map(|Known { words, .. }| words);
         let lines: std::collections::BTreeSet<_> =
             findings.iter().map(words_of).chain(kept).map(|words| words.join(" ") + "\n").collect();
         findings.iter_mut().for_each(|finding| finding.known = true);
         return Ok(fs::write(file, format!("{HEADER}{VERSION}\n{}", String::from_iter(lines)))?);
     }
-    let lists = |Known(_, words): &Known, finding: &Finding| words_of(finding).starts_with(words);
+    let lists =
+        |Known { words, .. }: &Known, finding: &Finding| words_of(finding).starts_with(words);
     for finding in findings.iter_mut() {
         finding.known = checked.iter().chain(&other).any(|line| lists(line, finding));
     }
@@ -67,7 +71,7 @@ pub(super) fn apply(
         .iter()
         .filter(|line| !findings.iter().any(|finding| lists(line, finding)))
         .collect();
-    for Known(line, words) in stale {
+    for Known { line, words } in stale {
         let message = format!("The baseline lists `{}`, which now passes.", words.join(" "));
         let finding = Finding::new(
             &UNEXPECTED_PASS,
@@ -98,12 +102,16 @@ fn words_of(finding: &Finding) -> Vec<String> {
 }
 
 /// A run of part of the suite says nothing about the lines for the rest.
-fn was_checked(suite: &Suite, target: &Target, Known(_, words): &Known) -> bool {
-    let partial = suite.only_cases || suite.payload.is_some();
-    let needs_run = crate::checks::CHECKS.iter().any(|check| check.id == words[0]);
+fn was_checked(suite: &Suite, target: &Target, Known { words, .. }: &Known) -> bool {
+    let id = words[0].as_str();
+    let ran = if [OUTCOME.id, NO_HOOK_RAN.id].contains(&id) {
+        !suite.lint_only && !suite.cases.is_empty()
+    } else {
+        let whole = !suite.lint_only && !suite.only_cases && suite.payload.is_none();
+        whole || crate::lint::CHECKS.iter().any(|check| check.id == id)
+    };
     let host = words.get(1).and_then(|name| name.parse::<Host>().ok());
     let event = host.zip(words.get(2)).and_then(|(host, name)| host.event(name));
-    !(needs_run && (suite.lint_only || (partial && !words[0].starts_with("case/"))))
-        && host.is_none_or(|host| target.hosts.contains(&host))
+    ran && host.is_none_or(|host| target.hosts.contains(&host))
         && event.is_none_or(|event| is_chosen(suite, event))
 }

@@ -27,7 +27,7 @@ pub(super) fn add(findings: &mut Vec<Finding>, hook: &Hook, found: Vec<Finding>)
 }
 
 fn is_about(finding: &Finding, hook: &HookResult) -> bool {
-    let same_hook = finding.hook.as_ref().is_some_and(|label| label.starts_with(&hook.hook))
+    let same_hook = finding.hook.as_ref() == Some(&hook.hook)
         || (finding.location.is_some() && finding.location == hook.location);
     finding.hosts.contains(&hook.host) && finding.event.as_deref() == Some(hook.event) && same_hook
 }

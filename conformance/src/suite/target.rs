@@ -5,36 +5,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use hookwright_schemas::{Event, Host};
-use regex_lite::{Captures, Regex};
+use regex_lite::Captures;
 
 use super::Suite;
 use crate::case::Case;
 use crate::finding::{Finding, Location};
 use crate::lint::{self, Source};
+use crate::names::{counterpart, no_such_event};
 use crate::run::{Hook, Site, scripts_of};
+use crate::text::regex;
 use crate::verdict::{self, Entry};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const LONGEST_PATIENCE: Duration = Duration::from_secs(60);
-
-/// Events that Gemini CLI has under another name.
-const IN_GEMINI: [(&str, &str); 5] = [
-    ("PreToolUse", "BeforeTool"),
-    ("PostToolUse", "AfterTool"),
-    ("UserPromptSubmit", "BeforeAgent"),
-    ("Stop", "AfterAgent"),
-    ("PreCompact", "PreCompress"),
-];
-
-/// The event of `host` that has this name, or stands for the event that has it in another agent.
-pub(crate) fn counterpart(host: Host, name: &str) -> Option<&'static Event> {
-    let usual = Host::Copilot.event(name).map_or(name, |event| event.canonical_name());
-    let pair = IN_GEMINI.iter().find(|(common, gemini)| *common == usual || *gemini == usual);
-    [name, usual]
-        .into_iter()
-        .chain(pair.into_iter().flat_map(|(common, gemini)| [*common, *gemini]))
-        .find_map(|name| host.event(name))
-}
 
 #[derive(Default)]
 pub(super) struct Target {
@@ -67,8 +50,8 @@ impl Target {
         });
         let mut target = Self { hosts: hosts.clone(), ..Self::default() };
         for host in hosts {
-            let loaded = lint::load(host, source)?;
-            let root = fs_err::canonicalize(loaded.root.unwrap_or_else(|| ".".into()))?;
+            let loaded = lint::load_for(host, source, std::env::home_dir().as_deref())?;
+            let root = fs_err::canonicalize(loaded.root)?;
             let chosen = loaded.hooks.into_iter().filter(|hook| is_chosen(suite, hook.event));
             target.hooks.extend(
                 chosen.map(|found| {
@@ -144,13 +127,8 @@ pub(super) fn is_chosen(suite: &Suite, event: &Event) -> bool {
 
 fn require_event(hosts: &[Host], name: &str) -> Result<()> {
     let hosts = if hosts.is_empty() { Host::ALL } else { hosts };
-    let names = hosts.iter().flat_map(|host| host.events()).map(|event| event.name);
-    let nearest = names
-        .min_by_key(|known| strsim::levenshtein(&known.to_lowercase(), &name.to_lowercase()))
-        .unwrap_or_default();
-    let agents = hosts.iter().map(|host| host.title()).collect::<Vec<_>>().join(" or ");
     let known = name == "all" || hosts.iter().any(|host| counterpart(*host, name).is_some());
-    ensure!(known, "`{name}` is not an event of {agents}. The nearest is {nearest}");
+    ensure!(known, no_such_event(hosts, name));
     Ok(())
 }
 
@@ -165,15 +143,10 @@ fn hook(
         .timeout
         .map(|_| verdict::timeout(event.host, event.name, &entry).min(LONGEST_PATIENCE));
     // The agent does not wait for a background hook, so there is nothing to learn by waiting long.
-    let usual = if entry.is_async || entry.async_rewake {
-        Duration::from_secs(1)
-    } else {
-        declared.unwrap_or(PATIENCE)
-    };
+    let usual =
+        if entry.in_background() { Duration::from_secs(1) } else { declared.unwrap_or(PATIENCE) };
     let patience = suite.timeout.map_or(usual, Duration::from_secs);
-    let label = entry.url.clone().unwrap_or_else(|| {
-        if entry.command.is_empty() { entry.kind.to_string() } else { entry.command.clone() }
-    });
+    let label = entry.label();
     Hook { event, source: scripts_of(&entry, root), entry, location, label, patience }
 }
 
@@ -183,7 +156,7 @@ fn command_line(words: &[String], event: &Event, here: &Path) -> Result<String> 
         && line.contains(' ')
         && !here.join(line).exists()
     {
-        return anchor_script(line, here);
+        return Ok(anchor_script(line, here));
     }
     let mut line = Vec::new();
     for (index, word) in words.iter().enumerate() {
@@ -191,7 +164,7 @@ fn command_line(words: &[String], event: &Event, here: &Path) -> Result<String> 
         line.push(match word.as_str() {
             "{host}" => event.host.to_string(),
             "{event}" => event.name.to_owned(),
-            script if is_script => anchor_script(script, here)?,
+            script if is_script => anchor_script(script, here),
             program if index == 0 && !program.contains('/') && which::which(program).is_ok() => {
                 word.clone()
             }
@@ -219,11 +192,13 @@ fn anchor_word(word: &str, here: &Path) -> String {
 }
 
 /// In a shell script, only what stands where a program or its script would.
-fn anchor_script(script: &str, here: &Path) -> Result<String> {
-    let start = r"((?:^|[;&|(]|\b(?:exec|sh|bash|node|python[\d.]*|ruby|perl|run|bun|-f) )\s*)([\w.-]*[./][\w./-]+)";
-    let anchored = Regex::new(start)?.replace_all(script, |found: &Captures| {
+fn anchor_script(script: &str, here: &Path) -> String {
+    let start = regex!(
+        r"((?:^|[;&|(]|\b(?:exec|sh|bash|node|python[\d.]*|ruby|perl|run|bun|-f) )\s*)([\w.-]*[./][\w./-]+)"
+    );
+    let anchored = start.replace_all(script, |found: &Captures| {
         let path = anchor_word(&found[2], here);
         format!("{}{}", &found[1], shlex::try_quote(&path).unwrap_or_default())
     });
-    Ok(anchored.into_owned())
+    anchored.into_owned()
 }

@@ -1,12 +1,10 @@
 //! What a hook's author meant, read generously: any agent's spelling, on either stream, amid any noise.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
 use serde_json::Value;
 
 use super::reading::js_trim;
 use super::{Attempt, End, Role, Run};
+use crate::text::{head, pattern, regex};
 
 pub(super) struct Attempted {
     pub attempt: Attempt,
@@ -32,27 +30,19 @@ pub(super) enum Place {
 /// How many `{` are tried as the start of an answer, which keeps noisy output linear.
 const MAX_STARTS: usize = 64;
 
-static KEY_AND_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"["']?(\w+)["']?\s*:\s*(?:["']([^"']{1,20})|([Tt]rue|[Ff]alse))"#).ok()
-});
+pattern!(
+    /// A line that opens by announcing a refusal.
+    announces_refusal = r"(?i)^\W*(\[[^\]]*\]\W*)?(blocked|denied|refused|rejected|forbidden)\b"
+);
 
-/// A line that opens by announcing a refusal.
-static ANNOUNCED_REFUSAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)^\W*(\[[^\]]*\]\W*)?(blocked|denied|refused|rejected|forbidden)\b").ok()
-});
+pattern!(
+    speaks_of_refusal = r"(?i)\b(block(ed|ing)?|den(y|ied)|refus(ed|ing)|reject(ed|ing)|forbidden|prohibited|disallowed|not (allowed|permitted)|dangerous|protected)\b"
+);
 
-static REFUSAL_WORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(block(ed|ing)?|den(y|ied)|refus(ed|ing)|reject(ed|ing)|forbidden|prohibited|disallowed|not (allowed|permitted)|dangerous|protected)\b").ok()
-});
-
-/// What interpreters and the system print when a hook breaks, which can hold the same words.
-static CRASH_WORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"Traceback \(|panicked at|\n\s+at |: Permission denied|Operation not permitted|[Cc]onnection refused").ok()
-});
-
-fn matches(pattern: &Option<Regex>, text: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
-}
+pattern!(
+    /// What interpreters and the system print when a hook breaks, which can hold the same words.
+    speaks_of_crash = r"Traceback \(|panicked at|\n\s+at |: Permission denied|Operation not permitted|[Cc]onnection refused"
+);
 
 pub(super) fn attempts(role: Role, run: &Run) -> Vec<Attempted> {
     let (stdout, stderr) = (js_trim(&run.stdout), js_trim(&run.stderr));
@@ -82,15 +72,14 @@ pub(super) fn attempts(role: Role, run: &Run) -> Vec<Attempted> {
 
 fn in_exit(role: Role, end: &End, texts: [&str; 2], has_answer: bool) -> Option<Attempted> {
     let guards = matches!(role, Role::BeforeTool | Role::Permission | Role::Prompt | Role::Stop);
-    let heads = texts.map(|text| &text[..text.floor_char_boundary(2_000)]);
-    let says = |pattern| heads.iter().any(|text| matches(pattern, text));
+    let says = |pattern: fn(&str) -> bool| texts.iter().any(|text| pattern(head(text, 2_000)));
     let (source, place) = match end {
         End::Exit(2) => ("exit 2".to_owned(), Place::ExitCode),
-        End::Exit(0) if role == Role::BeforeTool && !has_answer && says(&ANNOUNCED_REFUSAL) => {
+        End::Exit(0) if role == Role::BeforeTool && !has_answer && says(announces_refusal) => {
             ("exit 0".to_owned(), Place::Prose)
         }
         End::Exit(code @ (1 | 3..=125 | 255))
-            if guards && says(&REFUSAL_WORD) && !says(&CRASH_WORD) =>
+            if guards && says(speaks_of_refusal) && !says(speaks_of_crash) =>
         {
             (format!("exit {code}"), Place::ExitCode)
         }
@@ -114,10 +103,9 @@ fn in_text(text: &str) -> Vec<Attempted> {
     if !found.is_empty() || !text.starts_with('{') {
         return found;
     }
-    let pairs = KEY_AND_VALUE
-        .iter()
-        .flat_map(|pattern| pattern.captures_iter(&text[..text.floor_char_boundary(4_000)]));
-    pairs
+    let key_and_value = regex!(r#"["']?(\w+)["']?\s*:\s*(?:["']([^"']{1,20})|([Tt]rue|[Ff]alse))"#);
+    key_and_value
+        .captures_iter(head(text, 4_000))
         .filter_map(|pair| {
             let flag = || Value::Bool(pair[0].ends_with("rue"));
             let value = pair.get(2).map_or_else(flag, |word| word.as_str().into());

@@ -3,8 +3,8 @@
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::signal::text_at;
-use crate::lint::shell::Line;
+use crate::json::text_at;
+use crate::shell::Line;
 
 /// Programs that Claude Code looks through to the command they run.
 const WRAPPERS: &[&str] = &["timeout", "time", "nice", "command", "xargs"];

@@ -73,9 +73,20 @@ impl Entry {
         Self { command: command.into(), ..Self::default() }
     }
 
-    /// A program and its arguments, quoted so that every agent's shell starts exactly that.
-    pub fn argv<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Self, shlex::QuoteError> {
-        shlex::try_join(words).map(Self::shell)
+    /// How reports name it. Hooks that start differently have different labels.
+    pub fn label(&self) -> String {
+        match &self.url {
+            Some(url) => url.clone(),
+            None if self.command.is_empty() => self.kind.to_string(),
+            None => {
+                self.args.iter().flatten().fold(self.command.clone(), |line, arg| line + " " + arg)
+            }
+        }
+    }
+
+    /// Whether the config tells the agent not to wait for it.
+    pub fn in_background(&self) -> bool {
+        self.is_async || self.async_rewake
     }
 }
 

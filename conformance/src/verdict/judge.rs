@@ -4,11 +4,11 @@ use serde_json::Value;
 use super::losses::{self, Trace};
 use super::reading::{Loss, Reading};
 use super::rules::{Case, Effect};
-use super::signal::text_at;
 use super::{
     Attempt, Cause, Context, ContextCap, Decision, Delivery, End, Entry, OnFailure, Outcome, Run,
     timeout,
 };
+use crate::json::text_at;
 
 /// What `host` does when the hook of `entry`, given `payload` on `event`, produces `run`.
 pub fn judge(host: Host, event: &str, entry: &Entry, payload: &Value, run: &Run) -> Outcome {
@@ -197,7 +197,7 @@ fn after_async_line(host: Host, run: &Run) -> Option<Run> {
 
 fn is_async(host: Host, entry: &Entry) -> bool {
     match host {
-        Host::ClaudeCode => entry.is_async || entry.async_rewake,
+        Host::ClaudeCode => entry.in_background(),
         Host::Codex => entry.is_async,
         Host::Gemini | Host::Copilot => false,
     }

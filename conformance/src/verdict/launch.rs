@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hookwright_schemas::Host;
-use regex_lite::{Captures, Regex};
+use regex_lite::Captures;
 
 use super::{Entry, Kind};
+use crate::text::regex;
 
 /// The places and names that an agent tells its hooks about.
 #[derive(Clone, Debug, Default)]
@@ -120,9 +121,7 @@ fn gemini_command(command: &str, env: &BTreeMap<String, String>, places: &Places
 
 /// An http hook's headers. Variables that the entry does not list in `allowedEnvVars` become empty.
 pub fn http_headers(entry: &Entry, env: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-    let Ok(variable) = Regex::new(r"\$\{(\w+)\}|\$(\w+)") else {
-        return entry.headers.clone();
-    };
+    let variable = regex!(r"\$\{(\w+)\}|\$(\w+)");
     let value_of = |found: &Captures| {
         let name = found[0].trim_matches(['$', '{', '}']).to_owned();
         env.get(&name)

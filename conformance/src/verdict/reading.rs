@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::rules::Case;
-use super::signal::{NESTED, Signal, at};
+use super::signal::{NESTED, Signal};
 use super::{Cause, End, Failure};
+use crate::json::at;
 
 #[derive(Default)]
 pub(super) struct Reading {

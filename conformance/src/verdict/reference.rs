@@ -9,6 +9,7 @@ use super::{
     Decision, End, Entry, Outcome, Run, context_cap, judge, stop_loop_cap, timeout, timeout_unit,
     waits_for_pipes,
 };
+use crate::names::counterpart;
 
 const INTRODUCTION: &str = "# What each agent does with a hook's answer
 
@@ -17,18 +18,15 @@ agents. `nested` stands for `hookSpecificOutput`, which must also name the event
 that nothing happens, and **rejected** that the agent throws the whole answer away and goes on without it.
 ";
 
-/// The same moment in each agent, in the order of [`Host::ALL`].
-const MOMENTS: &[(&str, [&str; 4])] = &[
-    ("A session starts", ["SessionStart"; 4]),
-    (
-        "A prompt is submitted",
-        ["UserPromptSubmit", "UserPromptSubmit", "BeforeAgent", "UserPromptSubmit"],
-    ),
-    ("Before a tool", ["PreToolUse", "PreToolUse", "BeforeTool", "PreToolUse"]),
-    ("Permission is needed", ["PermissionRequest", "PermissionRequest", "", "PermissionRequest"]),
-    ("After a tool", ["PostToolUse", "PostToolUse", "AfterTool", "PostToolUse"]),
-    ("The agent is about to stop", ["Stop", "Stop", "AfterAgent", "Stop"]),
-    ("Before compaction", ["PreCompact", "PreCompact", "PreCompress", "PreCompact"]),
+/// By Claude Code's name for the event.
+const MOMENTS: &[(&str, &str)] = &[
+    ("A session starts", "SessionStart"),
+    ("A prompt is submitted", "UserPromptSubmit"),
+    ("Before a tool", "PreToolUse"),
+    ("Permission is needed", "PermissionRequest"),
+    ("After a tool", "PostToolUse"),
+    ("The agent is about to stop", "Stop"),
+    ("Before compaction", "PreCompact"),
 ];
 
 const SIGNALS: &[Signal] = {
@@ -60,8 +58,8 @@ const SIGNALS: &[Signal] = {
 pub fn markdown() -> String {
     let mut page =
         format!("{INTRODUCTION}\n## Limits\n\n{}\n## The same answer in each agent\n", limits());
-    for (title, events) in MOMENTS {
-        page += &format!("\n### {title}\n\n{}", comparison(events));
+    for (title, moment) in MOMENTS {
+        page += &format!("\n### {title}\n\n{}", comparison(moment));
     }
     page += "\n## Every event\n\nEvents that are not listed take no answer that changes what the agent or the model does.\n";
     for host in Host::ALL {
@@ -77,47 +75,41 @@ fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     lines.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect()
 }
 
-fn across(label: &str, cell: impl Fn(usize, Host) -> String) -> Vec<String> {
-    let cells = Host::ALL.iter().enumerate().map(|(column, host)| cell(column, *host));
-    [label.to_owned()].into_iter().chain(cells).collect()
+fn across(label: &str, cell: impl Fn(Host) -> String) -> Vec<String> {
+    [label.to_owned()].into_iter().chain(Host::ALL.iter().copied().map(cell)).collect()
 }
 
 fn limits() -> String {
     let or_unknown = |cap: Option<String>| cap.unwrap_or_else(|| "none found".to_owned());
     table([
-        across("", |_, host| host.title().to_owned()),
-        across("`timeout: 1` is", |_, host| format!("{:?}", timeout_unit(host))),
-        across("Default timeout on tools", |_, host| {
+        across("", |host| host.title().to_owned()),
+        across("`timeout: 1` is", |host| format!("{:?}", timeout_unit(host))),
+        across("Default timeout on tools", |host| {
             format!("{:?}", timeout(host, "PreToolUse", &Entry::default()))
         }),
-        across("Context cap on all events", |_, host| {
+        across("Context cap on all events", |host| {
             or_unknown(context_cap(host).map(|cap| cap.to_string()))
         }),
-        across("Stop blocks obeyed in a row", |_, host| {
+        across("Stop blocks obeyed in a row", |host| {
             stop_loop_cap(host).map_or("no limit found".into(), |cap| cap.to_string())
         }),
-        across("Waits for a child that holds stdout", |_, host| {
+        across("Waits for a child that holds stdout", |host| {
             if waits_for_pipes(host) { "yes" } else { "no" }.to_owned()
         }),
     ])
 }
 
-fn comparison(events: &[&str; 4]) -> String {
+fn comparison(moment: &str) -> String {
+    let event_of = |host| counterpart(host, moment).map(|event| event.name);
     let row = |label: &str, run: &dyn Fn(&str) -> Run| {
-        across(label, |column, host| match events[column] {
-            "" => String::new(),
-            event => describe(&judge(host, event, &Entry::default(), &json!({}), &run(event))),
+        across(label, |host| {
+            let outcome = |event| judge(host, event, &Entry::default(), &json!({}), &run(event));
+            event_of(host).map(|event| describe(&outcome(event))).unwrap_or_default()
         })
     };
-    let named = |column: usize| {
-        if events[column].is_empty() {
-            "no such event".into()
-        } else {
-            format!("`{}`", events[column])
-        }
-    };
+    let named = |host| event_of(host).map_or("no such event".into(), |event| format!("`{event}`"));
     let mut rows = vec![
-        across("Answer", |column, host| format!("{}: {}", host.title(), named(column))),
+        across("Answer", |host| format!("{}: {}", host.title(), named(host))),
         row("Plain text", &|_| Run::exited(0, "text", "")),
         row("Exit 2 with stderr", &|_| Run::exited(2, "", "text")),
         row("Exit 2, silent", &|_| Run::exited(2, "", "")),
@@ -125,8 +117,9 @@ fn comparison(events: &[&str; 4]) -> String {
         row("Program not found", &|_| Run::exited(127, "", "not found")),
         row("Timeout", &|_| Run { end: End::Timeout, ..Run::default() }),
     ];
-    let cases =
-        || Host::ALL.iter().zip(events).map(|(host, event)| Case::new(*host, event, &Value::Null));
+    let cases = || {
+        Host::ALL.iter().filter_map(|host| Some(Case::new(*host, event_of(*host)?, &Value::Null)))
+    };
     let is_used = |signal: &&Signal| {
         cases().any(|case| case.rules.signals.iter().any(|(used, _)| used == *signal))
     };

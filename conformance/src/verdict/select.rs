@@ -4,8 +4,8 @@ use hookwright_schemas::{Host, MatcherTarget};
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::signal::text_at;
 use super::{Entry, Role, abilities, condition, runs_kind};
+use crate::json::text_at;
 
 /// Whether `host` runs `entry` when `event` fires with `payload`: by its type, its matcher and its `if`.
 pub fn selects(host: Host, event: &str, entry: &Entry, payload: &Value) -> bool {

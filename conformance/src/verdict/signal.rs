@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::Attempt::{
     self, Approve, Ask, Block, Context, EndTurn, RewriteInput, RewriteOutput, Surplus,
 };
+use crate::json::{at, text_at};
 
 pub(super) const NESTED: &str = "hookSpecificOutput";
 
@@ -85,16 +86,6 @@ pub(super) const SUPPRESS: Signal = field("suppressOutput", When::Flag(true), Su
 pub(super) const STOP_REASON: Signal = field("stopReason", When::Present, Surplus);
 pub(super) const UPDATED_PERMISSIONS: Signal =
     field("hookSpecificOutput.decision.updatedPermissions", When::Present, Surplus);
-
-/// The value at a dotted path. A `null` counts as absent.
-pub(super) fn at<'a>(answer: &'a Value, key: &str) -> Option<&'a Value> {
-    key.split('.').try_fold(answer, |value, part| value.get(part)).filter(|value| !value.is_null())
-}
-
-/// The text at a dotted path, unless it is blank.
-pub(super) fn text_at<'a>(answer: &'a Value, key: &str) -> Option<&'a str> {
-    at(answer, key)?.as_str().filter(|text| !text.trim().is_empty())
-}
 
 impl Signal {
     /// The signal's value, if the answer sends it.

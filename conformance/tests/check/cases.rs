@@ -30,6 +30,7 @@ fn a_recorded_payload_becomes_a_case_that_is_blessed_and_then_held() {
 fn the_recorder_never_exits_as_a_block_would() {
     let desk = Desk::new();
     desk.command("record --no-such-flag").assert().code(1);
+    desk.command("record --print-config --event Nope").assert().code(1);
     desk.command("record").write_stdin("not JSON").assert().code(1);
 }
 
@@ -50,6 +51,8 @@ fn a_bad_case_is_refused_with_its_cause() {
     let cases = [
         (r#"{"event": "Stop", "payload": {}, "expected": {}}"#, "unknown field `expected`"),
         (r#"{"event": "Stop", "payload": {"stop_hook_active": "yes"}}"#, "stop_hook_active"),
+        (r#"{"event": "Stop", "payload": {}, "files": {"../a": ""}}"#, "must lie in the project"),
+        (r#"{"event": "stop", "payload": {}}"#, "nearest is Stop"),
         (r#"{"version": 2, "novelty": 1}"#, "version is 2"),
     ];
     for (text, cause) in cases {
@@ -78,4 +81,40 @@ fn exported_cases_hold_whole_payloads_beside_their_schemas() {
         .assert()
         .success();
     assert!(desk.read("out/schemas/codex/PreToolUse.input.json").contains("$schema"));
+}
+
+#[test]
+fn git_leaves_a_recorded_payload_out_until_it_is_renamed() {
+    let desk = Desk::new();
+    let git = |line: &str| {
+        let mut git = std::process::Command::new("git");
+        git.args(line.split(' ')).current_dir(desk.path()).env_clear().env("HOME", desk.path());
+        String::from_utf8(
+            git.envs(std::env::var_os("PATH").map(|it| ("PATH", it))).output().unwrap().stdout,
+        )
+        .unwrap()
+    };
+    git("init -q");
+    for _ in 0..2 {
+        desk.command("record --event Stop").write_stdin("{}").assert().success();
+    }
+    let folder = desk.path().join("hook-cases");
+    std::fs::rename(folder.join("claude-code-Stop-1.json"), folder.join("kept.json")).unwrap();
+    assert_eq!(
+        git("ls-files --others --exclude-standard"),
+        "hook-cases/.gitignore\nhook-cases/kept.json\n"
+    );
+}
+
+#[test]
+fn a_baseline_keeps_its_meaning_with_comments_and_in_a_run_without_its_cases() {
+    let desk = Desk::new();
+    let lines =
+        "\u{feff}exit/crash claude-code SessionEnd  # since May\r\n\r\ncase/unexpected-outcome\r\n";
+    desk.write("hook.sh", "exit 1").write("known.txt", lines);
+    let check = "--event SessionEnd --generated 0 --baseline known.txt -- sh hook.sh";
+    let report = desk.check(check);
+    assert_eq!((ids(&report), &report["passed"]), (vec!["exit/crash"], &json!(true)));
+    desk.check(&format!("--bless {check}"));
+    assert!(desk.read("known.txt").contains("case/unexpected-outcome"));
 }

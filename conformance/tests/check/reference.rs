@@ -1,10 +1,10 @@
-//! The generated pages on the checks and the command line are current.
+//! The generated pages on the checks, the protocol and the command line are current.
 
 use std::path::Path;
 
 use clap::CommandFactory;
 use hookwright_conformance::cli::Cli;
-use hookwright_conformance::registry;
+use hookwright_conformance::{registry, verdict};
 
 fn assert_current(page: &str, body: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/reference").join(page);
@@ -50,4 +50,9 @@ fn the_page_of_commands_is_current() {
             .map(|command| format!("\n## {}\n\n{}", command.get_name(), help(command))),
     );
     assert_current("conformance-cli.md", &page);
+}
+
+#[test]
+fn the_page_of_the_protocol_is_current() {
+    assert_current("protocol.md", &verdict::reference::markdown());
 }

@@ -123,3 +123,32 @@ fn mistakes_on_the_command_line_are_named() {
     assert!(desk.refusal("check --config absent.json").contains("absent.json"));
     assert!(desk.refusal("explain exit/crush").contains("exit/crash"));
 }
+
+#[test]
+fn hooks_that_begin_alike_are_told_apart() {
+    let desk = Desk::new();
+    desk.write("app/.claude/good.sh", GUARD);
+    desk.write("app/.claude/a.sh", &GUARD.replace("exit 2", "exit 1"));
+    desk.write("app/.claude/b.sh", &GUARD.replace("exit 2", "exit 1"));
+    let handlers = ["good", "a", "b"].map(|name| {
+json!({"type": "command", "command": "sh", "args": [format!("${{CLAUDE_PROJECT_DIR}}/.claude/{name}.sh")]})
+});
+    desk.write("app/.claude/settings.json", &config("Bash", json!(handlers)));
+    let report = desk.check(&format!("--config app/.claude/settings.json {DELETE}"));
+    assert_eq!(ids(&report), ["exit/lost-answer"; 2]);
+    let broken = [0, 1, 2].map(|index| report["hooks"][index]["broken"].as_str());
+    assert_eq!(broken, [None, Some("must"), Some("must")]);
+}
+
+#[test]
+fn a_reader_that_leaves_early_does_not_turn_a_failure_into_a_pass() {
+    let desk = Desk::new();
+    desk.write("bad.json", "{");
+    for line in ["validate --host codex bad.json", "check --lint-only --config bad.json"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_hookwright-conformance"));
+        command.args(line.split(' ')).current_dir(desk.path()).env("HOME", desk.path());
+        assert_eq!(command.stdout(writer).status().unwrap().code(), Some(1), "{line}");
+    }
+}

@@ -4,9 +4,10 @@ use hookwright_schemas::files;
 use serde_json::Value;
 
 use crate::inputs::Sample;
-use crate::inputs::mined::captured;
+use crate::json::at;
 use crate::run::{Hook, Trial};
 use crate::schema;
+use crate::text::{captured, regex};
 
 /// Real fields, with wrong names for them: at the top of the payload, inside `tool_input`, and as variables.
 const KNOWN: [(&str, &str, &str, &str); 17] = [
@@ -122,7 +123,7 @@ pub fn known(hook: &Hook, sample: &Sample) -> Vec<Alias> {
             .filter_map(|name| alias(sample, name, Place::ToolResponse, "tool_response.stdout")),
     );
     for name in captured(
-        r"\b((?:CLAUDE|CODEX|GEMINI|HOOK)_\w*(?:COMMAND|FILE_PATH|INPUT|PROMPT))\b",
+        regex!(r"\b((?:CLAUDE|CODEX|GEMINI|HOOK)_\w*(?:COMMAND|FILE_PATH|INPUT|PROMPT))\b"),
         &hook.source,
     ) {
         let endings = [
@@ -150,7 +151,7 @@ pub fn as_text(hook: &Hook, sample: &Sample) -> Vec<Alias> {
         "last_assistant_message",
         "prompt",
     ];
-    let Some(real) = main.into_iter().find(|real| field(sample, real).is_some()) else {
+    let Some(real) = main.into_iter().find(|real| at(&sample.payload, real).is_some()) else {
         return Vec::new();
     };
     let places = [Place::Top, Place::ToolInput, Place::ToolResponse];
@@ -177,7 +178,9 @@ pub fn as_object(hook: &Hook, sample: &Sample) -> Vec<Alias> {
 
 /// The keys in lookups of Python, jq and JavaScript, less those that some payload of this event has.
 fn keys_read(hook: &Hook, sample: &Sample) -> Vec<String> {
-    let lookup = r#"(?:\.get\(|\w\[)["'](\w+)["']|[\s'"(]\.([a-z]\w+)|(?:input|Input|data|payload|event|json|response|\))\??\.([a-z]\w+)(?:[^\w(]|$)"#;
+    let lookup = regex!(
+        r#"(?:\.get\(|\w\[)["'](\w+)["']|[\s'"(]\.([a-z]\w+)|(?:input|Input|data|payload|event|json|response|\))\??\.([a-z]\w+)(?:[^\w(]|$)"#
+    );
     let recorded = files::captures(hook.event);
     let described = |key: &str| {
         let quoted = format!("\"{key}\":");
@@ -205,14 +208,8 @@ fn never_sent(hook: &Hook, sample: &Sample, mut aliases: Vec<Alias>) -> Vec<Alia
 }
 
 fn alias(sample: &Sample, name: &str, place: Place, real: &str) -> Option<Alias> {
-    let value = field(sample, real)?.clone();
+    let value = at(&sample.payload, real)?.clone();
     Some(Alias { name: name.to_owned(), place, real: real.to_owned(), value })
-}
-
-fn field<'a>(sample: &'a Sample, path: &str) -> Option<&'a Value> {
-    path.split('.')
-        .try_fold(&sample.payload, |value, key| value.get(key))
-        .filter(|value| !value.is_null())
 }
 
 fn text_of(value: &Value) -> String {

@@ -3,7 +3,7 @@ use hookwright_schemas::Host;
 use super::BUILD_TOOLS;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
-use crate::lint::shell::Call;
+use crate::shell::Call;
 
 pub static CHECK: Check = Check {
     id: "noise/output-before-json",

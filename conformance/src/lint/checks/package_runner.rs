@@ -2,7 +2,7 @@ use hookwright_schemas::Host;
 
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
-use crate::lint::shell::Call;
+use crate::shell::Call;
 
 pub static CHECK: Check = Check {
     id: "slow/package-runner",
@@ -31,7 +31,8 @@ pub fn check(hook: &Subject) -> Option<Finding> {
             && is_frequent
             && !(call.flow.conditional || call.flow.fallback || call.flow.background)
     };
-    let call = hook.line.calls.iter().find(is_paid_each_time).filter(|_| !hook.entry.is_async)?;
+    let call =
+        hook.line.calls.iter().find(is_paid_each_time).filter(|_| !hook.entry.in_background())?;
     Some(hook.finding(
         &CHECK,
         format!("`{}` looks its package up on every run.", call.source()),

@@ -1,9 +1,9 @@
 use hookwright_schemas::Host;
-use regex_lite::Regex;
 
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::document::child;
 use crate::lint::layout::Layout;
+use crate::text::regex;
 
 pub static CHECK: Check = Check {
     id: "timeout/wrong-unit",
@@ -51,9 +51,8 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
         let entry = handler.entry()?;
         let key =
             ["timeoutSec", "timeout"].into_iter().find(|key| handler.value.get(key).is_some())?;
-        let finding = judge(host, entry.timeout?)?
-            .on_event(handler.event.name)
-            .of_hook(entry.url.unwrap_or(entry.command));
+        let finding =
+            judge(host, entry.timeout?)?.on_event(handler.event.name).of_hook(entry.label());
         Some(finding.at(document.locate(&child(&handler.pointer, key))))
     });
     findings.collect()
@@ -62,7 +61,7 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
 /// A file that does not parse still shows its timeouts, and its author will want to fix both at once.
 fn in_unparsed_text(layout: &Layout) -> Vec<Finding> {
     let document = layout.document;
-    let Ok(timeout) = Regex::new(r#""timeout"\s*:\s*([0-9]+)"#) else { return Vec::new() };
+    let timeout = regex!(r#""timeout"\s*:\s*([0-9]+)"#);
     let findings = timeout.captures_iter(&document.text).filter_map(|found| {
         Some(
             judge(document.host, found[1].parse().ok()?)?

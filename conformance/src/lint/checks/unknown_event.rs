@@ -1,9 +1,10 @@
 use hookwright_schemas::Host;
 
-use super::{loss, nearest};
+use super::loss;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::document::child;
 use crate::lint::layout::Layout;
+use crate::names::event_advice;
 
 pub static CHECK: Check = Check {
     id: "host/unknown-event",
@@ -22,15 +23,6 @@ pub static CHECK: Check = Check {
 ]}]}}"#,
     },
 };
-
-/// Claude Code's names for Gemini CLI's events.
-const GEMINI_NAMES: &[(&str, &str)] = &[
-    ("PreToolUse", "BeforeTool"),
-    ("PostToolUse", "AfterTool"),
-    ("UserPromptSubmit", "BeforeAgent"),
-    ("Stop", "AfterAgent"),
-    ("PreCompact", "PreCompress"),
-];
 
 /// Events that an agent declares but was never seen to fire. They have no schema, and are no mistake.
 const UNVERIFIED: &[(Host, &str)] = &[
@@ -53,21 +45,14 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
     });
     let findings = unknown.map(|(name, _)| {
         let message = format!("{} has no event {name}.", host.title());
-        let finding =
-            Finding::new(&CHECK, host, message, loss(host, "every hook under it"), fix(host, name));
+        let finding = Finding::new(
+            &CHECK,
+            host,
+            message,
+            loss(host, "every hook under it"),
+            event_advice(&[host], name),
+        );
         finding.on_event(name).at(document.locate(&child("/hooks", name)))
     });
     findings.collect()
-}
-
-fn fix(host: Host, name: &str) -> String {
-    let names = || host.events().iter().map(|event| event.name);
-    let mut pairs =
-        GEMINI_NAMES.iter().flat_map(|&(claude, gemini)| [(claude, gemini), (gemini, claude)]);
-    let renamed =
-        pairs.find(|(from, to)| *from == name && host.event(to).is_some()).map(|(_, to)| to);
-    match renamed.or_else(|| nearest(name, names())) {
-        Some(meant) => format!("Did you mean {meant}?"),
-        None => format!("Use one of {}.", names().collect::<Vec<_>>().join(", ")),
-    }
 }

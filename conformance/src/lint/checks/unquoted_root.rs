@@ -2,7 +2,7 @@ use hookwright_schemas::Host;
 
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::{Subject, is_root_variable};
-use crate::lint::word::{Piece, Word};
+use crate::shell::{Piece, Word};
 
 pub static CHECK: Check = Check {
     id: "quote/unquoted-root",

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::answer::{Answer, answers, expand};
 use super::facts::Facts;
-use crate::live::lab::merge;
+use crate::json::merge;
 use crate::live::{Mode, Step};
 use crate::verdict::Entry;
 

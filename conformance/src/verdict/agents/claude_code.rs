@@ -4,6 +4,7 @@ use std::mem::discriminant;
 
 use serde_json::Value;
 
+use crate::json::{at, text_at};
 use crate::verdict::reading::{Loss, Reading, event_name_loss, failure_of, js_trim, unnamed_event};
 use crate::verdict::rules::Effect::{self, *};
 use crate::verdict::rules::{Case, Protocol, Rules};

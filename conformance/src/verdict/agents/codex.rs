@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::json::at;
 use crate::verdict::reading::{Loss, Reading, missing_reason, unnamed_event};
 use crate::verdict::rules::Effect::*;
 use crate::verdict::rules::{Case, Protocol, Rules};

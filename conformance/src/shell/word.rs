@@ -77,7 +77,10 @@ fn unquote(source: &str, quote: &mut Option<char>) -> String {
         match (*quote, next) {
             (None, '\'' | '"') => *quote = Some(next),
             (Some(open), _) if open == next => *quote = None,
-            (None | Some('"'), '\\') => text.extend(chars.next()),
+            (None, '\\') => text.extend(chars.next()),
+            (Some('"'), '\\') if chars.as_str().starts_with(['$', '`', '"', '\\']) => {
+                text.extend(chars.next())
+            }
             _ => text.push(next),
         }
     }

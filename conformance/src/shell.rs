@@ -1,8 +1,10 @@
 //! A hook's command line as a flat list of the programs it calls.
 
+mod word;
+
 use rable::{ListOperator, Node, NodeKind};
 
-use super::word::Word;
+pub(crate) use word::{Piece, Word};
 
 /// Far above any real hook. The parser recurses, so a line past these is not read.
 const MAX_BYTES: usize = 32 * 1024;

@@ -1,0 +1,57 @@
+//! What a name that somebody typed stands for.
+
+use anyhow::{Context, Result};
+use hookwright_schemas::{Event, Host};
+
+/// Events that Gemini CLI has under another name.
+const IN_GEMINI: [(&str, &str); 5] = [
+    ("PreToolUse", "BeforeTool"),
+    ("PostToolUse", "AfterTool"),
+    ("UserPromptSubmit", "BeforeAgent"),
+    ("Stop", "AfterAgent"),
+    ("PreCompact", "PreCompress"),
+];
+
+/// The event of `host` that has this name, or stands for the event that has it in another agent.
+pub(crate) fn counterpart(host: Host, name: &str) -> Option<&'static Event> {
+    let usual = Host::Copilot.event(name).map_or(name, |event| event.canonical_name());
+    let pair = IN_GEMINI.iter().find(|(common, gemini)| *common == usual || *gemini == usual);
+    [name, usual]
+        .into_iter()
+        .chain(pair.into_iter().flat_map(|(common, gemini)| [*common, *gemini]))
+        .find_map(|name| host.event(name))
+}
+
+/// The event of exactly this name.
+pub(crate) fn event(host: Host, name: &str) -> Result<&'static Event> {
+    host.event(name).with_context(|| no_such_event(&[host], name))
+}
+
+pub(crate) fn no_such_event(hosts: &[Host], name: &str) -> String {
+    let agents = hosts.iter().map(|host| host.title()).collect::<Vec<_>>().join(" or ");
+    format!("`{name}` is not an event of {agents}. {}", event_advice(hosts, name))
+}
+
+/// A sentence on what to write in place of an event that these agents lack.
+pub(crate) fn event_advice(hosts: &[Host], name: &str) -> String {
+    let names = || hosts.iter().flat_map(|host| host.events()).map(|event| event.name);
+    let renamed = hosts.iter().find_map(|host| counterpart(*host, name));
+    match renamed.map(|event| event.name).or_else(|| nearest(name, names())) {
+        Some(meant) => format!("The nearest is {meant}."),
+        None => {
+            let known: Vec<_> = hosts
+                .iter()
+                .take(1)
+                .flat_map(|host| host.events())
+                .map(|event| event.name)
+                .collect();
+            format!("Use one such as {}.", known.join(", "))
+        }
+    }
+}
+
+/// The name that a misspelling most likely means.
+pub(crate) fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |name: &str| strsim::osa_distance(&word.to_lowercase(), &name.to_lowercase());
+    names.min_by_key(|name| distance(name)).filter(|name| distance(name) * 3 <= name.len())
+}
