@@ -5,6 +5,7 @@ mod bashism;
 mod dead_condition;
 mod dead_matcher;
 mod echo_payload;
+mod empty_command;
 mod exec_form;
 mod exit_one;
 mod field_name;
@@ -46,6 +47,7 @@ use crate::names::nearest;
 pub static CHECKS: &[&Check] = &[
     &syntax::CHECK,
     &invalid::CHECK,
+    &empty_command::CHECK,
     &ungrouped::CHECK,
     &stray_event::CHECK,
     &repeated_key::CHECK,
@@ -84,6 +86,7 @@ pub static CHECKS: &[&Check] = &[
 const OF_FILE: &[fn(&Layout) -> Vec<Finding>] = &[
     syntax::check,
     invalid::check,
+    empty_command::check,
     ungrouped::check,
     stray_event::check,
     repeated_key::check,
