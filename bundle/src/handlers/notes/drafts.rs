@@ -97,7 +97,12 @@ pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String>
     for other in book.files()?.iter().filter(|it| book.is_note(&it.name) && it.name != new_name) {
         let path = book.path(&other.name);
         let source = rewrite::read(&path).ok().flatten().unwrap_or_default();
-        if relink(&source, &path, &path, moved) != source && !book.is_sealed(&other.name) {
+        // Most notes cannot name it, even with percent codes, and need not be parsed.
+        let may_link = source.contains(book::stem(name)) || source.contains('%');
+        if may_link
+            && relink(&source, &path, &path, moved) != source
+            && !book.is_sealed(&other.name)
+        {
             rewrite::rewrite(&path, |old| Ok(relink(old, &path, &path, moved)))?;
         }
     }

@@ -48,3 +48,27 @@ pub fn of(text: &str, query: &Query, vocabulary: &Vocabulary) -> String {
 pub fn quoted(text: &str) -> String {
     text::one_line(text).replace("</", "<\\/")
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn an_excerpt_in_any_script_is_short_and_holds_the_match(
+            filler in "(\\PC|[a-zA-Z_.é日 -]|ing|ies|may 8|\n){1,24}",
+            before in 0..2 * LIMIT,
+        ) {
+            let padding = |bytes: usize| format!("{filler} ").repeat(bytes / (filler.len() + 1));
+            let text = format!("{} xylograph {}", padding(before), padding(LIMIT));
+            let vocabulary = Vocabulary::default();
+            prop_assert!(of(&text, &Query::new("xylographs"), &vocabulary).contains("xylograph"));
+            prop_assert!(of(&text, &Query::new(&filler), &vocabulary).len() < 2 * LIMIT);
+        }
+    }
+}
