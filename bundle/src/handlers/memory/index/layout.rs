@@ -12,8 +12,8 @@ use crate::handlers::memory::store::{Place, Store, damaged};
 
 /// How many neighbours on each side count towards a message, and so the gap between sessions.
 pub const REACH: usize = 2;
-/// Spare slots at the end, so that a block of slots can be scored without minding the edge.
-const MARGIN: usize = 16;
+/// Spare slots at the end, for the neighbours of the last message's neighbours.
+const MARGIN: usize = 2 * REACH;
 
 /// Far above any real store, so a number past it is damage, and nothing is allocated for it.
 const MOST_SLOTS: u32 = 1 << 26;
@@ -28,20 +28,22 @@ const DAYS: u8 = 2;
 pub struct Shape(pub u8);
 
 impl Shape {
+    pub const UNITS_PER_TERM: f32 = 9.0;
+
     pub(super) fn new(terms: usize, is_question: bool) -> Self {
         let root = ((terms as f32).sqrt() * 3.0).round().clamp(1.0, 127.0);
         Self((root as u8) << 1 | u8::from(is_question))
     }
 
-    pub fn terms(self) -> f32 {
-        let root = f32::from(self.0 >> 1);
-        root * root * (1.0 / 9.0)
+    /// The length as a whole number, since those are added several at a time.
+    pub fn units(self) -> u16 {
+        let root = u16::from(self.0 >> 1);
+        root * root
     }
 
-    /// The sum of [`Self::terms`], in whole numbers since those are added several at a time.
     pub fn total_terms(shapes: &[u8]) -> f32 {
-        let squares = shapes.iter().map(|shape| u64::from(u16::from(shape >> 1).pow(2)));
-        squares.sum::<u64>() as f32 / 9.0
+        let units = shapes.iter().map(|shape| u64::from(Self(*shape).units()));
+        units.sum::<u64>() as f32 / Self::UNITS_PER_TERM
     }
 
     pub fn is_question(self) -> bool {

@@ -59,7 +59,8 @@ impl Store {
                 one.clear();
                 one.extend(row.get_ref(1)?.as_blob()?.iter().map(|part| part.cast_signed()));
                 let weight = NEIGHBOURS.get((row.get::<_, i64>(0)? - first) as usize);
-                let weight = weight.ok_or_else(damaged)? / dot(&one, &one).sqrt().max(1.0);
+                let weight =
+                    f32::from(*weight.ok_or_else(damaged)?) / dot(&one, &one).sqrt().max(1.0);
                 mixed
                     .iter_mut()
                     .zip(&one)

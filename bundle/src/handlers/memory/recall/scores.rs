@@ -9,7 +9,8 @@ use crate::handlers::memory::index::{Layout, Posting, REACH, Shape, Term};
 use crate::handlers::memory::store::{Store, damaged};
 
 /// What the two messages before, the message itself and the two after count for.
-pub const NEIGHBOURS: [f32; 2 * REACH + 1] = [0.25, 0.4, 1.0, 0.1, 0.1];
+pub const NEIGHBOURS: Window<u16> = [5, 8, WHOLE, 2, 2];
+const WHOLE: u16 = 20;
 const K1: f32 = 0.6;
 const B: f32 = 0.5;
 const SESSION_K1: f32 = 1.2;
@@ -18,11 +19,11 @@ const SESSION_B: f32 = 0.75;
 const POSTING_BUDGET: u32 = 60_000;
 /// In a new store every word looks common, so rarity is judged as if it held this many messages.
 pub const LEAST_MESSAGES: f32 = 300.0;
-/// Slots are scored in blocks, since a word's messages tend to lie together.
-const BLOCK: usize = 8;
 /// Set where the message itself holds a subject word. A query has fewer words than this.
 const OWN: u8 = 0x80;
-type Window = [u8; BLOCK + 2 * REACH];
+
+/// A slot with its neighbours.
+type Window<T> = [T; 2 * REACH + 1];
 
 pub struct Scores {
     pub layout: Layout,
@@ -37,15 +38,16 @@ pub struct Scores {
 
 /// The sizes that lengths are measured against, and the counts of the term being scored.
 struct Scorer {
-    mean_length: f32,
+    /// What each unit of `weighted_length` adds to a message's norm.
+    per_length: f32,
     session_norms: Vec<f32>,
     live_sessions: f32,
-    counts: Vec<u8>,
+    /// For each slot, weighted by [`NEIGHBOURS`].
+    counts: Vec<u16>,
+    /// The slots that hold the term themselves.
+    holders: Vec<u32>,
     session_counts: Vec<u32>,
     sessions: Vec<u32>,
-    /// A bit for each block.
-    touched: Vec<u64>,
-    blocks: Vec<u32>,
 }
 
 impl Scores {
@@ -113,15 +115,15 @@ impl Scorer {
         }
         let messages =
             layout.shapes.iter().map(|shape| u32::from(*shape != 0)).sum::<u32>().max(1) as f32;
+        let mean_length = terms / messages * f32::from(NEIGHBOURS.iter().sum::<u16>());
         let scorer = Self {
-            mean_length: terms / messages * NEIGHBOURS.iter().sum::<f32>(),
+            per_length: K1 * B / (mean_length * Shape::UNITS_PER_TERM),
             session_norms,
             live_sessions,
             counts: vec![0; layout.shapes.len()],
             session_counts: vec![0; layout.sessions.len()],
             sessions: Vec::with_capacity(layout.sessions.len()),
-            touched: vec![0; layout.shapes.len() / BLOCK / 64 + 1],
-            blocks: Vec::with_capacity(layout.shapes.len() / BLOCK),
+            holders: Vec::new(),
         };
         (scorer, messages)
     }
@@ -129,11 +131,12 @@ impl Scorer {
     #[inline]
     fn count(&mut self, layout: &Layout, Posting { place, count }: Posting) -> Option<()> {
         let slot = layout.slot(place)?;
-        self.counts[slot] = count;
-        // Block `n` scores the slots from `n * BLOCK + REACH` on.
-        for block in [(slot - 2 * REACH) / BLOCK, slot / BLOCK] {
-            self.touched[block / 64] |= 1 << (block % 64);
+        let around: &mut Window<u16> = self.counts.get_mut(slot - REACH..)?.first_chunk_mut()?;
+        // To the slots before it, this one comes after.
+        for (sum, weight) in around.iter_mut().zip(NEIGHBOURS.iter().rev()) {
+            *sum += weight * u16::from(count);
         }
+        self.holders.push(slot as u32);
         let in_session = &mut self.session_counts[place.session() as usize];
         if *in_session == 0 {
             self.sessions.push(place.session());
@@ -143,31 +146,19 @@ impl Scorer {
     }
 
     fn score_messages(&mut self, scores: &mut Scores, word: &Word, rarity: f32) {
-        self.blocks.clear();
-        for (group, bits) in (0..).zip(&mut self.touched) {
-            while *bits != 0 {
-                self.blocks.push(group * 64 + bits.trailing_zeros());
-                *bits &= *bits - 1;
+        let is_subject = u8::from(word.weight == Weight::Subject);
+        for holder in self.holders.drain(..).map(|slot| slot as usize) {
+            scores.matches[holder] |= OWN * is_subject;
+            for slot in holder - REACH..holder + REACH + 1 {
+                // Taking the count scores a slot between two holders only once.
+                let count = f32::from(std::mem::take(&mut self.counts[slot]));
+                if count > 0.0 {
+                    let length = weighted_length(&scores.layout.shapes[slot - REACH..]);
+                    let norm = f32::from(WHOLE) * (K1 * (1.0 - B) + self.per_length * length);
+                    scores.by_slot[slot] += rarity * (K1 + 1.0) * count / (count + norm);
+                    scores.matches[slot] += is_subject;
+                }
             }
-        }
-        let is_subject = word.weight == Weight::Subject;
-        let per_length = K1 * B / self.mean_length;
-        for start in self.blocks.iter().map(|block| *block as usize * BLOCK) {
-            let counts = with_neighbours(&self.counts[start..], f32::from);
-            let lengths = with_neighbours(&scores.layout.shapes[start..], |it| Shape(it).terms());
-            let block = start + REACH..start + REACH + BLOCK;
-            for (at, score) in scores.by_slot[block.clone()].iter_mut().enumerate() {
-                let norm = K1 * (1.0 - B) + per_length * lengths[at];
-                *score += rarity * (K1 + 1.0) * counts[at] / (counts[at] + norm);
-            }
-            let own = &self.counts[block.clone()];
-            for ((matches, count), own) in scores.matches[block].iter_mut().zip(counts).zip(own) {
-                let met = matches.wrapping_add(u8::from(is_subject & (count > 0.0)));
-                *matches = met | (OWN * u8::from(is_subject & (*own > 0)));
-            }
-        }
-        for block in &self.blocks {
-            self.counts[*block as usize * BLOCK..][..BLOCK].fill(0);
         }
     }
 
@@ -181,18 +172,11 @@ impl Scorer {
     }
 }
 
-/// For each slot of a block, the weighted sum over it and its neighbours.
-#[inline]
-fn with_neighbours(slots: &[u8], value: impl Fn(u8) -> f32) -> [f32; BLOCK] {
-    let window: Window = slots.first_chunk().copied().unwrap_or_default();
-    let values = window.map(value);
-    let mut sums = [0.0; BLOCK];
-    for (shift, weight) in NEIGHBOURS.into_iter().enumerate() {
-        for at in 0..BLOCK {
-            sums[at] += weight * values[at + shift];
-        }
-    }
-    sums
+/// The length of the window that starts `shapes`. It is spelled out, since a build for size unrolls no loop.
+fn weighted_length(shapes: &[u8]) -> f32 {
+    let [a, b, c, d, e] = shapes.first_chunk().copied().unwrap_or_default();
+    let part = |shape, at: usize| u32::from(Shape(shape).units()) * u32::from(NEIGHBOURS[at]);
+    (part(a, 0) + part(b, 1) + part(c, 2) + part(d, 3) + part(e, 4)) as f32
 }
 
 fn rarity(all: f32, holding: f32) -> f32 {
