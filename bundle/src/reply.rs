@@ -96,7 +96,8 @@ impl Reply {
     /// Records a failure, of which the person hears once a session.
     pub fn failed(&mut self, error: &anyhow::Error) {
         if let Some(step) = self.steps.last_mut() {
-            step.error = Some(format!("{error:#}"));
+            let earlier = step.error.take().map(|earlier| earlier + "; ").unwrap_or_default();
+            step.error = Some(format!("{earlier}{error:#}"));
         }
     }
 
@@ -124,6 +125,15 @@ impl Reply {
             step.injected += text.len();
         }
         true
+    }
+
+    /// Puts first the context of an earlier event, which was fitted to that event's budget.
+    pub fn open_with(&mut self, earlier: &str) {
+        if !earlier.is_empty() {
+            let separator = if self.context.is_empty() { "" } else { "\n\n" };
+            self.context = [earlier, separator, &self.context].concat();
+            self.acted();
+        }
     }
 
     /// Adds text for the person, and says whether the agent will show it at this event.

@@ -211,7 +211,7 @@ impl<'a> Run<'a> {
         self.report.extend(last_word);
         let printed = self.report.iter().try_for_each(|line| writeln!(out, "{line}"));
         for failure in &self.failures {
-            eprintln!("hookwright: {}", text::one_line(&format!("{failure:#}")));
+            super::warn(text::one_line(&format!("{failure:#}")));
         }
         if !self.failures.is_empty() {
             return Ok(ExitCode::FAILURE);

@@ -28,7 +28,7 @@ use strum::VariantNames;
 use crate::config::{Config, Loaded};
 use crate::handlers::actions::open;
 use crate::project::Project;
-use crate::{hook, state};
+use crate::{hook, state, text};
 
 /// Guards, memory and workflow rules for coding agents.
 #[derive(Parser)]
@@ -87,7 +87,7 @@ pub fn run() -> ExitCode {
             if error.use_stderr()
                 && std::env::args_os().nth(1).is_some_and(|word| word == "hook") =>
         {
-            eprint!("{error}");
+            let _ = error.print();
             return ExitCode::FAILURE;
         }
         Err(error) => error.exit(),
@@ -96,7 +96,7 @@ pub fn run() -> ExitCode {
         if state::is_io(&error, ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        eprintln!("hookwright: {error:#}");
+        warn(format_args!("{error:#}"));
         ExitCode::FAILURE
     })
 }
@@ -155,10 +155,13 @@ fn current_project() -> Result<Project> {
 fn here() -> Result<(Project, Config)> {
     let project = current_project()?;
     let Loaded { config, problems, .. } = Loaded::read(&project, &current_folder()?);
-    problems.iter().for_each(|problem| {
-        eprintln!("hookwright: {}", crate::text::one_line(&problem.to_string()))
-    });
+    problems.iter().for_each(|problem| warn(text::one_line(&problem.to_string())));
     Ok((project, config))
+}
+
+/// Unlike `eprintln!`, it does not panic on a closed pipe.
+fn warn(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "hookwright: {message}");
 }
 
 fn print_json(value: &impl serde::Serialize, out: &mut dyn Write) -> Result<()> {

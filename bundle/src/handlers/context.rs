@@ -114,16 +114,16 @@ impl ContextRule {
     fn gather(&self, facts: &Facts, room: usize) -> Result<String> {
         let mut parts = Vec::new();
         for file in &self.files(facts)? {
-            let page = files::read_text(file, FILE_LIMIT)?.filter(|page| !page.trim().is_empty());
-            let excerpt =
-                |page: String| secrets::excerpt(page.trim(), room + 1).replace("\r\n", "\n");
+            let page = files::read_page(file, FILE_LIMIT)?.filter(|page| !page.trim().is_empty());
+            let excerpt = |page: String| secrets::excerpt(page.trim(), room + 1);
             parts.extend(page.map(|page| format!("{}:\n{}", facts.shown(file), excerpt(page))));
             if parts.iter().map(String::len).sum::<usize>() > room {
                 break;
             }
         }
         for command in self.run.iter().flat_map(|program| program.commands(facts)) {
-            let outcome = command.run_for(facts.hook, self.timeout.unwrap_or(TIMEOUT))?;
+            let outcome =
+                command.run_for(facts.hook, facts.root(), self.timeout.unwrap_or(TIMEOUT))?;
             outcome.failure.map_or(Ok(()), |failure| Err(anyhow!(failure)))?;
             parts.push(secrets::excerpt(outcome.stdout.trim(), room + 1));
         }

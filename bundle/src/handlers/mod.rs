@@ -15,6 +15,7 @@ pub mod labels;
 pub mod links;
 pub mod memory;
 pub mod notes;
+pub mod opening;
 pub mod retention;
 pub mod scopes;
 pub mod undo;
@@ -49,6 +50,7 @@ pub const ALL: &[Handler] = &[
     memory::HANDLER,
     jobs::HANDLER,
     inbox::HANDLER,
+    opening::HANDLER,
     retention::HANDLER,
     journal::HANDLER,
 ];

@@ -73,6 +73,11 @@ pub trait Protocol {
         true
     }
 
+    /// Whether context at a session's start makes the agent forget the first prompt on resume.
+    fn start_context_costs_the_prompt(&self) -> bool {
+        false
+    }
+
     /// Whether a hook can tell a failed call from one that worked.
     fn reports_failures(&self) -> bool {
         true

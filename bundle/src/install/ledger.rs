@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::binary::{self, Home};
 use super::{Document, Edit, Plan, Target};
-use crate::files;
 use crate::hook::Scope;
 use crate::state::Folder;
+use crate::{files, host};
 
 const FILE: &str = "installs.json";
 
@@ -93,12 +93,9 @@ impl Ledger {
         let here = Host::ALL.iter().flat_map(|host| Target::all(*host, project_root));
         let here = here.filter(same_binary).map(|target| (target.file, target.host));
         let elsewhere = self.receipts.iter().map(|(file, receipt)| (file.clone(), receipt.host));
-        let calls = |(file, host): &(PathBuf, Host)| match Document::read(
-            file,
-            crate::host::agent(*host).syntax(),
-        ) {
-            Ok(document) => !document.ours().is_empty(),
-            Err(_) => self.receipts.contains_key(file),
+        let calls = |(file, host): &(PathBuf, Host)| {
+            let document = Document::read(file, host::agent(*host).syntax());
+            document.map_or_else(|_| self.receipts.contains_key(file), |it| !it.ours().is_empty())
         };
         here.chain(elsewhere).find(calls).map(|(file, _)| file)
     }

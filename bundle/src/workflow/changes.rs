@@ -4,21 +4,19 @@
 //! commits count and older uncommitted work does not. Tool calls add what git cannot see.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::paths;
+use super::stamp::{DIGEST_SIZE_LIMIT, Stamp};
 use super::turn::{self, Step};
+use crate::git;
 use crate::hook::Hook;
 use crate::project::Project;
-use crate::{git, text};
 
 const BASELINE: &str = "baseline.json";
-/// A larger file counts as changed whenever it is written, even with the same content.
-const DIGEST_SIZE_LIMIT: u64 = 1 << 20;
 /// How many files, and how many of their bytes, one baseline reads. The next one goes on from there.
 const DIGEST_FILES: usize = 300;
 const DIGEST_BYTES: u64 = 8 << 20;
@@ -34,37 +32,6 @@ pub struct Changed {
 pub fn changes(hook: &Hook) -> Result<&[Changed]> {
     let found = hook.workflow.changes.get_or_init(|| compare(hook).map_err(|it| format!("{it:#}")));
     found.as_deref().map_err(|cause| anyhow!("cannot tell which files changed: {cause}"))
-}
-
-/// Size, time of the last change, and perhaps a digest of the content.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stamp(u64, i64, Option<String>);
-
-impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let status = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink())?;
-        let changed_at = status.ctime().wrapping_mul(1_000_000_000) + status.ctime_nsec();
-        Some(Self(status.len(), changed_at, None))
-    }
-
-    pub fn with_digest(path: &Path) -> Option<Self> {
-        let Self(size, time, _) = Self::of(path)?;
-        let readable = size <= DIGEST_SIZE_LIMIT && !path.is_symlink();
-        let content = readable.then(|| std::fs::read(path).ok()).flatten();
-        Some(Self(size, time, content.map(text::digest)))
-    }
-
-    fn is_untouched(&self, now: &Self) -> bool {
-        (self.0, self.1) == (now.0, now.1)
-    }
-
-    /// Whether the file is there, with the content that was stamped.
-    pub fn still_fits(&self, path: &Path) -> bool {
-        let same_content = || Self::with_digest(path).is_some_and(|now| now.2 == self.2);
-        Self::of(path).is_some_and(|now| {
-            self.is_untouched(&now) || (self.0 == now.0 && self.2.is_some() && same_content())
-        })
-    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -115,9 +82,9 @@ fn stamp_all(root: &Path, survey: &Survey, mut earlier: Baseline) -> Baseline {
         let path = root.join(name);
         let now = Stamp::of(&path)?;
         let known = earlier.files.remove(name).flatten();
-        match known.filter(|known| known.2.is_some() && known.is_untouched(&now)) {
-            None if files_left > 0 && now.0 <= bytes_left.min(DIGEST_SIZE_LIMIT) => {
-                (files_left, bytes_left) = (files_left - 1, bytes_left - now.0);
+        match known.filter(|known| known.digest.is_some() && known.is_untouched(&now)) {
+            None if files_left > 0 && now.size <= bytes_left.min(DIGEST_SIZE_LIMIT) => {
+                (files_left, bytes_left) = (files_left - 1, bytes_left - now.size);
                 Stamp::with_digest(&path)
             }
             known => known.or(Some(now)),

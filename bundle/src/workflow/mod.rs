@@ -1,14 +1,17 @@
 //! What the workflow handlers share: `on`, `when` and `once`, templates, users' commands, and the
 //! one answer to "which files changed this turn".
 
+mod argv;
 mod changes;
 mod command_start;
 mod facts;
+mod linked;
 pub mod paths;
 mod program;
 pub mod reach;
 mod rule;
 mod session;
+mod stamp;
 mod template;
 mod trigger;
 mod turn;
@@ -18,12 +21,14 @@ mod words;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 
-pub use changes::{Changed, Stamp, changes};
+pub use argv::Argv;
+pub use changes::{Changed, changes};
 pub use facts::Facts;
-pub use program::{Argv, Program, find_program};
+pub use program::{Program, find_program};
 pub(crate) use rule::rule;
 pub use rule::{Checked, Firing, Head, Rule, Validate, fired};
 pub use session::{is_within, read_state, update_state};
+pub use stamp::Stamp;
 pub use template::{Field, Template};
 pub use trigger::{On, Once, Span};
 pub use turn::TURN;

@@ -64,9 +64,10 @@ pub fn read_state<R>(hook: &Hook, look: impl FnOnce(&State) -> R) -> Result<R> {
 /// A dry run changes only its own copy.
 pub fn update_state<R>(hook: &Hook, change: impl FnOnce(&mut State) -> R) -> Result<R> {
     let apply = |state: &mut State| (change(state), state.clone());
-    let (result, state) = match hook.workflow.is_dry() {
-        true => apply(&mut read_state(hook, State::clone)?),
-        false => hook.session()?.update(DOCUMENT, apply)?,
+    let (result, state) = if hook.workflow.is_dry() {
+        apply(&mut read_state(hook, State::clone)?)
+    } else {
+        hook.session()?.update(DOCUMENT, apply)?
     };
     hook.workflow.state.replace(Some(state));
     Ok(result)

@@ -5,20 +5,25 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::changes::{self, Stamp};
 use super::paths::Anchored;
-use super::{On, Span, When, asks, facts, update_state};
+use super::{On, Span, Stamp, When, asks, changes, facts, update_state};
 use crate::event::{Action, Kind, Moment, StartSource, ToolCall};
-use crate::files;
 use crate::handlers::{Handler, Role};
 use crate::hook::Hook;
 use crate::reply::Reply;
+use crate::{files, host};
 
 pub const TURN: Handler = Handler {
     name: "turn",
     about: "Marks where each turn begins, for `once`, gates' counters and `changed`.",
     role: Role::Aide,
-    moments: &[Moment::SessionStart, Moment::Prompt, Moment::BeforeTool, Moment::AfterTool],
+    moments: &[
+        Moment::SessionStart,
+        Moment::Prompt,
+        Moment::BeforeTool,
+        Moment::AfterTool,
+        Moment::BeforeCompact,
+    ],
     enabled: |config| !config.scope.is_empty() || super::heads(config).next().is_some(),
     run,
     diagnose: None,
@@ -40,6 +45,9 @@ pub(super) enum Step {
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     match &hook.event.kind {
         Kind::SessionStart(StartSource::Compact) => {
+            update_state(hook, |state| state.end(Span::Chapter))
+        }
+        Kind::BeforeCompact { .. } if !host::agent(hook.event.host).announces_compaction() => {
             update_state(hook, |state| state.end(Span::Chapter))
         }
         Kind::SessionStart(_) | Kind::Prompt { typed: true, .. } => {
@@ -98,10 +106,8 @@ fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
         _ => written.map(|path| Step::Before(path.clone(), Stamp::with_digest(&path))).collect(),
     };
     let lines = steps.iter().filter_map(|step| serde_json::to_string(step).ok());
-    match lines.map(|line| format!("\n{line}\n")).collect::<String>() {
-        none if none.is_empty() => Ok(()),
-        lines => hook.session()?.append(LOG, lines.as_bytes()),
-    }
+    let lines: String = lines.map(|line| format!("\n{line}\n")).collect();
+    if lines.is_empty() { Ok(()) } else { hook.session()?.append(LOG, lines.as_bytes()) }
 }
 
 /// This turn's steps so far, oldest first.

@@ -8,14 +8,12 @@ use serde::Deserialize;
 
 use super::command_start::CommandStart;
 use super::turn::{self, Step};
-use super::words::links;
-use super::{Facts, On, Phrase, Program, changes, facts, paths, read_state};
+use super::{Facts, On, Phrase, Program, changes, facts, linked, paths, read_state};
 use crate::config::{Glob, OneOrMany, Pattern, Period};
 use crate::event::{Kind, StartSource};
 use crate::handlers::scopes;
 use crate::{files, places, text};
 
-const INDEX_LIMIT: u64 = 16 << 20;
 const RUN_TIMEOUT: Period = Period::seconds(300);
 
 /// A condition. Every key must hold; of a key's values, any one will do.
@@ -78,6 +76,9 @@ impl From<Error> for Miss {
         Self::Unknown(error)
     }
 }
+
+/// The files that a key picks from, found only if the key is set.
+type Candidates<'a> = &'a dyn Fn() -> Result<Vec<PathBuf>>;
 
 fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Miss> {
     if holds { Ok(()) } else { Err(Miss::Unmet(otherwise())) }
@@ -173,29 +174,16 @@ impl When {
             Ok(all.map(|changed| changed.path.clone()).collect())
         };
         let mut picked = Vec::new();
-        if !self.path.is_empty() {
-            picked.extend(self.pick(
-                &facts,
-                facts.paths.clone(),
-                &self.path,
-                "is in this event",
-            )?);
-        }
-        if !self.changed.is_empty() {
-            picked.extend(self.pick(
-                &facts,
-                of_turn(false)?,
-                &self.changed,
-                "changed this turn",
-            )?);
-        }
-        if !self.created.is_empty() {
-            picked.extend(self.pick(
-                &facts,
-                of_turn(true)?,
-                &self.created,
-                "was created this turn",
-            )?);
+        let sources: [(&[Glob], Candidates, &str); 3] = [
+            (&self.path, &|| Ok(facts.paths.clone()), "is in this event"),
+            (&self.changed, &|| of_turn(false), "changed this turn"),
+            (&self.created, &|| of_turn(true), "was created this turn"),
+        ];
+        for (globs, candidates, happened) in sources.into_iter().filter(|it| !it.0.is_empty()) {
+            let matched = paths::matching(candidates()?, globs, facts.root());
+            let (_, kept) = paths::partition(matched, &self.except, facts.root());
+            require(!kept.is_empty(), || format!("no {} {happened}", either(globs, Glob::as_str)))?;
+            picked.extend(kept);
         }
         picked.sort();
         picked.dedup();
@@ -209,19 +197,6 @@ impl When {
         let (found, least) = (facts.paths.len(), self.files.unwrap_or(0));
         require(found >= least, || format!("{} matched, not {least}", text::count(found, "file")))?;
         Ok(facts)
-    }
-
-    fn pick(
-        &self,
-        facts: &Facts,
-        candidates: Vec<PathBuf>,
-        globs: &[Glob],
-        happened: &str,
-    ) -> Result<Vec<PathBuf>, Miss> {
-        let matched = paths::matching(candidates, globs, facts.root());
-        let (_, kept) = paths::partition(matched, &self.except, facts.root());
-        require(!kept.is_empty(), || format!("no {} {happened}", either(globs, Glob::as_str)))?;
-        Ok(kept)
     }
 
     fn keep_in_scope(&self, facts: &mut Facts) -> Result<(), Miss> {
@@ -242,11 +217,7 @@ impl When {
     fn test_upkeep(&self, facts: &Facts) -> Result<(), Miss> {
         if let Some(index) = &self.linked {
             let index = files::resolve(&places::expand(index, facts.root()));
-            let page = files::read_text(&index, INDEX_LIMIT)?.unwrap_or_default();
-            let page = page.to_lowercase();
-            let unlinked =
-                |path: &&PathBuf| **path != index && path.exists() && !links(&page, path);
-            let missing: Vec<PathBuf> = facts.paths.iter().filter(unlinked).cloned().collect();
+            let missing = linked::missing_from(&index, &facts.paths)?;
             require(missing.is_empty(), || {
                 format!("{} does not link {}", facts.shown(&index), facts.listed(&missing))
             })?;
@@ -278,24 +249,24 @@ impl When {
         let text = facts.text();
         let said = self.words.iter().find(|phrase| facts.folded_text().has(phrase));
         let matched = || self.matches.iter().find_map(|it| Some(it.find(&text)?.as_str()));
+        if let Some(found) = said.map(Phrase::as_ref).or_else(matched) {
+            return format!("the text says \"{}\"", text::cut(found.trim(), 120));
+        }
         let touches_files = self.changed.len() + self.created.len() + self.path.len() > 0;
-        match (said.map(Phrase::as_ref).or_else(matched), self.test_files(facts)) {
-            (Some(found), _) => format!("the text says \"{}\"", text::cut(found.trim(), 120)),
-            (_, paths) if touches_files => format!("{} must be left alone", facts.listed(&paths)),
+        match self.pick_files(facts.clone()) {
+            Ok(picked) if touches_files => {
+                format!("{} must be left alone", facts.listed(&picked.paths))
+            }
             _ => "the condition under `not` holds".into(),
         }
     }
 
-    fn test_files(&self, facts: &Facts) -> Vec<PathBuf> {
-        self.pick_files(facts.clone()).map(|facts| facts.paths).unwrap_or_default()
-    }
-
     fn test_command(&self, facts: &Facts) -> Result<(), Miss> {
-        for command in self.run.iter().flat_map(|program| program.commands(facts)) {
-            let outcome = command.run_for(facts.hook, self.timeout.unwrap_or(RUN_TIMEOUT))?;
-            outcome.failure.map_or(Ok(()), |failure| Err(Miss::Unmet(failure)))?;
-        }
-        Ok(())
+        let Some(program) = &self.run else {
+            return Ok(());
+        };
+        let failure = program.first_failure(facts, self.timeout.unwrap_or(RUN_TIMEOUT))?;
+        failure.map_or(Ok(()), |failure| Err(Miss::Unmet(failure)))
     }
 
     /// This condition and all inside it.

@@ -1,7 +1,5 @@
 //! Finding whole words and phrases, without a regular expression to compile at every event.
 
-use std::path::Path;
-
 use anyhow::{Error, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -33,34 +31,6 @@ impl Folded {
         };
         self.0.match_indices(stem).any(|(at, _)| is_whole(at))
     }
-}
-
-/// Whether a page, in lower case, names a note: by file name, as a URL spells it, or as a wiki link or a link without the extension.
-pub(super) fn links(page: &str, note: &Path) -> bool {
-    let name = note.file_name().unwrap_or_default().to_string_lossy();
-    let stem = note.file_stem().unwrap_or_default().to_string_lossy();
-    let encode = |byte: u8| match byte {
-        b'!'..=b'~' => char::from(byte).to_string(),
-        _ => format!("%{byte:02x}"),
-    };
-    let forms = [
-        name.to_string(),
-        name.replace(' ', "%20"),
-        name.bytes().map(encode).collect(),
-        format!("[[{stem}]]"),
-        format!("[[{stem}|"),
-        format!("({stem})"),
-        format!("/{stem})"),
-    ];
-    let in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
-    forms.iter().map(|form| form.to_lowercase()).any(|form| {
-        let is_whole = |at: usize| {
-            let runs_into = page[..at].ends_with(in_name) && form.starts_with(in_name);
-            let runs_on = page[at + form.len()..].starts_with(in_name) && form.ends_with(in_name);
-            !runs_into && !runs_on
-        };
-        page.match_indices(&form).any(|(at, _)| is_whole(at))
-    })
 }
 
 /// Chinese, Japanese and Thai put no spaces between words, and Korean none before a particle.

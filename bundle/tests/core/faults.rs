@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::journal::{entries, state_files};
+use crate::journal::entries;
 use crate::support::{Answer, BINARY, World};
 
 /// A turn that reaches every default handler, with the verdict each event must get.
@@ -96,7 +96,7 @@ fn a_payload_that_never_ends_is_answered_at_the_deadline() {
 fn a_guards_verdict_outlives_another_handler_that_hangs() {
     let world = World::new();
     world.shell("ls");
-    let journal = state_files(&world).find(|path| path.ends_with("journal.jsonl")).unwrap();
+    let journal = world.state_files().find(|path| path.ends_with("journal.jsonl")).unwrap();
     std::fs::remove_file(&journal).unwrap();
     assert!(world.command("mkfifo").arg(journal).status().unwrap().success());
     std::thread::scope(|scope| {
@@ -140,12 +140,10 @@ fn corrupt_state_is_set_aside_and_work_goes_on() {
     let world = World::new();
     assert_eq!(assert_turn_holds(&world, || hook(&world)), [""; 0]);
     let garbage = b"\x00\xff not what was written ".repeat(200);
-    state_files(&world)
-        .filter(|path| path.is_file())
-        .for_each(|path| std::fs::write(path, &garbage).unwrap());
+    world.state_files().for_each(|path| std::fs::write(path, &garbage).unwrap());
     assert!(assert_turn_holds(&world, || hook(&world)).concat().contains("corrupt"));
     let mut set_aside =
-        state_files(&world).filter(|path| path.to_string_lossy().contains("corrupt"));
+        world.state_files().filter(|path| path.to_string_lossy().contains("corrupt"));
     assert!(set_aside.any(|path| std::fs::read(path).unwrap() == garbage));
     assert_eq!(assert_turn_holds(&world, || hook(&world)), [""; 0]);
 }
@@ -191,7 +189,7 @@ fn a_clock_that_jumps_either_way_removes_nothing() {
         assert_turn_holds(&world, || hook(&world));
         let recorded = entries(&world, &[]).len();
         world.write(world.state().join("swept.json"), json!({ "v": 1, "data": then }).to_string());
-        for path in state_files(&world) {
+        for path in world.state_paths() {
             std::fs::File::open(path).unwrap().set_modified(then).unwrap();
         }
         assert_eq!(world.send("SessionStart", json!({ "session_id": "after" })).notice(), "");

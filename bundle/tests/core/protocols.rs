@@ -2,7 +2,7 @@ use hookwright_schemas::{Host, files};
 use serde_json::{Value, json};
 
 use crate::journal::entries;
-use crate::support::{Answer, World};
+use crate::support::{Answer, BINARY, World};
 
 #[test]
 fn every_recording_is_read_without_complaint() {
@@ -75,4 +75,26 @@ fn a_usage_error_does_not_look_like_a_block() {
     for args in [&["hook"][..], &["hook", "--host", "nobody"], &["hook", "--host=codex", "--new"]] {
         world.cli(args).assert().code(1).stdout("");
     }
+}
+
+#[test]
+fn an_error_on_a_closed_stderr_is_still_exit_1() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let status = World::without_git().command(BINARY).arg("trust").stderr(writer).status();
+    assert_eq!(status.unwrap().code(), Some(1));
+}
+
+#[test]
+fn gemini_gets_the_opening_context_once_with_the_first_prompt_that_goes_through() {
+    let world = World::new();
+    world.user_config(
+        "context = [{ text = 'Opening.' }, { on = 'prompt', text = 'Each.' }]\n\
+         label = [{ words = 'forbidden', refuse = 'No.' }]",
+    );
+    let prompt = |text: &str| world.send_as("gemini", "BeforeAgent", json!({ "prompt": text }));
+    assert!(world.send_as("gemini", "SessionStart", json!({ "source": "startup" })).0.is_null());
+    assert_eq!(prompt("forbidden").reason(), "[hookwright] No.");
+    assert_eq!(prompt("Hello").context(), "[hookwright] Opening.\n\n[hookwright] Each.");
+    assert_eq!(prompt("Again").context(), "[hookwright] Each.");
 }

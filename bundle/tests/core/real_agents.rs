@@ -40,6 +40,21 @@ fn the_digest_reaches_the_model_after_manual_and_automatic_compaction() {
     }
 }
 
+#[test]
+#[ignore = "needs the real agents"]
+fn gemini_hears_the_opening_context_and_keeps_the_first_prompt_on_resume() {
+    for (switched_off, is_kept) in [("", true), ("opening", false)] {
+        let (agent, lab) = installed(Host::Gemini);
+        let config = "memory.enabled = false\ncontext = [{ text = 'Mind the gap.' }]";
+        lab.write(lab.home().join(".config/hookwright/config.toml"), config).unwrap();
+        let session = || lab.session(&agent).env("HOOKWRIGHT_OFF", switched_off);
+        let first = session().run("Name the ferry Marigold.", [Step::say("Named.")]).unwrap();
+        assert!(first.model_saw("Mind the gap."));
+        let resumed = session().resume().run("Go on.", [Step::say("Going.")]).unwrap();
+        assert_eq!(resumed.model_saw("Name the ferry Marigold."), is_kept);
+    }
+}
+
 /// One feature's worth of ordinary work. Every command touches only the lab's project.
 fn feature(name: &str) -> Vec<Step> {
     let (source, test) = (format!("src/{name}.sh"), format!("tests/{name}.sh"));

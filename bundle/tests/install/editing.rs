@@ -22,6 +22,7 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
         (CLAUDE, "{}\n"),
         (CLAUDE, ""),
         (CODEX, "{ \"hooks\": {} }"),
+        (CODEX, "{\r  \"description\": \"Мои\"\r}\r"),
         (GEMINI, "// mine\n{\n    \"ui\": {} // a, b\n}\n"),
     ];
     for (agent, original) in originals {
@@ -29,7 +30,7 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
         world.succeeds(&format!("install --host {}", agent.name));
         let (installed, inode) = (world.read(&file), file.metadata().unwrap().ino());
         assert!(installed.contains("--event SessionStart"), "{installed}");
-        if original.contains('\r') {
+        if original.contains("\r\n") {
             assert_eq!(installed.matches('\n').count(), installed.matches("\r\n").count());
             assert!(installed.starts_with('\u{feff}') && !installed.contains("  "));
         }
@@ -115,6 +116,8 @@ fn a_file_that_does_not_parse_is_left_alone_with_its_place_named() {
     let world = World::without_git();
     let cases = [
         (CLAUDE, "{\n  \"a\": 1,\n}", "line 3 column 1"),
+        (CLAUDE, "// mine\n{}", "line 1 column 1"),
+        (GEMINI, &"[".repeat(100_000), "nesting depth"),
         (GEMINI, "{\n  \"a\" 1\n}", "line 2 column 7"),
         (CODEX, "{\"hooks\": []}", "`hooks` should look like {}"),
         (CODEX, &"[".repeat(100_000), "line 1 column 128"),

@@ -3,11 +3,22 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hookwright");
+
+/// Waits for what a detached process does.
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
 
 pub struct World {
     _scratch: tempfile::TempDir,
@@ -47,6 +58,15 @@ impl World {
 
     pub fn state(&self) -> PathBuf {
         self.home.join(".local/state/hookwright")
+    }
+
+    /// Every file and folder of our state.
+    pub fn state_paths(&self) -> impl Iterator<Item = PathBuf> {
+        walkdir::WalkDir::new(self.state()).into_iter().flatten().map(walkdir::DirEntry::into_path)
+    }
+
+    pub fn state_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.state_paths().filter(|path| path.is_file())
     }
 
     pub fn user_config(&self, config: &str) {

@@ -1,4 +1,4 @@
-//! Users' commands and formatters.
+//! Users' commands.
 
 use super::*;
 
@@ -48,16 +48,6 @@ fn a_complaint_goes_to_the_model_and_a_missing_program_to_the_person() {
         world.agent_writes("a.txt", "y").notice(),
         "actions failed: action 1: `no-such-program",
     );
-}
-
-#[test]
-fn the_nearest_formatter_is_chosen_and_none_without_a_sign() {
-    let world = World::configured("[[action]]\nformat = true");
-    world.write("web/biome.json", "{}");
-    world.script("web/node_modules/.bin/biome", "for last; do :; done; echo biome > \"$last\"");
-    world.agent_writes("web/src/a.ts", "x");
-    assert_eq!(world.agent_writes("b.ts", "x").0, Value::Null);
-    assert_eq!([world.read("web/src/a.ts"), world.read("b.ts")], ["biome\n", "x"]);
 }
 
 #[test]

@@ -117,6 +117,27 @@ fn once_counts_turns_chapters_sessions_and_time() {
 }
 
 #[test]
+fn a_chapter_ends_in_an_agent_that_announces_no_new_one() {
+    let world =
+        World::configured("context = [{ on = 'prompt', once = 'chapter', text = '<new>' }]");
+    let is_shown = || {
+        let answer = world.send_as("copilot", "UserPromptSubmit", json!({ "prompt": "Go." }));
+        answer.context().contains("<new>")
+    };
+    assert_eq!([is_shown(), is_shown()], [true, false]);
+    world.send_as("copilot", "PreCompact", json!({ "trigger": "auto" }));
+    assert_eq!([is_shown(), is_shown()], [true, false]);
+}
+
+#[test]
+fn every_rule_that_fails_at_one_event_is_named() {
+    let world = World::configured("context = [{ run = ['false'] }, { run = ['no-such-program'] }]");
+    let answer = world.start("startup");
+    assert_has(answer.notice(), "context 1: `false` failed");
+    assert_has(answer.notice(), "context 2: `no-such-program` failed");
+}
+
+#[test]
 fn a_command_is_found_in_chains_and_wrappers_but_not_in_text() {
     let world =
         World::configured("[[context]]\nwhen = { command = \"pnpm dev\" }\ntext = \"Serving.\"");

@@ -141,7 +141,7 @@ fn row_48_the_browser_opens_once_the_server_is_up() {
 fn row_49_an_edited_file_is_formatted_and_the_model_is_told() {
     for host in ["claude-code", "codex"] {
         let world = World::preset("engine");
-        world.script("node_modules/.bin/prettier", "printf tidy > \"$2\"");
+        world.script("node_modules/.bin/prettier", "for last; do :; done; printf tidy > \"$last\"");
         assert_has(
             world.writes_as(host, "src/a.tsx", "messy").context(),
             "src/a.tsx changed on disk",

@@ -39,10 +39,9 @@ fn nothing_is_blocked_if_the_counter_cannot_be_saved() {
     let world = World::new();
     world.user_config(NEVER_MET);
     world.prompt("Go.");
-    let mut entries = walkdir::WalkDir::new(world.state()).into_iter().flatten();
-    let lock = entries.find(|entry| entry.file_name() == "workflow.json.lock").unwrap();
-    std::fs::remove_file(lock.path()).unwrap();
-    std::fs::create_dir(lock.path()).unwrap();
+    let lock = world.state_files().find(|file| file.ends_with("workflow.json.lock")).unwrap();
+    std::fs::remove_file(&lock).unwrap();
+    std::fs::create_dir(&lock).unwrap();
     let answer = world.stop("Done.");
     assert_eq!(answer.verdict(), "");
     assert_has(answer.notice(), "gates failed");

@@ -10,6 +10,7 @@ mod checks;
 mod cli;
 mod context;
 mod engine;
+mod formatters;
 mod gates;
 mod real_agents;
 mod research;
@@ -18,10 +19,10 @@ mod scopes;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use support::{Answer, World};
+use support::{Answer, World, eventually};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -33,15 +34,6 @@ fn assert_has(text: &str, part: &str) {
 #[track_caller]
 fn assert_lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "`{part}` is in: {text}");
-}
-
-#[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(30), "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 impl World {

@@ -26,3 +26,13 @@ fn a_rule_sees_the_scope_of_the_file_or_of_the_prompt() {
     assert_has(world.prompt("Speed up the API").context(), "<api at apps/api>");
     assert_lacks(world.prompt("Be rapid").context(), "<api at");
 }
+
+#[test]
+fn a_write_is_asked_about_while_a_registry_of_seals_is_unreadable() {
+    let world = World::configured("[[scope]]\nregistry = \"scopes.json\"\nsealed = true");
+    world.write("scopes.json", "{\"scopes\": ");
+    let answer = world.before("Write", json!({ "file_path": "vendor/a.c", "content": "x" }));
+    assert_eq!(answer.verdict(), "ask");
+    assert_has(answer.reason(), "scopes.json");
+    assert_eq!(world.shell("ls").verdict(), "");
+}

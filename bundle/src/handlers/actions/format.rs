@@ -1,6 +1,6 @@
 //! Finds the formatter that a project has chosen for a file. Nothing is downloaded.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -48,7 +48,7 @@ const FORMATTERS: &[Formatter] = &[
         name: Name::Deno,
         extensions: "js jsx mjs ts tsx mts json jsonc md",
         signs: &[("deno.json", ""), ("deno.jsonc", "")],
-        args: &["fmt"],
+        args: &["fmt", "--permit-no-files"],
     },
     Formatter {
         name: Name::Prettier,
@@ -57,6 +57,8 @@ const FORMATTERS: &[Formatter] = &[
             ("package.json", "\"prettier\""),
             (".prettierrc", ""),
             (".prettierrc.json", ""),
+            (".prettierrc.json5", ""),
+            (".prettierrc.toml", ""),
             (".prettierrc.yaml", ""),
             (".prettierrc.yml", ""),
             (".prettierrc.js", ""),
@@ -65,6 +67,7 @@ const FORMATTERS: &[Formatter] = &[
             ("prettier.config.js", ""),
             ("prettier.config.cjs", ""),
             ("prettier.config.mjs", ""),
+            ("prettier.config.ts", ""),
             ("node_modules/.bin/prettier", ""),
         ],
         args: &["--write"],
@@ -99,7 +102,7 @@ const FORMATTERS: &[Formatter] = &[
         name: Name::Stylua,
         extensions: "lua",
         signs: &[("stylua.toml", ""), (".stylua.toml", "")],
-        args: &[],
+        args: &["--respect-ignores"],
     },
 ];
 
@@ -113,7 +116,7 @@ impl Formatter {
 }
 
 fn manifest(file: &Path) -> String {
-    files::read_text(file, MANIFEST_LIMIT).ok().flatten().unwrap_or_default()
+    files::read_page(file, MANIFEST_LIMIT).ok().flatten().unwrap_or_default()
 }
 
 /// The formatters that are configured in a folder.
@@ -121,30 +124,55 @@ pub fn chosen_in(folder: &Path) -> Vec<Name> {
     FORMATTERS.iter().filter(|it| it.is_chosen_in(folder)).map(|it| it.name).collect()
 }
 
+/// The command, and the folder to run it in, where the formatter finds its settings.
+///
 /// The choice nearest to the file wins. A file outside the project is left alone.
-pub fn command(hook: &Hook, file: &Path, fallback: Option<Name>) -> Option<Argv> {
+pub fn command(hook: &Hook, file: &Path, fallback: Option<Name>) -> Option<(Argv, PathBuf)> {
     let extension = file.extension()?.to_str()?.to_ascii_lowercase();
     let able = || FORMATTERS.iter().filter(|it| it.extensions.split(' ').any(|it| it == extension));
     let folders: Vec<&Path> =
         file.ancestors().skip(1).take_while(|up| up.starts_with(&hook.project.root)).collect();
-    if folders.is_empty() || !file.is_file() {
-        return None;
-    }
+    let root = *folders.last().filter(|_| file.is_file())?;
     let locate =
         |it: &Formatter| find_program(&it.name.to_string(), &hook.project, &hook.config, &folders);
-    let chosen = folders.iter().find_map(|folder| able().find(|it| it.is_chosen_in(folder)));
-    let formatter =
-        chosen.or_else(|| able().find(|it| Some(it.name) == fallback && locate(it).is_some()))?;
+    let chosen = folders.iter().find_map(|up| Some((able().find(|it| it.is_chosen_in(up))?, *up)));
+    let installed = || able().find(|it| Some(it.name) == fallback && locate(it).is_some());
+    let (formatter, folder) = chosen.or_else(|| Some((installed()?, root)))?;
 
     let mut argv = Argv::new([formatter.name.to_string()]);
     argv.program = locate(formatter);
     argv.words.extend(formatter.args.iter().map(|arg| arg.to_string()));
-    if formatter.name == Name::Rustfmt {
-        argv.words.extend(edition(&folders).map(|edition| format!("--edition={edition}")));
-        argv.variables.push(("RUSTUP_AUTO_INSTALL".into(), "0".into()));
+    match formatter.name {
+        Name::Prettier => argv.words.extend(ignore_files(&folders, folder)),
+        Name::Black => argv.words.extend(exclusions(folder)),
+        Name::Rustfmt => {
+            argv.words.extend(edition(&folders).map(|edition| format!("--edition={edition}")));
+            argv.variables.push(("RUSTUP_AUTO_INSTALL".into(), "0".into()));
+        }
+        _ => {}
     }
     argv.words.push(file.to_str()?.to_owned());
-    Some(argv)
+    Some((argv, folder.to_owned()))
+}
+
+/// Prettier reads only those in the folder it runs in, unless all are named. Version 2 takes the last.
+fn ignore_files(folders: &[&Path], runs_in: &Path) -> Vec<String> {
+    let named = |name| folders.iter().rev().map(move |folder| folder.join(name));
+    let all = named(".gitignore").chain(named(".prettierignore"));
+    let files: Vec<PathBuf> = all.filter(|file| file.is_file()).collect();
+    if files.iter().all(|file| file.parent() == Some(runs_in)) {
+        return Vec::new();
+    }
+    files.iter().map(|file| format!("--ignore-path={}", file.display())).collect()
+}
+
+/// Black applies only `force-exclude` to a file that it is given by name.
+fn exclusions(folder: &Path) -> Option<String> {
+    let project: Value = config::from_toml(&manifest(&folder.join("pyproject.toml"))).ok()?;
+    let is_exclusion = |(key, _): &(&String, &Value)| key.ends_with("exclude");
+    let settings = project["tool"]["black"].as_object()?.iter().filter(is_exclusion);
+    let patterns: Vec<&str> = settings.filter_map(|(_, pattern)| pattern.as_str()).collect();
+    (!patterns.is_empty()).then(|| format!("--force-exclude={}", patterns.join("|")))
 }
 
 /// Cargo passes this to rustfmt, which by itself assumes 2015.

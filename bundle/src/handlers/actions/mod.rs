@@ -5,7 +5,7 @@ mod notify;
 pub mod open;
 mod port;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
@@ -101,14 +101,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         if reply.verdict() == Some(Verdict::Deny) {
             firing.remark(|| "skipped: the event is refused".into());
         } else if hook.workflow.is_dry() {
-            let commands = commands(&firing).into_iter().map(|command| format!("\n{command}"));
-            firing.remark(|| {
-                format!(
-                    "fired: it would {}{}",
-                    firing.rule.deeds().join(", "),
-                    commands.collect::<String>()
-                )
-            });
+            firing.remark(|| rehearsal(&firing));
         } else {
             firing.report(act(&firing, reply), reply);
         }
@@ -116,10 +109,18 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
-fn commands(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<Argv> {
+fn rehearsal(firing: &Firing<ActionRule>) -> String {
+    let lines: String =
+        commands(firing).iter().map(|(command, _)| format!("\n{command}")).collect();
+    format!("fired: it would {}{lines}", firing.rule.deeds().join(", "))
+}
+
+/// Each with the folder that it runs in.
+fn commands(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<(Argv, PathBuf)> {
     let formatted = facts.paths.iter().filter(|_| rule.formats());
     let formatters = formatted.filter_map(|file| format::command(facts.hook, file, rule.formatter));
-    formatters.chain(rule.run.iter().flat_map(|program| program.commands(facts))).collect()
+    let own = rule.run.iter().flat_map(|program| program.commands(facts));
+    formatters.chain(own.map(|command| (command, facts.root().to_owned()))).collect()
 }
 
 fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
@@ -127,10 +128,14 @@ fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
     if !firing.claim()? {
         return Ok(());
     }
-    if let Some(port) = rule.free_port {
-        port::free(port, facts.root())?.iter().for_each(|news| _ = tell(news, reply));
+    if let Some(port) = rule.free_port
+        && let Some(news) = port::free(port, facts.root())?
+    {
+        tell(&news, reply);
     }
-    run_commands(firing, reply)?;
+    for (command, folder) in commands(firing) {
+        run_command(firing, &command, &folder, reply)?;
+    }
     if let Some(message) = &rule.notify {
         notify::send(facts.hook, &message.render(facts), reply)?;
     }
@@ -141,40 +146,41 @@ fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
-fn run_commands(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
-    let Firing { rule, facts, head } = firing;
-    for command in commands(firing) {
-        reply.acted();
-        // Agents give a session's end a second or two.
-        if rule.background || facts.hook.event.moment() == Moment::SessionEnd {
-            command.detach(facts.root())?;
-            continue;
-        }
-        let stamp = |path: &PathBuf| Some((path.clone(), Stamp::with_digest(path)?));
-        let named: Vec<&PathBuf> = facts.paths.iter().filter(|path| command.names(path)).collect();
-        let watched = if named.is_empty() { facts.paths.iter().collect() } else { named };
-        let before: Vec<(PathBuf, Stamp)> = watched.into_iter().filter_map(stamp).collect();
-        let outcome = command.run_for(facts.hook, rule.timeout.unwrap_or(TIMEOUT))?;
-        let changed = before.into_iter().filter(|(path, stamp)| !stamp.still_fits(path));
-        let changed: Vec<PathBuf> = changed.map(|(path, _)| path).collect();
-        if !changed.is_empty() {
-            let (files, program) = (facts.listed(&changed), &command.words[0]);
-            tell(
-                &format!(
-                    "{files} changed on disk: {program} reformatted or rewrote it. Read it again before you edit it."
-                ),
-                reply,
-            );
-        }
-        if let Some(failure) = outcome.failure {
-            // A linter's complaint is the command at work, not a fault of the rule.
-            let news = format!("{head}: {failure}");
-            if !(outcome.finished && tell(&news, reply)) {
-                reply.failed(&anyhow!(news));
-            }
+fn run_command(
+    Firing { rule, facts, head }: &Firing<ActionRule>,
+    command: &Argv,
+    folder: &Path,
+    reply: &mut Reply,
+) -> Result<()> {
+    reply.acted();
+    // Agents give a session's end a second or two.
+    if rule.background || facts.hook.event.moment() == Moment::SessionEnd {
+        return command.detach(folder);
+    }
+    let before = stamps(&facts.paths, command);
+    let outcome = command.run_for(facts.hook, folder, rule.timeout.unwrap_or(TIMEOUT))?;
+    let changed = before.into_iter().filter(|(path, stamp)| !stamp.still_fits(path));
+    let changed: Vec<PathBuf> = changed.map(|(path, _)| path).collect();
+    if !changed.is_empty() {
+        let (files, program) = (facts.listed(&changed), command.name());
+        let news = format!("{files} changed on disk: {program} reformatted or rewrote it.");
+        tell(&format!("{news} Read it again before you edit it."), reply);
+    }
+    if let Some(failure) = outcome.failure {
+        // A linter's complaint is the command at work, not a fault of the rule.
+        let news = format!("{head}: {failure}");
+        if !(outcome.finished && tell(&news, reply)) {
+            reply.failed(&anyhow!(news));
         }
     }
     Ok(())
+}
+
+/// Of the files that the command names or, if it names none, of all.
+fn stamps(files: &[PathBuf], command: &Argv) -> Vec<(PathBuf, Stamp)> {
+    let names_some = files.iter().any(|file| command.mentions(file));
+    let watched = files.iter().filter(|file| !names_some || command.mentions(file));
+    watched.filter_map(|file| Some((file.clone(), Stamp::with_digest(file)?))).collect()
 }
 
 /// Tells the model or, at an event that takes no context, the person.

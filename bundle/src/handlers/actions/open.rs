@@ -32,10 +32,11 @@ impl FromStr for Url {
 
     fn from_str(text: &str) -> Result<Self> {
         let server = |uri: Uri| {
-            let usual_port = [("http", 80), ("https", 443)]
-                .into_iter()
-                .find(|(it, _)| uri.scheme_str() == Some(it))?
-                .1;
+            let usual_port = match uri.scheme_str()? {
+                "http" => 80,
+                "https" => 443,
+                _ => return None,
+            };
             Some(format!("{}:{}", uri.host()?, uri.port_u16().unwrap_or(usual_port)))
         };
         let server = text

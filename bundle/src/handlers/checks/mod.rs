@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
-use super::{Diagnosis, Handler, Role};
+use super::{Handler, Role};
 use crate::config::Period;
 use crate::hook::Hook;
 use crate::reply::Reply;
@@ -23,7 +23,7 @@ pub const HANDLER: Handler = Handler {
     moments: On::MOMENTS,
     enabled: |config| !config.check.is_empty(),
     run,
-    diagnose: Some(|project, config, hosts| -> Result<Vec<Diagnosis>> {
+    diagnose: Some(|project, config, hosts| {
         let needs = Needs::<CheckRule> {
             answer: |rule, accepts| accepts.context || accepts.notice || rule.fix.is_some(),
             programs: |rule| rule.run.iter().chain(&rule.fix).collect(),
@@ -88,6 +88,12 @@ impl Validate for CheckRule {
     }
 }
 
+impl CheckRule {
+    fn timeout(&self) -> Period {
+        self.timeout.unwrap_or(TIMEOUT)
+    }
+}
+
 /// What one check knows from earlier sessions.
 type Seen = BTreeMap<String, String>;
 
@@ -149,25 +155,17 @@ fn examine(rule: &CheckRule, facts: &Facts, earlier: &Seen) -> Result<Report> {
         let found = agent_config::examine(facts, &mut report.seen);
         report.findings.extend(found);
     }
-    let news = rule.version.as_ref().map(|check| check.examine(facts, &mut report.seen));
-    let is_new_version =
-        news.as_ref().is_some_and(|news| news.as_ref().is_ok_and(|it| !it.is_empty()));
-    news.into_iter().for_each(|news| report.add(news));
+    let mut is_new_version = false;
+    if let Some(check) = &rule.version {
+        let news = check.examine(facts, &mut report.seen);
+        is_new_version = news.as_ref().is_ok_and(|news| !news.is_empty());
+        report.add(news);
+    }
     if let Some(program) = rule.run.as_ref().filter(|_| is_new_version || rule.version.is_none()) {
         let passed = is_new_version.then(|| "its self-test passed".to_owned());
-        report.findings.extend(first_failure(program, rule, facts)?.or(passed));
+        report.findings.extend(program.first_failure(facts, rule.timeout())?.or(passed));
     }
     Ok(report)
-}
-
-fn first_failure(program: &Program, rule: &CheckRule, facts: &Facts) -> Result<Option<String>> {
-    for command in program.commands(facts) {
-        let outcome = command.run_for(facts.hook, rule.timeout.unwrap_or(TIMEOUT))?;
-        if outcome.failure.is_some() {
-            return Ok(outcome.failure);
-        }
-    }
-    Ok(None)
 }
 
 fn message(firing: &Firing<CheckRule>, report: &Report, earlier: &Seen) -> Result<String> {
@@ -184,7 +182,7 @@ fn message(firing: &Firing<CheckRule>, report: &Report, earlier: &Seen) -> Resul
     // Two sessions that start together must not install into one folder at once.
     let lock = || deadline::paused(|| facts.hook.project.state()?.lock("fix.lock"));
     let _lock = (!facts.hook.workflow.is_dry()).then(lock).transpose()?;
-    let outcome = match first_failure(fix, rule, facts)? {
+    let outcome = match fix.first_failure(facts, rule.timeout())? {
         Some(failure) => format!("The fix failed: {failure}{hint}"),
         None if rule.version.is_some() || examine(rule, facts, earlier)?.findings.is_empty() => {
             "The fix has run and put that right.".into()

@@ -40,6 +40,10 @@ impl Scope<'_> {
         papers
     }
 
+    pub fn existing_papers(&self, root: &Path) -> Vec<PathBuf> {
+        self.papers(root).into_iter().filter(|paper| paper.exists()).collect()
+    }
+
     pub(super) fn is_named_in(&self, text: &Folded) -> bool {
         self.name.clone().try_into().is_ok_and(|name| text.has(&name))
             || self.rule.words.iter().any(|word| text.has(word))
@@ -49,8 +53,8 @@ impl Scope<'_> {
 pub struct Map<'a> {
     patterns: Vec<(&'a ScopeRule, Anchored<'a>)>,
     listed: Vec<Scope<'a>>,
-    /// Why a registry could not be read.
-    pub problems: Vec<anyhow::Error>,
+    /// Each rule whose registry could not be read, and why.
+    pub problems: Vec<(&'a ScopeRule, anyhow::Error)>,
 }
 
 impl<'a> Map<'a> {
@@ -65,7 +69,7 @@ impl<'a> Map<'a> {
             match rule.registry.as_ref().map(|file| listed(rule, &places::expand(file, root), root))
             {
                 Some(Ok(scopes)) => map.listed.extend(scopes),
-                Some(Err(problem)) => map.problems.push(problem),
+                Some(Err(problem)) => map.problems.push((rule, problem)),
                 None => {}
             }
         }
@@ -130,7 +134,7 @@ fn listed<'a>(rule: &'a ScopeRule, file: &Path, root: &Path) -> Result<Vec<Scope
         return Ok(Vec::new());
     };
     let registry: Registry =
-        serde_json::from_str(&text).with_context(|| format!("cannot read {}", file.display()))?;
+        serde_json::from_str(&text).with_context(|| files::unreadable(file))?;
     let scope = |(name, Entry { path, docs })| Scope {
         name,
         folder: files::resolve(&places::expand(path, root)),

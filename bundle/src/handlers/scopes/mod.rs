@@ -2,10 +2,10 @@
 
 mod map;
 mod presence;
+mod records;
 mod seals;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use map::{Map, Scope};
+pub use records::records_behind;
 pub use seals::SEALS;
 
 use super::{Diagnosis, Handler, Role};
@@ -38,7 +39,7 @@ pub const HANDLER: Handler = Handler {
     run,
     diagnose: Some(|project, config, _| {
         let problems = Map::new(config, &project.root).problems.into_iter();
-        Ok(problems.map(|problem| Diagnosis::Broken(format!("{problem:#}"))).collect())
+        Ok(problems.map(|(_, problem)| Diagnosis::Broken(format!("{problem:#}"))).collect())
     }),
 };
 
@@ -83,10 +84,6 @@ pub struct ScopeRule {
 }
 
 impl Validate for ScopeRule {
-    fn usual_events(&self) -> &'static [On] {
-        &[]
-    }
-
     fn validate(&self) -> Result<()> {
         ensure!(!self.path.is_empty() || self.registry.is_some(), "a scope needs a `path`");
         Ok(())
@@ -94,6 +91,10 @@ impl Validate for ScopeRule {
 }
 
 impl ScopeRule {
+    fn can_refuse(&self) -> bool {
+        self.enabled != Some(false) && (self.sealed || self.exclusive || self.seal_marker.is_some())
+    }
+
     pub fn may_be_named(&self, glob: &Glob) -> bool {
         self.name.as_ref().is_none_or(|name| fast_glob::glob_match(glob.as_str(), name))
     }
@@ -104,7 +105,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return presence::exchange(hook, Vec::new()).map(drop);
     }
     let (map, facts) = (Map::of(hook), Facts { hook, paths: Vec::new() });
-    map.problems.iter().for_each(|problem| reply.failed(problem));
+    map.problems.iter().for_each(|(_, problem)| reply.failed(problem));
     let here = map.scope_of(&files::resolve(&hook.event.cwd));
     let moved = follow(&facts, here.as_ref(), reply)?;
     let is_prompt = On::Prompt.is_now(hook);
@@ -178,7 +179,7 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
     if scope.is_sealed() {
         text += " It is sealed: read it, but change nothing.";
     }
-    let papers = existing_papers(facts, scope);
+    let papers = scope.existing_papers(facts.root());
     if !papers.is_empty() {
         text += &format!(
             " Read its records first, and update them after the work: {}.",
@@ -188,7 +189,7 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
     let brief = text.len();
     for file in scope.rule.load.iter().filter(|_| load).map(|name| scope.folder.join(name)) {
         let inside = workflow::paths::ensure_inside(&file, &scope.folder);
-        match inside.and_then(|()| files::read_text(&file, LOAD_FILE_LIMIT)) {
+        match inside.and_then(|()| files::read_page(&file, LOAD_FILE_LIMIT)) {
             Ok(Some(page)) => {
                 text += &format!(
                     "\n{}:\n{}",
@@ -201,10 +202,6 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
         }
     }
     reply.add_context(&text) || reply.add_context(&text[..brief])
-}
-
-fn existing_papers(facts: &Facts, scope: &Scope) -> Vec<PathBuf> {
-    scope.papers(facts.root()).into_iter().filter(|paper| paper.exists()).collect()
 }
 
 /// A model cannot guess the names of exclusive scopes, and needs them to ask for a switch.
@@ -246,31 +243,4 @@ fn report_company(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Re
         }
     }
     Ok(())
-}
-
-/// One sentence for each scope that holds `least` of the files and whose papers did not change.
-pub fn records_behind(facts: &Facts, least: usize) -> Result<Vec<String>> {
-    let (map, changes) = (Map::of(facts.hook), workflow::changes(facts.hook)?);
-    let all_changed: Vec<PathBuf> = changes.iter().map(|changed| changed.path.clone()).collect();
-    let mut by_scope: BTreeMap<PathBuf, (Scope, Vec<PathBuf>)> = BTreeMap::new();
-    for path in if facts.paths.is_empty() { &all_changed } else { &facts.paths } {
-        if let Some(scope) = map.scope_of(path) {
-            by_scope
-                .entry(scope.folder.clone())
-                .or_insert((scope, Vec::new()))
-                .1
-                .push(path.clone());
-        }
-    }
-    let behind = |(scope, changed): (Scope, Vec<PathBuf>)| {
-        let papers = scope.papers(facts.root());
-        let is_kept = papers.is_empty() || papers.iter().any(|paper| all_changed.contains(paper));
-        let existing = Some(existing_papers(facts, &scope)).filter(|it| !it.is_empty());
-        (changed.len() >= least && !is_kept).then(|| {
-            let (changed, papers) =
-                (facts.listed(&changed), facts.listed(&existing.unwrap_or(papers)));
-            format!("`{}` changed ({changed}) but none of its records did ({papers})", scope.name)
-        })
-    };
-    Ok(by_scope.into_values().filter_map(behind).collect())
 }

@@ -17,9 +17,7 @@ pub const SEALS: Handler = Handler {
     about: "Refuses writes to a sealed scope, or to an exclusive one that the session is not bound to.",
     role: Role::Guard,
     moments: &[Moment::BeforeTool],
-    enabled: |config| {
-        config.scope.iter().any(|it| it.sealed || it.exclusive || it.seal_marker.is_some())
-    },
+    enabled: |config| config.scope.iter().any(|rule| rule.can_refuse()),
     run,
     diagnose: None,
 };
@@ -53,7 +51,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if let Some(reason) = written.or_else(|| removed_with_parent().map(sealed)) {
         reply.object(Verdict::Deny, reason);
     }
-    Ok(())
+    // Without its registry, a rule's seals are unknown.
+    let unread = map.problems.into_iter().find(|(rule, _)| rule.can_refuse());
+    unread.map_or(Ok(()), |(_, problem)| Err(problem))
 }
 
 /// A session that is bound to no exclusive scope may write to any.

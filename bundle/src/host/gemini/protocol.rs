@@ -61,6 +61,11 @@ impl Protocol for Gemini {
         false
     }
 
+    // A headless prompt is put behind that context, and resume skips a message that starts with it.
+    fn start_context_costs_the_prompt(&self) -> bool {
+        true
+    }
+
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {
         let mut answer = json!({
             "systemMessage": reply.notice(),

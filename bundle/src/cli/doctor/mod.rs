@@ -1,24 +1,21 @@
 //! `hookwright doctor`.
 
-use std::collections::HashMap;
+mod history;
+
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::config::{Loaded, Problem};
+use crate::config::{Config, Loaded, Problem};
 use crate::handlers::{self, Diagnosis};
 use crate::install::health::{self, Health};
-use crate::journal::{self, Reader};
 use crate::project::Project;
-use crate::state::Folder;
 use crate::{host, places, text};
-
-/// How much of the newest journals is read.
-const JOURNAL_BYTES: u64 = 8 << 20;
+use history::History;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,14 +52,6 @@ struct HandlerHealth {
     notes: Vec<String>,
 }
 
-#[derive(Default, Serialize)]
-struct History {
-    last_ran: Option<Timestamp>,
-    last_acted: Option<Timestamp>,
-    last_failed: Option<Timestamp>,
-    last_error: Option<String>,
-}
-
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let report = examine(&super::current_project()?, &super::current_folder()?);
     let printed = if args.json { super::print_json(&report, out) } else { print(&report, out) };
@@ -89,13 +78,23 @@ fn examine(project: &Project, folder: &std::path::Path) -> Report {
         format!("{} has no hooks. Run `{program} install --host {host}`.", host.title())
     });
 
-    let mut histories = histories(project);
+    let handlers = examine_handlers(project, &config, &hosts);
+    let ok = problems.is_empty()
+        && config_problems.is_empty()
+        && agents.iter().all(|agent| agent.problems.is_empty())
+        && handlers.iter().all(|handler| handler.problems.is_empty());
+    let config = ConfigHealth { untrusted, problems: config_problems };
+    Report { ok, notes: notes.collect(), agents, config, problems, handlers }
+}
+
+fn examine_handlers(project: &Project, config: &Config, hosts: &[Host]) -> Vec<HandlerHealth> {
+    let mut histories = history::by_handler(project);
     let mut handlers: Vec<HandlerHealth> = Vec::new();
     for handler in handlers::ALL {
-        let diagnosed = handler.diagnose.map(|diagnose| diagnose(project, &config, &hosts));
+        let diagnosed = handler.diagnose.map(|diagnose| diagnose(project, config, hosts));
         let diagnoses = diagnosed.unwrap_or(Ok(Vec::new()));
         let history = histories.remove(handler.name).unwrap_or_default();
-        let mut health = HandlerHealth::new(handler.name, (handler.enabled)(&config), history);
+        let mut health = HandlerHealth::new(handler.name, (handler.enabled)(config), history);
         for diagnosis in diagnoses.unwrap_or_else(|it| vec![Diagnosis::Broken(format!("{it:#}"))]) {
             match diagnosis {
                 Diagnosis::Broken(problem) => health.problems.push(problem),
@@ -106,13 +105,7 @@ fn examine(project: &Project, folder: &std::path::Path) -> Report {
     }
     // Failures outside any handler, such as the deadline, are journaled under another name.
     handlers.extend(histories.into_iter().map(|(name, it)| HandlerHealth::new(&name, false, it)));
-
-    let ok = problems.is_empty()
-        && config_problems.is_empty()
-        && agents.iter().all(|agent| agent.problems.is_empty())
-        && handlers.iter().all(|handler| handler.problems.is_empty());
-    let config = ConfigHealth { untrusted, problems: config_problems };
-    Report { ok, notes: notes.collect(), agents, config, problems, handlers }
+    handlers
 }
 
 impl HandlerHealth {
@@ -135,42 +128,7 @@ fn check_state() -> Result<()> {
     let state = places::state()?;
     let existing = state.path().ancestors().find(|up| up.exists()).unwrap_or(state.path());
     let written = tempfile::tempfile_in(existing).and_then(|mut file| file.write_all(b"\n"));
-    anyhow::Context::with_context(written, || format!("cannot write in {}", existing.display()))
-}
-
-fn histories(project: &Project) -> HashMap<String, History> {
-    let mut histories: HashMap<String, History> = HashMap::new();
-    for entry in recent_journals(project).flatten() {
-        let at = Some(entry.at);
-        for outcome in entry.handlers {
-            let history = histories.entry(outcome.name).or_default();
-            history.last_ran = history.last_ran.max(at);
-            if outcome.acted {
-                history.last_acted = history.last_acted.max(at);
-            }
-            if outcome.error.is_some() && at >= history.last_failed {
-                (history.last_failed, history.last_error) = (at, outcome.error);
-            }
-        }
-    }
-    histories
-}
-
-/// Opened one at a time, since a project can have more sessions than a process has descriptors.
-fn recent_journals(project: &Project) -> impl Iterator<Item = Reader> {
-    let sessions = project.sessions().and_then(|all| all.children()).unwrap_or_default();
-    let measure = |session: Folder| {
-        let metadata = session.path().join(journal::FILE).metadata().ok()?;
-        Some((metadata.modified().ok()?, metadata.len(), session))
-    };
-    let mut journals: Vec<_> = sessions.into_iter().filter_map(measure).collect();
-    journals.sort_by_key(|(modified, ..)| std::cmp::Reverse(*modified));
-    let tails = journals.into_iter().scan(JOURNAL_BYTES, |left, (_, size, session)| {
-        let taken = (*left > 0).then(|| size.min(*left))?;
-        *left -= taken;
-        Some(Reader::open(&session, size - taken).ok())
-    });
-    tails.flatten()
+    written.with_context(|| format!("cannot write in {}", existing.display()))
 }
 
 fn print(report: &Report, out: &mut dyn Write) -> Result<()> {
@@ -193,7 +151,7 @@ fn print(report: &Report, out: &mut dyn Write) -> Result<()> {
     )?;
     for HandlerHealth { name, enabled, history, .. } in &report.handlers {
         let [ran, acted, failed] =
-            [history.last_ran, history.last_acted, history.last_failed].map(when);
+            [history.last_ran, history.last_acted, history.last_failed].map(local_time);
         let on = if *enabled { "yes" } else { "no" };
         writeln!(out, "{name:<12} {on:<4} {ran:<17} {acted:<17} {failed}")?;
     }
@@ -221,7 +179,7 @@ fn print_findings(
     Ok(())
 }
 
-fn when(time: Option<Timestamp>) -> String {
+fn local_time(time: Option<Timestamp>) -> String {
     let local = |time: Timestamp| jiff::tz::TimeZone::system().to_datetime(time);
     time.map_or("never".to_owned(), |time| local(time).strftime("%F %R").to_string())
 }

@@ -1,0 +1,51 @@
+//! Holds a session's opening context back for its first prompt, where giving it at once costs that prompt.
+
+use anyhow::Result;
+
+use super::{Handler, Role};
+use crate::event::Moment;
+use crate::hook::Hook;
+use crate::reply::Reply;
+use crate::state::Folder;
+use crate::{files, host};
+
+pub const HANDLER: Handler = Handler {
+    name: "opening",
+    about: "Gives a session's opening context with its first prompt, in an agent that would otherwise lose that prompt on resume.",
+    role: Role::Aide,
+    moments: &[Moment::SessionStart, Moment::Prompt, Moment::SessionEnd],
+    enabled: |_| true,
+    run,
+    diagnose: None,
+};
+
+const HELD: &str = "held-context.json";
+
+fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    if !host::agent(hook.event.host).start_context_costs_the_prompt() {
+        return Ok(());
+    }
+    let session = hook.session()?;
+    match hook.event.moment() {
+        Moment::SessionStart if !reply.context.is_empty() => {
+            // Saved first: if that fails, the context still goes out now.
+            session.save(HELD, &reply.context)?;
+            reply.context.clear();
+            reply.acted();
+            Ok(())
+        }
+        // A refused prompt reaches no model.
+        Moment::Prompt if reply.verdict().is_some() => Ok(()),
+        Moment::Prompt => {
+            reply.open_with(&session.load::<String>(HELD)?);
+            discard(&session)
+        }
+        _ => discard(&session),
+    }
+}
+
+/// Removes what a session still holds, which may quote remembered facts.
+pub fn discard(session: &Folder) -> Result<()> {
+    files::if_present(fs_err::remove_file(session.path().join(HELD)))?;
+    Ok(())
+}

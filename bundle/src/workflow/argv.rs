@@ -1,0 +1,109 @@
+//! Runs a user's command, and words its failure.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+use subprocess::{Exec, Redirection};
+
+use crate::config::Period;
+use crate::hook::Hook;
+use crate::{deadline, process, secrets, text};
+
+/// For all the commands of one event together. Agents are told to wait 600 s.
+const EVENT_LIMIT: Duration = Duration::from_secs(570);
+/// Bytes of a failed command's output that are passed on.
+const TAIL_LIMIT: usize = 2000;
+
+/// A command with its placeholders filled. It can be stored and run later.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Argv {
+    pub words: Vec<String>,
+    pub variables: Vec<(String, String)>,
+    /// Where the first word was found.
+    pub program: Option<PathBuf>,
+}
+
+pub struct Outcome {
+    pub stdout: String,
+    /// The command, what went wrong, and the end of what it printed, with secrets masked.
+    pub failure: Option<String>,
+    /// False if it could not start, or was ended for its time or output.
+    pub finished: bool,
+}
+
+impl Argv {
+    pub fn new<W: Into<String>>(words: impl IntoIterator<Item = W>) -> Self {
+        let words = words.into_iter().map(Into::into).collect();
+        Self { words, ..Self::default() }
+    }
+
+    /// The program, as it was written.
+    pub fn name(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+
+    pub fn mentions(&self, file: &Path) -> bool {
+        self.words.iter().any(|word| Path::new(word) == file)
+    }
+
+    fn program(&self) -> &Path {
+        self.program.as_deref().unwrap_or_else(|| Path::new(self.name()))
+    }
+
+    /// Runs it for a hook, whose own clock stops meanwhile. It is an error only in a dry run.
+    pub fn run_for(&self, hook: &Hook, folder: &Path, timeout: Period) -> Result<Outcome> {
+        if hook.workflow.is_dry() {
+            bail!("it would run `{self}`");
+        }
+        let (spent, started) = (hook.workflow.time_spent.get(), Instant::now());
+        let timeout = timeout.0.min(EVENT_LIMIT.saturating_sub(spent));
+        let outcome = deadline::paused(|| self.run(folder, timeout));
+        hook.workflow.time_spent.set(spent + started.elapsed());
+        Ok(outcome)
+    }
+
+    pub fn run(&self, folder: &Path, timeout: Duration) -> Outcome {
+        let exec = Exec::cmd(self.program()).args(self.words.iter().skip(1)).cwd(folder);
+        let exec = exec.env_extend(self.variables.clone()).stdin(Redirection::Null);
+        let finished = match process::run(exec, timeout) {
+            Ok(finished) => finished,
+            Err(error) => {
+                let failure = Some(format!("`{self}` failed: {}", error.root_cause()));
+                return Outcome { stdout: String::new(), failure, finished: false };
+            }
+        };
+        let stdout = String::from_utf8_lossy(&finished.stdout).into_owned();
+        let failure = (!finished.status.success()).then(|| {
+            let printed = [tail(&stdout), tail(&String::from_utf8_lossy(&finished.stderr))];
+            let printed = printed.join("\n");
+            let colon = if printed.trim().is_empty() { "" } else { ":\n" };
+            format!("`{self}` failed ({}){colon}{}", finished.status, printed.trim())
+        });
+        Outcome { stdout, failure, finished: true }
+    }
+
+    /// Starts it and does not wait.
+    pub fn detach(&self, folder: &Path) -> Result<()> {
+        let mut command = std::process::Command::new(self.program());
+        command.args(self.words.iter().skip(1)).envs(self.variables.clone()).current_dir(folder);
+        process::detach(&mut command)
+    }
+}
+
+/// Scrubs more than it keeps, so that the cut cannot leave half a secret.
+fn tail(output: &str) -> String {
+    let last = |text: &str, bytes| text.ceil_char_boundary(text.len().saturating_sub(bytes));
+    let scrubbed = secrets::scrub(output[last(output, 16 * TAIL_LIMIT)..].trim_end());
+    let start = last(&scrubbed, TAIL_LIMIT);
+    format!("{}{}", if start > 0 { "…" } else { "" }, &scrubbed[start..])
+}
+
+impl fmt::Display for Argv {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let line = shlex::try_join(self.words.iter().map(String::as_str)).unwrap_or_default();
+        out.write_str(&text::one_line(&secrets::excerpt(&line, 300)))
+    }
+}
