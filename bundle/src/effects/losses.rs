@@ -13,7 +13,7 @@ use crate::{files, git, text};
 
 #[derive(Debug, Default)]
 pub struct Losses {
-    /// Build output, caches, temp files and committed files are left out.
+    /// Sorted by path. Build output, caches, temp files and committed files are left out.
     pub files: Vec<Loss>,
     /// Why git could not be asked. Every file that it might have vouched for counts as lost.
     pub git_failure: Option<String>,

@@ -1,6 +1,7 @@
 //! A set of files, described without listing it.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::ops::{BitAnd, BitOr, Not};
 use std::path::{Path, PathBuf};
 
@@ -25,7 +26,7 @@ pub struct States(u8);
 pub enum Filter {
     Find(Find),
     /// These paths from the root.
-    Among(HashSet<PathBuf>),
+    Among(HashSet<OsString>),
     /// What `ls` shows.
     Children {
         hidden: bool,
@@ -164,14 +165,14 @@ impl Selection {
 
     /// `chosen` is `file` or a folder above it. Both start at the root.
     fn passes(&self, filter: &Filter, chosen: &Path, file: &Path) -> bool {
-        let text = chosen.to_string_lossy();
+        let text = || chosen.to_string_lossy();
         match filter {
             Filter::Find(find) => find.reaches(&self.root, chosen),
-            Filter::Among(paths) => paths.contains(chosen),
+            Filter::Among(paths) => paths.contains(chosen.as_os_str()),
             Filter::Children { hidden } => {
-                chosen.iter().count() == 1 && (*hidden || !text.starts_with('.'))
+                chosen.iter().count() == 1 && (*hidden || !text().starts_with('.'))
             }
-            Filter::Glob(pattern) => !text.is_empty() && fast_glob::glob_match(pattern, &*text),
+            Filter::Glob(pattern) => chosen != "" && fast_glob::glob_match(pattern, &*text()),
             Filter::Pathspec(pattern) => {
                 file.ancestors().any(|it| matches_text(pattern, &it.to_string_lossy()))
             }

@@ -1,6 +1,7 @@
 //! Asks the disk and git what is in the places that a call destroys.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -24,7 +25,9 @@ pub struct Survey<'a> {
     /// By the top of each checkout; `None` where git has failed.
     changes: BTreeMap<PathBuf, Option<Rc<Changes>>>,
     names_left: usize,
-    lost: BTreeMap<PathBuf, Loss>,
+    lost: Vec<Loss>,
+    /// Where each path is in `lost`. Bytes are compared far faster than paths.
+    places: HashMap<OsString, usize>,
     git_failure: Option<String>,
 }
 
@@ -39,7 +42,8 @@ impl<'a> Survey<'a> {
             roots: destructions.iter().map(|it| it.selection.root.clone()).collect(),
             changes: BTreeMap::new(),
             names_left: NAME_LIMIT,
-            lost: BTreeMap::new(),
+            lost: Vec::new(),
+            places: HashMap::new(),
             git_failure: None,
         };
         match survey.catastrophe(&destructions) {
@@ -48,7 +52,8 @@ impl<'a> Survey<'a> {
             }
             None => destructions.iter().for_each(|destruction| survey.assess(destruction)),
         }
-        Losses { files: survey.lost.into_values().collect(), git_failure: survey.git_failure }
+        survey.lost.sort_by(|a, b| a.path.cmp(&b.path));
+        Losses { files: survey.lost, git_failure: survey.git_failure }
     }
 
     fn catastrophe<'d>(
@@ -264,19 +269,16 @@ impl<'a> Survey<'a> {
         let spared = cause.spared.iter().filter(|spared| path.starts_with(&spared.root));
         let states =
             spared.fold(states & cause.selection.states, |left, spared| left & !spared.states);
-        if states.meets(States::ALL) {
-            let new = || Loss {
-                path: path.to_owned(),
-                stake,
-                states,
-                harm: cause.harm,
-                root: cause.selection.root.clone(),
-                by: Vec::new(),
-            };
-            let loss = self.lost.entry(path.to_owned()).or_insert_with(new);
-            loss.states = loss.states | states;
-            loss.by.push(cause.by);
+        if states == States::NONE {
+            return;
         }
+        let place = *self.places.entry(path.into()).or_insert(self.lost.len());
+        if let Some(loss) = self.lost.get_mut(place) {
+            loss.states = loss.states | states;
+            return loss.by.push(cause.by);
+        }
+        let (root, harm, by) = (cause.selection.root.clone(), cause.harm, vec![cause.by]);
+        self.lost.push(Loss { path: path.to_owned(), stake, states, harm, root, by });
     }
 }
 

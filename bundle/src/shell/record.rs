@@ -93,7 +93,7 @@ impl Shell<'_> {
         let Some(root) = common.filter(|root| !names::is_system_root(root)) else {
             return words.iter().try_for_each(|word| self.remove(word, deep));
         };
-        let below = paths.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned()));
+        let below = paths.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.into()));
         let selection = Selection::of(root.join("")).filtered(Filter::Among(below.collect()));
         self.destroy(Selection { deep, ..selection }, Harm::Delete);
         self.effects.deletes.extend(paths);

@@ -133,10 +133,11 @@ pub fn first_few(names: impl Iterator<Item = String>) -> String {
     names.join(", ")
 }
 
+/// They are sorted, so the first and the last differ most.
 fn common_path<'a>(lost: &[&'a Loss]) -> &'a Path {
     let mut above_first = lost.first().into_iter().flat_map(|first| first.path.ancestors());
     above_first
-        .find(|folder| lost.iter().all(|it| it.path.starts_with(folder)))
+        .find(|folder| lost.last().is_some_and(|last| last.path.starts_with(folder)))
         .unwrap_or(Path::new("/"))
 }
 
