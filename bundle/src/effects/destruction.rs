@@ -10,13 +10,15 @@ pub struct Destruction {
     pub harm: Harm,
     /// What the call has put out of harm's way by then.
     pub spared: Vec<Spared>,
+    /// What the call has copied by then. Undo still saves it, since the copy may not last.
+    pub backups: Vec<Spared>,
     /// The index of the invocation that does it.
     pub by: Option<usize>,
 }
 
 impl Destruction {
-    pub(super) fn of(selection: Selection, harm: Harm) -> Self {
-        Self { selection, harm, spared: Vec::new(), by: None }
+    pub fn of(selection: Selection, harm: Harm) -> Self {
+        Self { selection, harm, spared: Vec::new(), backups: Vec::new(), by: None }
     }
 }
 

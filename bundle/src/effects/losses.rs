@@ -35,7 +35,7 @@ pub struct Loss {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stake {
-    /// Made in this session, or ignored by git. Worth saving, but not worth a question.
+    /// Made in this session, just backed up, or ignored by git. Worth saving, but not worth a question.
     Scratch,
     /// Only this session's edits set it apart from what git has.
     OwnEdits,

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Destruction, Harm, Loss, Losses, Selection, Stake, States, names};
+use super::{Destruction, Harm, Loss, Losses, Selection, Spared, Stake, States, names};
 use crate::git::{self, Changes};
 use crate::project::Project;
 use crate::{files, places};
@@ -266,15 +266,19 @@ impl<'a> Survey<'a> {
     }
 
     fn lose(&mut self, path: &Path, states: States, stake: Stake, cause: &Destruction) {
-        let spared = cause.spared.iter().filter(|spared| path.starts_with(&spared.root));
-        let states =
-            spared.fold(states & cause.selection.states, |left, spared| left & !spared.states);
+        let without = |states: States, kept: &[Spared]| {
+            let kept = kept.iter().filter(|it| path.starts_with(&it.root));
+            kept.fold(states, |left, it| left & !it.states)
+        };
+        let states = without(states & cause.selection.states, &cause.spared);
         if states == States::NONE {
             return;
         }
+        let is_backed_up = without(states, &cause.backups) == States::NONE;
+        let stake = if is_backed_up { Stake::Scratch } else { stake };
         let place = *self.places.entry(path.into()).or_insert(self.lost.len());
         if let Some(loss) = self.lost.get_mut(place) {
-            loss.states = loss.states | states;
+            (loss.states, loss.stake) = (loss.states | states, loss.stake.max(stake));
             return loss.by.push(cause.by);
         }
         let (root, harm, by) = (cause.selection.root.clone(), cause.harm, vec![cause.by]);
@@ -303,6 +307,8 @@ fn resolved(destruction: &Destruction) -> Destruction {
     let resolve =
         if selection.follows_link(*harm) { files::resolve } else { files::resolve_parent };
     resolved.selection.root = resolve(&selection.root);
-    resolved.spared.iter_mut().for_each(|spared| spared.root = files::resolve(&spared.root));
+    for kept in resolved.spared.iter_mut().chain(&mut resolved.backups) {
+        kept.root = files::resolve(&kept.root);
+    }
     resolved
 }

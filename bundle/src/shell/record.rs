@@ -172,10 +172,6 @@ impl Shell<'_> {
     }
 
     pub(super) fn destroy(&mut self, selection: Selection, harm: Harm) {
-        self.destroy_but(selection, harm, &[]);
-    }
-
-    pub(super) fn destroy_but(&mut self, selection: Selection, harm: Harm, kept: &[Spared]) {
         let root = tidy(&selection.root);
         // The whole system is too much to search, and too much to save.
         let is_system = names::is_system_root(&root)
@@ -201,13 +197,12 @@ impl Shell<'_> {
             origins.into_iter().filter(|_| selection.filters.is_empty() && harm != Harm::Discard)
         {
             let selection = Selection { root: origin, ..selection.clone() };
-            self.effects.destructions.push(Destruction { selection, harm, spared: Vec::new(), by });
+            self.effects.destructions.push(Destruction { by, ..Destruction::of(selection, harm) });
         }
         let above = root.ancestors().skip(1).flat_map(|folder| self.disk.spared_at(folder));
-        let kept =
-            kept.iter().filter(|it| it.root.starts_with(&root) || root.starts_with(&it.root));
-        let spared = above.chain(self.disk.spared_within(&root)).chain(kept).cloned().collect();
-        self.effects.destructions.push(Destruction { selection, harm, spared, by });
+        let spared = above.chain(self.disk.spared_within(&root)).cloned().collect();
+        let backups = if harm == Harm::Discard { self.backups(&root) } else { Vec::new() };
+        self.effects.destructions.push(Destruction { selection, harm, spared, backups, by });
     }
 
     pub(super) fn hazard(&mut self, hazard: Hazard) {

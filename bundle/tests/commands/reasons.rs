@@ -90,7 +90,16 @@ fn a_backup_spares_only_what_it_holds() {
     );
     assert_stops(&world, "git diff src > /tmp/a.patch && git checkout .", "(docs/guide.md)");
     assert_stops(&world, "git diff --stat > /tmp/a.diff; git checkout .", "3 modified files");
+    assert_stops(&world, "rsync -a --exclude src . /tmp/a && git checkout src", "2 modified");
+    assert_passes(&world, "cp -r docs /tmp/a && git checkout docs");
+    assert!(world.output(&["undo"]).contains("git checkout docs"));
+}
+
+#[test]
+fn a_folder_may_visit_the_temp_folder_but_not_stay() {
+    let world = dirty_world();
     assert_passes(&world, "mv .git /tmp/aside && make; mv /tmp/aside .git");
+    assert_stops(&world, "mv ~/Documents /tmp/", "move to a temp folder");
 }
 
 #[test]

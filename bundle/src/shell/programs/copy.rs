@@ -62,7 +62,10 @@ impl Shell<'_> {
                         self.link(source, &target);
                     }
                 }
-                _ => self.copy(source, &target),
+                _ => {
+                    self.note_backup(source);
+                    self.copy(source, &target);
+                }
             }
         }
         Ok(())
@@ -70,7 +73,7 @@ impl Shell<'_> {
 
     fn copy(&mut self, source: &str, target: &str) {
         self.read(source);
-        self.note_copy(source, target);
+        self.note_revert(source, target);
         if !is_known(source) || self.entry(&self.path(source)) != Entry::Folder {
             self.note_rework(source, target);
             let content = self.written(source);

@@ -1,7 +1,7 @@
 //! Git commands that keep work, or drop what was kept: commits, stashes and branches.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::effects::{Harm, Hazard, RefChange, Selection, Spared, States, UNKNOWN};
 use crate::shell::args::Args;
@@ -45,30 +45,30 @@ impl Shell<'_> {
         plain.map(|it| Spared { root: it.root, states }).collect()
     }
 
-    /// A copy backs up its source. One out of a fresh checkout reverts the files where it lands.
-    pub(in crate::shell) fn note_copy(&mut self, source: &str, target: &str) {
+    /// A copy out of a fresh checkout reverts the files where it lands.
+    pub(in crate::shell) fn note_revert(&mut self, source: &str, target: &str) {
         let (source, target) = (self.path(source), self.path(target));
-        if !self.is_local() || target.starts_with("/dev") {
-            return;
-        }
         let place = self.git.replicas.iter().find_map(|replica| source.strip_prefix(replica).ok());
-        if place.is_some_and(|place| self.top().join(place) == target) {
-            self.destroy(
-                Selection { states: States::UNSTAGED, ..Selection::of(target) },
-                Harm::Overwrite,
-            );
+        if self.is_local() && place.is_some_and(|place| self.top().join(place) == target) {
+            let changed = Selection { states: States::UNSTAGED, ..Selection::of(target) };
+            self.destroy(changed, Harm::Overwrite);
         }
-        self.git.copies.push(Spared { root: source, states: States::CHANGED });
     }
 
-    /// The changes that this call has copied or saved as a patch, so that git may discard them.
-    pub(super) fn backups(&self) -> Vec<Spared> {
+    pub(in crate::shell) fn note_backup(&mut self, source: &str) {
+        let copy = Spared { root: self.path(source), states: States::CHANGED };
+        self.git.copies.extend(self.is_local().then_some(copy));
+    }
+
+    /// The changes around `root` that this call has copied or saved as a patch.
+    pub(in crate::shell) fn backups(&self, root: &Path) -> Vec<Spared> {
         let is_saved = |index: usize| {
             let ending = self.effects.writes.get(index).and_then(|write| write.path.extension());
             ending.is_some_and(|it| it == "patch" || it == "diff")
         };
         let patches = self.git.patches.iter().filter(|(index, _)| is_saved(*index));
-        patches.flat_map(|(_, held)| held).chain(&self.git.copies).cloned().collect()
+        let all = patches.flat_map(|(_, held)| held).chain(&self.git.copies);
+        all.filter(|it| it.root.starts_with(root) || root.starts_with(&it.root)).cloned().collect()
     }
 
     pub(super) fn stage(&mut self, verb: &str, args: &Args) {

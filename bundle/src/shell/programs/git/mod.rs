@@ -108,12 +108,7 @@ impl Shell<'_> {
         match self.place {
             Place::Remote => self.hazard(Hazard::Remote("discard uncommitted changes".into())),
             Place::Container(_) => {}
-            Place::Local => {
-                let backups = self.backups();
-                for selection in selections {
-                    self.destroy_but(selection, Harm::Discard, &backups);
-                }
-            }
+            Place::Local => selections.into_iter().for_each(|it| self.destroy(it, Harm::Discard)),
         }
     }
 
