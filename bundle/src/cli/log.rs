@@ -10,6 +10,7 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 
 use super::selection::Selection;
+use crate::cli::warn;
 use crate::journal::{ActivityKind, Entry, Reader};
 use crate::project::Project;
 use crate::state::Folder;
@@ -63,9 +64,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let entries = args.latest(&project, limit, &mut offsets)?;
     args.print(&entries, out)?;
     if entries.is_empty() && !args.follow {
-        eprintln!("Nothing is recorded that matches. `--all` looks in every project.");
+        warn("Nothing is recorded that matches. `--all` looks in every project.");
     } else if args.limit.is_none() && entries.len() == limit {
-        eprintln!("These are the last {limit} entries; `--limit` shows more.");
+        warn(format!("These are the last {limit} entries; `--limit` shows more."));
     }
     if !args.follow {
         return Ok(ExitCode::SUCCESS);
@@ -85,9 +86,11 @@ fn check(args: &Args, project: &Project, out: &mut dyn Write) -> Result<ExitCode
     stopped.sort_by_key(|entry| entry.at);
     args.print(&stopped, out)?;
     match (events, stopped.len()) {
-        (0, _) => eprintln!("No hook ran in {}, or the journal is off.", project.root.display()),
+        (0, _) => {
+            warn(format!("No hook ran in {}, or the journal is off.", project.root.display()))
+        }
         (_, calls) => {
-            eprintln!("{} recorded, {} stopped.", count(events, "event"), count(calls, "call"))
+            warn(format!("{} recorded, {} stopped.", count(events, "event"), count(calls, "call")))
         }
     }
     Ok(if events > 0 && stopped.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::journal::{fail, state_files};
+use crate::journal::fail;
 use crate::support::World;
 
 fn compact(world: &World) -> String {
@@ -119,5 +119,5 @@ fn with_the_journal_off_the_transcript_and_git_stand_in_and_nothing_is_stored() 
     ];
     assert_eq!(sections, expected);
     let holds_it = |file| std::fs::read_to_string(file).is_ok_and(|text| text.contains("billing"));
-    assert!(!state_files(&world).any(holds_it));
+    assert!(!world.state_files().any(holds_it));
 }

@@ -23,12 +23,8 @@ fn stats(world: &World) -> Value {
     serde_json::from_str(&world.output(&["stats", "--json"])).unwrap()
 }
 
-pub fn state_files(world: &World) -> impl Iterator<Item = PathBuf> {
-    walkdir::WalkDir::new(world.state()).into_iter().flatten().map(walkdir::DirEntry::into_path)
-}
-
 fn journal_file(world: &World) -> PathBuf {
-    state_files(world).find(|path| path.ends_with("journal.jsonl")).unwrap()
+    world.state_files().find(|path| path.ends_with("journal.jsonl")).unwrap()
 }
 
 pub fn fail(world: &World, command: &str, error: &str) {
@@ -271,7 +267,7 @@ fn state_is_owner_only_and_outside_the_repository() {
     world.prompt("Decide on the database schema today");
     world.shell("ls");
     world.stop("Use one table.");
-    for path in state_files(&world) {
+    for path in world.state_paths() {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
     }
     assert_eq!(world.git(&["status", "--porcelain", "--ignored"]), "");

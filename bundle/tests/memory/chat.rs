@@ -2,10 +2,10 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+pub use crate::support::eventually;
 use crate::support::{Answer, World};
 
 pub const DECISION: &str = "We chose advisory locks for the billing queue.";
@@ -119,20 +119,15 @@ pub fn id_of(world: &World, text: &str) -> String {
     item["id"].as_str().unwrap().to_owned()
 }
 
-pub fn state_files(world: &World) -> impl Iterator<Item = PathBuf> {
-    let entries = walkdir::WalkDir::new(world.state()).into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
-}
-
 /// The files of our state that hold a text.
 pub fn holding(world: &World, text: &str) -> Vec<PathBuf> {
     let holds = |bytes: Vec<u8>| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
-    state_files(world).filter(|file| std::fs::read(file).is_ok_and(holds)).collect()
+    world.state_files().filter(|file| std::fs::read(file).is_ok_and(holds)).collect()
 }
 
 pub fn database(world: &World) -> PathBuf {
     let of_project = |file: &PathBuf| file.starts_with(world.state().join("projects"));
-    state_files(world).filter(of_project).find(|file| file.ends_with("memory.db")).unwrap()
+    world.state_files().filter(of_project).find(|file| file.ends_with("memory.db")).unwrap()
 }
 
 /// The number of items, read without a command that would first catch up.
@@ -143,16 +138,6 @@ pub fn rows(world: &World) -> u32 {
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/memory").join(name)
-}
-
-/// Waits for the background.
-#[track_caller]
-pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 /// A checkout of the shared project on someone's machine.

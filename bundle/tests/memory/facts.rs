@@ -39,7 +39,9 @@ fn facts_return_with_the_next_prompt_where_no_start_follows_a_compaction() {
         let has_fact = || {
             world.send_as(host, prompt, json!({ "prompt": "ok" })).context().contains("Tuesdays")
         };
-        assert!(world.send_as(host, "SessionStart", json!({})).context().contains("Tuesdays"));
+        let at_start =
+            world.send_as(host, "SessionStart", json!({})).context().contains("Tuesdays");
+        assert_ne!(at_start, has_fact(), "at the start or with the first prompt");
         assert!(!has_fact());
         world.send_as(host, compaction, json!({ "trigger": "manual" }));
         assert_eq!([has_fact(), has_fact()], [true, false]);

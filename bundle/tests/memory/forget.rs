@@ -69,6 +69,7 @@ fn forgetting_by_age_keeps_newer_messages_and_facts() {
 fn a_forgotten_fact_can_be_remembered_again() {
     let world = World::without_git();
     world.output(&["memory", "remember", "--global", PRIVATE]);
+    world.send_as("gemini", "SessionStart", serde_json::json!({}));
     world.output(&["memory", "forget", &id_of(&world, PRIVATE)]);
     assert!(holding(&world, "xylograph").is_empty());
     world.output(&["memory", "remember", "--global", PRIVATE]);

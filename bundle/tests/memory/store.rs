@@ -6,7 +6,7 @@ use crate::chat::*;
 use crate::support::World;
 
 fn set_aside(world: &World) -> usize {
-    state_files(world).filter(|file| file.to_string_lossy().contains("corrupt")).count()
+    world.state_files().filter(|file| file.to_string_lossy().contains("corrupt")).count()
 }
 
 /// Opening and closing the store in the usual way leaves all of it in its main file.
@@ -51,7 +51,7 @@ fn a_corrupt_store_is_set_aside_and_the_turn_is_not_lost() {
         std::fs::write(database(&world), &bytes).unwrap();
         assert!(Chat::new(&world, "s").turn("Prompt", "Reply").notice().contains("corrupt"));
         assert_eq!(stored(&world), ["Prompt", "Reply"]);
-        assert!(state_files(&world).any(|file| std::fs::read(file).unwrap() == bytes));
+        assert!(world.state_files().any(|file| std::fs::read(file).unwrap() == bytes));
     }
 }
 
@@ -85,7 +85,7 @@ fn a_busy_store_still_answers_and_gets_the_turn_later() {
 fn only_the_owner_can_read_it() {
     let world = decided();
     world.prompt("Left in the spool");
-    for file in state_files(&world) {
+    for file in world.state_files() {
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0, "{file:?}");
     }
 }
@@ -95,5 +95,5 @@ fn switched_off_it_writes_nothing() {
     let world = World::without_git();
     world.user_config("[memory]\nenabled = false\n");
     Chat::new(&world, "s").turn("Prompt", "Reply");
-    assert!(state_files(&world).all(|file| !file.to_string_lossy().contains("/memory/")));
+    assert!(world.state_files().all(|file| !file.to_string_lossy().contains("/memory/")));
 }

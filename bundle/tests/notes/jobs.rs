@@ -97,12 +97,11 @@ fn work_outlives_a_killed_worker() {
 fn a_clock_that_goes_back_does_not_put_a_job_off() {
     let world = with_job("debounce = '30s'", "touch ran");
     world.stop("Done.");
-    let mut state =
-        walkdir::WalkDir::new(world.state()).into_iter().flatten().map(|it| it.into_path());
+
     let is_entry = |path: &std::path::PathBuf| {
         path.parent().unwrap().ends_with("queue") && path.extension().is_some_and(|it| it == "json")
     };
-    let file = state.find(is_entry).unwrap();
+    let file = world.state_files().find(is_entry).unwrap();
     let mut entry: serde_json::Value = serde_json::from_str(&world.read(&file)).unwrap();
     entry["data"]["saved"] = json!("2999-01-01T00:00:00Z");
     entry["data"]["status"]["due"] = json!("2999-01-01T00:00:30Z");
@@ -154,8 +153,8 @@ fn the_queue_holds_no_command_and_no_secret() {
     let world = with_job("on = 'prompt'\nhold_until = 'stop'", "echo marker {prompt}");
     let token = format!("ghp_{}", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
     world.prompt(&format!("Read; this {token}"));
-    let files = walkdir::WalkDir::new(world.state()).into_iter().flatten();
-    let stored: String = files.filter_map(|it| std::fs::read_to_string(it.path()).ok()).collect();
+    let stored: String =
+        world.state_files().filter_map(|it| std::fs::read_to_string(it).ok()).collect();
     assert!(!stored.contains(&token) && !stored.contains("echo marker"));
     world.send("Stop", json!({}));
     eventually(|| world.output(&["inbox"]).contains("marker Read; this"));

@@ -14,10 +14,8 @@ mod real_agents;
 mod saved;
 mod upkeep;
 
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
-use support::{Answer, World};
+use support::{Answer, World, eventually};
 
 const ROOMS: &str = include_str!("../../presets/rooms-notes.toml");
 const LEARNINGS: &str = include_str!("../../presets/learnings-notes.toml");
@@ -26,16 +24,6 @@ fn configured(config: &str) -> World {
     let world = World::new();
     world.project_config(config);
     world
-}
-
-/// Waits for what the worker does.
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never came to pass");
-        std::thread::sleep(Duration::from_millis(40));
-    }
 }
 
 #[track_caller]

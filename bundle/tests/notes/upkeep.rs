@@ -212,11 +212,8 @@ fn without_config_nothing_is_kept_and_a_folder_can_be_named() {
     let world = World::new();
     assert_eq!(world.agent_writes("notes/a.md", "[b](b.md)").context(), "");
     world.stop("Done.");
-    let mut state = walkdir::WalkDir::new(world.state()).into_iter().flatten();
-    assert!(
-        !state
-            .any(|it| ["notes", "queue", "inbox.json"].iter().any(|name| it.file_name() == *name))
-    );
+    let names = ["notes", "queue", "inbox.json"];
+    assert!(!world.state_paths().any(|path| names.iter().any(|name| path.ends_with(name))));
     assert_has(&world.failure(&["notes", "check"]), &["--folder"]);
     world.write("old [2019]/a.md", "");
     assert_eq!(world.output(&["notes", "orphans", "--folder", "old [2019]"]), "old [2019]/a.md\n");

@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{Listing, Scoped};
+use crate::cli::warn;
 use crate::config::Loaded;
 use crate::handlers::memory::item::{MOST_IMPORTANT, USUAL_IMPORTANCE};
 use crate::handlers::memory::store::{Caller, Filter, Store};
@@ -35,7 +36,7 @@ pub fn remember(args: &Remember, project: &Project, out: &mut dyn Write) -> Resu
     let scope = if args.global { "every project".into() } else { project.root.to_string_lossy() };
     writeln!(out, "Remembered {} for {scope}.", fact.id.short())?;
     if !Loaded::read(project, &project.root).config.memory.enabled {
-        eprintln!("hookwright: memory is switched off here, so no session of this project gets it");
+        warn("memory is switched off here, so no session of this project gets it");
     }
     super::share_soon(project)
 }
@@ -49,7 +50,7 @@ pub fn list(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result
         return crate::cli::print_json(&facts, out);
     }
     if facts.is_empty() {
-        eprintln!("There are no facts yet.");
+        warn("There are no facts yet.");
     }
     for Scoped { item, global } in facts {
         let (importance, scope) =

@@ -1,7 +1,7 @@
 //! `hookwright memory import`.
 
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, Write};
+use std::io::{IsTerminal, Write, stderr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,6 +10,7 @@ use hookwright_schemas::Host;
 use serde_json::Value;
 
 use super::export;
+use crate::cli::warn;
 use crate::config::Loaded;
 use crate::handlers::memory::store::{Caller, Store};
 use crate::handlers::memory::{self, background, capture};
@@ -203,7 +204,7 @@ impl Plan {
 }
 
 fn report(file: &Path, problem: &str) {
-    eprintln!("hookwright: {}", one_line(&format!("{}: {problem}", file.display())));
+    warn(one_line(&format!("{}: {problem}", file.display())));
 }
 
 /// A session in which nothing was said leaves a file that is empty or holds only bookkeeping.
@@ -227,17 +228,17 @@ impl Meter {
         self.done += bytes;
         let percent = (self.done * 100 / self.total.max(1)).min(100);
         let line = format!("Importing: {percent}% of {:.1} MB", self.total as f64 / 1e6);
-        if std::io::stderr().is_terminal() {
-            eprint!("\r{line}");
+        if stderr().is_terminal() {
+            let _ = write!(stderr(), "\r{line}");
         } else if percent / 10 > self.shown / 10 {
-            eprintln!("{line}");
+            let _ = writeln!(stderr(), "{line}");
         }
         self.shown = percent;
     }
 
     fn finish(&self) {
-        if std::io::stderr().is_terminal() {
-            eprintln!();
+        if stderr().is_terminal() {
+            let _ = writeln!(stderr());
         }
     }
 }

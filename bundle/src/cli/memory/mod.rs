@@ -12,6 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use crate::cli::warn;
 use crate::handlers::memory::background;
 use crate::handlers::memory::item::Item;
 use crate::handlers::memory::recall::record;
@@ -104,7 +105,7 @@ fn share_soon(project: &Project) -> Result<()> {
 /// Stores what hooks left unfinished. A fault in that should not hide the rest of the store.
 fn catch_up(project: &Project) {
     if let Err(error) = background::catch_up(project) {
-        eprintln!("hookwright: {error:#}");
+        warn(format!("{error:#}"));
     }
 }
 

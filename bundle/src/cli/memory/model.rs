@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::cli::warn;
 use crate::files;
 use crate::handlers::memory::model::{Model, convert, fetch};
 use crate::handlers::memory::store::{Caller, Store};
@@ -44,7 +45,7 @@ fn add(source: &str, out: &mut dyn Write) -> Result<()> {
         convert::install(source, Path::new(source))?
     } else {
         let download = tempfile::tempdir()?;
-        eprintln!("Downloading {source}");
+        warn(format!("Downloading {source}"));
         fetch::download(source, download.path())?;
         convert::install(source, download.path())?
     };

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Scoped;
+use crate::cli::warn;
 use crate::handlers::memory::index::Vocabulary;
 use crate::handlers::memory::recall::query::Query;
 use crate::handlers::memory::recall::rank::Parts;
@@ -72,7 +73,7 @@ pub fn run(args: &Args, project: &Project, out: &mut dyn Write) -> Result<()> {
         return crate::cli::print_json(&found, out);
     }
     if found.is_empty() {
-        eprintln!("Nothing found.");
+        warn("Nothing found.");
     }
     found.iter().try_for_each(|found| show(found, &query, &vocabulary, out))
 }

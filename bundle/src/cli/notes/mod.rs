@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use self::select::locate;
+use crate::cli::warn;
 use crate::config::{Config, Glob, OneOrMany};
 use crate::handlers;
 use crate::handlers::notes::Inside;
@@ -120,7 +121,7 @@ fn perform(
         ensure!(!folders.is_empty(), "set `folders` under [notes] in the config, or pass --folder");
         let books = select::books(folders, project, config)?;
         if books.is_empty() && !matches!(command, Command::Stage { .. }) {
-            eprintln!("hookwright: no notes folder exists yet");
+            warn("no notes folder exists yet");
         }
         Ok(books)
     };

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::capture::spool::Spool;
 use super::item::{Id, Item};
 use super::store::{Filter, Store};
+use crate::handlers::opening;
 use crate::journal::{self, Activity, Entry};
 use crate::project::Project;
 
@@ -59,7 +60,7 @@ fn choose(store: &Store, selection: &Selection) -> Result<Vec<(Id, bool)>> {
     Ok(chosen)
 }
 
-/// Clears what the spools and the journal hold of a selection.
+/// Clears what the spools, held-back context and the journal hold of a selection.
 pub fn erase_copies(project: &Project, selection: &Selection) -> Result<()> {
     let sessions: HashSet<&str> = match selection {
         Selection::Items(items) => items.iter().filter_map(|it| it.session.as_deref()).collect(),
@@ -77,6 +78,7 @@ pub fn erase_copies(project: &Project, selection: &Selection) -> Result<()> {
             spool.clear(&snapshot, true)?;
         }
     }
+    project.sessions()?.children()?.iter().try_for_each(opening::discard)?;
     let chosen = |entry: &Entry| match selection {
         Selection::Items(items) => items.iter().any(|item| repeats(entry, item)),
         _ => covers(&entry.session, entry.at),
