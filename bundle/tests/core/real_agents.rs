@@ -50,7 +50,10 @@ fn gemini_hears_the_opening_context_and_keeps_the_first_prompt_on_resume() {
         let session = || lab.session(&agent).env("HOOKWRIGHT_OFF", switched_off);
         let first = session().run("Name the ferry Marigold.", [Step::say("Named.")]).unwrap();
         assert!(first.model_saw("Mind the gap."));
+        let config = config.replace("the gap", "the tide");
+        lab.write(lab.home().join(".config/hookwright/config.toml"), config).unwrap();
         let resumed = session().resume().run("Go on.", [Step::say("Going.")]).unwrap();
+        assert!(resumed.model_saw("Mind the tide."));
         assert_eq!(resumed.model_saw("Name the ferry Marigold."), is_kept);
     }
 }
