@@ -101,15 +101,13 @@ fn read(args: &Args) -> Result<(Payload, bool)> {
 }
 
 fn shell_call(host: Host, command: &str) -> Result<Payload> {
-    let (event, tool) = match host {
-        Host::Gemini => ("BeforeTool", "run_shell_command"),
-        _ => ("PreToolUse", "Bash"),
-    };
+    let agent = host::agent(host);
+    let before_tool = agent.wirings().iter().find(|it| it.moment == Moment::BeforeTool);
     let payload = json!({
-        "hook_event_name": event,
+        "hook_event_name": before_tool.map(|it| it.name),
         "session_id": "explain",
         "cwd": super::current_folder()?.to_string_lossy(),
-        "tool_name": tool,
+        "tool_name": agent.syntax().shell_tool,
         "tool_input": { "command": command },
     });
     Payload::parse(payload.to_string().as_bytes())

@@ -62,7 +62,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
 
 /// Newest first. One that cannot be read must not hide the others.
 fn snapshots(store: &Store) -> Result<impl Iterator<Item = Snapshot>> {
-    let read = |id| store.snapshot(id).inspect_err(|error| eprintln!("hookwright: {error:#}")).ok();
+    let read =
+        |id| store.snapshot(id).inspect_err(|error| super::warn(format_args!("{error:#}"))).ok();
     Ok(store.ids()?.into_iter().filter_map(read))
 }
 

@@ -103,6 +103,15 @@ fn a_folder_may_visit_the_temp_folder_but_not_stay() {
 }
 
 #[test]
+fn explain_judges_a_command_for_every_agent() {
+    let world = dirty_world();
+    for host in ["claude-code", "codex", "gemini", "copilot"] {
+        let output = world.output(&["explain", "--host", host, "rm notes.md"]);
+        assert!(output.contains("rule files.delete"), "{host}: {output}");
+    }
+}
+
+#[test]
 fn explain_names_paths_plainly() {
     let output = dirty_world().output(&["explain", "cp ./docs/../README.md src/."]);
     assert!(
