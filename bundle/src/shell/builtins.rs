@@ -29,7 +29,7 @@ impl Shell<'_> {
             "shift" => {
                 let count = call.args.first().and_then(|count| count.parse().ok()).unwrap_or(1);
                 let rest = self.variable("@").get(count..).unwrap_or_default().into();
-                self.scope.variables.insert("@".into(), rest);
+                self.set_all("@", rest);
             }
             "read" | "mapfile" | "readarray" => self.read_into(call),
             "trap" => self.traps.extend(call.args.iter().find(|arg| *arg != "--").cloned()),
@@ -91,7 +91,7 @@ impl Shell<'_> {
                 self.scope.exits_on_error &= !off.contains('e');
                 self.scope.exits_on_unset &= !off.contains('u');
             }
-            Some(_) => drop(self.scope.variables.insert("@".into(), rest.into())),
+            Some(_) => self.set_all("@", rest.into()),
             None => {}
         }
     }
@@ -102,7 +102,7 @@ impl Shell<'_> {
         if call.name != "read" {
             let name = call.args.last().map_or("MAPFILE", String::as_str);
             let lines = lines.filter(|line| !line.is_empty()).map(str::to_owned);
-            self.scope.variables.insert(name.to_owned(), lines.collect());
+            self.set_all(name, lines.collect());
             return;
         }
         let mut names = Args::parse(call.args, "a d i n N p t u").operands;

@@ -105,7 +105,7 @@ struct Shell<'a> {
     budget: Budget,
 }
 
-/// What a subshell copies.
+/// What a subshell copies. The maps are copied only once it changes one.
 #[derive(Clone, Default)]
 struct Scope {
     cwd: PathBuf,
@@ -113,8 +113,8 @@ struct Scope {
     cwd_on_failure: Option<PathBuf>,
     pushed: Vec<PathBuf>,
     /// Every variable is an array. `@` holds the arguments.
-    variables: BTreeMap<String, Arc<[String]>>,
-    functions: BTreeMap<String, Arc<Node>>,
+    variables: Arc<BTreeMap<String, Arc<[String]>>>,
+    functions: Arc<BTreeMap<String, Arc<Node>>>,
     exits_on_error: bool,
     exits_on_unset: bool,
     globs_match_dots: bool,

@@ -14,7 +14,11 @@ const TRIM_LIMIT: usize = 1024;
 
 impl Shell<'_> {
     pub(super) fn set(&mut self, name: &str, value: String) {
-        self.scope.variables.insert(name.to_owned(), [value].into());
+        self.set_all(name, [value].into());
+    }
+
+    pub(super) fn set_all(&mut self, name: &str, values: Arc<[String]>) {
+        Arc::make_mut(&mut self.scope.variables).insert(name.to_owned(), values);
     }
 
     pub(super) fn text(&self, name: &str) -> String {
@@ -82,7 +86,7 @@ impl Shell<'_> {
             }
             self.spend_text(values.iter().map(|value| value.len() + 32).sum())?;
         }
-        self.scope.variables.insert(name.to_owned(), values.into());
+        self.set_all(name, values.into());
         Ok(())
     }
 

@@ -71,7 +71,8 @@ impl Shell<'_> {
             }
             NodeKind::Case { word, patterns, .. } => self.case(word, patterns, input),
             NodeKind::Function { name, body } => {
-                self.scope.functions.insert(name.clone(), Arc::new(Node::clone(body)));
+                Arc::make_mut(&mut self.scope.functions)
+                    .insert(name.clone(), Arc::new(Node::clone(body)));
                 Ok(Status::Success)
             }
             NodeKind::Subshell { body, .. } | NodeKind::Coproc { command: body, .. } => {
@@ -119,9 +120,9 @@ impl Shell<'_> {
 
     fn call_function(&mut self, body: &Node, args: &[String], input: Input) -> Result<Status> {
         let outer = self.variable("@");
-        self.scope.variables.insert("@".into(), args.into());
+        self.set_all("@", args.into());
         self.walk(body, input)?;
-        self.scope.variables.insert("@".into(), outer);
+        self.set_all("@", outer);
         self.jump.take_if(|jump| *jump == Jump::Return);
         Ok(Status::Unsure)
     }
@@ -210,7 +211,10 @@ impl Shell<'_> {
         };
         let after_then = self.scope.variables.clone();
         self.or(status, other, input)?;
-        for (name, value) in &mut self.scope.variables {
+        if Arc::ptr_eq(&after_then, &self.scope.variables) {
+            return Ok(Status::Unsure);
+        }
+        for (name, value) in Arc::make_mut(&mut self.scope.variables) {
             let first = after_then.get(name).filter(|first| before.get(name) != Some(first));
             if first.is_some_and(|first| first != value) {
                 *value = [UNKNOWN.to_string()].into();

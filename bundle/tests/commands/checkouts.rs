@@ -1,7 +1,6 @@
 //! Checkouts of every shape, and a git that is missing, hangs or is not to be trusted.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -134,6 +133,8 @@ fn a_project_in_the_temp_folder_is_guarded_and_its_neighbours_are_not() {
 #[test]
 #[cfg(target_os = "linux")]
 fn names_that_are_not_utf8_are_counted() {
+    use std::os::unix::ffi::OsStrExt;
+
     let world = World::new();
     world.write(OsStr::from_bytes(b"odd/caf\xe9.txt"), "work");
     for command in ["rm -rf odd", "rm odd/*", "git clean -fd", "find odd -type f -delete"] {

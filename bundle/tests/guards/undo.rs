@@ -104,3 +104,24 @@ fn row_23_every_edit_is_kept_when_asked_but_no_ignored_file() {
         assert_eq!(world.read("a.md"), version);
     }
 }
+
+#[test]
+fn damage_to_the_store_costs_only_the_damaged_copy() {
+    let world = World::new();
+    world.write("a.md", "first");
+    world.shell("rm a.md");
+    let copy =
+        world.state().join("undo/contents").read_dir().unwrap().next().unwrap().unwrap().path();
+    world.write(&copy, "wrong");
+    world.write(world.state().join("undo/tally.json"), "{");
+    world.write("b.md", "second");
+    assert!(world.agent_runs("rm a.md b.md").reason().contains("undo restore 2"));
+    assert_eq!(world.read(&copy), "first");
+    world.write(&copy, "wrong");
+    world
+        .cli(&["undo", "restore", "2"])
+        .assert()
+        .failure()
+        .stderr(predicates::str::contains("a.md"));
+    assert_eq!(world.read("b.md"), "second");
+}

@@ -45,16 +45,19 @@ pub fn restore(
     let roomy = Settings { store_limit_mb: u64::MAX, ..*settings };
     let cause = format!("before undo restore {}", snapshot.id);
     let replaced = store.add(cause, &snapshot.project, replaced.entries, &roomy)?;
-    for entry in entries {
-        put_back(store, entry)
-            .with_context(|| format!("cannot restore {}", entry.path.display()))?;
-    }
+    let failure = |entry: &&Entry| {
+        put_back(store, entry).err().map(|error| format!("{}: {error:#}", entry.path.display()))
+    };
+    let failures: Vec<String> = entries.iter().filter_map(failure).collect();
     // Last, since a read-only folder would take no files.
     for Entry { path, content } in entries.iter().rev() {
-        if let Content::Folder { mode } = content {
+        if let Content::Folder { mode } = content
+            && path.is_dir()
+        {
             fs_err::set_permissions(path, Permissions::from_mode(*mode))?;
         }
     }
+    ensure!(failures.is_empty(), "all was restored but:\n{}", failures.join("\n"));
     Ok(replaced)
 }
 

@@ -119,8 +119,8 @@ impl Store {
     pub fn put(&self, bytes: &[u8]) -> Result<String> {
         let digest = text::digest(bytes);
         let path = self.contents.path().join(&digest);
-        if !path.metadata().is_ok_and(|kept| kept.len() == bytes.len() as u64) {
-            // No snapshot names a copy that was cut short, and its size has it written again.
+        if !std::fs::read(path).is_ok_and(|kept| kept == bytes) {
+            // A copy that was cut short or damaged differs, and so is written again.
             let mut options = fs_err::OpenOptions::new();
             self.contents
                 .open(&digest, options.write(true).create(true).truncate(true))?
@@ -146,7 +146,8 @@ impl Store {
         if entries.is_empty() {
             return Ok(None);
         }
-        let mut tally: Tally = self.folder.load(TALLY)?;
+        // The first try sets a corrupt tally aside, which must not cost this snapshot.
+        let mut tally: Tally = self.folder.load(TALLY).or_else(|_| self.folder.load(TALLY))?;
         if tally.last_id == 0 {
             tally.last_id = self.ids()?.first().copied().unwrap_or_default();
         }

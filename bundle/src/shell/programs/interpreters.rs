@@ -150,7 +150,7 @@ impl Shell<'_> {
                 shell.set("0", name.clone());
                 shell.set("BASH_SOURCE", name.clone());
             }
-            shell.scope.variables.insert("@".into(), args.get(1..).unwrap_or_default().into());
+            shell.set_all("@", args.get(1..).unwrap_or_default().into());
             shell.source(code, input).map(drop)
         })
     }
