@@ -22,7 +22,7 @@ pub(super) fn read(suite: &Suite) -> Result<Vec<Known>> {
     let Some(file) = suite.baseline.as_ref().filter(|file| !suite.bless || file.exists()) else {
         return Ok(Vec::new());
     };
-    let text = fs::read_to_string(file)?;
+    let text = fs::read_to_string(file)?.replace("\r\n", "\n").replace('\r', "\n");
     let mut known = Vec::new();
     for (index, line) in text.trim_start_matches('\u{feff}').lines().map(str::trim).enumerate() {
         let place = format!("{}:{}", file.display(), index + 1);

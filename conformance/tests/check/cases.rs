@@ -118,3 +118,14 @@ fn a_baseline_keeps_its_meaning_with_comments_and_in_a_run_without_its_cases() {
     desk.check(&format!("--bless {check}"));
     assert!(desk.read("known.txt").contains("case/unexpected-outcome"));
 }
+
+#[test]
+fn a_baseline_reads_the_same_with_any_line_ending() {
+    let check = "--event SessionEnd --generated 0 --baseline known.txt -- sh hook.sh";
+    for ending in ["\n", "\r\n", "\r"] {
+        let desk = Desk::new();
+        let lines = ["# Known faults", "exit/crash claude-code SessionEnd", ""].join(ending);
+        desk.write("hook.sh", "exit 1").write("known.txt", &lines);
+        assert_eq!(desk.check(check)["passed"], true, "{ending:?}");
+    }
+}
