@@ -4,6 +4,8 @@
 //! commits count and older uncommitted work does not. Tool calls add what git cannot see.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -37,14 +39,39 @@ pub fn changes(hook: &Hook) -> Result<&[Changed]> {
 #[derive(Default, Serialize, Deserialize)]
 struct Baseline {
     head: Option<String>,
-    /// From the root. `None` is a deleted file.
+    #[serde(default)]
+    submodules: Heads,
+    /// By [`name_of`]. `None` is a deleted file.
     files: BTreeMap<String, Option<Stamp>>,
 }
 
+/// The HEAD of each submodule, by [`name_of`].
+type Heads = BTreeMap<String, Option<String>>;
+
 /// HEAD, and the files that differ from it, each with whether HEAD lacks it.
+#[derive(Default)]
 struct Survey {
     head: Option<String>,
-    files: Vec<(String, bool)>,
+    submodules: Heads,
+    files: Vec<(PathBuf, bool)>,
+}
+
+/// A path from the root as a JSON key. One that is not UTF-8 is a NUL and then a character a byte.
+fn name_of(root: &Path, path: &Path) -> String {
+    let name = path.strip_prefix(root).unwrap_or(path).as_os_str();
+    let bytewise = || [0].iter().chain(name.as_bytes()).copied().map(char::from).collect();
+    name.to_str().map_or_else(bytewise, str::to_owned)
+}
+
+fn path_of(root: &Path, name: &str) -> PathBuf {
+    match name.strip_prefix('\0') {
+        Some(name) => join(root, &Vec::from_iter(name.chars().map(|byte| byte as u8))),
+        None => root.join(name),
+    }
+}
+
+fn join(folder: &Path, name: &[u8]) -> PathBuf {
+    folder.join(OsStr::from_bytes(name))
 }
 
 /// A file as the turn found it.
@@ -78,20 +105,19 @@ pub(super) fn take_baseline(hook: &Hook) -> Result<()> {
 
 fn stamp_all(root: &Path, survey: &Survey, mut earlier: Baseline) -> Baseline {
     let (mut files_left, mut bytes_left) = (DIGEST_FILES, DIGEST_BYTES);
-    let mut stamp = |name: &String| {
-        let path = root.join(name);
-        let now = Stamp::of(&path)?;
-        let known = earlier.files.remove(name).flatten();
+    let mut stamp = |path: &Path| {
+        let now = Stamp::of(path)?;
+        let known = earlier.files.remove(&name_of(root, path)).flatten();
         match known.filter(|known| known.digest.is_some() && known.is_untouched(&now)) {
             None if files_left > 0 && now.size <= bytes_left.min(DIGEST_SIZE_LIMIT) => {
                 (files_left, bytes_left) = (files_left - 1, bytes_left - now.size);
-                Stamp::with_digest(&path)
+                Stamp::with_digest(path)
             }
             known => known.or(Some(now)),
         }
     };
-    let files = survey.files.iter().map(|(name, _)| (name.clone(), stamp(name))).collect();
-    Baseline { head: survey.head.clone(), files }
+    let files = survey.files.iter().map(|(path, _)| (name_of(root, path), stamp(path))).collect();
+    Baseline { head: survey.head.clone(), submodules: survey.submodules.clone(), files }
 }
 
 fn compare(hook: &Hook) -> Result<Vec<Changed>> {
@@ -101,16 +127,20 @@ fn compare(hook: &Hook) -> Result<Vec<Changed>> {
     // The first source to name a file knows it best.
     let mut before = BTreeMap::new();
     if let (Some(baseline), Some(now)) = (baseline, &now) {
-        let committed = committed(root, baseline.head.as_deref(), now.head.as_deref())?;
-        let stamped = baseline.files.into_iter().map(|(name, it)| (name, Before::stamped(it)));
-        let differing = committed.into_iter().chain(now.files.iter().cloned());
-        for (name, was) in stamped.chain(differing.map(|(name, new)| (name, Before::by_git(new)))) {
-            before.entry(root.join(name).into_os_string()).or_insert(was);
+        let mut differing = committed(root, baseline.head.as_deref(), now.head.as_deref())?;
+        for (name, old) in &baseline.submodules {
+            let new = now.submodules.get(name).and_then(Option::as_deref);
+            differing.extend(committed(&path_of(root, name), old.as_deref(), new)?);
+        }
+        for (name, stamp) in baseline.files {
+            before.insert(path_of(root, &name).into_os_string(), Before::stamped(stamp));
+        }
+        for (path, is_new) in differing.into_iter().chain(now.files.iter().cloned()) {
+            before.entry(path.into()).or_insert(Before::by_git(is_new));
         }
     }
     let is_new = |path: &Path| {
-        let mut files = now.iter().flat_map(|now| &now.files);
-        files.any(|(name, is_new)| *is_new && hook.project.relative(path) == Path::new(name))
+        now.iter().flat_map(|now| &now.files).any(|(other, is_new)| *is_new && other == path)
     };
     for step in turn::steps(hook)? {
         match step {
@@ -137,46 +167,59 @@ fn change(path: PathBuf, before: &Before) -> Option<Changed> {
 
 /// `None` for a folder outside git that is too large to walk at every turn.
 fn survey(project: &Project) -> Result<Option<Survey>> {
+    let root = &project.root;
     if project.repository.is_none() {
-        let name = |path: PathBuf| (project.relative(&path).to_string_lossy().into_owned(), true);
-        let files = paths::all_files(&project.root).map(|all| all.into_iter().map(name).collect());
-        return Ok(files.map(|files| Survey { head: None, files }));
+        let files = paths::all_files(root).map(|all| all.into_iter().map(|path| (path, true)));
+        return Ok(files.map(|files| Survey { files: files.collect(), ..Survey::default() }));
     }
-    let options = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules";
-    let status = git::output(&project.root, options.split(' '))?;
-    let status = String::from_utf8_lossy(&status);
-    let head = status.split('\0').find_map(|record| record.strip_prefix("# branch.oid "));
-    Ok(Some(Survey {
-        head: head.filter(|head| *head != "(initial)").map(str::to_owned),
-        files: status.split('\0').filter_map(status_entry).collect(),
-    }))
+    let (mut survey, mut folders) = (status(root)?, git::submodules(root));
+    while let Some(folder) = folders.pop() {
+        let inner = status(&folder)?;
+        survey.files.extend(inner.files);
+        survey.submodules.insert(name_of(root, &folder), inner.head);
+        folders.extend(git::submodules(&folder));
+    }
+    Ok(Some(survey))
 }
 
-fn status_entry(record: &str) -> Option<(String, bool)> {
-    let (kind, rest) = record.split_once(' ')?;
-    let field = |count: usize| rest.splitn(count + 1, ' ').nth(count);
-    match kind {
-        "?" => Some((rest.to_owned(), true)),
-        "1" => Some((field(7)?.to_owned(), rest.split(' ').next()?.contains('A'))),
-        "u" => Some((field(9)?.to_owned(), false)),
-        _ => None,
-    }
+/// One checkout, without its submodules.
+fn status(top: &Path) -> Result<Survey> {
+    let options = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignore-submodules";
+    let status = git::output(top, options.split(' '))?;
+    let records = || status.split(|byte| *byte == 0);
+    let head =
+        records().find_map(|record| str::from_utf8(record.strip_prefix(b"# branch.oid ")?).ok());
+    Ok(Survey {
+        head: head.filter(|head| *head != "(initial)").map(str::to_owned),
+        files: records().filter_map(|record| status_entry(top, record)).collect(),
+        ..Survey::default()
+    })
+}
+
+fn status_entry(top: &Path, record: &[u8]) -> Option<(PathBuf, bool)> {
+    let (fields, is_new) = match record {
+        [b'?', ..] => (1, true),
+        [b'1', b' ', index, tree, ..] => (8, [index, tree].contains(&&b'A')),
+        [b'u', ..] => (10, false),
+        _ => return None,
+    };
+    Some((join(top, record.splitn(fields + 1, |byte| *byte == b' ').nth(fields)?), is_new))
 }
 
 /// The files that differ between two commits, each with whether the older one lacks it.
-fn committed(root: &Path, old: Option<&str>, new: Option<&str>) -> Result<Vec<(String, bool)>> {
-    let names = |args: &[&str]| -> Result<Vec<String>> {
-        let listing = git::output(root, args)?;
-        Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(str::to_owned).collect())
+fn committed(top: &Path, old: Option<&str>, new: Option<&str>) -> Result<Vec<(PathBuf, bool)>> {
+    let records = |args: &[&str]| -> Result<Vec<Vec<u8>>> {
+        let listing = git::output(top, args)?;
+        Ok(listing.split(|byte| *byte == 0).filter(|it| !it.is_empty()).map(Vec::from).collect())
     };
     Ok(match (old, new) {
         (None, Some(new)) => {
-            let all = names(&["ls-tree", "-r", "-z", "--name-only", new])?;
-            all.into_iter().map(|name| (name, true)).collect()
+            let all = records(&["ls-tree", "-r", "-z", "--name-only", new])?;
+            all.iter().map(|name| (join(top, name), true)).collect()
         }
         (Some(old), Some(new)) if old != new => {
-            let pairs = names(&["diff-tree", "-r", "-z", "--name-status", old, new])?;
-            pairs.as_chunks().0.iter().map(|[how, name]| (name.clone(), how == "A")).collect()
+            let pairs = records(&["diff-tree", "-r", "-z", "--name-status", old, new])?;
+            pairs.as_chunks().0.iter().map(|[how, name]| (join(top, name), how == b"A")).collect()
         }
         _ => Vec::new(),
     })

@@ -75,7 +75,9 @@ impl Program {
     }
 
     pub fn commands(&self, facts: &Facts) -> Vec<Argv> {
-        let existing = facts.with(facts.paths.iter().filter(|it| it.exists()).cloned().collect());
+        let existing = facts.with(
+            facts.paths.iter().filter(|it| it.to_str().is_some() && it.exists()).cloned().collect(),
+        );
         if self.uses(Field::Path) {
             let one = |path: &PathBuf| self.command(&facts.with(vec![path.clone()]));
             existing.paths.iter().map(one).collect()

@@ -104,3 +104,32 @@ fn git_is_not_run_unless_a_rule_asks() {
     world.send_with_fakes("UserPromptSubmit", json!({ "prompt": "Go." }));
     assert!(record.exists());
 }
+
+#[test]
+fn shell_edits_and_commits_in_a_submodule_count() {
+    let world = World::configured(CONFIG);
+    world.git(&["clone", "-q", ".", "../library"]);
+    world.git(&["-c", "protocol.file.allow=always", "submodule", "add", "../library", "lib"]);
+    world.commit();
+    world.write("lib/old.txt", "old");
+    assert_turn(&world, || drop(world.write("lib/README.md", "new")), "changed lib/README.md.");
+    let work = || {
+        world.write("lib/a.txt", "new");
+        world.git(&["-C", "lib", "add", "-A"]);
+        world.git(&["-C", "lib", "commit", "-qm", "Work"]);
+    };
+    assert_turn(&world, work, "changed lib/a.txt. created lib/a.txt.");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_name_is_not_utf8_counts_in_its_own_turn_only() {
+    use std::os::unix::ffi::OsStrExt;
+    let world = World::configured(&format!(
+        "{CONFIG}[[job]]\non = \"stop\"\nwhen.changed = \"**\"\nhold_until = \"end\"\nrun = [\"true\", \"{{paths}}\"]"
+    ));
+    let write = |text| drop(world.write(std::ffi::OsStr::from_bytes(b"caf\xe9"), text));
+    assert_turn(&world, || write("one"), "changed caf\u{fffd}. created caf\u{fffd}.");
+    assert_turn(&world, || world.commit(), "");
+    assert_turn(&world, || write("two"), "changed caf\u{fffd}.");
+}

@@ -103,7 +103,7 @@ impl Trigger {
             } else {
                 String::new()
             },
-            paths: facts.paths.iter().cloned().collect(),
+            paths: facts.paths.iter().filter(|it| it.to_str().is_some()).cloned().collect(),
         }
     }
 
