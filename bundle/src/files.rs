@@ -6,11 +6,15 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
 
 use crate::text;
 
 /// Links followed before a path counts as a loop, as in the kernel.
 const LINK_LIMIT: usize = 40;
+const DRAFT: &str = ".hookwright-draft";
+/// Of a new file, before the umask.
+pub const USUAL_MODE: u32 = 0o666;
 
 /// A missing file as `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -74,20 +78,49 @@ pub fn replace_if(
 ) -> Result<()> {
     let write = || -> Result<()> {
         let target = resolve(path);
-        let folder = target.parent().context("it is the root folder")?;
-        fs_err::create_dir_all(folder)?;
-        let usual_mode = PermissionsExt::from_mode(0o666);
-        let mut draft = tempfile::Builder::new().permissions(usual_mode).tempfile_in(folder)?;
-        if let Some(existing) = if_present(target.metadata())? {
-            draft.as_file().set_permissions(existing.permissions())?;
-        }
-        draft.write_all(content.as_ref())?;
-        draft.as_file().sync_data()?;
-        still_wanted()?;
-        draft.persist(&target)?;
-        Ok(())
+        let existing = if_present(target.metadata())?;
+        let mode = existing.as_ref().map_or(USUAL_MODE, |it| it.permissions().mode());
+        with_draft(&target, mode, content.as_ref(), |draft| {
+            if let Some(existing) = existing {
+                draft.as_file().set_permissions(existing.permissions())?;
+            }
+            draft.as_file().sync_data()?;
+            still_wanted()?;
+            Ok(draft.persist(&target).map(drop)?)
+        })
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a whole new file in one step, and never over another.
+pub fn create(path: &Path, content: &str, mode: u32) -> Result<()> {
+    let created = with_draft(path, mode, content.as_bytes(), |draft| {
+        draft.as_file().sync_data()?;
+        Ok(draft.persist_noclobber(path).map(drop).map_err(|failed| failed.error)?)
+    });
+    created.with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Writes `content` to a draft beside `path`, for `finish` to rename. The umask applies to `mode`.
+///
+/// Whoever locks the folder uses one fixed name, and so clears the draft of a writer that was killed.
+pub fn with_draft(
+    path: &Path,
+    mode: u32,
+    content: &[u8],
+    finish: impl FnOnce(NamedTempFile) -> Result<()>,
+) -> Result<()> {
+    let folder = path.parent().context("it is the root folder")?;
+    fs_err::create_dir_all(folder)?;
+    let turn = File::open(folder).ok().filter(|folder| folder.try_lock().is_ok());
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(DRAFT).permissions(PermissionsExt::from_mode(mode));
+    if turn.is_some() && if_present(std::fs::remove_file(folder.join(DRAFT))).is_ok() {
+        builder.rand_bytes(0);
+    }
+    let mut draft = builder.tempfile_in(folder)?;
+    draft.as_file_mut().write_all(content)?;
+    finish(draft)
 }
 
 /// Where a path leads once `..` and symlinks are followed. It need not exist, nor need a link's target.
@@ -135,6 +168,17 @@ mod tests {
         symlink("loop", root.join("loop")).unwrap();
         assert_eq!(resolve(&root.join("link/../new")), root.join("missing/new"));
         assert_eq!(resolve(&root.join("loop")), root.join("loop"));
+    }
+
+    #[test]
+    fn the_draft_of_a_killed_writer_is_cleared_and_that_of_a_live_one_is_not() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (slow, quick) = (scratch.path().join("slow"), scratch.path().join("quick"));
+        with_draft(&slow, USUAL_MODE, b"half", |draft| Ok(draft.keep().map(drop)?)).unwrap();
+        replace_if(&slow, "slow", || create(&quick, "quick", USUAL_MODE)).unwrap();
+        assert_eq!(std::fs::read_to_string(&slow).unwrap(), "slow");
+        assert_eq!(std::fs::read_to_string(&quick).unwrap(), "quick");
+        assert_eq!(scratch.path().read_dir().unwrap().count(), 2);
     }
 
     #[test]

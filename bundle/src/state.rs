@@ -116,10 +116,14 @@ impl Folder {
 
     /// Replaces a JSON document in one step.
     pub fn save<T: Serialize>(&self, name: &str, data: &T) -> Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(self.create()?)?;
-        draft.write_all(&serde_json::to_vec(&Document { v: DOCUMENT_VERSION, data })?)?;
-        draft.persist(self.0.join(name))?;
-        Ok(())
+        let (path, mut draft) =
+            (self.0.join(name), tempfile::NamedTempFile::new_in(self.create()?)?);
+        let content = serde_json::to_vec(&Document { v: DOCUMENT_VERSION, data });
+        let write = || -> Result<()> {
+            draft.as_file_mut().write_all(&content?)?;
+            Ok(draft.persist(&path).map(drop).map_err(|failed| failed.error)?)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// Changes a JSON document under a lock. An unchanged one is not written.

@@ -1,15 +1,15 @@
 //! `hookwright init`.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use crate::config::trust;
 use crate::handlers::actions::format;
-use crate::places;
+use crate::{files, places};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,13 +86,10 @@ fn starter(formatters: &str) -> String {
 }
 
 fn create(file: &Path, config: &str) -> Result<()> {
-    match fs_err::File::create_new(file) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!(
-                "{} exists already and was left alone; add --print to see what init would write",
-                file.display()
-            )
-        }
-        created => Ok(created?.write_all(config.as_bytes())?),
-    }
+    ensure!(
+        file.symlink_metadata().is_err(),
+        "{} exists already and was left alone; add --print to see what init would write",
+        file.display()
+    );
+    files::create(file, config, files::USUAL_MODE)
 }

@@ -1,7 +1,6 @@
 //! The copy of this program that the hooks call, in a place that no build tool or store cleans.
 
 use std::fs::Permissions;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -73,15 +72,12 @@ pub fn copy_self(to: &Path) -> Result<()> {
         if !to.is_symlink() && is_self(to)? {
             return Ok(());
         }
-        let folder = to.parent().context("it is the root folder")?;
-        fs_err::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(&fs_err::read(std::env::current_exe()?)?)?;
-        draft.as_file().set_permissions(Permissions::from_mode(0o755))?;
-        // A shell would run a file that a crash left empty as a script that allows everything.
-        draft.as_file().sync_data()?;
-        draft.persist(to)?;
-        Ok(())
+        files::with_draft(to, 0o755, &fs_err::read(std::env::current_exe()?)?, |draft| {
+            draft.as_file().set_permissions(Permissions::from_mode(0o755))?;
+            // A shell would run a file that a crash left empty as a script that allows everything.
+            draft.as_file().sync_data()?;
+            Ok(draft.persist(to).map(drop)?)
+        })
     };
     copy().with_context(|| format!("cannot copy this program to {}", to.display()))
 }

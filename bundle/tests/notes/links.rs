@@ -192,3 +192,23 @@ fn a_folder_that_only_has_a_graph_is_checked_but_not_indexed() {
     assert_eq!(world.failure(&["notes", "check"]), "plans/a.markdown: broken link to gone\n");
     assert_has(&world.failure(&["notes", "index"]), &["set `folders` under [notes]"]);
 }
+
+#[test]
+fn a_date_that_cannot_be_read_is_named() {
+    let world = configured(LEARNINGS);
+    world.write("mage/notes/a.md", "---\nupdated: 08/05/2020\n---\n");
+    world.write("mage/notes/b.md", "---\nupdated: 2020-05-08T10:00:00Z\nlast_reviewed:\n---\n");
+    let fault = "notes/a.md: `updated: 08/05/2020` is not a date such as 2026-05-08";
+    let warning = format!("hookwright: mage/{fault}, and is passed over\n");
+    world.cli(&["notes", "stale"]).assert().stdout("mage/notes/b.md\n").stderr(warning);
+    assert_has(world.start("startup").context(), &[fault]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_note_whose_name_is_not_utf8_is_named() {
+    use std::os::unix::ffi::OsStrExt;
+    let world = configured(LEARNINGS);
+    world.write(std::ffi::OsStr::from_bytes(b"mage/notes/caf\xe9.md"), "");
+    assert_has(&world.failure(&["notes", "check"]), &["caf\u{fffd}.md", "not UTF-8"]);
+}

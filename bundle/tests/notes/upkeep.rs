@@ -222,3 +222,11 @@ fn without_config_nothing_is_kept_and_a_folder_can_be_named() {
         "notes/a.md: broken link to b.md\n"
     );
 }
+
+#[test]
+fn front_matter_that_expands_past_the_limit_is_refused() {
+    let world = configured(LEARNINGS);
+    let doubled = (1..16).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
+    world.write("mage/notes/a.md", format!("---\na0: &a0 x\n{}---\n", String::from_iter(doubled)));
+    assert_has(&world.failure(&["notes", "check"]), &["mage/notes/a.md", "(100000)"]);
+}

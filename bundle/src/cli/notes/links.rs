@@ -34,7 +34,11 @@ pub fn orphans(book: &Book) -> Result<Vec<String>> {
 }
 
 pub fn stale(book: &Book) -> Result<Vec<String>> {
-    Ok(Shelf::read(book)?.stale().into_iter().map(|name| book.shown(name)).collect())
+    let shelf = Shelf::read(book)?;
+    for fault in shelf.unread_dates() {
+        crate::cli::warn(format_args!("{}/{fault}, and is passed over", book.shown("")));
+    }
+    Ok(shelf.stale().into_iter().map(|name| book.shown(name)).collect())
 }
 
 pub fn related(book: &Book, name: &str, limit: usize) -> Result<Vec<String>> {

@@ -21,6 +21,10 @@ pub fn problems(book: &Book) -> Result<Vec<String>> {
             problems.iter().map(|problem| format!("{}: {problem}", book.shown(&file.name))),
         );
     }
+    let misnamed = book.misnamed().map(|name| book.shown(&name));
+    lines.extend(
+        misnamed.map(|name| format!("{name}: is passed over, since its name is not UTF-8")),
+    );
     Ok(lines)
 }
 

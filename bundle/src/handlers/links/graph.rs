@@ -58,6 +58,22 @@ enum Target {
     Missing(String),
 }
 
+impl Shelved {
+    /// When it says that it was reviewed or updated. `08/05/2026` could be in May or in August.
+    fn dates(&self) -> impl Iterator<Item = Result<Timestamp, String>> {
+        ["last_reviewed", "updated"].into_iter().flat_map(move |key| {
+            let stated = self.note.field(key).into_iter().filter(|text| !text.trim().is_empty());
+            stated.map(move |text| {
+                let day = text.trim().get(..10).and_then(|it| it.parse::<jiff::civil::Date>().ok());
+                day.and_then(|day| Some(day.in_tz("UTC").ok()?.timestamp())).ok_or_else(|| {
+                    let (name, text) = (text::one_line(&self.name), label(&text));
+                    format!("{name}: `{key}: {text}` is not a date such as 2026-05-08")
+                })
+            })
+        })
+    }
+}
+
 impl<'a> Shelf<'a> {
     pub fn read(book: &'a Book<'a>) -> Result<Self> {
         let (mut names, mut notes) = (Names::default(), Vec::new());
@@ -86,14 +102,15 @@ impl<'a> Shelf<'a> {
 
     pub fn stale(&self) -> Vec<&str> {
         let is_stale = |it: &&Shelved| {
-            let stated =
-                ["last_reviewed", "updated"].into_iter().flat_map(|key| it.note.field(key));
-            let day =
-                |text: String| text.get(..10)?.parse::<jiff::civil::Date>().ok()?.in_tz("UTC").ok();
-            let at = stated.filter_map(day).map(|day| day.timestamp()).max().unwrap_or(it.written);
+            let at = it.dates().flatten().max().unwrap_or(it.written);
             at < Timestamp::now() && !is_within(at, self.book.config.links.stale)
         };
         self.filed().filter(is_stale).map(|it| it.name.as_str()).collect()
+    }
+
+    /// What is wrong with each date that [`Self::stale`] has to pass over.
+    pub fn unread_dates(&self) -> Vec<String> {
+        self.filed().flat_map(Shelved::dates).filter_map(Result::err).collect()
     }
 
     /// The notes with no edge from or to another.

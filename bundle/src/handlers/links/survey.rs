@@ -99,13 +99,14 @@ pub fn run(book: &Book) -> Result<()> {
 
 fn report(shelf: &Shelf, graph: &Graph) -> Option<Item> {
     let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
-    let findings: [(&str, Vec<String>); 3] = [
+    let findings: [(&str, Vec<String>); 4] = [
         (
             "broken link",
             graph.broken.iter().map(|it| format!("{} -> {}", it.from, it.to)).collect(),
         ),
         ("orphan", owned(shelf.orphans(graph))),
         ("stale note", owned(shelf.stale())),
+        ("unreadable date", shelf.unread_dates()),
     ];
     let found = findings.iter().filter(|(_, all)| !all.is_empty());
     let lines: Vec<_> = found

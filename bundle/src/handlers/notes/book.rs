@@ -201,6 +201,15 @@ impl<'a> Book<'a> {
         Ok(found)
     }
 
+    /// The notes that [`Self::files`] leaves out, since no link could name them.
+    pub fn misnamed(&self) -> impl Iterator<Item = String> {
+        self.walk().flatten().filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+            let path = entry.path().strip_prefix(&self.root).ok()?;
+            let name = path.to_str().is_none().then(|| path.to_string_lossy().into_owned())?;
+            (is_markdown(&name) && self.includes(&name)).then_some(name)
+        })
+    }
+
     fn file(&self, entry: &DirEntry) -> Option<File> {
         let name = entry.path().strip_prefix(&self.root).ok()?.to_str()?;
         let wanted = entry.file_type().is_file() && self.includes(name);

@@ -1,7 +1,7 @@
 //! A note's way: staged as a draft, groomed into its folder, graduated into a skill.
 
 use std::collections::HashSet;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -11,13 +11,13 @@ use super::book::{self, Book};
 use super::note::{Link, Note};
 use super::settings::Inside;
 use super::{markdown, rewrite, source};
+use crate::files::USUAL_MODE;
 use crate::state::Folder;
 use crate::workflow::Folded;
 use crate::{files, places, secrets, text};
 
 /// The longest name of a skill.
 const SLUG_LIMIT: usize = 64;
-const USUAL_MODE: u32 = 0o666;
 
 fn slug(title: &str) -> String {
     let slug = text::words(title).collect::<Vec<_>>().join("-");
@@ -42,15 +42,17 @@ pub fn free_name(book: &Book, stem: &str) -> String {
 pub fn stage(book: &Book, title: &str, tags: &[String], body: &str) -> Result<String> {
     let title = text::one_line(&secrets::scrub(title));
     ensure!(!title.is_empty(), "a draft needs a title");
-    let name = free_name(book, &slug(&title));
-    book.ensure_unsealed(&name)?;
     // JSON is YAML, and keeps any title a string.
     let mut front =
         format!("title: {}\ncreated: {}\n", json!(title), jiff::ZonedDateTime::now().date());
     front.extend((!tags.is_empty()).then(|| format!("tags: {}\n", json!(tags))));
     let body = text::with_line_feeds(body.to_owned());
     let draft = format!("---\n{front}---\n\n{}\n", body.trim_start_matches('\u{feff}').trim_end());
-    rewrite::create(&book.path(&name), &secrets::scrub(&draft), USUAL_MODE)?;
+    // Or two at once would find the same name free.
+    let _turn = book.state()?.lock("stage.lock")?;
+    let name = free_name(book, &slug(&title));
+    book.ensure_unsealed(&name)?;
+    files::create(&book.path(&name), &secrets::scrub(&draft), USUAL_MODE)?;
     Ok(name)
 }
 
@@ -87,14 +89,15 @@ pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String>
     [name, &new_name].into_iter().try_for_each(|name| book.ensure_unsealed(name))?;
     let to = book.path(&new_name);
     let moved = |target: PathBuf| if target == from { to.clone() } else { target };
-    let mode = fs_err::metadata(&from)?.permissions().mode();
-    rewrite::create(&to, &relink(&source, &from, &to, moved), mode)?;
-    if let Err(changed) = rewrite::ensure_unchanged(&from, Some(&source)) {
-        fs_err::remove_file(&to)?;
-        return Err(changed);
+    let (original, filed) = (fs_err::metadata(&from)?, relink(&source, &from, &to, moved));
+    // The original goes last, so a move that was cut short can be run again.
+    let is_begun = to.metadata().is_ok_and(|copy| copy.ino() != original.ino())
+        && rewrite::ensure_unchanged(&to, Some(&filed)).is_ok();
+    if !is_begun {
+        files::create(&to, &filed, original.mode())?;
     }
-    fs_err::remove_file(&from)?;
-    for other in book.files()?.iter().filter(|it| book.is_note(&it.name) && it.name != new_name) {
+    let is_other = |it: &&book::File| ![name, &new_name].contains(&it.name.as_str());
+    for other in book.files()?.iter().filter(is_other).filter(|it| book.is_note(&it.name)) {
         let path = book.path(&other.name);
         let source = rewrite::read(&path).ok().flatten().unwrap_or_default();
         // Most notes cannot name it, even with percent codes, and need not be parsed.
@@ -106,6 +109,10 @@ pub fn groom(book: &Book, name: &str, folder: Option<&Inside>) -> Result<String>
             rewrite::rewrite(&path, |old| Ok(relink(old, &path, &path, moved)))?;
         }
     }
+    rewrite::ensure_unchanged(&from, Some(&source)).with_context(|| {
+        format!("{} is kept beside {}", book.shown(name), book.shown(&new_name))
+    })?;
+    fs_err::remove_file(&from)?;
     Ok(new_name)
 }
 
@@ -165,11 +172,7 @@ pub fn graduate(book: &Book, name: &str) -> Result<PathBuf> {
     let (name, description) = (Value::from(slug(book::stem(name))), Value::from(description));
     let front = format!("---\nname: {name}\ndescription: {description}\n---\n");
     let body = &source[source::layout(&source)?.1..];
-    rewrite::create(
-        &skill,
-        &(front.replace('\n', source::line_ending(&source)) + body),
-        USUAL_MODE,
-    )?;
+    files::create(&skill, &(front.replace('\n', source::line_ending(&source)) + body), USUAL_MODE)?;
     Ok(skill)
 }
 

@@ -12,6 +12,8 @@ use crate::{files, json, secrets, text};
 
 pub const SIZE_LIMIT: u64 = 4 << 20;
 const TITLE_LIMIT: usize = 200;
+/// A few lines of aliases can stand for billions of values.
+const YAML_EVENT_LIMIT: usize = 100_000;
 
 pub type Fields = Map<String, Value>;
 
@@ -47,7 +49,9 @@ pub struct Link {
 
 /// YAML 1.2, in which `no` is a word.
 pub fn parse_yaml(yaml: &str) -> Result<Value> {
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    let budget = serde_saphyr::budget! { max_events: YAML_EVENT_LIMIT };
+    let options =
+        serde_saphyr::options! { budget: budget, strict_booleans: true, with_snippet: false };
     serde_saphyr::from_str_with_options(&source::as_yaml(yaml), options)
         .map_err(|error| anyhow!("{error}"))
 }

@@ -1,7 +1,5 @@
 //! The one way in which a note or page is changed.
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -33,18 +31,6 @@ pub fn rewrite(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Resu
     }
     files::replace_if(path, new, || ensure_unchanged(path, before.as_deref()))?;
     Ok(true)
-}
-
-/// Writes a whole new file, and never over another.
-pub fn create(path: &Path, content: &str, mode: u32) -> Result<()> {
-    let folder = path.parent().context("the root folder is no file")?;
-    fs_err::create_dir_all(folder)?;
-    let mode = PermissionsExt::from_mode(mode);
-    let mut draft = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
-    draft.write_all(content.as_bytes())?;
-    draft.as_file().sync_data()?;
-    let created = draft.persist_noclobber(path).map_err(|failed| failed.error);
-    created.map(drop).with_context(|| format!("cannot create {}", path.display()))
 }
 
 /// The text and then `lines` as a paragraph of their own, in its line endings.

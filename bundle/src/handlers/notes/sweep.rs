@@ -77,6 +77,8 @@ fn flatten(book: &Book, catalog: &mut Catalog) -> Result<Vec<(String, Result<boo
             && !book.is_sealed(name)
         {
             let outcome = rewrite::rewrite(&book.path(name), |old| flatten.apply(old));
+            // A full disk passes, unlike a fault of the note.
+            entry.nested = outcome.as_ref().is_err_and(|error| error.is::<std::io::Error>());
             outcomes.push((name.clone(), outcome));
         }
     }

@@ -1,7 +1,6 @@
 //! Puts saved files back, after saving whatever stands in their place.
 
 use std::fs::Permissions;
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -74,13 +73,13 @@ fn put_back(store: &Store, Entry { path, content }: &Entry) -> Result<()> {
             fs_err::os::unix::fs::symlink(target, path)?;
         }
         Content::File { digest, mode, .. } => {
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(&store.get(digest)?)?;
-            draft.as_file().set_permissions(Permissions::from_mode(*mode))?;
-            if path.is_dir() {
-                remove(path)?;
-            }
-            draft.persist(path)?;
+            files::with_draft(path, *mode, &store.get(digest)?, |draft| {
+                draft.as_file().set_permissions(Permissions::from_mode(*mode))?;
+                if path.is_dir() {
+                    remove(path)?;
+                }
+                Ok(draft.persist(path).map(drop)?)
+            })?;
         }
     }
     Ok(())
