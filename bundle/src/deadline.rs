@@ -84,7 +84,7 @@ fn set_alarm(after: Option<Duration>) {
     unsafe { libc::alarm(seconds) };
 }
 
-extern "C" fn expire(_signal: libc::c_int) {
+pub extern "C" fn expire(_signal: libc::c_int) {
     // SAFETY: the pointer is null or comes from a box that is never freed.
     if let Some(words) = unsafe { LAST_WORDS.load(Ordering::Acquire).as_ref() } {
         words.say_and_exit();

@@ -34,6 +34,7 @@ use std::process::ExitCode;
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> ExitCode {
+    process::survive_file_size_limit();
     // Building clap's parser would cost a third of a whole hook call.
     match hook::Args::as_registered(std::env::args_os().skip(1)) {
         Some(args) => hook::serve(&args, handlers::ALL),

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,6 +14,8 @@ use crate::deadline;
 const OUTPUT_LIMIT: usize = 64 << 20;
 /// Kept back from the hook's deadline, to end the program and say that it hung.
 const WRAP_UP: Duration = Duration::from_millis(500);
+/// Most programs end within this, and are spared the cost of a [`Tether`].
+const BRIEF: Duration = Duration::from_millis(20);
 
 #[derive(Debug)]
 pub struct Finished {
@@ -43,14 +45,41 @@ pub fn run(program: Exec, timeout: Duration) -> Result<Finished> {
 fn collect(job: &mut Job, timeout: Duration) -> Result<Finished> {
     let started = Instant::now();
     let late = || format!("did not finish in {:.1} s", timeout.as_secs_f32());
-    let (stdout, stderr) =
-        match job.communicate()?.limit_time(timeout).limit_size(OUTPUT_LIMIT).read() {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let mut pipes = job.communicate()?.limit_time(BRIEF).limit_size(OUTPUT_LIMIT);
+    let is_over =
+        pipes.read_to(&mut stdout, &mut stderr).is_ok() && job.wait_timeout(BRIEF)?.is_some();
+    let _tether = (!is_over).then(|| Tether::to_group(job.pid()));
+    let room = OUTPUT_LIMIT.saturating_sub(stdout.len() + stderr.len());
+    let mut pipes = pipes.limit_time(timeout.saturating_sub(started.elapsed())).limit_size(room);
+    if !is_over {
+        match pipes.read_to(&mut stdout, &mut stderr) {
             Err(error) if error.kind() == ErrorKind::TimedOut => bail!(late()),
             other => other?,
-        };
+        }
+    }
     ensure!(stdout.len() + stderr.len() < OUTPUT_LIMIT, "printed more than 64 MiB");
     let status = job.wait_timeout(timeout.saturating_sub(started.elapsed()))?.with_context(late)?;
     Ok(Finished { status, stdout, stderr })
+}
+
+/// A shell that ends a program's group if we are killed, which it learns from its stdin closing.
+struct Tether(Child);
+
+impl Tether {
+    fn to_group(group: u32) -> std::io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "read -r line; kill -s KILL -- -$0", &group.to_string()]).env_clear();
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell.process_group(0).spawn().map(Self)
+    }
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        // Waiting closes its stdin, so it must be dead first.
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
 }
 
 /// Starts a program that outlives this hook and holds none of its streams.
@@ -73,4 +102,13 @@ pub fn detach(command: &mut Command) -> Result<()> {
     let started = command.status();
     started.with_context(|| format!("cannot start {}", command.get_program().display()))?;
     Ok(())
+}
+
+/// Makes a write past `ulimit -f` fail as on a full disk, instead of killing us.
+#[allow(unsafe_code)]
+pub fn survive_file_size_limit() {
+    // Unlike SIG_IGN, a handler is not passed on to the programs that we run.
+    extern "C" fn carry_on(_signal: libc::c_int) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) };
 }

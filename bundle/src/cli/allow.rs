@@ -31,6 +31,6 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
 
 fn describe(stop: &Stop, out: &mut dyn Write) -> Result<()> {
     writeln!(out, "{}  {}", stop.code(), one_line(&stop.call))?;
-    writeln!(out, "          in {}", one_line(&stop.folder.to_string_lossy()))?;
+    writeln!(out, "          in {}", one_line(&stop.folder))?;
     Ok(writeln!(out, "          {}", one_line(&stop.reason))?)
 }

@@ -14,6 +14,8 @@ use crate::{effects, files, places};
 
 const NAMES_SHOWN: usize = 5;
 
+const DIFF_LIMIT: u64 = 16 << 20;
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -147,6 +149,11 @@ fn diff(store: &Store, entry: &Entry, project: &Project, out: &mut dyn Write) ->
         Content::Link(target) => return Ok(writeln!(out, "{name}: a link to {target:?}")?),
         Content::Folder { .. } => return Ok(()),
     };
+    let size = entry.path.metadata().map_or(0, |found| found.len());
+    if size.max(saved.len() as u64) > DIFF_LIMIT {
+        let sizes = format!("{size} bytes now and {} saved", saved.len());
+        return Ok(writeln!(out, "{name}: too large to compare, {sizes}")?);
+    }
     let present = if entry.path.is_file() { fs_err::read(&entry.path)? } else { Vec::new() };
     match (str::from_utf8(&present), str::from_utf8(&saved)) {
         _ if present == saved => {

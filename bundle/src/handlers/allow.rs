@@ -1,7 +1,5 @@
 //! Gives each stopped call a code, with which a person can let that call through once.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -37,7 +35,7 @@ pub struct Stop {
     /// A digest of the call and its folder, of which the code is the start.
     key: String,
     pub call: String,
-    pub folder: PathBuf,
+    pub folder: String,
     pub reason: String,
     stage: Stage,
     since: Timestamp,
@@ -126,7 +124,7 @@ fn stop_of(hook: &Hook, call: &ToolCall, reply: &Reply) -> Stop {
     Stop {
         key: text::digest(format!("{folder:?} {whole}")),
         call: secrets::excerpt(&whole, TEXT_LIMIT),
-        folder: folder.clone(),
+        folder: folder.display().to_string(),
         reason: secrets::excerpt(&reasons.join(" "), TEXT_LIMIT),
         stage: Stage::Stopped,
         since: Timestamp::now(),

@@ -108,14 +108,15 @@ fn prepare_early_end(hook: &Hook, so_far: &Reply, role: Role, journaled: bool) {
     let asks = failure_asks(hook, role);
     let session = hook.session().ok();
     let unfinished = journaled.then(|| journal::Unfinished::of(hook).ok()).flatten();
-    early_end::prepare(move |cause| {
+    early_end::prepare(so_far.input.is_some() || so_far.output.is_some(), move |cause| {
         let mut reply = so_far.clone();
         reply.begin(CORE);
         fail(&mut reply, asks, &anyhow!("{cause}"));
         let notice = format!("Some handlers were skipped: {cause}.");
         // The words for the deadline are made ahead of time, so they cannot be marked as said.
         let is_new = |session: &Folder| session.first_time(&notice).unwrap_or(true);
-        if *cause == Cause::OutOfTime || session.as_ref().is_none_or(is_new) {
+        let is_ahead = matches!(cause, Cause::OutOfTime | Cause::OutOfTimeOrMemory);
+        if is_ahead || session.as_ref().is_none_or(is_new) {
             reply.add_notice(notice);
         }
         let record = unfinished.as_ref().and_then(|call| call.record(&reply).ok());

@@ -3,6 +3,7 @@
 //! A panic is answered where it happens. Unwinding would cost a fifth of the binary's size.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use crate::deadline::{self, LastWords};
@@ -10,6 +11,7 @@ use crate::deadline::{self, LastWords};
 type Ending = Box<dyn Fn(&Cause) -> LastWords + Send>;
 
 static ENDING: Mutex<Option<Ending>> = Mutex::new(None);
+static MAY_BE_LARGE: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -17,6 +19,7 @@ pub enum Cause {
     /// Holds the place in the source. A panic's message can quote a secret, so it is left out.
     Panic(String),
     OutOfMemory,
+    OutOfTimeOrMemory,
 }
 
 impl fmt::Display for Cause {
@@ -27,13 +30,17 @@ impl fmt::Display for Cause {
             }
             Self::Panic(place) => write!(out, "a bug in Hookwright ({place})"),
             Self::OutOfMemory => write!(out, "Hookwright ran out of memory"),
+            Self::OutOfTimeOrMemory => write!(out, "Hookwright ran out of time or memory"),
         }
     }
 }
 
-/// Sets how the call ends if it cannot go on from here.
-pub fn prepare(ending: impl Fn(&Cause) -> LastWords + Send + 'static) {
-    deadline::on_expiry(ending(&Cause::OutOfTime));
+/// Sets how the call ends if it cannot go on from here. An answer that `may_be_large` could not be
+/// made once memory has run out, so the deadline's is used then too.
+pub fn prepare(may_be_large: bool, ending: impl Fn(&Cause) -> LastWords + Send + 'static) {
+    let cause = if may_be_large { Cause::OutOfTimeOrMemory } else { Cause::OutOfTime };
+    deadline::on_expiry(ending(&cause));
+    MAY_BE_LARGE.store(may_be_large, Ordering::Relaxed);
     *ENDING.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(ending));
 }
 
@@ -48,8 +55,11 @@ pub fn watch() {
     deadline::start();
 }
 
-/// Rust aborts when an allocation fails. It is the large ones that do, so an answer still fits.
-extern "C" fn aborted(_signal: libc::c_int) {
+/// Rust aborts when an allocation fails. It is the large ones that do, so a small answer still fits.
+extern "C" fn aborted(signal: libc::c_int) {
+    if MAY_BE_LARGE.load(Ordering::Relaxed) {
+        deadline::expire(signal);
+    }
     end(&Cause::OutOfMemory);
 }
 

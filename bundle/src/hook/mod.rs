@@ -86,7 +86,7 @@ struct Addressee {
 pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
     let mut to = Addressee::registered(args);
     let registered = to.clone();
-    early_end::prepare(move |cause| LastWords::new(registered.failure(cause), None));
+    early_end::prepare(false, move |cause| LastWords::new(registered.failure(cause), None));
     early_end::watch();
     let answer = answer(args, handlers, &mut to).unwrap_or_else(|error| to.failure(&error));
     deadline::cancel();

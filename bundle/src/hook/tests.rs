@@ -17,9 +17,19 @@ const CRASH: &str = "HOOKWRIGHT_TEST_CRASH";
 
 fn crash(_hook: &Hook, _reply: &mut Reply) -> Result<()> {
     match std::env::var(CRASH)?.as_str() {
-        "memory" => drop(std::hint::black_box(Vec::<u8>::with_capacity(isize::MAX as usize))),
+        "memory" | "rewritten" => {
+            drop(std::hint::black_box(Vec::<u8>::with_capacity(isize::MAX as usize)))
+        }
         "thread" => drop(std::thread::spawn(|| panic!("token=hunter2")).join()),
         _ => panic!("token=hunter2"),
+    }
+    Ok(())
+}
+
+fn rewrite(_hook: &Hook, reply: &mut Reply) -> Result<()> {
+    if std::env::var(CRASH)? == "rewritten" {
+        reply.input = Some(json!({ "command": "masked" }));
+        reply.acted();
     }
     Ok(())
 }
@@ -31,7 +41,8 @@ fn serve_if_child() {
     let moments = &[Moment::BeforeTool];
     let crashing = Handler { name: "crashing", role, moments, run: crash, ..journal::HANDLER };
     let args = Args { host: Host::ClaudeCode, event: None, scope: None };
-    serve(&args, &[commands::HANDLER, crashing, journal::HANDLER]);
+    let rewriting = Handler { name: "rewriting", run: rewrite, ..crashing };
+    serve(&args, &[commands::HANDLER, rewriting, crashing, journal::HANDLER]);
     unreachable!("the handler did not crash");
 }
 
@@ -98,4 +109,13 @@ fn an_aide_that_crashes_blocks_nothing_and_is_reported_once_and_recorded_always(
     let journal = files.find(|file| file.file_name() == crate::journal::FILE).unwrap();
     let recorded = fs_err::read_to_string(journal.path()).unwrap();
     assert_eq!(recorded.matches("a bug in Hookwright").count(), 2, "{recorded}");
+}
+
+#[test]
+fn a_rewritten_call_needs_no_more_memory_to_be_answered() {
+    serve_if_child();
+    let home = tempfile::tempdir().unwrap();
+    let answer = answer(home.path(), "rewritten", "ls");
+    assert_eq!(answer["hookSpecificOutput"]["updatedInput"]["command"], "masked");
+    assert!(answer.to_string().contains("ran out of time or memory"), "{answer}");
 }

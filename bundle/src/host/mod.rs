@@ -60,7 +60,10 @@ pub trait Protocol {
     /// The folder the session was started in, where `cwd` may have moved away from it.
     fn workspace(&self, _payload: &Payload) -> Option<PathBuf> {
         let variable = self.workspace_variable()?;
-        std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute())
+        std::env::var_os(variable)
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute())
+            .map(payload::exact)
     }
 
     /// The variable in which a hook gets that folder.

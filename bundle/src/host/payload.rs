@@ -48,11 +48,12 @@ impl Payload {
     }
 
     pub(super) fn cwd(&self) -> PathBuf {
-        std::path::absolute(self.text("cwd").unwrap_or(".")).unwrap_or_else(|_| "/".into())
+        let stated = std::path::absolute(self.text("cwd").unwrap_or("."));
+        exact(stated.unwrap_or_else(|_| "/".into()))
     }
 
     pub(super) fn path(&self, key: &str) -> Option<PathBuf> {
-        Some(self.cwd().join(self.text(key)?))
+        Some(exact(self.cwd().join(self.text(key)?)))
     }
 
     /// Leaves out the timestamp, which an agent may set anew for each hook it calls.
@@ -75,6 +76,18 @@ impl Payload {
         let action = action.with_context(|| format!("the {name} call is unreadable"))?;
         Ok(ToolCall { id: self.text("tool_use_id").map(str::to_owned), name, input, action })
     }
+}
+
+/// JSON cannot spell a folder whose name is not UTF-8. The one that we run in has the real bytes.
+pub(super) fn exact(stated: PathBuf) -> PathBuf {
+    let is_lossy = stated.to_string_lossy().contains(char::REPLACEMENT_CHARACTER);
+    let mend = |here: PathBuf| {
+        here.ancestors().find_map(|folder| {
+            let rest = stated.strip_prefix(&*folder.to_string_lossy()).ok()?;
+            Some(folder.components().chain(rest.components()).collect())
+        })
+    };
+    is_lossy.then(|| mend(std::env::current_dir().ok()?)).flatten().unwrap_or(stated)
 }
 
 /// A tool's arguments.

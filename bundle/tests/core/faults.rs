@@ -1,8 +1,6 @@
 //! No guard passes a call in silence, no other handler blocks one, and nothing is lost.
 
-use std::ffi::OsStr;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant, SystemTime};
@@ -238,13 +236,39 @@ fn a_git_that_hangs_is_ended_and_the_call_asked_about() {
         hook(&world).env("PATH", git.parent().unwrap()).write_stdin(discard.to_string()),
     );
     assert_eq!(answer.verdict(), "ask");
-    let child = world.read("../child");
-    let state = world
-        .command("sh")
-        .args(["-c", "cat /proc/$0/stat || ps -o stat= -p $0", child.trim()])
-        .output();
+    assert!(child_has_ended(&world));
+}
+
+/// Of the process whose id is in `~/child`.
+fn child_has_ended(world: &World) -> bool {
+    let (child, mut shell) = (world.read("../child"), world.command("sh"));
+    let state = shell.args(["-c", "cat /proc/$0/stat || ps -o stat= -p $0", child.trim()]).output();
     let state = String::from_utf8(state.unwrap().stdout).unwrap();
-    assert!(state.is_empty() || state.contains('Z'), "still running: {state}");
+    state.is_empty() || state.contains('Z')
+}
+
+#[test]
+fn a_hook_that_is_killed_takes_its_program_with_it() {
+    let world = World::new();
+    let script = "sleep 30 & echo $! >~/child; sleep 1; kill -9 $PPID; wait";
+    world.user_config(&format!("[[gate]]\nrequire.run = ['sh', '-c', '{script}']"));
+    let stop = world.payload("Stop", json!({ "last_assistant_message": "Done." }));
+    assert_eq!(spawn(&world, &stop).wait().unwrap().code(), None);
+    crate::support::eventually(|| child_has_ended(&world));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_project_in_a_folder_whose_name_is_not_utf8_is_guarded() {
+    use std::os::unix::ffi::OsStrExt;
+    let world = World::new();
+    let (turn, moved) = (turn(&world), world.home.join(std::ffi::OsStr::from_bytes(b"caf\xe9")));
+    std::fs::rename(&world.project, &moved).unwrap();
+    for (mut payload, verdict) in turn {
+        payload["cwd"] = moved.to_string_lossy().into();
+        let answer = Answer::of(hook(&world).current_dir(&moved).write_stdin(payload.to_string()));
+        assert_eq!((answer.verdict(), answer.notice()), (verdict, ""), "{payload}");
+    }
 }
 
 #[test]
@@ -274,9 +298,24 @@ fn work_in_a_worktree_or_a_submodule_is_guarded() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_whose_name_is_not_utf8_is_guarded() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
     let world = World::new();
     world.write(OsStr::from_bytes(b"drafts/caf\xe9.txt"), "Only copy.");
     for command in ["rm -rf drafts", "rm drafts/*", "git clean -fd"] {
         assert_eq!(world.shell(command).verdict(), "ask", "{command}");
     }
+}
+
+fn hook_under(world: &World, limit: &str) -> assert_cmd::Command {
+    let mut shell = assert_cmd::Command::from_std(world.command("sh"));
+    shell.args(["-c", &format!("ulimit {limit}; exec \"$0\" hook --host claude-code"), BINARY]);
+    shell
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_leaves_the_guards_working() {
+    let world = World::new();
+    let notices = assert_turn_holds(&world, || hook_under(&world, "-f 0"));
+    assert!(notices.concat().contains("too large"), "{notices:?}");
 }

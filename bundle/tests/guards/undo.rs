@@ -125,3 +125,13 @@ fn damage_to_the_store_costs_only_the_damaged_copy() {
         .stderr(predicates::str::contains("a.md"));
     assert_eq!(world.read("b.md"), "second");
 }
+
+#[test]
+fn diff_does_not_read_a_file_that_has_become_huge() {
+    let world = crate::support::World::new();
+    let file = world.write("data.txt", "small");
+    world.shell("rm data.txt");
+    std::fs::File::create(file).unwrap().set_len(1 << 30).unwrap();
+    let told = "data.txt: too large to compare, 1073741824 bytes now and 5 saved";
+    assert!(world.output(&["undo", "diff"]).contains(told));
+}

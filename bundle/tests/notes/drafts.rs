@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use crate::support::{BINARY, World};
 use crate::{LEARNINGS, assert_has, configured};
 
 #[test]
@@ -84,4 +85,44 @@ fn grooming_never_replaces_a_note_or_leaves_the_folder() {
     assert_has(&world.failure(&["notes", "groom", "mage/a.md"]), &["mage/notes/a.md", "exists"]);
     world.cli(&["notes", "groom", "mage/a.md", "--to", "../src"]).assert().failure();
     assert_eq!([world.read("mage/a.md"), world.read("mage/notes/a.md")], ["Draft", "Note"]);
+}
+
+/// Runs a subcommand that can write no file of more than a few kilobytes.
+fn fails_short_of_space(world: &World, args: &str) {
+    let script = format!("ulimit -f 8; exec \"$0\" {args}");
+    let run = world.command("sh").args(["-c", &script, BINARY]).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&run.stderr), &["too large"]);
+}
+
+#[test]
+fn grooming_that_was_cut_short_can_be_run_again() {
+    let world = configured(LEARNINGS);
+    world.write("mage/a.md", "# A\n");
+    world.write("mage/notes/b.md", format!("[a](../a.md)\n{}", "text\n".repeat(9000)));
+    fails_short_of_space(&world, "notes groom mage/a.md");
+    assert_eq!(world.text("mage/a.md"), "# A\n");
+    world.output(&["notes", "groom", "mage/a.md"]);
+    assert_eq!([world.text("mage/a.md"), world.text("mage/notes/a.md")], ["", "# A\n"]);
+    assert!(world.text("mage/notes/b.md").starts_with("[a](a.md)"));
+}
+
+#[test]
+fn a_note_that_could_not_be_written_is_flattened_the_next_time() {
+    let world = configured(LEARNINGS);
+    let body = "text\n".repeat(9000);
+    world.write("mage/notes/a.md", format!("---\nmetadata:\n  kind: tip\n---\n{body}"));
+    fails_short_of_space(&world, "notes flatten");
+    world.output(&["notes", "flatten"]);
+    assert!(world.text("mage/notes/a.md").starts_with("---\nkind: tip\n"));
+}
+
+#[test]
+fn drafts_of_one_title_that_are_staged_at_once_are_all_kept() {
+    let world = configured(LEARNINGS);
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| world.output(&["notes", "stage", "Same", "Text."]));
+        }
+    });
+    assert_eq!(world.items("draft").len(), 8);
 }
