@@ -74,10 +74,15 @@ pub fn main() -> ExitCode {
         Ok(Status::Failed) => ExitCode::from(1),
 
         Err(error) => {
-            anstream::eprintln!("error: {}", printable(&format!("{error:#}")));
+            remark(format_args!("error: {}\n", printable(&format!("{error:#}"))));
             trouble
         }
     }
+}
+
+/// Unlike `eprint!`, it does not panic if stderr is closed or full.
+fn remark(text: std::fmt::Arguments) {
+    let _ = io::stderr().write_fmt(text);
 }
 
 fn run(command: Command) -> Result<Status> {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Status, print};
+use super::{Status, print, remark};
 use crate::report::Format;
 use crate::suite::Suite;
 use crate::text::printable;
@@ -31,9 +31,9 @@ pub(super) fn run(args: Args) -> Result<Status> {
     let show = |line: &str| {
         let line: String = printable(line).replace('\n', " ").chars().take(78).collect();
         if watched {
-            eprint!("\r{line:<78}\r");
+            remark(format_args!("\r{line:<78}\r"));
         } else if args.format == Format::Human && !line.is_empty() {
-            eprintln!("{line}");
+            remark(format_args!("{line}\n"));
         }
     };
     let report = args.suite.run_with_progress(show);

@@ -6,7 +6,7 @@ use fs_err as fs;
 use hookwright_schemas::{Event, Host};
 use serde_json::{Map, Value, json};
 
-use super::{Status, print};
+use super::{Status, print, remark};
 use crate::case::Case;
 use crate::inputs::{Origin, Sample, recordings};
 use crate::json::edit_strings;
@@ -45,7 +45,8 @@ pub(super) fn run(args: Args) -> Result<Status> {
         io::stdin().read_to_string(&mut text).context("cannot read the payload")?;
     }
     if text.trim().is_empty() {
-        eprintln!("Add this to the hooks of {}, and use the agent as usual:", args.host.title());
+        let agent = args.host.title();
+        remark(format_args!("Add this to the hooks of {agent}, and use the agent as usual:\n"));
         print(format!("{:#}\n", config(&args)?))?;
         return Ok(Status::Passed);
     }

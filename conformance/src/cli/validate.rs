@@ -1,4 +1,4 @@
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +9,8 @@ use super::{Status, print};
 use crate::names::{self, no_such_event};
 use crate::schema;
 use crate::text::printable;
+
+const MAX_MIB: u64 = 64;
 
 /// Checks payloads, or a hook's answers, against the schema of their event.
 #[derive(clap::Args)]
@@ -63,11 +65,20 @@ pub(super) fn run(args: Args) -> Result<Status> {
 }
 
 fn read(file: &Path) -> Result<Vec<u8>> {
-    if file != Path::new("-") {
-        return Ok(fs_err::read(file)?);
-    }
-    let mut bytes = Vec::new();
-    io::copy(&mut io::stdin(), &mut bytes).context("cannot read standard input")?;
+    let source: Box<dyn Read> = if file == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        Box::new(fs_err::File::open(file)?)
+    };
+    let (name, mut bytes) = (file.display(), Vec::new());
+    source
+        .take((MAX_MIB << 20) + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        bytes.len() as u64 <= MAX_MIB << 20,
+        "{name} is larger than the limit of {MAX_MIB} MiB"
+    );
     Ok(bytes)
 }
 

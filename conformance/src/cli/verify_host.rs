@@ -5,7 +5,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use hookwright_schemas::Host;
 
-use super::{Status, print};
+use super::{Status, print, remark};
 use crate::live::Agent;
 use crate::live::verify::verify;
 
@@ -48,9 +48,7 @@ pub(super) fn run(args: Args) -> Result<Status> {
 
 fn show_progress(done: usize, total: usize) {
     if std::io::stderr().is_terminal() {
-        anstream::eprint!(
-            "\r{done} of {total} rows played{}",
-            if done == total { "\n" } else { "" }
-        );
+        let end = if done == total { "\n" } else { "" };
+        remark(format_args!("\r{done} of {total} rows played{end}"));
     }
 }

@@ -129,3 +129,22 @@ fn a_baseline_reads_the_same_with_any_line_ending() {
         assert_eq!(desk.check(check)["passed"], true, "{ending:?}");
     }
 }
+
+#[test]
+fn a_closed_stderr_changes_no_exit_code() {
+    let check = "check --host codex --event SessionEnd --generated 0 -- true";
+    for (line, code) in [(check, 0), ("explain no/such-check", 2)] {
+        let (desk, (reader, writer)) = (Desk::new(), std::io::pipe().unwrap());
+        drop(reader);
+        let mut suite = std::process::Command::new(env!("CARGO_BIN_EXE_hookwright-conformance"));
+        suite.args(line.split(' ')).current_dir(desk.path()).env("HOME", desk.path().join("home"));
+        assert_eq!(suite.stderr(writer).output().unwrap().status.code(), Some(code), "{line}");
+    }
+}
+
+#[test]
+fn an_endless_payload_is_refused() {
+    let refused = Desk::new().run("validate --host codex /dev/zero");
+    assert_eq!(refused.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("limit of 64 MiB"));
+}
