@@ -1,5 +1,7 @@
 //! The commands that change the shell itself.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::args::Args;
@@ -58,7 +60,7 @@ impl Shell<'_> {
         let operand = Args::parse(call.args, "").operands.first().copied();
         let target = match (call.name, operand) {
             ("popd", _) | ("pushd", None) => {
-                self.scope.pushed.pop().unwrap_or_else(|| self.path("."))
+                Arc::make_mut(&mut self.scope.pushed).pop().unwrap_or_else(|| self.path("."))
             }
             (_, Some("-")) => self.path(&self.text("OLDPWD")),
             (_, Some(folder)) if folder != String::from_iter([UNSEEN; 2]) => self.path(folder),
@@ -72,7 +74,9 @@ impl Shell<'_> {
             || operand.is_some_and(|folder| self.was_just_named(|arg| arg == folder));
         let from = std::mem::replace(&mut self.scope.cwd, target);
         self.set("OLDPWD", from.display().to_string());
-        self.scope.pushed.extend((call.name == "pushd").then(|| from.clone()));
+        if call.name == "pushd" {
+            Arc::make_mut(&mut self.scope.pushed).push(from.clone());
+        }
         if exists {
             return Status::Success;
         }

@@ -111,7 +111,7 @@ struct Scope {
     cwd: PathBuf,
     /// Where we still are if the last `cd`, to a folder that is not there yet, fails.
     cwd_on_failure: Option<PathBuf>,
-    pushed: Vec<PathBuf>,
+    pushed: Arc<Vec<PathBuf>>,
     /// Every variable is an array. `@` holds the arguments.
     variables: Arc<BTreeMap<String, Arc<[String]>>>,
     functions: Arc<BTreeMap<String, Arc<Node>>>,

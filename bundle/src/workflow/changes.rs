@@ -3,7 +3,7 @@
 //! A baseline holds HEAD and a stamp of each file that already differed from it, so shell edits and
 //! commits count and older uncommitted work does not. Tool calls add what git cannot see.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -139,16 +139,16 @@ fn compare(hook: &Hook) -> Result<Vec<Changed>> {
             before.entry(path.into()).or_insert(Before::by_git(is_new));
         }
     }
-    let is_new = |path: &Path| {
-        now.iter().flat_map(|now| &now.files).any(|(other, is_new)| *is_new && other == path)
-    };
+    let listed = now.iter().flat_map(|now| &now.files);
+    let new: HashSet<&PathBuf> =
+        listed.filter(|(_, is_new)| *is_new).map(|(path, _)| path).collect();
     for step in turn::steps(hook)? {
         match step {
             Step::Before(path, stamp) => {
                 before.entry(path.into()).or_insert(Before::stamped(stamp));
             }
             Step::Edited(path) => {
-                before.entry(path.clone().into()).or_insert_with(|| Before::by_git(is_new(&path)));
+                before.entry(path.clone().into()).or_insert(Before::by_git(new.contains(&path)));
             }
             Step::Used(..) => {}
         }

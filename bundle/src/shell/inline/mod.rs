@@ -11,7 +11,7 @@ mod tokens;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{HARMLESS, Shell, among};
 use crate::effects::{UNKNOWN, names};
@@ -28,6 +28,8 @@ pub enum Language {
 
 /// How many tokens ahead the `for` of a comprehension is looked for.
 const COMPREHENSION_LIMIT: usize = 64;
+/// Its tokens take some fifty times as much memory.
+const CODE_LIMIT: usize = 2 << 20;
 const SLOT_LIMIT: usize = 16;
 
 /// The keyword arguments that stand for a positional one.
@@ -64,6 +66,7 @@ impl Shell<'_> {
         code: &str,
         args: &[String],
     ) -> Result<bool> {
+        ensure!(code.len() <= CODE_LIMIT, "its script is longer than {} MiB", CODE_LIMIT >> 20);
         let tokens = tokens::of(code, language);
         let before_args = match language {
             Language::Python | Language::JavaScript => &[String::new()][..],
