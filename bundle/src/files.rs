@@ -86,7 +86,7 @@ pub fn replace_if(
             }
             draft.as_file().sync_data()?;
             still_wanted()?;
-            Ok(draft.persist(&target).map(drop)?)
+            Ok(draft.persist(&target).map(drop).map_err(|failed| failed.error)?)
         })
     };
     write().with_context(|| format!("cannot write {}", path.display()))
