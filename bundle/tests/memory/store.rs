@@ -56,6 +56,19 @@ fn a_corrupt_store_is_set_aside_and_the_turn_is_not_lost() {
 }
 
 #[test]
+fn an_emptied_store_is_not_taken_for_a_new_one() {
+    for left in ["", "S"] {
+        let world = decided();
+        let log = std::fs::read(database(&world).with_extension("db-wal")).unwrap();
+        std::fs::write(database(&world), left).unwrap();
+        assert!(Chat::new(&world, "s").turn("Prompt", "Reply").notice().contains("corrupt"));
+        assert_eq!(stored(&world), ["Prompt", "Reply"]);
+        assert!(!log.is_empty());
+        assert!(world.state_files().any(|file| std::fs::read(file).unwrap() == log));
+    }
+}
+
+#[test]
 fn impossible_numbers_in_the_index_are_damage_and_no_crash() {
     for damage in [
         "INSERT INTO layout VALUES (0, x'00000000ffffffffffffffff')",

@@ -24,6 +24,9 @@ use crate::files;
 use crate::state::{self, Folder};
 
 const FILE: &str = "memory.db";
+/// Stands beside a store until it has its tables. SQLite takes an emptied file for a new one.
+const BEGUN: &str = "memory.db.begun";
+const SMALLEST_PAGE: u64 = 512;
 /// Each step leads from one format to the next. A released step is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("version-1.sql")];
 const LOG_LIMIT: u64 = 384 << 10;
@@ -51,8 +54,10 @@ impl Store {
     ) -> Result<T> {
         let path = folder.path().join(FILE);
         if !path.exists() {
-            // SQLite gives its other files this one's mode.
-            folder.open(FILE, fs_err::OpenOptions::new().append(true).create(true))?;
+            // SQLite gives its other files the store's mode.
+            for name in [BEGUN, FILE] {
+                folder.open(name, fs_err::OpenOptions::new().append(true).create(true))?;
+            }
         }
         let in_use = File::open(folder.path())?;
         in_use.lock_shared()?;
@@ -81,7 +86,9 @@ impl Store {
     }
 
     fn open(folder: &Folder, caller: Caller) -> Result<Self> {
-        let file = folder.path().join(FILE);
+        let (file, begun) = (folder.path().join(FILE), folder.path().join(BEGUN));
+        let is_new = begun.exists();
+        ensure!(is_new || fs_err::metadata(&file)?.len() >= SMALLEST_PAGE, damaged());
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(&file, flags)?;
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -90,6 +97,9 @@ impl Store {
         if store.format(MIGRATIONS)? < MIGRATIONS.len() {
             let _alone = folder.lock("migration.lock")?;
             store.migrate(MIGRATIONS)?;
+        }
+        if is_new {
+            files::if_present(fs_err::remove_file(begun))?;
         }
         // A hook reads each page once, and reusing a few buffers is faster than getting new ones.
         store.db.execute_batch(match caller {
