@@ -125,15 +125,18 @@ fn prepare_early_end(hook: &Hook, so_far: &Reply, role: Role, journaled: bool) {
 }
 
 /// Tells the person each keyed warning once a session. If that cannot be remembered, the
-/// session's start stands in for it.
+/// session's start stands in for it, or each prompt if the state was in order at the start.
 fn warn_once(hook: &Hook, reply: &mut Reply, warnings: Vec<(String, String)>) {
     if warnings.is_empty() || !hook.event.accepts.notice {
         return;
     }
     let starting =
         matches!(hook.event.kind, Kind::SessionStart(source) if source != StartSource::Compact);
-    let is_new =
-        |key: &str| hook.session().and_then(|session| session.first_time(key)).unwrap_or(starting);
+    let broke_since = || hook.session().is_ok_and(|session| session.path().exists());
+    let is_due = |_| starting || (hook.event.moment() == Moment::Prompt && broke_since());
+    let is_new = |key: &str| {
+        hook.session().and_then(|session| session.first_time(key)).unwrap_or_else(is_due)
+    };
     for (_, warning) in warnings.iter().filter(|(key, _)| is_new(key)) {
         reply.add_notice(text::cut(&text::one_line(warning), WARNING_LIMIT));
     }

@@ -6,6 +6,8 @@ use crate::faults::assert_turn_holds;
 use crate::journal::entries;
 use crate::support::{Answer, BINARY, World};
 
+const READ_ONLY_HOME: &str = "mount --bind ~ ~ && mount -o remount,bind,ro ~";
+
 /// The hook, started after a shell script has changed the mounts.
 fn hook_after(world: &World, script: &str) -> assert_cmd::Command {
     let mut hook = assert_cmd::Command::from_std(world.command("unshare"));
@@ -37,10 +39,22 @@ fn a_full_disk_leaves_the_guards_working() {
 #[ignore = "needs mount namespaces"]
 fn a_read_only_home_leaves_the_guards_working() {
     let world = World::new();
-    let notices = assert_turn_holds(&world, || {
-        hook_after(&world, "mount --bind ~ ~ && mount -o remount,bind,ro ~")
-    });
+    let notices = assert_turn_holds(&world, || hook_after(&world, READ_ONLY_HOME));
     assert!(matches!(&notices[..], [notice] if notice.contains("Read-only")), "{notices:?}");
+}
+
+#[test]
+#[ignore = "needs mount namespaces"]
+fn a_home_that_turns_read_only_is_reported_at_the_next_prompt() {
+    let world = World::new();
+    assert_eq!(world.send("SessionStart", json!({ "source": "startup" })).notice(), "");
+    let notice = |event, fields| {
+        let mut hook = hook_after(&world, READ_ONLY_HOME);
+        Answer::of(hook.write_stdin(world.payload(event, fields).to_string())).notice().to_owned()
+    };
+    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "ls" } });
+    assert_eq!(notice("PreToolUse", call), "");
+    assert!(notice("UserPromptSubmit", json!({ "prompt": "Go on." })).contains("Read-only"));
 }
 
 #[test]
