@@ -103,6 +103,29 @@ fn a_folder_may_visit_the_temp_folder_but_not_stay() {
 }
 
 #[test]
+fn a_data_library_overwrites_as_any_program_does() {
+    let world = dirty_world();
+    world.write("survey.csv", "answer\nyes\n");
+    let python = |code: &str| format!("python3 -c \"import pandas as pd, numpy as np; {code}\"");
+    for code in [
+        "pd.DataFrame().to_csv('survey.csv', index=False)",
+        "table = pd.read_csv('other.csv'); table.to_json('survey.csv')",
+        "np.savetxt('survey.csv', np.zeros(3))",
+    ] {
+        assert_stops(&world, &python(code), "survey.csv");
+    }
+    for code in [
+        "table = pd.read_csv('survey.csv'); table.dropna().to_csv('survey.csv')",
+        "pd.DataFrame().to_csv('survey.csv', mode='a')",
+        "pd.read_csv('survey.csv').to_csv('new.csv')",
+        "print(pd.read_csv('survey.csv').to_json(indent=2))",
+    ] {
+        assert_passes(&world, &python(code));
+    }
+    assert_passes(&world, "ruby -rjson -e \"puts 'survey.csv'.to_json()\"");
+}
+
+#[test]
 fn explain_judges_a_command_for_every_agent() {
     let world = dirty_world();
     for host in ["claude-code", "codex", "gemini", "copilot"] {

@@ -18,6 +18,11 @@ const COPY_OR_MOVE_IN_MODULE: &str =
 const RUN: &str = "system popen Popen exec execSync execFile execFileSync spawn spawnSync check_call \
     check_output getoutput shell_exec passthru";
 const RUN_IN_MODULE: &str = "subprocess.run subprocess.call sp.run run";
+/// Of pandas, Polars and NumPy. The file is the first argument, whatever the receiver.
+const WRITE_TABLE: &str = "to_csv to_json to_parquet to_excel to_pickle to_feather write_csv write_json \
+    write_ndjson write_parquet write_excel write_ipc savetxt";
+const READ_TABLE: &str = "read_csv read_table read_json read_ndjson read_parquet read_excel read_pickle \
+    read_feather read_ipc scan_csv scan_parquet loadtxt genfromtxt";
 const JOIN: &str = "Path PurePath Pathname.new path.join path.resolve File.join require.join require.resolve join resolve";
 const UNCHANGED: &str = "str String abspath realpath normpath resolve absolute as_posix strip trim toString \
     to_s sorted list text split";
@@ -70,7 +75,8 @@ impl Reader<'_, '_> {
         let function = name.rsplit('.').next().unwrap_or(name);
         let is = |functions, qualified| among(function, functions) || among(name, qualified);
         // A path is the receiver of a method, or else the first argument.
-        let is_method = name.contains('.') && chain.value != unknown();
+        let is_table = among(function, WRITE_TABLE) || among(function, READ_TABLE);
+        let is_method = name.contains('.') && chain.value != unknown() && !is_table;
         let subject = if is_method { &chain.value } else { args.first().unwrap_or(&chain.value) };
         let first = args.first().map(|arg| arg.join(" ")).unwrap_or_default();
         if let Some(words) = self.client_command(name, function, args) {
@@ -84,6 +90,7 @@ impl Reader<'_, '_> {
         let is_transfer =
             is(COPY_OR_MOVE, COPY_OR_MOVE_IN_MODULE) || is_path_move && args.len() == 1;
         match function {
+            _ if is_table && (args.is_empty() || self.language != Language::Python) => {}
             _ if is(DELETE_TREE, DELETE_TREE_IN_MODULE) || name == ".rm" => {
                 self.remove(subject, true)?
             }
@@ -124,15 +131,17 @@ impl Reader<'_, '_> {
             "open" | "read_text" | "read_bytes" | "readFile" | "readFileSync" | "readTextFile" => {
                 None
             }
+            _ if among(function, WRITE_TABLE) && second == "a" => Some(WriteMode::Append),
+            _ if among(function, WRITE_TABLE) => Some(WriteMode::Overwrite),
+            _ if among(function, READ_TABLE) => None,
             "read" | "readlines" if name.starts_with("File.") => None,
             _ => return self.path_call(name, function, subject, rest),
         };
+        let content = Some(second).filter(|_| function != "open" && !among(function, WRITE_TABLE));
         for file in subject.iter().filter(|file| !file.starts_with(UNKNOWN)) {
             let first_read = self.shell.effects.reads.len();
             match mode {
-                Some(mode) => {
-                    self.shell.write(file, mode, Some(second).filter(|_| function != "open"))
-                }
+                Some(mode) => self.shell.write(file, mode, content),
                 None => self.shell.read(file),
             }
             self.shell.mark_copied(first_read);
