@@ -1,6 +1,6 @@
 //! Reading a session's journal while hooks append to it.
 
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
 use anyhow::Result;
@@ -8,8 +8,10 @@ use memchr::memmem::Finder;
 
 use super::{Entry, FILE, VERSION};
 use crate::files;
-
 use crate::state::Folder;
+
+/// No entry comes near it. A longer line is damage, and is read in pieces that do not parse.
+const LINE_LIMIT: u64 = 64 << 20;
 
 /// A session's entries, oldest first.
 pub struct Reader {
@@ -53,8 +55,8 @@ impl Iterator for Reader {
         let mut line = Vec::new();
         loop {
             line.clear();
-            self.file.as_mut()?.read_until(b'\n', &mut line).ok()?;
-            line.ends_with(b"\n").then_some(())?;
+            self.file.as_mut()?.take(LINE_LIMIT).read_until(b'\n', &mut line).ok()?;
+            (line.ends_with(b"\n") || line.len() as u64 == LINE_LIMIT).then_some(())?;
             self.line_start = self.offset;
             self.offset += line.len() as u64;
             let is_in_line = |needle: &Finder| needle.find(&line).is_some();

@@ -246,6 +246,20 @@ fn a_torn_line_costs_no_other_entry() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_line_larger_than_memory_costs_no_other_entry() {
+    let world = World::new();
+    world.prompt("before");
+    let journal = std::fs::File::options().write(true).open(journal_file(&world)).unwrap();
+    journal.set_len(600 << 20).unwrap();
+    world.prompt("after");
+    let mut capped = world.command("sh");
+    let log =
+        capped.args(["-c", "ulimit -v 400000; exec \"$0\" log --json", BINARY]).output().unwrap();
+    assert_eq!(log.stdout.lines().count(), 2, "{log:?}");
+}
+
+#[test]
 fn a_launch_can_be_kept_off_the_record_but_not_unguarded() {
     let world = World::new();
     let call = world.payload(
