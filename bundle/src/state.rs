@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::{files, text};
 
 const DOCUMENT_VERSION: u32 = 1;
+const OWNER_ONLY: u32 = 0o600;
 
 #[derive(Serialize, Deserialize)]
 struct Document<T> {
@@ -54,7 +55,7 @@ impl Folder {
     /// Opens an owner-only file, making the folder only when it turns out to be missing.
     pub fn open(&self, name: &str, options: &mut OpenOptions) -> Result<File> {
         let path = self.0.join(name);
-        match files::if_present(options.mode(0o600).open(&path))? {
+        match files::if_present(options.mode(OWNER_ONLY).open(&path))? {
             Some(file) => Ok(file),
             None => Ok(options.open(self.create()?.join(name))?),
         }
@@ -116,12 +117,12 @@ impl Folder {
 
     /// Replaces a JSON document in one step.
     pub fn save<T: Serialize>(&self, name: &str, data: &T) -> Result<()> {
-        let (path, mut draft) =
-            (self.0.join(name), tempfile::NamedTempFile::new_in(self.create()?)?);
-        let content = serde_json::to_vec(&Document { v: DOCUMENT_VERSION, data });
-        let write = || -> Result<()> {
-            draft.as_file_mut().write_all(&content?)?;
-            Ok(draft.persist(&path).map(drop).map_err(|failed| failed.error)?)
+        let path = self.create()?.join(name);
+        let write = || {
+            let content = serde_json::to_vec(&Document { v: DOCUMENT_VERSION, data })?;
+            files::with_draft(&path, OWNER_ONLY, &content, |draft| {
+                Ok(draft.persist(&path).map(drop).map_err(|failed| failed.error)?)
+            })
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }
