@@ -143,7 +143,10 @@ fn resolve_from(mut resolved: PathBuf, rest: &Path, links_left: &mut usize) -> P
             Component::RootDir | Component::Prefix(_) => resolved.push(part),
             Component::Normal(name) => {
                 resolved.push(name);
-                if let (1.., Ok(target)) = (*links_left, resolved.read_link()) {
+                // The kernel refuses a longer path, and copying it at each step would be quadratic.
+                let may_ask =
+                    *links_left > 0 && resolved.as_os_str().len() < libc::PATH_MAX as usize;
+                if may_ask && let Ok(target) = resolved.read_link() {
                     *links_left -= 1;
                     resolved.pop();
                     resolved = resolve_from(resolved, &target, links_left);
