@@ -1,5 +1,6 @@
 //! Guards, memory and workflow rules for coding agents.
 
+mod any_path;
 mod cli;
 mod config;
 mod deadline;

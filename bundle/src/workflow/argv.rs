@@ -1,11 +1,12 @@
 //! Runs a user's command, and words its failure.
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
 use subprocess::{Exec, Redirection};
 
 use crate::config::Period;
@@ -17,11 +18,11 @@ const EVENT_LIMIT: Duration = Duration::from_secs(570);
 /// Bytes of a failed command's output that are passed on.
 const TAIL_LIMIT: usize = 2000;
 
-/// A command with its placeholders filled. It can be stored and run later.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// A command with its placeholders filled.
+#[derive(Debug, Default)]
 pub struct Argv {
-    pub words: Vec<String>,
-    pub variables: Vec<(String, String)>,
+    pub words: Vec<OsString>,
+    pub variables: Vec<(String, OsString)>,
     /// Where the first word was found.
     pub program: Option<PathBuf>,
 }
@@ -35,14 +36,18 @@ pub struct Outcome {
 }
 
 impl Argv {
-    pub fn new<W: Into<String>>(words: impl IntoIterator<Item = W>) -> Self {
+    pub fn new<W: Into<OsString>>(words: impl IntoIterator<Item = W>) -> Self {
         let words = words.into_iter().map(Into::into).collect();
         Self { words, ..Self::default() }
     }
 
     /// The program, as it was written.
-    pub fn name(&self) -> &str {
-        self.words.first().map_or("", String::as_str)
+    pub fn name(&self) -> Cow<'_, str> {
+        self.first_word().to_string_lossy()
+    }
+
+    pub fn first_word(&self) -> &Path {
+        self.words.first().map_or(Path::new(""), Path::new)
     }
 
     pub fn mentions(&self, file: &Path) -> bool {
@@ -50,7 +55,7 @@ impl Argv {
     }
 
     fn program(&self) -> &Path {
-        self.program.as_deref().unwrap_or_else(|| Path::new(self.name()))
+        self.program.as_deref().unwrap_or(self.first_word())
     }
 
     /// Runs it for a hook, whose own clock stops meanwhile. It is an error only in a dry run.
@@ -103,7 +108,8 @@ fn tail(output: &str) -> String {
 
 impl fmt::Display for Argv {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let line = shlex::try_join(self.words.iter().map(String::as_str)).unwrap_or_default();
+        let words: Vec<_> = self.words.iter().map(|word| word.to_string_lossy()).collect();
+        let line = shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default();
         out.write_str(&text::one_line(&secrets::excerpt(&line, 300)))
     }
 }

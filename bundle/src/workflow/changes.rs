@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::paths;
 use super::stamp::{DIGEST_SIZE_LIMIT, Stamp};
 use super::turn::{self, Step};
+use crate::any_path;
 use crate::git;
 use crate::hook::Hook;
 use crate::project::Project;
@@ -56,18 +57,13 @@ struct Survey {
     files: Vec<(PathBuf, bool)>,
 }
 
-/// A path from the root as a JSON key. One that is not UTF-8 is a NUL and then a character a byte.
+/// A path from the root as a JSON key.
 fn name_of(root: &Path, path: &Path) -> String {
-    let name = path.strip_prefix(root).unwrap_or(path).as_os_str();
-    let bytewise = || [0].iter().chain(name.as_bytes()).copied().map(char::from).collect();
-    name.to_str().map_or_else(bytewise, str::to_owned)
+    any_path::encode(path.strip_prefix(root).unwrap_or(path))
 }
 
 fn path_of(root: &Path, name: &str) -> PathBuf {
-    match name.strip_prefix('\0') {
-        Some(name) => join(root, &Vec::from_iter(name.chars().map(|byte| byte as u8))),
-        None => root.join(name),
-    }
+    root.join(any_path::decode(name))
 }
 
 fn join(folder: &Path, name: &[u8]) -> PathBuf {

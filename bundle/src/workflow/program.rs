@@ -75,9 +75,7 @@ impl Program {
     }
 
     pub fn commands(&self, facts: &Facts) -> Vec<Argv> {
-        let existing = facts.with(
-            facts.paths.iter().filter(|it| it.to_str().is_some() && it.exists()).cloned().collect(),
-        );
+        let existing = facts.with(facts.paths.iter().filter(|it| it.exists()).cloned().collect());
         if self.uses(Field::Path) {
             let one = |path: &PathBuf| self.command(&facts.with(vec![path.clone()]));
             existing.paths.iter().map(one).collect()
@@ -102,21 +100,22 @@ impl Program {
         let mut argv = Argv::default();
         for (at, word) in self.words.iter().enumerate() {
             if self.script == Some(at) {
-                argv.words.push(with_variables(word));
+                argv.words.push(with_variables(word).into());
                 argv.variables.extend(word.fields().map(|it| (variable(it), it.value(facts))));
             } else if word.0 == [Piece::Field(Field::Paths)] {
-                argv.words.extend(facts.paths.iter().map(|it| it.to_string_lossy().into_owned()));
+                argv.words.extend(facts.paths.iter().map(Into::into));
             } else {
                 let filled = word.fill(|field| field.value(facts));
                 let own_dash =
                     matches!(word.0.first(), Some(Piece::Text(it)) if it.starts_with('-'));
                 let is_operand = argv.words.iter().any(|earlier| earlier == "--");
-                let looks_like_option = filled.starts_with('-') && !own_dash && !is_operand;
-                argv.words.push(if looks_like_option { format!(" {filled}") } else { filled });
+                let has_dash = filled.as_encoded_bytes().starts_with(b"-");
+                let padding = if has_dash && !own_dash && !is_operand { " " } else { "" };
+                argv.words.push([padding.into(), filled].into_iter().collect());
             }
         }
         let hook = facts.hook;
-        argv.program = find_program(argv.name(), &hook.project, &hook.config, &[]);
+        argv.program = find_program(argv.first_word(), &hook.project, &hook.config, &[]);
         argv
     }
 
@@ -160,12 +159,13 @@ fn with_variables(script: &Template) -> String {
 /// Looks in the project's own tool folders, from each of `folders` up to the root, and then on PATH.
 /// Those folders count only in a trusted project, since a clone can ship any program in them.
 pub fn find_program(
-    name: &str,
+    name: impl AsRef<Path>,
     project: &Project,
     config: &Config,
     folders: &[&Path],
 ) -> Option<PathBuf> {
-    if name.contains('/') {
+    let name = name.as_ref();
+    if name.as_os_str().as_encoded_bytes().contains(&b'/') {
         return Some(places::expand(name, &project.root)).filter(|path| path.is_file());
     }
     let folders = folders.iter().copied().chain([project.root.as_path()]);

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_with::As;
 
 use super::trigger::Span;
 use super::{Head, Once};
+use crate::any_path::AnyPath;
 use crate::config::Period;
 use crate::handlers::labels::Label;
 use crate::hook::Hook;
@@ -30,10 +32,13 @@ pub struct State {
     /// as a prompt that looks typed, which resets `blocks`.
     pub blocks_in_a_row: u32,
     /// The scope that the model was last told it is in.
+    #[serde(with = "As::<Option<AnyPath>>")]
     pub scope: Option<PathBuf>,
     /// The scopes that this turn's prompt named.
+    #[serde(with = "As::<Vec<AnyPath>>")]
     pub named_scopes: Vec<PathBuf>,
     /// The scopes that the session started in or that the person has named.
+    #[serde(with = "As::<BTreeSet<AnyPath>>")]
     pub bound_scopes: BTreeSet<PathBuf>,
 }
 

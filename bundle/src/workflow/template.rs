@@ -1,5 +1,6 @@
 //! The one template syntax. A template is read once, from config, so what fills it is never read again.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow};
@@ -90,17 +91,21 @@ fn unknown(name: &str) -> Error {
 impl Template {
     /// For a reader: paths start at the project's root, and secrets are masked.
     pub fn render(&self, facts: &Facts) -> String {
-        self.fill(|field| match field {
+        let shown = |field| match field {
             Field::Path | Field::Paths => facts.listed(&facts.paths),
             Field::ScopePath => facts.shown(&PathBuf::from(field.value(facts))),
             Field::Hookwright => places::own_command(),
-            _ => secrets::scrub(&field.value(facts)).into_owned(),
-        })
+            _ => secrets::scrub(&field.value(facts).to_string_lossy()).into_owned(),
+        };
+        self.fill(shown)
     }
 
-    pub(super) fn fill(&self, mut value: impl FnMut(Field) -> String) -> String {
+    pub(super) fn fill<T: From<String> + FromIterator<T>>(
+        &self,
+        mut value: impl FnMut(Field) -> T,
+    ) -> T {
         let text = |piece: &Piece| match piece {
-            Piece::Text(text) => text.clone(),
+            Piece::Text(text) => text.clone().into(),
             Piece::Field(field) => value(*field),
         };
         self.0.iter().map(text).collect()
@@ -116,34 +121,35 @@ impl Template {
 
 impl Field {
     /// For a program: paths are absolute, so none can pass for an option.
-    pub(super) fn value(self, facts: &Facts) -> String {
+    pub(super) fn value(self, facts: &Facts) -> OsString {
         let event = &facts.hook.event;
-        let name = |path: &std::path::Path| path.to_string_lossy().into_owned();
+        let words = |text: &str| OsString::from(text.replace('\0', " "));
         let scope = || facts.scopes().ok()?.into_iter().next();
         let state = || read_state(facts.hook, Clone::clone).unwrap_or_default();
-        let value = match self {
+        match self {
             Self::Path | Self::Paths => {
-                facts.paths.iter().map(|path| name(path)).collect::<Vec<_>>().join("\n")
+                let paths: Vec<_> = facts.paths.iter().map(|path| path.as_os_str()).collect();
+                paths.join("\n".as_ref())
             }
             Self::Text | Self::Prompt | Self::Reply | Self::Command | Self::Message => {
-                text::cut(&facts.text(), TEXT_LIMIT).into_owned()
+                words(&text::cut(&facts.text(), TEXT_LIMIT))
             }
-            Self::Tool => event.call().map(|call| call.name.clone()).unwrap_or_default(),
+            Self::Tool => words(event.call().map_or("", |call| &call.name)),
             Self::Labels => {
-                state().labels.into_iter().map(|label| label.name).collect::<Vec<_>>().join(", ")
+                let labels: Vec<_> = state().labels.into_iter().map(|label| label.name).collect();
+                words(&labels.join(", "))
             }
-            Self::Scope => scope().map(|scope| scope.name).unwrap_or_default(),
-            Self::ScopePath => name(scope().as_ref().map_or(facts.root(), |scope| &scope.folder)),
-            Self::Root => name(facts.root()),
-            Self::Cwd => name(&event.cwd),
-            Self::Session => event.session.clone(),
-            Self::Date => jiff::ZonedDateTime::now().date().to_string(),
-            Self::Started => format!("{:.0}", state().started.unwrap_or_else(jiff::Timestamp::now)),
-            Self::Hookwright => {
-                name(&std::env::current_exe().unwrap_or_else(|_| "hookwright".into()))
+            Self::Scope => words(&scope().map(|scope| scope.name).unwrap_or_default()),
+            Self::ScopePath => scope().as_ref().map_or(facts.root(), |scope| &scope.folder).into(),
+            Self::Root => facts.root().into(),
+            Self::Cwd => event.cwd.clone().into(),
+            Self::Session => words(&event.session),
+            Self::Date => jiff::ZonedDateTime::now().date().to_string().into(),
+            Self::Started => {
+                format!("{:.0}", state().started.unwrap_or_else(jiff::Timestamp::now)).into()
             }
-        };
-        value.replace('\0', " ")
+            Self::Hookwright => std::env::current_exe().map_or("hookwright".into(), Into::into),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::paths::Anchored;
 use super::{On, Span, Stamp, When, asks, changes, facts, update_state};
+use crate::any_path::AnyPath;
 use crate::event::{Action, Kind, Moment, StartSource, ToolCall};
 use crate::handlers::{Handler, Role};
 use crate::hook::Hook;
@@ -36,8 +37,8 @@ const LOG: &str = "turn-1.jsonl";
 #[serde(rename_all = "lowercase")]
 pub(super) enum Step {
     /// A call is about to write this file, which is as stamped or is missing.
-    Before(PathBuf, Option<Stamp>),
-    Edited(PathBuf),
+    Before(#[serde(with = "AnyPath")] PathBuf, Option<Stamp>),
+    Edited(#[serde(with = "AnyPath")] PathBuf),
     /// A tool's name and its kind.
     Used(String, String),
 }

@@ -260,15 +260,8 @@ fn a_hook_that_is_killed_takes_its_program_with_it() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_project_in_a_folder_whose_name_is_not_utf8_is_guarded() {
-    use std::os::unix::ffi::OsStrExt;
-    let world = World::new();
-    let (turn, moved) = (turn(&world), world.home.join(std::ffi::OsStr::from_bytes(b"caf\xe9")));
-    std::fs::rename(&world.project, &moved).unwrap();
-    for (mut payload, verdict) in turn {
-        payload["cwd"] = moved.to_string_lossy().into();
-        let answer = Answer::of(hook(&world).current_dir(&moved).write_stdin(payload.to_string()));
-        assert_eq!((answer.verdict(), answer.notice()), (verdict, ""), "{payload}");
-    }
+    let world = World::new().into_latin1();
+    assert_eq!(assert_turn_holds(&world, || hook(&world)), [""; 0]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A scratch home and project, in which tests drive the executable as an agent or a person would.
 #![allow(dead_code, clippy::unwrap_used, reason = "each test crate uses a part of this")]
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -42,6 +43,14 @@ impl World {
         let project = home.join("project");
         std::fs::create_dir_all(&project).unwrap();
         Self { _scratch: scratch, home, project }
+    }
+
+    /// Renames the project to a name that JSON cannot spell.
+    pub fn into_latin1(mut self) -> Self {
+        let moved = self.home.join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+        std::fs::rename(&self.project, &moved).unwrap();
+        self.project = moved;
+        self
     }
 
     /// Writes a file, from the project's root, and the folders it needs.
@@ -114,7 +123,7 @@ impl World {
         let mut payload = json!({
             "session_id": "session-1",
             "transcript_path": self.home.join("transcript.jsonl"),
-            "cwd": self.project,
+            "cwd": self.project.to_string_lossy(),
             "hook_event_name": event,
         });
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
@@ -156,7 +165,8 @@ impl World {
 
     /// The agent writes a file: the event before, the write, and the answer to the event after.
     pub fn agent_writes(&self, path: &str, content: &str) -> Answer {
-        let input = json!({ "file_path": self.project.join(path), "content": content });
+        let input =
+            json!({ "file_path": self.project.join(path).to_string_lossy(), "content": content });
         self.before("Write", input.clone());
         self.write(path, content);
         self.after("Write", input, json!({}))

@@ -55,6 +55,48 @@ fn each_preset_is_trusted_sound_and_alive_in_an_empty_repository() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn each_preset_answers_alike_in_a_folder_whose_name_is_not_utf8() {
+    for preset in PRESETS {
+        let turn = |world: World| {
+            world.output(&["init", "--preset", preset]);
+            let mut answers = vec![world.start("startup"), world.prompt("Work in the room.")];
+            for note in ["room/ideas/queue.md", "mage/notes/queue.md", "src/queue.py"] {
+                answers.push(world.agent_writes(note, "# Queue\n\n[Gone](gone.md)\n"));
+            }
+            answers.extend([world.stop("Done."), world.start("resume")]);
+            eventually(|| !world.output(&["inbox"]).contains("In the queue"));
+            assert_lacks(&world.output(&["log", "--json"]), "\"error\"");
+            answers.iter().map(|answer| answer.verdict().to_owned()).collect::<Vec<_>>()
+        };
+        assert_eq!(turn(World::new().into_latin1()), turn(World::new()), "{preset}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_gets_the_very_bytes_of_a_path() {
+    let world = World::new().into_latin1();
+    world.project_config(
+        r#"
+        [[gate]]
+        when.changed = "*.txt"
+        require.run = ["grep", "-q", "sound", "{paths}"]
+        [[job]]
+        on = "stop"
+        when.changed = "*.txt"
+        run = ["sh", "-c", "cp {path} {root}/copy"]
+        "#,
+    );
+    for (text, verdict) in [("sound", ""), ("broken", "block")] {
+        world.prompt("Change it.");
+        world.agent_writes("a.txt", text);
+        assert_eq!(world.stop("Done.").verdict(), verdict);
+        eventually(|| world.project.join("copy").exists());
+    }
+}
+
+#[test]
 fn explain_shows_a_commands_verdict_rule_and_effects() {
     let world = World::new();
     world.write("README.md", "Uncommitted.");

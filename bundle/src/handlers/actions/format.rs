@@ -1,5 +1,6 @@
 //! Finds the formatter that a project has chosen for a file. Nothing is downloaded.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -134,36 +135,40 @@ pub fn command(hook: &Hook, file: &Path, fallback: Option<Name>) -> Option<(Argv
         file.ancestors().skip(1).take_while(|up| up.starts_with(&hook.project.root)).collect();
     let root = *folders.last().filter(|_| file.is_file())?;
     let locate =
-        |it: &Formatter| find_program(&it.name.to_string(), &hook.project, &hook.config, &folders);
+        |it: &Formatter| find_program(it.name.to_string(), &hook.project, &hook.config, &folders);
     let chosen = folders.iter().find_map(|up| Some((able().find(|it| it.is_chosen_in(up))?, *up)));
     let installed = || able().find(|it| Some(it.name) == fallback && locate(it).is_some());
     let (formatter, folder) = chosen.or_else(|| Some((installed()?, root)))?;
 
     let mut argv = Argv::new([formatter.name.to_string()]);
     argv.program = locate(formatter);
-    argv.words.extend(formatter.args.iter().map(|arg| arg.to_string()));
+    argv.words.extend(formatter.args.iter().map(Into::into));
     match formatter.name {
         Name::Prettier => argv.words.extend(ignore_files(&folders, folder)),
-        Name::Black => argv.words.extend(exclusions(folder)),
+        Name::Black => argv.words.extend(exclusions(folder).map(Into::into)),
         Name::Rustfmt => {
-            argv.words.extend(edition(&folders).map(|edition| format!("--edition={edition}")));
+            argv.words
+                .extend(edition(&folders).map(|edition| format!("--edition={edition}").into()));
             argv.variables.push(("RUSTUP_AUTO_INSTALL".into(), "0".into()));
         }
         _ => {}
     }
-    argv.words.push(file.to_str()?.to_owned());
+    argv.words.push(file.into());
     Some((argv, folder.to_owned()))
 }
 
 /// Prettier reads only those in the folder it runs in, unless all are named. Version 2 takes the last.
-fn ignore_files(folders: &[&Path], runs_in: &Path) -> Vec<String> {
+fn ignore_files(folders: &[&Path], runs_in: &Path) -> Vec<OsString> {
     let named = |name| folders.iter().rev().map(move |folder| folder.join(name));
     let all = named(".gitignore").chain(named(".prettierignore"));
     let files: Vec<PathBuf> = all.filter(|file| file.is_file()).collect();
     if files.iter().all(|file| file.parent() == Some(runs_in)) {
         return Vec::new();
     }
-    files.iter().map(|file| format!("--ignore-path={}", file.display())).collect()
+    files
+        .into_iter()
+        .map(|file| OsString::from_iter(["--ignore-path=".into(), file.into_os_string()]))
+        .collect()
 }
 
 /// Black applies only `force-exclude` to a file that it is given by name.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::any_path::AnyPath;
 use crate::config::Period;
 use crate::project::Project;
 use crate::workflow::is_within;
@@ -65,10 +66,12 @@ impl Kind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Remedy {
-    Groom(PathBuf),
-    Graduate(PathBuf),
+    Groom(#[serde(with = "AnyPath")] PathBuf),
+    Graduate(#[serde(with = "AnyPath")] PathBuf),
     Link {
+        #[serde(with = "AnyPath")]
         from: PathBuf,
+        #[serde(with = "AnyPath")]
         to: PathBuf,
     },
     /// The failed entries of the job with this label.

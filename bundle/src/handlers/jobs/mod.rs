@@ -10,10 +10,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
+use serde_with::As;
 
 pub use queue::{Entry, Queue, Status, Task};
 
 use super::{Diagnosis, Handler, Role, links};
+use crate::any_path::AnyPath;
 use crate::config::{Config, OneOrMany, Period};
 use crate::event::{Accepts, Action, Event, Kind, Moment, ToolCall};
 use crate::hook::Hook;
@@ -83,9 +85,11 @@ impl Validate for Job {
 pub struct Trigger {
     host: Host,
     session: String,
+    #[serde(with = "AnyPath")]
     cwd: PathBuf,
     tool: String,
     text: String,
+    #[serde(with = "As::<BTreeSet<AnyPath>>")]
     paths: BTreeSet<PathBuf>,
 }
 
@@ -103,7 +107,7 @@ impl Trigger {
             } else {
                 String::new()
             },
-            paths: facts.paths.iter().filter(|it| it.to_str().is_some()).cloned().collect(),
+            paths: facts.paths.iter().cloned().collect(),
         }
     }
 

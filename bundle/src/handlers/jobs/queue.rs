@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Trigger;
+use crate::any_path::AnyPath;
 use crate::project::Project;
 use crate::state::Folder;
 use crate::{files, process, text};
@@ -21,14 +22,26 @@ const WORKER_LOCK: &str = "worker.lock";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
-    Job { id: String, label: String, trigger: Trigger },
-    Sweep { folder: PathBuf, flatten: bool },
-    Survey { folder: PathBuf },
+    Job {
+        id: String,
+        label: String,
+        trigger: Trigger,
+    },
+    Sweep {
+        #[serde(with = "AnyPath")]
+        folder: PathBuf,
+        flatten: bool,
+    },
+    Survey {
+        #[serde(with = "AnyPath")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// The checkout, since worktrees share a queue.
+    #[serde(with = "AnyPath")]
     pub root: PathBuf,
     pub task: Task,
     /// New each time it is queued, so that a run does not remove what was asked for since.

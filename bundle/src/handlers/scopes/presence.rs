@@ -7,7 +7,9 @@ use anyhow::Result;
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_with::As;
 
+use crate::any_path::AnyPath;
 use crate::config::Period;
 use crate::hook::Hook;
 use crate::{places, workflow};
@@ -19,6 +21,7 @@ const EXPIRY: Period = Period::seconds(60 * 60);
 #[derive(Serialize, Deserialize)]
 pub struct Presence {
     pub host: Host,
+    #[serde(with = "As::<Vec<AnyPath>>")]
     pub folders: Vec<PathBuf>,
     pub seen: Timestamp,
 }

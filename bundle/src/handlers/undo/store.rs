@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use crate::any_path::AnyPath;
 use crate::state::Folder;
 use crate::{files, places, text};
 
@@ -27,7 +28,7 @@ pub struct Snapshot {
     pub expires: Timestamp,
     /// Such as "before rm -r src".
     pub cause: String,
-    #[serde(with = "any_path")]
+    #[serde(with = "AnyPath")]
     pub project: PathBuf,
     /// A folder comes before what it holds.
     pub entries: Vec<Entry>,
@@ -35,7 +36,7 @@ pub struct Snapshot {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    #[serde(with = "any_path")]
+    #[serde(with = "AnyPath")]
     pub path: PathBuf,
     pub content: Content,
 }
@@ -44,40 +45,13 @@ pub struct Entry {
 #[serde(rename_all = "lowercase")]
 pub enum Content {
     File { digest: String, size: u64, mode: u32 },
-    Link(#[serde(with = "any_path")] PathBuf),
+    Link(#[serde(with = "AnyPath")] PathBuf),
     Folder { mode: u32 },
 }
 
 impl Content {
     pub fn is_file(&self) -> bool {
         !matches!(self, Self::Folder { .. })
-    }
-}
-
-/// Serde refuses a path that is not UTF-8, so such a one is stored as bytes.
-mod any_path {
-    use super::*;
-
-    #[derive(Serialize, Deserialize)]
-    #[serde(untagged)]
-    enum Stored {
-        Text(String),
-        Bytes(OsString),
-    }
-
-    pub fn serialize<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str()
-            .to_owned()
-            .into_string()
-            .map_or_else(Stored::Bytes, Stored::Text)
-            .serialize(to)
-    }
-
-    pub fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
-        Ok(match Stored::deserialize(from)? {
-            Stored::Text(text) => text.into(),
-            Stored::Bytes(bytes) => bytes.into(),
-        })
     }
 }
 
