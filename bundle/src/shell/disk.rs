@@ -192,10 +192,11 @@ impl Shell<'_> {
     }
 
     pub(super) fn assume_folder(&mut self, word: &str) {
-        if !self.is_local() {
+        let path = self.path(word);
+        if !self.is_local() || self.is_too_deep(&path) {
             return;
         }
-        for folder in self.path(word).ancestors() {
+        for folder in path.ancestors() {
             self.effects.products.push(shown(folder));
             if self.entry(folder) != Entry::Missing {
                 break;

@@ -49,6 +49,8 @@ const FIRST_LISTING: u32 = 0x10f003;
 const STEP_LIMIT: usize = 50_000;
 const WRITE_LIMIT: usize = 10_000;
 const DEPTH_LIMIT: usize = 100;
+/// Each folder above a path is looked up, at a cost that grows with the square of their number.
+const PATH_PARTS_LIMIT: usize = 256;
 /// Bytes of expanded text, beyond a few copies of the command itself.
 const TEXT_LIMIT: usize = 32 << 20;
 
@@ -75,7 +77,12 @@ pub fn evaluate(command: &str, cwd: &Path, session: Option<Folder>, effects: &mu
         listings: Vec::new(),
         unseen: Vec::new(),
         traps: Vec::new(),
-        budget: Budget { steps: STEP_LIMIT, text: TEXT_LIMIT + 8 * command.len(), depth: 0 },
+        budget: Budget {
+            steps: STEP_LIMIT,
+            text: TEXT_LIMIT + 8 * command.len(),
+            depth: 0,
+            path_too_deep: false,
+        },
     };
     if let Err(error) = shell.script(&code, None) {
         effects.unevaluated = Some(format!("{error:#}"));
@@ -148,6 +155,7 @@ struct Budget {
     steps: usize,
     text: usize,
     depth: usize,
+    path_too_deep: bool,
 }
 
 /// What a command reads on its standard input, if anything.
@@ -249,12 +257,19 @@ impl Shell<'_> {
         Ok(())
     }
 
+    /// If so, the step under way fails.
+    fn is_too_deep(&mut self, path: &Path) -> bool {
+        self.budget.path_too_deep |= path.components().nth(PATH_PARTS_LIMIT).is_some();
+        self.budget.path_too_deep
+    }
+
     /// One step, one level deeper.
     fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend_steps(1)?;
         self.descend()?;
         let result = work(self);
         self.ascend();
+        ensure!(!self.budget.path_too_deep, "it has a path of more than {PATH_PARTS_LIMIT} parts");
         self.ensure_few_writes().and(result)
     }
 

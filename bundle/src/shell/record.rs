@@ -173,6 +173,9 @@ impl Shell<'_> {
 
     pub(super) fn destroy(&mut self, selection: Selection, harm: Harm) {
         let root = tidy(&selection.root);
+        if self.is_too_deep(&root) {
+            return;
+        }
         // The whole system is too much to search, and too much to save.
         let is_system = names::is_system_root(&root)
             && (root.parent().is_none() || !self.scope.cwd.starts_with(&root));

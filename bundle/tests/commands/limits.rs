@@ -43,6 +43,11 @@ fn a_blow_up_gets_a_question() {
     );
     let names: String = (0..=10_000).map(|number| format!(" f{number}")).collect();
     assert_stops(&world, &format!("mv{names} sub/"), "writes more than 10000 files");
+    let deep = "a/".repeat(60_000);
+    for command in ["mkdir -p", "rm -rf", "mv README.md", ">", "{ ls; } >"] {
+        let command = format!("{command} {deep}f");
+        assert_stops(&world, &command, "more than 256 parts");
+    }
     assert_stops(&world, &"ls; ".repeat(1 << 20), "longer than 256 KiB");
     let script = format!("python3 <<'E'\n{}E", "x = 1\n".repeat(400_000));
     assert_stops(&world, &script, "longer than 2 MiB");
