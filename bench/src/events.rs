@@ -25,6 +25,7 @@ fn with(mut call: Value, key: &str, value: Value) -> Value {
 
 pub fn rivals<'a>(worlds: &'a Worlds, rivals: &Path) -> Result<Vec<Case<'a>>> {
     let (fresh, year) = (worlds.fresh()?, worlds.year()?);
+    let untracked = worlds.untracked()?;
     let rivals = fs_err::canonicalize(rivals)?;
     let allowed = |name: &str, world: &'a World, argv: Vec<String>| {
         Case::new(name, world, move |round| {
@@ -66,6 +67,13 @@ pub fn rivals<'a>(worlds: &'a Worlds, rivals: &Path) -> Result<Vec<Case<'a>>> {
         judged("`git reset --hard`: git asked, work saved", fresh, "git reset --hard", "ask"),
         judged("`git reset --hard`, 100,000 files", year, "git reset --hard", "ask"),
         judged("`rm -rf packages`, 100,000 committed files", year, "rm -rf packages", ""),
+        Case::new("`rm -rf packages`, 100,000 untracked files", untracked, |_| {
+            let forget_saved = Step::Script("rm -rf ../.local/state/hookwright/undo".into());
+            vec![
+                untracked.hook("PreToolUse", shell("rm -rf packages")).expecting("ask"),
+                forget_saved,
+            ]
+        }),
         judged("`rm -rf dist`, 100,000 files", year, "rm -rf dist", ""),
         Case::new("`git status`, 100,000 files", year, |_| {
             vec![Step::run(["git", "--no-optional-locks", "status"], "")]
@@ -170,6 +178,9 @@ pub fn each(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
             }));
         }
     }
+    cases.push(Case::new("Claude Code UserPromptSubmit (75 words), after a year", year, |round| {
+        vec![year.hook("UserPromptSubmit", json!({ "prompt": text::prose(round + 3_000_000, 75) }))]
+    }));
     cases.push(Case::new("Claude Code SessionStart (compact), after a year", year, |_| {
         vec![year.hook("SessionStart", json!({ "source": "compact" }))]
     }));

@@ -33,6 +33,7 @@ pub struct Worlds {
     pub programs: PathBuf,
     fresh: OnceCell<World>,
     year: OnceCell<World>,
+    untracked: OnceCell<World>,
     many_notes: OnceCell<World>,
     first_day: OnceCell<World>,
     few_notes: OnceCell<World>,
@@ -46,6 +47,7 @@ impl Worlds {
             programs: fs_err::canonicalize(&args.programs)?,
             fresh: OnceCell::new(),
             year: OnceCell::new(),
+            untracked: OnceCell::new(),
             many_notes: OnceCell::new(),
             first_day: OnceCell::new(),
             few_notes: OnceCell::new(),
@@ -71,9 +73,7 @@ impl Worlds {
     pub fn year(&self) -> Result<&World> {
         self.built(&self.year, "year", "docs", |world| {
             world.save_snapshots(1000)?;
-            (0..100_000).try_for_each(|n| {
-                world.write(format!("packages/p{}/m{}/f{n}.ts", n / 1000, n / 50 % 20), "x\n")
-            })?;
+            world.write_packages(|_| "x\n".into())?;
             world.commit()?;
             world.import_history(200, 500)?;
             world.write(
@@ -81,6 +81,13 @@ impl Worlds {
                 text::tool_result(SESSION, &text::bulk(50_000)).repeat(2000),
             )?;
             world.age_journal()
+        })
+    }
+
+    /// With 100,000 files that git does not have, no two alike.
+    pub fn untracked(&self) -> Result<&World> {
+        self.built(&self.untracked, "untracked", "docs", |world| {
+            world.write_packages(|number| format!("{number}\n"))
         })
     }
 
@@ -176,6 +183,12 @@ impl World {
 
     pub fn play(&self, steps: &[Step]) -> Result<()> {
         steps.iter().try_for_each(|step| perform(step, self, &[]).map(drop))
+    }
+
+    fn write_packages(&self, content: fn(usize) -> String) -> Result<()> {
+        (0..100_000).try_for_each(|n| {
+            self.write(format!("packages/p{}/m{}/f{n}.ts", n / 1000, n / 50 % 20), content(n))
+        })
     }
 
     fn commit(&self) -> Result<()> {
