@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
+use serde_with::{As, Same};
 
 use super::binary::{self, Home};
 use super::{Document, Edit, Plan, Target};
+use crate::any_path::AnyPath;
 use crate::hook::Scope;
 use crate::state::Folder;
 use crate::{files, host};
@@ -20,8 +22,10 @@ const FILE: &str = "installs.json";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
     /// By settings file.
+    #[serde(with = "As::<BTreeMap<AnyPath, Same>>")]
     receipts: BTreeMap<PathBuf, Receipt>,
     /// Files and folders that did not exist before.
+    #[serde(with = "As::<BTreeSet<AnyPath>>")]
     created: BTreeSet<PathBuf>,
 }
 

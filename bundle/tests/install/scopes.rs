@@ -35,6 +35,16 @@ fn it_says_what_is_recorded_shows_the_self_test_and_names_the_approval_step() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_project_whose_name_is_not_utf8_is_installed_and_restored() {
+    let world = World::new().into_latin1();
+    world.succeeds("install --host claude-code --scope project");
+    assert!(world.project.join(CLAUDE.project_file).exists());
+    world.succeeds("uninstall --scope project");
+    assert!(!world.project.join(".claude").exists());
+}
+
+#[test]
 fn each_agents_variable_moves_its_settings() {
     let world = World::without_git();
     let moved = world.home.join("else where");
