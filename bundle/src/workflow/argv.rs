@@ -1,6 +1,5 @@
 //! Runs a user's command, and words its failure.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -42,11 +41,7 @@ impl Argv {
     }
 
     /// The program, as it was written.
-    pub fn name(&self) -> Cow<'_, str> {
-        self.first_word().to_string_lossy()
-    }
-
-    pub fn first_word(&self) -> &Path {
+    pub fn name(&self) -> &Path {
         self.words.first().map_or(Path::new(""), Path::new)
     }
 
@@ -55,7 +50,7 @@ impl Argv {
     }
 
     fn program(&self) -> &Path {
-        self.program.as_deref().unwrap_or(self.first_word())
+        self.program.as_deref().unwrap_or(self.name())
     }
 
     /// Runs it for a hook, whose own clock stops meanwhile. It is an error only in a dry run.

@@ -115,7 +115,7 @@ impl Program {
             }
         }
         let hook = facts.hook;
-        argv.program = find_program(argv.first_word(), &hook.project, &hook.config, &[]);
+        argv.program = find_program(argv.name(), &hook.project, &hook.config, &[]);
         argv
     }
 

@@ -1,6 +1,7 @@
 //! The one template syntax. A template is read once, from config, so what fills it is never read again.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow};
@@ -123,33 +124,35 @@ impl Field {
     /// For a program: paths are absolute, so none can pass for an option.
     pub(super) fn value(self, facts: &Facts) -> OsString {
         let event = &facts.hook.event;
-        let words = |text: &str| OsString::from(text.replace('\0', " "));
         let scope = || facts.scopes().ok()?.into_iter().next();
         let state = || read_state(facts.hook, Clone::clone).unwrap_or_default();
-        match self {
+        let value: OsString = match self {
             Self::Path | Self::Paths => {
                 let paths: Vec<_> = facts.paths.iter().map(|path| path.as_os_str()).collect();
                 paths.join("\n".as_ref())
             }
             Self::Text | Self::Prompt | Self::Reply | Self::Command | Self::Message => {
-                words(&text::cut(&facts.text(), TEXT_LIMIT))
+                text::cut(&facts.text(), TEXT_LIMIT).into_owned().into()
             }
-            Self::Tool => words(event.call().map_or("", |call| &call.name)),
+            Self::Tool => event.call().map_or("", |call| &call.name).into(),
             Self::Labels => {
                 let labels: Vec<_> = state().labels.into_iter().map(|label| label.name).collect();
-                words(&labels.join(", "))
+                labels.join(", ").into()
             }
-            Self::Scope => words(&scope().map(|scope| scope.name).unwrap_or_default()),
+            Self::Scope => scope().map(|scope| scope.name).unwrap_or_default().into(),
             Self::ScopePath => scope().as_ref().map_or(facts.root(), |scope| &scope.folder).into(),
             Self::Root => facts.root().into(),
             Self::Cwd => event.cwd.clone().into(),
-            Self::Session => words(&event.session),
+            Self::Session => event.session.clone().into(),
             Self::Date => jiff::ZonedDateTime::now().date().to_string().into(),
             Self::Started => {
                 format!("{:.0}", state().started.unwrap_or_else(jiff::Timestamp::now)).into()
             }
             Self::Hookwright => std::env::current_exe().map_or("hookwright".into(), Into::into),
-        }
+        };
+        // No argument or variable can hold a NUL.
+        let spaced = value.into_vec().into_iter().map(|byte| if byte == 0 { b' ' } else { byte });
+        OsString::from_vec(spaced.collect())
     }
 }
 

@@ -162,7 +162,7 @@ fn run_command(
     let changed = before.into_iter().filter(|(path, stamp)| !stamp.still_fits(path));
     let changed: Vec<PathBuf> = changed.map(|(path, _)| path).collect();
     if !changed.is_empty() {
-        let (files, program) = (facts.listed(&changed), command.name());
+        let (files, program) = (facts.listed(&changed), command.name().display());
         let news = format!("{files} changed on disk: {program} reformatted or rewrote it.");
         tell(&format!("{news} Read it again before you edit it."), reply);
     }

@@ -18,8 +18,12 @@ pub fn send(hook: &Hook, message: &str, reply: &mut Reply) -> Result<()> {
         reply.terminal = Some(format!("\x1b]9;{title}: {message}\x07"));
     }
     let desktop = desktop_command(&title, &message);
-    let has_desktop = which::which(desktop.first_word()).is_ok();
-    ensure!(has_desktop || hook.event.accepts.terminal, "`{}` is not on PATH", desktop.name());
+    let has_desktop = which::which(desktop.name()).is_ok();
+    ensure!(
+        has_desktop || hook.event.accepts.terminal,
+        "`{}` is not on PATH",
+        desktop.name().display()
+    );
     reply.acted();
     if has_desktop { desktop.detach(&hook.project.root) } else { Ok(()) }
 }
