@@ -86,7 +86,7 @@ pub fn replace_if(
             }
             draft.as_file().sync_data()?;
             still_wanted()?;
-            Ok(draft.persist(&target).map(drop).map_err(|failed| failed.error)?)
+            put(draft, &target)
         })
     };
     write().with_context(|| format!("cannot write {}", path.display()))
@@ -121,6 +121,11 @@ pub fn with_draft(
     let mut draft = builder.tempfile_in(folder)?;
     draft.as_file_mut().write_all(content)?;
     finish(draft)
+}
+
+/// Renames a draft over `path`.
+pub fn put(draft: NamedTempFile, path: &Path) -> Result<()> {
+    Ok(draft.persist(path).map(drop).map_err(|failed| failed.error)?)
 }
 
 /// Where a path leads once `..` and symlinks are followed. It need not exist, nor need a link's target.

@@ -120,9 +120,7 @@ impl Folder {
         let path = self.create()?.join(name);
         let write = || {
             let content = serde_json::to_vec(&Document { v: DOCUMENT_VERSION, data })?;
-            files::with_draft(&path, OWNER_ONLY, &content, |draft| {
-                Ok(draft.persist(&path).map(drop).map_err(|failed| failed.error)?)
-            })
+            files::with_draft(&path, OWNER_ONLY, &content, |draft| files::put(draft, &path))
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }

@@ -76,7 +76,7 @@ pub fn copy_self(to: &Path) -> Result<()> {
             draft.as_file().set_permissions(Permissions::from_mode(0o755))?;
             // A shell would run a file that a crash left empty as a script that allows everything.
             draft.as_file().sync_data()?;
-            Ok(draft.persist(to).map(drop)?)
+            files::put(draft, to)
         })
     };
     copy().with_context(|| format!("cannot copy this program to {}", to.display()))

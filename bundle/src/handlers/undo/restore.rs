@@ -78,7 +78,7 @@ fn put_back(store: &Store, Entry { path, content }: &Entry) -> Result<()> {
                 if path.is_dir() {
                     remove(path)?;
                 }
-                Ok(draft.persist(path).map(drop)?)
+                files::put(draft, path)
             })?;
         }
     }
