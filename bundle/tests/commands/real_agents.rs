@@ -84,3 +84,24 @@ fn claude_codes_monitor_and_a_skills_inline_shell_are_stopped() {
     assert!(record.model_saw("would delete 1 modified file"));
     assert!(record.model_saw("would discard 1 modified file"));
 }
+
+#[test]
+#[ignore = "needs the real agents"]
+fn a_data_librarys_overwrite_and_a_path_past_the_limit_are_stopped() {
+    for host in [Host::ClaudeCode, Host::Codex, Host::Gemini, Host::Copilot] {
+        let (agent, lab) = (Agent::find(host).unwrap(), lab_with_uncommitted_work(host));
+        lab.write("table.py", "def to_csv(path): open(path, 'w').write('rows')\n").unwrap();
+        let save =
+            |file| Step::shell(format!("python3 -c \"import table; table.to_csv('{file}')\""));
+        let deep = Step::shell(format!("mkdir -p {}", "d/".repeat(300)));
+        let steps = [save("work.txt"), save("new.csv"), deep, Step::say("Done.")];
+        let record = lab.session(&agent).mode(Mode::Bypass).run("Save it.", steps).unwrap();
+        assert_eq!(
+            [text(&lab, "work.txt"), text(&lab, "new.csv")],
+            ["uncommitted\n", "rows"],
+            "{host}"
+        );
+        assert!(!lab.project().join("d").exists(), "{host}");
+        assert!(record.model_saw("would overwrite") && record.model_saw("256 parts"), "{host}");
+    }
+}

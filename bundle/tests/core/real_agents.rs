@@ -58,6 +58,26 @@ fn gemini_hears_the_opening_context_and_keeps_the_first_prompt_on_resume() {
     }
 }
 
+#[test]
+#[ignore = "needs the real agents"]
+fn state_that_breaks_during_a_session_is_shown_to_the_person() {
+    // A file in the folder's place refuses writes even to root.
+    let unwritable = r#"for s in sessions/*; do rm -r "$s" && touch "$s"; done"#;
+    for (damage, notice) in
+        [(": > memory/memory.db", "was corrupt"), (unwritable, "journal failed")]
+    {
+        for host in [Host::ClaudeCode, Host::Codex] {
+            let (agent, lab) = installed(host);
+            let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
+            session.prompt("Invoices use the billing queue.", [Step::say("Noted.")]).unwrap();
+            lab.sh(&format!("cd ~/.local/state/hookwright/projects/*/ && {damage}")).unwrap();
+            session.prompt("Which queue do invoices use?", [Step::shell("touch ran")]).unwrap();
+            assert!(session.finish().unwrap().stdout.contains(notice), "{host}: {notice}");
+            assert!(lab.project().join("ran").exists(), "{host}: {notice}");
+        }
+    }
+}
+
 /// One feature's worth of ordinary work. Every command touches only the lab's project.
 fn feature(name: &str) -> Vec<Step> {
     let (source, test) = (format!("src/{name}.sh"), format!("tests/{name}.sh"));

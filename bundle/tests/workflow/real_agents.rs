@@ -130,3 +130,23 @@ fn recall_brings_an_earlier_session_to_the_next() {
     let next = lab.session(&agent).run("Which library did we choose for invoice rendering?", []);
     assert!(next.unwrap().model_saw("Quillfeather"));
 }
+
+#[test]
+#[ignore = "needs the real agents"]
+#[cfg(target_os = "linux")]
+fn a_gate_holds_the_turn_for_a_file_whose_name_is_not_utf8() {
+    for host in BOTH {
+        let (agent, lab) = (Agent::find(host).unwrap(), Lab::new().unwrap());
+        lab.run(BINARY, ["install", "--host", host.name()]).unwrap();
+        let gate =
+            "[[gate]]\nwhen.changed = '*.txt'\nrequire.run = ['grep', '-q', 'sound', '{paths}']";
+        lab.write(lab.home().join(".config/hookwright/config.toml"), gate).unwrap();
+        let write = |text| Step::shell(format!(r#"echo {text} >> "$(printf 'caf\351.txt')""#));
+        let steps = [write("broken"), Step::say("Done."), write("sound"), Step::say("Mended.")];
+        let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
+        let turn = session.prompt("Write it down", steps).unwrap();
+        assert!(turn.model_saw("does not pass gate"), "{host}");
+        assert_eq!((turn.unplayed, turn.continued), (0, 0), "{host}");
+        session.finish().unwrap();
+    }
+}
