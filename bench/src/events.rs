@@ -136,23 +136,21 @@ pub fn turns(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
     Ok(std::iter::once(Case::empty_processes(22, worlds.fresh()?)).chain(cases).collect())
 }
 
-/// Every event that Claude Code's manifest registers, from a recording, and each other agent's call.
+/// The events that an agent's manifest registers.
+fn registered(host: Host, world: &World) -> Result<Vec<(Host, String)>> {
+    let manifest = world.shell(&format!("hookwright manifest --host {}", host.name()))?;
+    let manifest: Value = serde_json::from_str(&manifest)?;
+    let events = manifest["hooks"].as_object().context("no hooks")?;
+    Ok(events.keys().map(|name| (host, name.clone())).collect())
+}
+
+/// Every registered event of every agent, from a recording.
 pub fn each(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
     let (fresh, year) = (worlds.fresh()?, worlds.year()?);
-    let manifest = std::process::Command::new(&fresh.hookwright)
-        .args(["manifest", "--host", "claude-code"])
-        .output()?;
-    let manifest: Value = serde_json::from_slice(&manifest.stdout)?;
-    let registered = manifest["hooks"]
-        .as_object()
-        .context("no hooks")?
-        .keys()
-        .map(|name| (Host::ClaudeCode, name.as_str()));
-    let others =
-        [(Host::Codex, "PreToolUse"), (Host::Gemini, "BeforeTool"), (Host::Copilot, "PreToolUse")];
+    let by_host: Result<Vec<_>> = Host::ALL.iter().map(|host| registered(*host, fresh)).collect();
     let mut cases = vec![Case::empty_processes(1, fresh)];
-    for (host, name) in registered.chain(others) {
-        let event = host.event(name).context("an unknown event")?;
+    for (host, name) in by_host?.concat() {
+        let event = host.event(&name).context("an unknown event")?;
         let recordings = files::captures(event);
         let of_shell = recordings.iter().find(|file| file.text.contains("\"echo hello\""));
         let recording: Value =
