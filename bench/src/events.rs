@@ -153,8 +153,10 @@ pub fn each(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
         let event = host.event(&name).context("an unknown event")?;
         let recordings = files::captures(event);
         let of_shell = recordings.iter().find(|file| file.text.contains("\"echo hello\""));
-        let recording: Value =
-            serde_json::from_str(of_shell.or(recordings.last()).context("no recording")?.text)?;
+        // A subagent's prompt gets no recall, so it would be too quick.
+        let of_main_agent = recordings.iter().rfind(|file| !file.text.contains("parent_agent_id"));
+        let chosen = of_shell.or(of_main_agent).or(recordings.last());
+        let recording: Value = serde_json::from_str(chosen.context("no recording")?.text)?;
         for (age, world) in [("", fresh), (", after a year", year)] {
             let recording = recording.clone();
             cases.push(Case::new(format!("{} {name}{age}", host.title()), world, move |round| {
