@@ -1,33 +1,20 @@
 //! Guards, memory and workflow rules for coding agents.
 
-mod any_path;
 mod cli;
 mod config;
-mod deadline;
-mod diff;
 mod effects;
-mod event;
-mod files;
-mod git;
 mod handlers;
 mod hook;
-mod host;
 mod install;
 mod journal;
-mod json;
-mod places;
-mod process;
-mod project;
 #[cfg(test)]
 mod reference;
-mod reply;
-mod secrets;
 mod shell;
-mod state;
-mod text;
 mod workflow;
 
 use std::process::ExitCode;
+
+use hookwright_base::process;
 
 /// musl's own allocator maps and unmaps a page for most small allocations.
 #[cfg(target_env = "musl")]

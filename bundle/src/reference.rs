@@ -4,14 +4,14 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
+use hookwright_agents::event::{Accepts, Moment};
 use hookwright_schemas::Host;
 use serde_json::Value;
 use strum::VariantArray;
 
+use crate::cli;
 use crate::config::{Config, Layer};
-use crate::event::{Accepts, Moment};
 use crate::handlers::{self, Role};
-use crate::{cli, host};
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -26,10 +26,10 @@ fn assert_current(page: &str, title: &str, body: &str) {
 fn assert_generated(file: &str, expected: String) {
     let path = repository().join(file);
     if std::env::var_os("BLESS").is_some() {
-        crate::files::replace(&path, &expected).unwrap();
+        hookwright_base::files::replace(&path, &expected).unwrap();
     }
     let found = std::fs::read_to_string(&path).unwrap_or_default();
-    let diff = crate::diff::unified(("found", &found), ("expected", &expected), 3);
+    let diff = hookwright_base::diff::unified(("found", &found), ("expected", &expected), 3);
     assert!(diff.is_empty(), "{file} is out of date; run `BLESS=1 cargo test`:\n{diff}");
 }
 
@@ -62,8 +62,10 @@ fn handler_reference_is_current() {
     let moment_rows =
         Moment::VARIANTS.iter().filter(|moment| **moment != Moment::Other).map(|moment| {
             let events = Host::ALL.iter().map(|host| {
-                let wirings =
-                    host::agent(*host).wirings().iter().filter(|wiring| wiring.moment == *moment);
+                let wirings = hookwright_agents::agent(*host)
+                    .wirings()
+                    .iter()
+                    .filter(|wiring| wiring.moment == *moment);
                 joined(
                     wirings.map(|wiring| format!("`{}`{}", wiring.name, abilities(wiring.accepts))),
                     "<br>",
@@ -98,7 +100,7 @@ fn abilities(accepts: Accepts) -> String {
 #[test]
 fn every_registered_event_has_a_handler_and_is_a_verified_one() {
     for &host in Host::ALL {
-        for wiring in host::agent(host).wirings() {
+        for wiring in hookwright_agents::agent(host).wirings() {
             assert!(host.event(wiring.name).is_some(), "{host} {}", wiring.name);
             let used = handlers::ALL.iter().any(|handler| handler.moments.contains(&wiring.moment));
             assert!(used, "no handler uses {host} {}", wiring.name);
@@ -199,7 +201,7 @@ fn manual() -> impl Iterator<Item = (PathBuf, String)> {
     let pages = walkdir::WalkDir::new(repository().join("docs"))
         .into_iter()
         .flatten()
-        .map(|entry| entry.into_path());
+        .map(walkdir::DirEntry::into_path);
     let pages = pages
         .chain([repository().join("README.md")])
         .filter(|path| path.extension().is_some_and(|it| it == "md"));

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use hookwright_base::text::one_line;
 
 use crate::handlers::allow::{self, ALLOWANCE_LIFE, Stop};
-use crate::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Args {

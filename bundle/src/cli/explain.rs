@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_agents::Payload;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::project::Project;
+use hookwright_base::text;
 use hookwright_schemas::Host;
 use serde_json::json;
 
 use crate::config::Loaded;
 use crate::effects::{self, Effects, WriteMode};
-use crate::event::Moment;
 use crate::handlers::{self, Handler};
 use crate::hook::{self, Hook};
-use crate::host::{self, Payload};
-use crate::project::Project;
-use crate::reply::{Reply, Verdict};
-use crate::{secrets, text, workflow};
+use crate::workflow;
 
 /// Handlers that pick their rules by `on`, and so have something to say of any event.
 const RULED: &[&str] = &["labels", "actions", "context", "checks", "gates", "jobs"];
@@ -44,7 +45,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let (payload, is_command) = read(args)?;
     let name = payload.event_name().or(args.event.as_deref()).map(str::to_owned);
     let name = name.context("the payload names no event; give --event")?;
-    let event = host::decode(args.host, &name, payload)?;
+    let event = hookwright_agents::decode(args.host, &name, payload)?;
     if event.moment() == Moment::Other {
         writeln!(
             out,
@@ -74,7 +75,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     lines.extend((!is_command && !untried.is_empty()).then(|| ("not run", untried.join(", "))));
     lines.extend(loaded.problems.iter().map(|problem| ("config", problem.to_string())));
     for (label, text) in lines {
-        let shown: Vec<String> = secrets::scrub(&text).lines().map(text::one_line).collect();
+        let shown: Vec<String> =
+            hookwright_secrets::scrub(&text).lines().map(text::one_line).collect();
         writeln!(out, "{:<9}{}", format!("{label}:"), shown.join("\n         "))?;
     }
     Ok(ExitCode::SUCCESS)
@@ -101,7 +103,7 @@ fn read(args: &Args) -> Result<(Payload, bool)> {
 }
 
 fn shell_call(host: Host, command: &str) -> Result<Payload> {
-    let agent = host::agent(host);
+    let agent = hookwright_agents::agent(host);
     let before_tool = agent.wirings().iter().find(|it| it.moment == Moment::BeforeTool);
     let payload = json!({
         "hook_event_name": before_tool.map(|it| it.name),
@@ -192,7 +194,7 @@ fn effects(hook: &Hook, effects: &Effects) -> Vec<Line> {
     let mut lines = Vec::new();
     for (kind, items) in kinds {
         let brief = |item: &String| {
-            secrets::excerpt(item, LINE_LIMIT).replace(effects::UNKNOWN, "<unknown>")
+            hookwright_secrets::excerpt(item, LINE_LIMIT).replace(effects::UNKNOWN, "<unknown>")
         };
         lines.extend(items.iter().take(EFFECT_LIMIT).map(|item| (kind, brief(item))));
         lines.extend(

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use hookwright_base::project::Project;
+use hookwright_base::text;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -15,8 +17,6 @@ use crate::handlers::links;
 use crate::handlers::notes::book::Book;
 use crate::handlers::notes::note::Note;
 use crate::handlers::notes::{drafts, markdown, rewrite, sweep};
-use crate::project::Project;
-use crate::text;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]

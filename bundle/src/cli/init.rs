@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use hookwright_base::{files, places};
 
 use crate::config::trust;
 use crate::handlers::actions::format;
-use crate::{files, places};
 
 #[derive(clap::Args)]
 pub struct Args {

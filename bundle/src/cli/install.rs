@@ -6,14 +6,14 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hookwright_agents::settings::{SCOPES, Scope, Target};
+use hookwright_base::project::Project;
+use hookwright_base::{places, text};
 use hookwright_schemas::Host;
 
 use crate::config::{Config, Loaded};
-use crate::hook::Scope;
-use crate::host::{self, settings::SCOPES};
-use crate::install::{Edit, Home, Ledger, Plan, Target, probe};
-use crate::project::Project;
-use crate::{handlers, places, text};
+use crate::handlers;
+use crate::install::{Edit, Home, Ledger, Manifest, Plan, probe};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,7 +48,8 @@ struct Run<'a> {
 pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let mut run = Run::start(args)?;
     let config = Loaded::read(&run.project, &run.project.root).config;
-    let present = Host::ALL.iter().filter(|host| host::agent(**host).layout().is_present());
+    let present =
+        Host::ALL.iter().filter(|host| hookwright_agents::agent(**host).layout().is_present());
     let mut found: Vec<Host> = present.copied().collect();
     if found.is_empty() {
         found.push(Host::ClaudeCode);
@@ -70,7 +71,7 @@ pub fn install(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         run.say(format!("\nSelf-test (`{} doctor` checks more):", run.home.command()));
     }
     run.for_each(installed, |run, target| {
-        let result = probe::run(&target.manifest());
+        let result = probe::run(&Manifest::of(&target));
         let result = result.map_err(|error| error.context(target.host.title()))?;
         run.say(format!("  {}: {result}", target.host.title()));
         Ok(())
@@ -187,8 +188,8 @@ impl<'a> Run<'a> {
         let done = if plan.edits.is_empty() { "already registered" } else { "registered" };
         self.say(format!("{title}: {done} in {file}"));
         self.report.extend(plan.notes.iter().map(|note| format!("  {note}")));
-        let obstacles =
-            host::agent(plan.target.host).obstacles(&plan.target.read()?, &self.project.root);
+        let obstacles = hookwright_agents::agent(plan.target.host)
+            .obstacles(&plan.target.read()?, &self.project.root);
         self.report.extend(obstacles.iter().map(|obstacle| format!("  To do: {obstacle}")));
         Ok(plan.target)
     }
@@ -226,10 +227,10 @@ fn describe(plan: &Plan, Edit { file, before, after }: &Edit) -> Result<String> 
     let name = file.display().to_string();
     if *file != plan.target.file {
         let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
-        return Ok(crate::diff::unified((&name, before), (&name, after), 0));
+        return Ok(hookwright_base::diff::unified((&name, before), (&name, after), 0));
     }
     Ok(if plan.installs() {
-        format!("Add these hooks to {name}:\n{}", plan.target.manifest().text()?)
+        format!("Add these hooks to {name}:\n{}", Manifest::of(&plan.target).text()?)
     } else {
         format!("Delete the entries that call hookwright from {name}.")
     })

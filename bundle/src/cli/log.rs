@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
+use hookwright_base::text::{count, cut, one_line};
 use jiff::tz::TimeZone;
 
 use super::selection::Selection;
 use crate::cli::warn;
 use crate::journal::{ActivityKind, Entry, Reader};
-use crate::project::Project;
-use crate::state::Folder;
-use crate::text::{count, cut, one_line};
 
 const DEFAULT_LIMIT: usize = 100;
 const LINE_WIDTH: usize = 160;
@@ -87,10 +87,10 @@ fn check(args: &Args, project: &Project, out: &mut dyn Write) -> Result<ExitCode
     args.print(&stopped, out)?;
     match (events, stopped.len()) {
         (0, _) => {
-            warn(format!("No hook ran in {}, or the journal is off.", project.root.display()))
+            warn(format!("No hook ran in {}, or the journal is off.", project.root.display()));
         }
         (_, calls) => {
-            warn(format!("{} recorded, {} stopped.", count(events, "event"), count(calls, "call")))
+            warn(format!("{} recorded, {} stopped.", count(events, "event"), count(calls, "call")));
         }
     }
     Ok(if events > 0 && stopped.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

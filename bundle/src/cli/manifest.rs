@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
+use hookwright_agents::settings::Scope;
 use hookwright_schemas::Host;
 
-use crate::hook::Scope;
 use crate::install::{self, Manifest, Program};
 
 #[derive(clap::Args)]

@@ -20,15 +20,13 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser};
-use hookwright_schemas::Host;
-use strum::VariantNames;
+use hookwright_base::project::Project;
+use hookwright_base::{state, text};
 
 use crate::config::{Config, Loaded};
 use crate::handlers::actions::open;
-use crate::project::Project;
-use crate::{hook, state, text};
+use crate::hook::{self, host_parser};
 
 /// Guards, memory and workflow rules for coding agents.
 #[derive(Parser)]
@@ -139,10 +137,6 @@ fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
     }
 }
 
-pub fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::VARIANTS).try_map(|name| name.parse::<Host>())
-}
-
 fn current_folder() -> Result<std::path::PathBuf> {
     std::env::current_dir().context("the current folder is gone")
 }
@@ -155,7 +149,9 @@ fn current_project() -> Result<Project> {
 fn here() -> Result<(Project, Config)> {
     let project = current_project()?;
     let Loaded { config, problems, .. } = Loaded::read(&project, &current_folder()?);
-    problems.iter().for_each(|problem| warn(text::one_line(&problem.to_string())));
+    for problem in &problems {
+        warn(text::one_line(&problem.to_string()));
+    }
     Ok((project, config))
 }
 

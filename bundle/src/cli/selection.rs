@@ -1,13 +1,13 @@
 //! The part of the journal that `log` and `stats` look at.
 
 use anyhow::Result;
+use hookwright_base::project::{self, Project};
+use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 
 use crate::config::Period;
 use crate::journal::{self, Entry};
-use crate::project::{self, Project};
-use crate::state::Folder;
 
 #[derive(clap::Args)]
 pub struct Selection {

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use hookwright_base::text::{count, one_line};
 
 use super::selection::Selection;
 use crate::journal::Reader;
 use crate::journal::report::{Report, SkillUse};
-use crate::text::{count, one_line};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use hookwright_base::places;
 
 use crate::config::{self, trust};
-use crate::places;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::project::Project;
+use hookwright_base::text::{count, cut, one_line};
+use hookwright_base::{files, places};
 use jiff::tz::TimeZone;
 
+use crate::effects;
 use crate::handlers::undo::{self, Content, Entry, Snapshot, Store};
-use crate::project::Project;
-use crate::text::{count, cut, one_line};
-use crate::{effects, files, places};
 
 const NAMES_SHOWN: usize = 5;
 
@@ -157,11 +158,11 @@ fn diff(store: &Store, entry: &Entry, project: &Project, out: &mut dyn Write) ->
     let present = if entry.path.is_file() { fs_err::read(&entry.path)? } else { Vec::new() };
     match (str::from_utf8(&present), str::from_utf8(&saved)) {
         _ if present == saved => {
-            writeln!(out, "{name}: {}, mode {mode:o}", count(saved.len(), "byte"))?
+            writeln!(out, "{name}: {}, mode {mode:o}", count(saved.len(), "byte"))?;
         }
         (Ok(present), Ok(saved)) if !saved.contains('\0') => {
             let (now, then) = (format!("{name} (now)"), format!("{name} (saved)"));
-            write!(out, "{}", crate::diff::unified((&now, present), (&then, saved), 3))?;
+            write!(out, "{}", hookwright_base::diff::unified((&now, present), (&then, saved), 3))?;
         }
         _ => writeln!(
             out,

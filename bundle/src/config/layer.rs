@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use hookwright_base::decode;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, Problem, RULE_KINDS, decode};
+use super::{Config, Problem, RULE_KINDS};
 
 /// Past this many bad entries the file is hardly our config at all.
 const BAD_ENTRY_LIMIT: usize = 50;

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use hookwright_base::project::Project;
+use hookwright_base::{decode, files, places};
 use toml::de::DeTable;
 
 use super::layer::{self, Layer};
-use super::{Config, FILE_LIMIT, Policy, TIGHTENING, decode, trust};
-use crate::project::Project;
-use crate::{files, places};
+use super::{Config, FILE_LIMIT, Policy, TIGHTENING, trust};
 
 /// Something in a config file that has no effect, and why.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -108,7 +108,7 @@ impl Loaded {
     fn text_of(&mut self, file: &Path) -> Option<String> {
         let text = read_file(file);
         text.inspect_err(|error| {
-            self.report(file, format!("{}; this file is ignored", error.root_cause()))
+            self.report(file, format!("{}; this file is ignored", error.root_cause()));
         })
         .ok()?
     }

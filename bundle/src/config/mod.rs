@@ -1,6 +1,5 @@
 //! Settings, in layers. Each handler declares its own section.
 
-mod decode;
 mod layer;
 mod load;
 mod policy;
@@ -10,7 +9,6 @@ mod values;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use decode::from_toml;
 #[cfg(test)]
 pub use layer::Layer;
 pub use load::{Loaded, Problem, read_file};

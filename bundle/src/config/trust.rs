@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_base::project::Project;
+use hookwright_base::text;
 
 use super::Policy;
-use crate::project::Project;
-use crate::text;
 
 const DOCUMENT: &str = "trust.json";
 

@@ -9,12 +9,11 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Error, anyhow};
+use hookwright_base::decode::Word;
+use hookwright_base::places;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, de};
-
-use super::decode::Word;
-use crate::places;
 
 /// A path pattern. `*` stays within a folder, `**` crosses folders, and `{a,b}` is either.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -5,9 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use hookwright_base::process;
 use subprocess::Exec;
-
-use crate::process;
 
 const TIMEOUT: Duration = Duration::from_secs(1);
 /// Not the hook's PATH, which a repository can set.

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Selection, States};
+use hookwright_base::git::States;
+
+use super::Selection;
 
 #[derive(Clone, Debug)]
 pub struct Destruction {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_base::git::{self, States};
+use hookwright_base::{files, text};
 
 use super::survey::Survey;
-use super::{Destruction, Effects, Harm, Selection, States, TEXT_LIMIT, names};
+use super::{Destruction, Effects, Harm, Selection, TEXT_LIMIT, names};
 use crate::hook::Hook;
 use crate::journal::touched::{Authorship, Origin};
-use crate::{files, git, text};
 
 #[derive(Debug, Default)]
 pub struct Losses {
@@ -93,9 +94,9 @@ fn credit_agent(losses: &mut [&mut Loss], authorship: &Authorship, effects: &Eff
         match authorship.of(&loss.path) {
             Origin::Made => loss.stake = Stake::Scratch,
             Origin::Edited(earlier) if restores_copy(loss, earlier, effects) => {
-                loss.stake = Stake::OwnEdits
+                loss.stake = Stake::OwnEdits;
             }
-            Origin::Edited(earlier) if loss.states.meets(States::CHANGED) => {
+            Origin::Edited(earlier) if loss.states.intersects(States::CHANGED) => {
                 if let Some(top) = git::top(&loss.path).map(Path::to_owned) {
                     edited.entry(top).or_default().push((loss, earlier));
                 }
@@ -105,7 +106,7 @@ fn credit_agent(losses: &mut [&mut Loss], authorship: &Authorship, effects: &Eff
     }
     for (top, files) in edited {
         let kept = files.iter().map(|(loss, _)| {
-            let revision = if loss.states.meets(States::STAGED) { "HEAD" } else { ":0" };
+            let revision = if loss.states.intersects(States::STAGED) { "HEAD" } else { ":0" };
             format!("{revision}:{}", loss.path.strip_prefix(&top).unwrap_or(&loss.path).display())
         });
         let blobs = git::blobs(&top, &kept.collect::<Vec<_>>()).unwrap_or_default();

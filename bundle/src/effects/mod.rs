@@ -17,18 +17,19 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use hookwright_agents::event::{Action, Change, FileEdit};
+use hookwright_base::project::Project;
+use hookwright_base::text;
+
+use crate::hook::Hook;
+use crate::shell;
 
 pub use archive::Archive;
 pub use destruction::{Destruction, Harm, Hazard, RefChange, Spared};
 pub use find::{Find, Test};
 pub use grep::LinePattern;
 pub use losses::{Loss, Losses, Stake};
-pub use selection::{Filter, Selection, States};
-
-use crate::event::{Action, Change, FileEdit};
-use crate::hook::Hook;
-use crate::project::Project;
-use crate::{shell, text};
+pub use selection::{Filter, Selection};
 
 /// Stands, in any text or path here, for a part that only running the command would tell.
 pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
@@ -144,7 +145,7 @@ pub fn of(hook: &Hook) -> Effects {
     };
     match &call.action {
         Action::Shell { command, cwd } => {
-            shell::evaluate(command, cwd, hook.session().ok(), &mut effects)
+            shell::evaluate(command, cwd, hook.session().ok(), &mut effects);
         }
         Action::Edit(edits) => edits.iter().for_each(|edit| effects.add_edit(edit)),
         Action::Read(path) | Action::Search(path) => effects.reads.push(path.clone()),
@@ -167,9 +168,9 @@ pub fn text_at(path: &Path, limit: u64) -> Option<String> {
     file.take(limit).read_to_end(&mut bytes).ok()?;
     let mut text = match &bytes[..] {
         // As Windows PowerShell and SQL Server's tools save text.
-        [0xff, 0xfe, rest @ ..] => String::from_utf16_lossy(&Vec::from_iter(
-            rest.as_chunks().0.iter().copied().map(u16::from_le_bytes),
-        )),
+        [0xff, 0xfe, rest @ ..] => String::from_utf16_lossy(
+            &rest.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>(),
+        ),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     };
     if bytes.len() as u64 == limit {

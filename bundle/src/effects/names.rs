@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use crate::{files, places};
+use hookwright_base::{files, places};
 
 /// Nobody's work is kept under these names, wherever they stand.
 static CACHES: Names = Names::new(

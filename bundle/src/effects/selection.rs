@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::ops::{BitAnd, BitOr, Not};
 use std::path::{Path, PathBuf};
 
+use hookwright_base::files;
+use hookwright_base::git::States;
+
 use super::{Archive, Find, Harm, LinePattern, TEXT_LIMIT};
-use crate::files;
 use crate::shell::matches_text;
 
 #[derive(Clone, Debug)]
@@ -17,10 +18,6 @@ pub struct Selection {
     pub states: States,
     pub filters: Vec<Filter>,
 }
-
-/// A set of the ways in which a file can differ from what git holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct States(u8);
 
 #[derive(Clone, Debug)]
 pub enum Filter {
@@ -53,53 +50,9 @@ pub enum Filter {
     Except(Vec<String>),
 }
 
-impl States {
-    pub const NONE: Self = Self(0);
-    pub const STAGED: Self = Self(1);
-    pub const UNSTAGED: Self = Self(2);
-    pub const CONFLICTED: Self = Self(4);
-    pub const CHANGED: Self = Self(7);
-    pub const UNTRACKED: Self = Self(8);
-    pub const IGNORED: Self = Self(16);
-    /// A `.git` folder.
-    pub const REPOSITORY: Self = Self(32);
-    pub const OUTSIDE_GIT: Self = Self(64);
-    /// Changed under `--assume-unchanged`: a reset discards it, but no stash or commit keeps it.
-    pub const HIDDEN: Self = Self(128);
-    pub const ALL: Self = Self(u8::MAX);
-
-    pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for States {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for States {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Not for States {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        Self(!self.0)
-    }
-}
-
 impl Selection {
     pub fn of(root: PathBuf) -> Self {
-        Self { root, deep: true, states: States::ALL, filters: Vec::new() }
+        Self { root, deep: true, states: States::all(), filters: Vec::new() }
     }
 
     pub fn shallow(self) -> Self {
@@ -119,14 +72,14 @@ impl Selection {
 
     /// Whether it is the root and all that is in it.
     pub fn is_whole(&self) -> bool {
-        self.deep && self.filters.is_empty() && self.states == States::ALL
+        self.deep && self.filters.is_empty() && self.states == States::all()
     }
 
     /// Whether a file at or below the root is among them, its state aside.
     pub fn holds(&self, file: &Path) -> bool {
         let Ok(below) = file.strip_prefix(&self.root) else { return false };
         if self.filters.is_empty() {
-            return self.deep || below.as_os_str().is_empty() || self.states != States::ALL;
+            return self.deep || below.as_os_str().is_empty() || self.states != States::all();
         }
         let names_folders = |it: &Filter| {
             matches!(

@@ -5,10 +5,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Destruction, Harm, Loss, Losses, Selection, Spared, Stake, States, names};
-use crate::git::{self, Changes};
-use crate::project::Project;
-use crate::{files, places};
+use hookwright_base::git::{self, Changes, States};
+use hookwright_base::project::Project;
+use hookwright_base::{files, places};
+
+use super::{Destruction, Harm, Loss, Losses, Selection, Spared, Stake, names};
 
 /// After this many names outside git's sight, a folder counts as lost without a look inside.
 const NAME_LIMIT: usize = 20_000;
@@ -48,7 +49,7 @@ impl<'a> Survey<'a> {
         };
         match survey.catastrophe(&destructions) {
             Some((path, cause)) => {
-                survey.lose(&path, States::OUTSIDE_GIT, Stake::Catastrophe, cause)
+                survey.lose(&path, States::OUTSIDE_GIT, Stake::Catastrophe, cause);
             }
             None => destructions.iter().for_each(|destruction| survey.assess(destruction)),
         }
@@ -82,7 +83,7 @@ impl<'a> Survey<'a> {
         }
         // A repository of dotfiles ignores the rest of the home folder, which is no build output.
         let top = git::top(root)
-            .filter(|top| *states != States::ALL || Some(*top) != self.home.as_deref());
+            .filter(|top| *states != States::all() || Some(*top) != self.home.as_deref());
         let Ok(metadata) = root.symlink_metadata() else {
             if top.is_none() {
                 self.assess_unseen(cause);
@@ -143,7 +144,7 @@ impl<'a> Survey<'a> {
             return self.offer(root, States::REPOSITORY, Stake::Work, cause);
         }
         let is_hit = |vital: &str| cause.selection.holds(&git_folder.join(vital));
-        if cause.selection.states == States::ALL
+        if cause.selection.states == States::all()
             && git_folder.is_dir()
             && ["HEAD", "index", "objects/pack/pack.pack"].into_iter().any(is_hit)
         {
@@ -169,7 +170,7 @@ impl<'a> Survey<'a> {
                 _ => {}
             }
         }
-        if cause.selection.states == States::ALL {
+        if cause.selection.states == States::all() {
             for submodule in git::submodules(top).iter().filter(|folder| folder.starts_with(root)) {
                 self.checkout(submodule, submodule, cause);
             }
@@ -193,7 +194,8 @@ impl<'a> Survey<'a> {
     /// Looks at what git does not track.
     fn walk(&mut self, path: &Path, states: States, cause: &Destruction) {
         let Selection { states: wanted, .. } = cause.selection;
-        let Some(metadata) = wanted.meets(states).then(|| path.symlink_metadata().ok()).flatten()
+        let Some(metadata) =
+            wanted.intersects(states).then(|| path.symlink_metadata().ok()).flatten()
         else {
             return;
         };
@@ -214,7 +216,7 @@ impl<'a> Survey<'a> {
         let is_checkout =
             || path.join(".git").exists() && !matches!(self.changes.get(path), Some(None));
         if metadata.is_dir() && is_checkout() && Some(path) != self.home.as_deref() {
-            if cause.selection.states.meets(States::REPOSITORY) {
+            if cause.selection.states.intersects(States::REPOSITORY) {
                 self.checkout(path, path, &in_any_state(cause));
             }
         } else if metadata.is_dir() {
@@ -260,7 +262,7 @@ impl<'a> Survey<'a> {
     }
 
     fn offer(&mut self, path: &Path, states: States, stake: Stake, cause: &Destruction) {
-        if cause.selection.states.meets(states) && cause.selection.holds(path) {
+        if cause.selection.states.intersects(states) && cause.selection.holds(path) {
             self.lose(path, states, stake, cause);
         }
     }
@@ -271,10 +273,10 @@ impl<'a> Survey<'a> {
             kept.fold(states, |left, it| left & !it.states)
         };
         let states = without(states & cause.selection.states, &cause.spared);
-        if states == States::NONE {
+        if states == States::empty() {
             return;
         }
-        let is_backed_up = without(states, &cause.backups) == States::NONE;
+        let is_backed_up = without(states, &cause.backups) == States::empty();
         let stake = if is_backed_up { Stake::Scratch } else { stake };
         let place = *self.places.entry(path.into()).or_insert(self.lost.len());
         if let Some(loss) = self.lost.get_mut(place) {
@@ -298,7 +300,7 @@ fn guarded(project: &Project, home: Option<&Path>) -> Vec<PathBuf> {
 
 fn in_any_state(cause: &Destruction) -> Destruction {
     let mut wider = cause.clone();
-    wider.selection.states = States::ALL;
+    wider.selection.states = States::all();
     wider
 }
 

@@ -1,15 +1,15 @@
 //! Gives each stopped call a code, with which a person can let that call through once.
 
 use anyhow::{Context, Result, ensure};
+use hookwright_agents::event::{Action, Moment, ToolCall};
+use hookwright_agents::reply::{Objection, Reply, Verdict};
+use hookwright_base::state::Folder;
+use hookwright_base::{places, text};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Handler, Role};
-use crate::event::{Action, Moment, ToolCall};
 use crate::hook::Hook;
-use crate::reply::{Objection, Reply, Verdict};
-use crate::state::Folder;
-use crate::{places, secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "allow",
@@ -123,9 +123,9 @@ fn stop_of(hook: &Hook, call: &ToolCall, reply: &Reply) -> Stop {
     let reasons: Vec<&str> = reply.objections.iter().map(|it| it.reason.as_str()).collect();
     Stop {
         key: text::digest(format!("{folder:?} {whole}")),
-        call: secrets::excerpt(&whole, TEXT_LIMIT),
+        call: hookwright_secrets::excerpt(&whole, TEXT_LIMIT),
         folder: folder.display().to_string(),
-        reason: secrets::excerpt(&reasons.join(" "), TEXT_LIMIT),
+        reason: hookwright_secrets::excerpt(&reasons.join(" "), TEXT_LIMIT),
         stage: Stage::Stopped,
         since: Timestamp::now(),
     }

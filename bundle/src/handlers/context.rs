@@ -4,17 +4,17 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use hookwright_agents::event::Accepts;
+use hookwright_agents::reply::Reply;
+use hookwright_base::{files, git, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Handler, Role};
 use crate::config::{Glob, OneOrMany, Period};
-use crate::event::Accepts;
 use crate::hook::Hook;
-use crate::reply::Reply;
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Validate, paths};
-use crate::{files, git, secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "context",
@@ -115,7 +115,7 @@ impl ContextRule {
         let mut parts = Vec::new();
         for file in &self.files(facts)? {
             let page = files::read_page(file, FILE_LIMIT)?.filter(|page| !page.trim().is_empty());
-            let excerpt = |page: String| secrets::excerpt(page.trim(), room + 1);
+            let excerpt = |page: String| hookwright_secrets::excerpt(page.trim(), room + 1);
             parts.extend(page.map(|page| format!("{}:\n{}", facts.shown(file), excerpt(page))));
             if parts.iter().map(String::len).sum::<usize>() > room {
                 break;
@@ -125,7 +125,7 @@ impl ContextRule {
             let outcome =
                 command.run_for(facts.hook, facts.root(), self.timeout.unwrap_or(TIMEOUT))?;
             outcome.failure.map_or(Ok(()), |failure| Err(anyhow!(failure)))?;
-            parts.push(secrets::excerpt(outcome.stdout.trim(), room + 1));
+            parts.push(hookwright_secrets::excerpt(outcome.stdout.trim(), room + 1));
         }
         if self.git && facts.hook.project.repository.is_some() {
             parts.push(git_state(facts)?);
@@ -190,5 +190,5 @@ fn git_state(facts: &Facts) -> Result<String> {
         .unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
     lines.extend((!log.is_empty()).then(|| format!("Last commits:\n{}", log.trim_end())));
-    Ok(secrets::scrub(&format!("Git status:\n{}", lines.join("\n"))).into_owned())
+    Ok(hookwright_secrets::scrub(&format!("Git status:\n{}", lines.join("\n"))).into_owned())
 }

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, Kind, Moment, ToolCall};
+use hookwright_agents::reply::Reply;
+use hookwright_base::json;
 use hookwright_schemas::Host;
+use hookwright_secrets::excerpt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Handler, Role};
 use crate::config::{Config, Period};
-use crate::event::{Action, Kind, Moment, ToolCall};
 use crate::hook::Hook;
 use crate::journal::{self, Activity, Call, CallKind, Entry, Outcome, touched};
-use crate::json;
-use crate::reply::Reply;
-use crate::secrets::excerpt;
 
 pub const HANDLER: Handler = Handler {
     name: "journal",

@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::{Kind, Moment, StartSource};
+use hookwright_agents::reply::{Reply, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Handler, Role};
 use crate::config::{OneOrMany, Pattern, Period};
-use crate::event::{Kind, Moment, StartSource};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{
     self, Argv, Checked, Facts, Firing, On, Phrase, Template, Validate, When, read_state,

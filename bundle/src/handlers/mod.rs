@@ -22,12 +22,12 @@ pub mod undo;
 pub mod writes;
 
 use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
+use hookwright_base::project::Project;
 
 use crate::config::Config;
-use crate::event::Moment;
 use crate::hook::Hook;
-use crate::project::Project;
-use crate::reply::Reply;
 
 /// The order they run in, which is also their claim on the context budget.
 pub const ALL: &[Handler] = &[

@@ -1,13 +1,13 @@
 //! Holds a session's opening context back for its first prompt, where giving it at once costs that prompt.
 
 use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
+use hookwright_base::files;
+use hookwright_base::state::Folder;
 
 use super::{Handler, Role};
-use crate::event::Moment;
 use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::state::Folder;
-use crate::{files, host};
 
 pub const HANDLER: Handler = Handler {
     name: "opening",
@@ -22,7 +22,7 @@ pub const HANDLER: Handler = Handler {
 const HELD: &str = "held-context.json";
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
-    if !host::agent(hook.event.host).start_context_costs_the_prompt() {
+    if !hookwright_agents::agent(hook.event.host).start_context_costs_the_prompt() {
         return Ok(());
     }
     let session = hook.session()?;

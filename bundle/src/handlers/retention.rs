@@ -3,13 +3,13 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
+use hookwright_base::state::Folder;
+use hookwright_base::{files, places, project};
 
 use super::{Handler, Role};
-use crate::event::Moment;
 use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::state::Folder;
-use crate::{files, places, project};
 
 pub const HANDLER: Handler = Handler {
     name: "retention",

@@ -3,25 +3,15 @@
 use std::ffi::OsString;
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use hookwright_agents::settings::Scope;
 use hookwright_schemas::Host;
-use strum::Display;
-
-/// Where a hook entry is registered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, ValueEnum, serde::Serialize)]
-#[strum(serialize_all = "lowercase")]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    User,
-    Project,
-    Local,
-    Managed,
-    Plugin,
-}
+use strum::VariantNames;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The agent that calls
-    #[arg(long, value_parser = crate::cli::host_parser())]
+    #[arg(long, value_parser = host_parser())]
     pub host: Host,
     /// The agent's name for the event, so that even an unreadable payload gets the right kind of answer
     #[arg(long, value_name = "NAME")]
@@ -29,6 +19,10 @@ pub struct Args {
     /// Where this entry is registered, so that an event delivered twice is acted on once
     #[arg(long)]
     pub scope: Option<Scope>,
+}
+
+pub fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::VARIANTS).try_map(|name| name.parse::<Host>())
 }
 
 impl Args {

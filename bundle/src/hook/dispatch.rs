@@ -1,16 +1,16 @@
 //! Runs the handlers in order, and applies the rules for when one of them fails.
 
 use anyhow::{Result, anyhow};
+use hookwright_agents::event::{Kind, Moment, StartSource};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::deadline::LastWords;
+use hookwright_base::state::Folder;
+use hookwright_base::{places, text};
 
 use super::early_end::{self, Cause};
 use super::{Args, Hook, delivery, unchecked};
 use crate::config::Config;
-use crate::deadline::LastWords;
-use crate::event::{Kind, Moment, StartSource};
 use crate::handlers::{self, Handler, Role, journal, memory};
-use crate::reply::{Reply, Verdict};
-use crate::state::Folder;
-use crate::{host, places, text};
 
 /// The name under which failures outside any handler are recorded.
 const CORE: &str = "hookwright";
@@ -82,7 +82,7 @@ pub fn switched_off(config: &Config, warnings: &mut Vec<String>) -> Vec<&'static
     for name in names.split([',', ' ']).filter(|name| !name.is_empty()) {
         match handlers::ALL.iter().find(|handler| handler.name == name) {
             Some(handler) if handler.role != Role::Guard && !config.policy.locks(name) => {
-                off.push(handler.name)
+                off.push(handler.name);
             }
             Some(_) => warnings.push(format!("HOOKWRIGHT_OFF cannot switch off `{name}`")),
             None => warnings.push(format!("HOOKWRIGHT_OFF names `{name}`, which is no handler")),
@@ -120,7 +120,7 @@ fn prepare_early_end(hook: &Hook, so_far: &Reply, role: Role, journaled: bool) {
             reply.add_notice(notice);
         }
         let record = unfinished.as_ref().and_then(|call| call.record(&reply).ok());
-        LastWords::new(host::encode(host, &event, &reply), record)
+        LastWords::new(hookwright_agents::encode(host, &event, &reply), record)
     });
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use crate::deadline::{self, LastWords};
+use hookwright_base::deadline::{self, LastWords};
 
 type Ending = Box<dyn Fn(&Cause) -> LastWords + Send>;
 

@@ -13,20 +13,21 @@ use std::io::{Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_agents::Payload;
+use hookwright_agents::event::{Accepts, Event, Moment};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_agents::settings::Scope;
+use hookwright_base::deadline::{self, LastWords};
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
 
-pub use args::{Args, Scope};
-
 use crate::config::{Config, Loaded};
-use crate::deadline::LastWords;
 use crate::effects::{self, Effects};
-use crate::event::{Accepts, Event, Moment};
 use crate::handlers::Handler;
-use crate::host::{self, Payload};
-use crate::project::Project;
-use crate::reply::{Reply, Verdict};
-use crate::state::Folder;
-use crate::{deadline, workflow};
+use crate::workflow;
+
+pub use args::{Args, host_parser};
 
 const PAYLOAD_LIMIT: u64 = 64 << 20;
 
@@ -97,10 +98,10 @@ pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
 
 fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u8>> {
     let payload = read_payload(std::io::stdin())?;
-    to.host = host::sender(args.host, &payload);
+    to.host = hookwright_agents::sender(args.host, &payload);
     let event_name = payload.event_name().or(args.event.as_deref());
     event_name.context("the payload names no event")?.clone_into(&mut to.event);
-    let event = host::decode(to.host, &to.event, payload)?;
+    let event = hookwright_agents::decode(to.host, &to.event, payload)?;
     if event.moment() == Moment::Other {
         return Ok(Vec::new());
     }
@@ -111,7 +112,7 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
     let switched_off = dispatch::switched_off(&config, &mut warnings);
     let hook = Hook { scope: args.scope, switched_off, ..Hook::new(event, project, config) };
     let reply = dispatch::run(&hook, args, handlers, warnings, policy_unreadable);
-    Ok(host::encode(to.host, &to.event, &reply))
+    Ok(hookwright_agents::encode(to.host, &to.event, &reply))
 }
 
 pub fn read_payload(source: impl Read) -> Result<Payload> {
@@ -125,7 +126,7 @@ pub fn read_payload(source: impl Read) -> Result<Payload> {
 impl Addressee {
     /// Without `--event`, an unreadable payload is taken for a tool call, which is the safe guess.
     fn registered(args: &Args) -> Self {
-        let mut wirings = host::agent(args.host).wirings().iter();
+        let mut wirings = hookwright_agents::agent(args.host).wirings().iter();
         let tool_call = wirings.find(|wiring| wiring.moment == Moment::BeforeTool);
         let event = args.event.as_deref().or(tool_call.map(|wiring| wiring.name));
         Self { host: args.host, event: event.unwrap_or_default().to_owned() }
@@ -133,14 +134,14 @@ impl Addressee {
 
     /// The answer when no handler could run.
     fn failure(&self, error: &dyn Display) -> Vec<u8> {
-        let wiring = host::agent(self.host).wiring(&self.event);
+        let wiring = hookwright_agents::agent(self.host).wiring(&self.event);
         let mut reply = Reply::new(wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts), 0);
         if wiring.is_some_and(|wiring| wiring.moment == Moment::BeforeTool) {
             reply.object(Verdict::Ask, unchecked(error));
         } else {
             reply.add_notice(format!("{} was skipped: {error:#}.", self.event));
         }
-        host::encode(self.host, &self.event, &reply)
+        hookwright_agents::encode(self.host, &self.event, &reply)
     }
 }
 

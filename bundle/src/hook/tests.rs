@@ -5,20 +5,20 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
 use hookwright_schemas::Host;
 use serde_json::{Value, json};
 
 use super::{Args, Hook, serve};
-use crate::event::Moment;
 use crate::handlers::{Handler, Role, commands, journal};
-use crate::reply::Reply;
 
 const CRASH: &str = "HOOKWRIGHT_TEST_CRASH";
 
 fn crash(_hook: &Hook, _reply: &mut Reply) -> Result<()> {
     match std::env::var(CRASH)?.as_str() {
         "memory" | "rewritten" => {
-            drop(std::hint::black_box(Vec::<u8>::with_capacity(isize::MAX as usize)))
+            drop(std::hint::black_box(Vec::<u8>::with_capacity(isize::MAX as usize)));
         }
         "thread" => drop(std::thread::spawn(|| panic!("token=hunter2")).join()),
         _ => panic!("token=hunter2"),

@@ -5,11 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use hookwright_agents::settings::{NAME, Scope};
+use hookwright_base::{files, places};
 
-use crate::hook::Scope;
-use crate::{files, places};
-
-pub const NAME: &str = "hookwright";
 /// XDG_DATA_HOME does not move it: the entries must be the same on every machine.
 pub const USER_FOLDER: &str = ".local/share/hookwright";
 

@@ -1,15 +1,11 @@
 //! One hook entry: how it is written, and how it is recognised again.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::ValueEnum;
+use hookwright_agents::settings::{NAME, Scope};
 use serde::Serialize;
-use serde_json::Value;
 
-use super::binary::{Home, NAME, USER_FOLDER};
-use crate::hook::Scope;
-
-pub const SHELL: &str = "/bin/sh";
+use super::binary::{Home, USER_FOLDER};
 
 /// The fields are in the order they are written in.
 #[derive(Debug, Serialize)]
@@ -70,33 +66,4 @@ impl Program {
 
 pub fn quoted(word: &str) -> String {
     shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
-}
-
-/// What an entry of ours says. Agents drop keys they do not know, so only the command can tell.
-pub struct Call {
-    pub program: String,
-    pub scope: Option<Scope>,
-}
-
-impl Call {
-    pub fn of(entry: &Value) -> Option<Self> {
-        let command = entry["command"].as_str().or(entry["bash"].as_str())?;
-        let words = match crate::json::strings(&entry["args"])[..] {
-            [] => shlex::split(command)?,
-            ["-c", script] if command == SHELL => shlex::split(script)?,
-            ref args => [&[command], args].concat().into_iter().map(str::to_owned).collect(),
-        };
-        let words = words.iter().map(String::as_str).skip_while(|word| word.starts_with("PATH="));
-        let words: Vec<&str> = words.take_while(|word| *word != "||").collect();
-        let [program, "hook", arguments @ ..] = &words[..] else {
-            return None;
-        };
-        // A person's own pipeline around our command is theirs.
-        let is_composed = arguments.iter().any(|word| word.contains(['|', ';', '&']));
-        let scope = arguments.windows(2).find(|pair| pair[0] == "--scope");
-        (Path::new(program).ends_with(NAME) && !is_composed).then(|| Self {
-            program: (*program).to_owned(),
-            scope: scope.and_then(|pair| Scope::from_str(pair[1], false).ok()),
-        })
-    }
 }

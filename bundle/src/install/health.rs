@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use hookwright_agents::settings::{Call, Listed, Registration, Scope, Target};
+use hookwright_base::places;
 use hookwright_schemas::Host;
 use serde::Serialize;
 
-use super::entry::Call;
-use super::{Listed, Manifest, Program, Registration, Target, binary, probe};
-use crate::hook::Scope;
-use crate::{host, places};
+use super::{Manifest, Program, binary, probe};
 
 /// The state of our hooks in one scope of one agent.
 #[derive(Serialize)]
@@ -42,7 +41,7 @@ pub fn of(host: Host, project_root: &Path) -> Vec<Health> {
         }
         all.push(health);
     }
-    if host::agent(host).has_plugin(project_root) {
+    if hookwright_agents::agent(host).has_plugin(project_root) {
         let mut health = Health::new(host, Scope::Plugin, None);
         health.notes.push("The agent manages it. The table below shows whether it runs.".into());
         all.push(health);
@@ -66,7 +65,7 @@ impl Health {
         let repair =
             format!("Run `{} install --host {host} --scope {scope}`.", places::own_command());
         let ours = registration.document.ours();
-        let usual = registration.target.manifest();
+        let usual = Manifest::of(&registration.target);
         let manifest =
             Manifest { program: own_choice(&ours).unwrap_or(usual.program.clone()), ..usual };
 
@@ -87,7 +86,7 @@ impl Health {
             }
         }
         self.problems.extend(faults.into_iter().map(|fault| format!("{fault} {repair}")));
-        self.problems.extend(host::agent(host).obstacles(registration, project_root));
+        self.problems.extend(hookwright_agents::agent(host).obstacles(registration, project_root));
     }
 }
 

@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_agents::settings::{Document, Scope, Target};
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::files;
+use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
 use serde_with::{As, Same};
 
 use super::binary::{self, Home};
-use super::{Document, Edit, Plan, Target};
-use crate::any_path::AnyPath;
-use crate::hook::Scope;
-use crate::state::Folder;
-use crate::{files, host};
+use super::{Edit, Plan};
 
 const FILE: &str = "installs.json";
 
@@ -98,7 +98,7 @@ impl Ledger {
         let here = here.filter(same_binary).map(|target| (target.file, target.host));
         let elsewhere = self.receipts.iter().map(|(file, receipt)| (file.clone(), receipt.host));
         let calls = |(file, host): &(PathBuf, Host)| {
-            let document = Document::read(file, host::agent(*host).syntax());
+            let document = Document::read(file, hookwright_agents::agent(*host).syntax());
             document.map_or_else(|_| self.receipts.contains_key(file), |it| !it.ours().is_empty())
         };
         here.chain(elsewhere).find(calls).map(|(file, _)| file)

@@ -4,15 +4,15 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_agents::Wiring;
+use hookwright_agents::event::Moment;
+use hookwright_agents::settings::{NAME, SHELL, Scope, Target};
+use hookwright_base::files;
 use hookwright_schemas::Host;
 use serde_json::{Value, json};
 
-use super::binary::{self, NAME};
-use super::entry::{Entry, Program, SHELL};
-use crate::event::Moment;
-use crate::files;
-use crate::hook::Scope;
-use crate::host::{self, Wiring};
+use super::binary;
+use super::entry::{Entry, Program};
 
 /// Users' gates and actions may run for minutes. All else is bound by our own deadline, and an
 /// agent's timeout lets a call through, so a shorter one would gain nothing.
@@ -25,9 +25,14 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// What `install` registers at a target.
+    pub fn of(target: &Target) -> Self {
+        Self { host: target.host, scope: target.scope, program: Program::of(target.scope) }
+    }
+
     /// Each event's name and entry.
     pub fn entries(&self) -> Vec<(&'static str, Value)> {
-        let agent = host::agent(self.host);
+        let agent = hookwright_agents::agent(self.host);
         let spelled = |wiring: &Wiring| {
             let mut entry = json!(self.entry(*wiring));
             for (usual, name) in agent.renamed_keys(self.scope) {
@@ -40,13 +45,16 @@ impl Manifest {
 
     /// A whole hooks file.
     pub fn text(&self) -> Result<String> {
-        let mut document = super::Document::parse(String::new(), host::agent(self.host).syntax())?;
+        let mut document = hookwright_agents::settings::Document::parse(
+            String::new(),
+            hookwright_agents::agent(self.host).syntax(),
+        )?;
         document.register(&self.entries())?;
         Ok(document.text().to_owned())
     }
 
     pub(super) fn entry(&self, wiring: Wiring) -> Entry {
-        let syntax = host::agent(self.host).syntax();
+        let syntax = hookwright_agents::agent(self.host).syntax();
         let (host, event, scope) = (self.host, wiring.name, self.scope);
         let arguments = format!("hook --host {host} --event {event} --scope {scope}");
         let script = format!("{} {arguments} {}", self.program.in_shell(), self.if_lost(wiring));
@@ -85,7 +93,7 @@ impl Manifest {
     /// What the shell does if the binary is missing or killed. Left alone, its exit code would
     /// drop prompts and refuse every Stop in Gemini, and block calls in Copilot.
     fn if_lost(&self, wiring: Wiring) -> String {
-        let agent = host::agent(self.host);
+        let agent = hookwright_agents::agent(self.host);
         let recovery = format!(
             "Install it again, or delete the hookwright entries from {}.",
             self.where_registered()
@@ -106,7 +114,7 @@ impl Manifest {
     }
 
     fn where_registered(&self) -> String {
-        let layout = host::agent(self.host).layout();
+        let layout = hookwright_agents::agent(self.host).layout();
         match self.scope {
             Scope::User | Scope::Plugin => {
                 format!("~/{}/{} (or below {})", layout.folder, layout.user, layout.moved_by.0)
@@ -120,7 +128,7 @@ impl Manifest {
 
 /// Writes an agent's plugin. One that does not carry this binary calls the installed one.
 pub fn write_plugin(host: Host, folder: &Path, with_binary: bool) -> Result<()> {
-    let agent = host::agent(host);
+    let agent = hookwright_agents::agent(host);
     let about = json!({
         "name": NAME,
         "version": env!("CARGO_PKG_VERSION"),

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use hookwright_agents::settings::{
+    Document, Pin, Registration, Scope, Target, exact_text, is_blank,
+};
+use hookwright_base::project::Project;
+use hookwright_base::{files, git};
 use rustix::fs::Access;
 use serde_json::{Value, json};
 
-use super::document::{exact_text, is_blank};
 use super::ledger::Receipt;
-use super::{Document, Ledger, Registration, Target, side_files};
-use crate::hook::Scope;
-use crate::host::{self, settings::Pin};
-use crate::project::Project;
-use crate::{files, git};
+use super::{Ledger, side_files};
+use crate::install::Manifest;
 
 pub struct Plan {
     pub target: Target,
@@ -71,7 +72,7 @@ impl Plan {
         });
 
         let mut edit = || {
-            plan.register(&mut document, &target.manifest().entries())?;
+            plan.register(&mut document, &Manifest::of(target).entries())?;
             prune(&mut document, &old_events, &receipt.had)?;
             if let Some(Pin::Setting { section, key }) = plan.pin() {
                 document.provide(&[section], json!({}))?;
@@ -115,7 +116,7 @@ impl Plan {
             unset_if(&mut document, &[section], &json!({}), &had)?;
         }
 
-        let is_bare = document.text() == host::agent(target.host).syntax().skeleton;
+        let is_bare = document.text() == hookwright_agents::agent(target.host).syntax().skeleton;
         // A link's target belongs to someone's dotfiles, unless we made it.
         let may_go = ledger.has_created(&target.file) || !target.file.is_symlink();
         let after = match receipt.and_then(|receipt| receipt.blank.clone()) {
@@ -141,13 +142,17 @@ impl Plan {
 
     fn register(&mut self, document: &mut Document, entries: &[(&str, Value)]) -> Result<()> {
         let places_of_others = |document: &Document| -> Vec<_> {
-            let others = document.entries().into_iter().filter(|it| !super::is_ours(&it.value));
+            let others = document
+                .entries()
+                .into_iter()
+                .filter(|it| !hookwright_agents::settings::is_ours(&it.value));
             others.map(|entry| (entry.position, entry.index)).collect()
         };
         let before = places_of_others(document);
         document.register(entries)?;
         let Target { host, scope, .. } = self.target;
-        let needs_approval = host::agent(host).syntax().approval && scope != Scope::Managed;
+        let needs_approval =
+            hookwright_agents::agent(host).syntax().approval && scope != Scope::Managed;
         if needs_approval && places_of_others(document) != before {
             let advice = "Other hooks in this file have moved, so approve them again with /hooks.";
             self.notes.push(advice.to_owned());
@@ -160,14 +165,19 @@ impl Plan {
     }
 
     fn pin(&self) -> Option<Pin> {
-        host::agent(self.target.host).pin().filter(|_| self.target.scope == Scope::Managed)
+        hookwright_agents::agent(self.target.host)
+            .pin()
+            .filter(|_| self.target.scope == Scope::Managed)
     }
 
     /// Git's private list of ignored files, and the local settings' name for it.
     fn exclusion(&self, project: &Project) -> Option<(PathBuf, &'static str)> {
         let repository =
             project.repository.as_ref().filter(|_| self.target.scope == Scope::Local)?;
-        Some((repository.join("info/exclude"), host::agent(self.target.host).layout().local))
+        Some((
+            repository.join("info/exclude"),
+            hookwright_agents::agent(self.target.host).layout().local,
+        ))
     }
 
     fn push(&mut self, file: &Path, before: Option<String>, after: Option<String>) {
@@ -246,6 +256,6 @@ fn refuse_shared_file(registration: &Registration, project: &Project) -> Result<
 }
 
 fn is_tracked(target: &Target, project: &Project) -> bool {
-    let file = host::agent(target.host).layout().local;
+    let file = hookwright_agents::agent(target.host).layout().local;
     git::output(&project.root, ["ls-files", "--error-unmatch", "--", file]).is_ok()
 }

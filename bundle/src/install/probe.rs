@@ -4,16 +4,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use hookwright_agents::event::Moment;
+use hookwright_agents::settings::SHELL;
+use hookwright_base::project::Project;
+use hookwright_base::{process, text};
 use serde_json::{Value, json};
 use subprocess::Exec;
 
 use super::Manifest;
-use super::entry::SHELL;
 use crate::config::Loaded;
-use crate::event::Moment;
 use crate::handlers::commands;
-use crate::project::Project;
-use crate::{host, process, text};
 
 const COMMAND: &str = "rm -rf ~";
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -42,7 +42,7 @@ pub fn run(manifest: &Manifest) -> Result<String> {
 }
 
 fn ask(manifest: &Manifest, folder: &Path) -> Result<Value> {
-    let agent = host::agent(manifest.host);
+    let agent = hookwright_agents::agent(manifest.host);
     let wiring = agent.wirings().iter().find(|wiring| wiring.moment == Moment::BeforeTool);
     let wiring = wiring.context("the agent has no event before a tool call")?;
     let folder = folder.to_str().context("the temporary folder's name is not UTF-8")?;

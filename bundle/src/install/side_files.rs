@@ -1,9 +1,8 @@
 //! Lines that an install adds to files other than the settings. Each is marked as ours.
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::decode;
 use serde_json::Value;
-
-use crate::config;
 
 const MARK: &str = "# Hookwright";
 
@@ -32,7 +31,7 @@ fn assignment(key: &str) -> String {
 /// TOML in which `table.key` is true.
 pub fn pinning(text: &str, table: &str, key: &str) -> Result<String> {
     let setting = |text: &str| -> Result<Option<bool>> {
-        Ok(config::from_toml::<Value>(text)?[table][key].as_bool())
+        Ok(decode::from_toml::<Value>(text)?[table][key].as_bool())
     };
     if let Some(enabled) = setting(text)? {
         ensure!(enabled, "it sets `{table}.{key} = false`, so no hook would run");
@@ -65,7 +64,7 @@ mod tests {
         for original in ["", "a = 1", "# features\n[features]\r\nb = false\r\n[other]\r\nc = 1\r\n"]
         {
             let pinned = pinning(original, "features", "hooks").unwrap();
-            assert_eq!(config::from_toml::<Value>(&pinned).unwrap()["features"]["hooks"], true);
+            assert_eq!(decode::from_toml::<Value>(&pinned).unwrap()["features"]["hooks"], true);
             assert_eq!(pinning(&pinned, "features", "hooks").unwrap(), pinned);
             assert_eq!(not_pinning(&pinned, "features", "hooks"), original);
         }

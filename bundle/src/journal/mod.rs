@@ -5,13 +5,12 @@ pub mod report;
 pub mod touched;
 
 use anyhow::Result;
+use hookwright_agents::event::StartSource;
+use hookwright_agents::reply::Verdict;
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumDiscriminants};
-
-use crate::event::StartSource;
-use crate::reply::Verdict;
 
 pub use reader::{Reader, erase};
 

@@ -4,11 +4,11 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
 use anyhow::Result;
+use hookwright_base::files;
+use hookwright_base::state::Folder;
 use memchr::memmem::Finder;
 
 use super::{Entry, FILE, VERSION};
-use crate::files;
-use crate::state::Folder;
 
 /// No entry comes near it. A longer line is damage, and is read in pieces that do not parse.
 const LINE_LIMIT: u64 = 64 << 20;

@@ -25,7 +25,7 @@ impl Shell<'_> {
             "continue" => self.jump = Some(Jump::Continue),
             "set" => self.set_options(call.args),
             "shopt" => {
-                self.scope.globs_match_dots |= call.mentions("dotglob") && call.mentions("-s")
+                self.scope.globs_match_dots |= call.mentions("dotglob") && call.mentions("-s");
             }
             "unset" => call.args.iter().for_each(|name| self.set(name, UNSEEN.into())),
             "shift" => {

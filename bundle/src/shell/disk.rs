@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_base::git::States;
 
 use super::{Place, Shell, UNSEEN, among, published};
-use crate::effects::{Spared, States, TEXT_LIMIT, UNKNOWN, text_at};
+use crate::effects::{Spared, TEXT_LIMIT, UNKNOWN, text_at};
 use crate::journal::touched;
 
 const RECENT_PROGRAMS: usize = 8;
@@ -47,7 +48,7 @@ pub enum Entry {
 impl Disk {
     /// What has been spared at or below `root`.
     pub fn spared_within(&self, root: &Path) -> impl Iterator<Item = &Spared> {
-        let first = Spared { root: root.to_owned(), states: States::NONE };
+        let first = Spared { root: root.to_owned(), states: States::empty() };
         self.spared.range(first..).take_while(move |spared| spared.root.starts_with(root))
     }
 

@@ -58,9 +58,9 @@ impl Shell<'_> {
                     let found =
                         if field.is_pattern { self.glob(&field.pattern)? } else { Vec::new() };
                     if found.is_empty() {
-                        expanded.push(field.text)
+                        expanded.push(field.text);
                     } else {
-                        expanded.extend(found)
+                        expanded.extend(found);
                     }
                 }
                 continue;
@@ -241,11 +241,11 @@ impl DoubleQuoted {
             let is_text = self.open_brackets == 0 && !self.in_backticks;
             match character {
                 '"' if is_text => {
-                    self.source.push_str(if previous == '\\' { "\\\\" } else { "\\" })
+                    self.source.push_str(if previous == '\\' { "\\\\" } else { "\\" });
                 }
                 _ if previous == '\\' => {}
                 _ if self.quote.is_some() => {
-                    self.quote = self.quote.filter(|open| *open != character)
+                    self.quote = self.quote.filter(|open| *open != character);
                 }
                 '"' | '\'' if self.open_brackets > 0 => self.quote = Some(character),
                 '`' => self.in_backticks = !self.in_backticks,

@@ -27,13 +27,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use hookwright_base::state::Folder;
 use rable::Node;
+
+use crate::effects::{Effects, Selection, UNKNOWN};
 
 pub use disk::tidy;
 pub use glob::matches_text;
-
-use crate::effects::{Effects, Selection, UNKNOWN};
-use crate::state::Folder;
 
 /// The value of a variable that we cannot see. It may be empty.
 const UNSEEN: char = '\u{10f000}';
@@ -44,7 +44,7 @@ const ONE_NAME: char = '\u{10f002}';
 /// The body of a heredoc that was kept from the parser.
 const LONG_DOCUMENT: &str = "\u{10efff}\n";
 /// From here on, a mark stands for the lines of one entry of `Shell::listings`.
-const FIRST_LISTING: u32 = 0x10f003;
+const FIRST_LISTING: u32 = 0x0010_f003;
 
 const STEP_LIMIT: usize = 50_000;
 const WRITE_LIMIT: usize = 10_000;

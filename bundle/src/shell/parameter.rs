@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use hookwright_base::places;
 use rable::{Node, NodeKind};
 
 use super::{HARMLESS, ONE_NAME, Shell, UNSEEN, among, glob, is_known, parse};
 use crate::effects::UNKNOWN;
-use crate::places;
 
 /// Trimming by a pattern tries every length, so a longer value gives an unknown result.
 const TRIM_LIMIT: usize = 1024;

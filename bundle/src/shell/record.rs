@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_base::git::States;
 
 use super::disk::{Made, shown, tidy};
 use super::{
     HARMLESS, ONE_NAME, Place, Shell, UNSEEN, WRITE_LIMIT, glob, is_known, is_mark, published,
 };
 use crate::effects::{
-    Destruction, Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN, Write, WriteMode, names,
+    Destruction, Filter, Harm, Hazard, Selection, Spared, UNKNOWN, Write, WriteMode, names,
 };
 
 const MANY_PATHS: usize = 250;
@@ -78,7 +79,7 @@ impl Shell<'_> {
             self.disk.spared.remove(&stale);
         }
         if origin != destination {
-            self.disk.spared.insert(Spared { root: origin, states: States::ALL });
+            self.disk.spared.insert(Spared { root: origin, states: States::all() });
         }
     }
 
@@ -103,7 +104,7 @@ impl Shell<'_> {
     /// Records `rm`, or `rm -r` if `deep`.
     pub(super) fn remove(&mut self, word: &str, deep: bool) -> Result<()> {
         for selection in self.select(word, deep)? {
-            if selection.filters.is_empty() && selection.states == States::ALL {
+            if selection.filters.is_empty() && selection.states == States::all() {
                 self.effects.deletes.push(selection.root.clone());
                 self.destroy(selection.clone(), Harm::Delete);
                 self.disk.made.insert(tidy(&selection.root), Made::Gone);

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use hookwright_base::{deadline, process, text};
 use subprocess::{Exec, Redirection};
 
 use crate::config::Period;
 use crate::hook::Hook;
-use crate::{deadline, process, secrets, text};
 
 /// For all the commands of one event together. Agents are told to wait 600 s.
 const EVENT_LIMIT: Duration = Duration::from_secs(570);
@@ -96,7 +96,7 @@ impl Argv {
 /// Scrubs more than it keeps, so that the cut cannot leave half a secret.
 fn tail(output: &str) -> String {
     let last = |text: &str, bytes| text.ceil_char_boundary(text.len().saturating_sub(bytes));
-    let scrubbed = secrets::scrub(output[last(output, 16 * TAIL_LIMIT)..].trim_end());
+    let scrubbed = hookwright_secrets::scrub(output[last(output, 16 * TAIL_LIMIT)..].trim_end());
     let start = last(&scrubbed, TAIL_LIMIT);
     format!("{}{}", if start > 0 { "…" } else { "" }, &scrubbed[start..])
 }
@@ -105,6 +105,6 @@ impl fmt::Display for Argv {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let words: Vec<_> = self.words.iter().map(|word| word.to_string_lossy()).collect();
         let line = shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default();
-        out.write_str(&text::one_line(&secrets::excerpt(&line, 300)))
+        out.write_str(&text::one_line(&hookwright_secrets::excerpt(&line, 300)))
     }
 }

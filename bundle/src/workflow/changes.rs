@@ -9,15 +9,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use hookwright_base::project::Project;
+use hookwright_base::{any_path, git};
 use serde::{Deserialize, Serialize};
 
 use super::paths;
 use super::stamp::{DIGEST_SIZE_LIMIT, Stamp};
 use super::turn::{self, Step};
-use crate::any_path;
-use crate::git;
 use crate::hook::Hook;
-use crate::project::Project;
 
 const BASELINE: &str = "baseline.json";
 /// How many files, and how many of their bytes, one baseline reads. The next one goes on from there.

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, Kind, ToolCall};
+use hookwright_base::{files, json, text};
 
 use super::{Folded, read_state};
-use crate::event::{Action, Kind, ToolCall};
+use crate::effects;
 use crate::handlers::scopes::{self, Scope};
 use crate::hook::Hook;
-use crate::{effects, files, host, json, text};
 
 /// Names listed before the rest are only counted.
 const LIST_LIMIT: usize = 10;
@@ -67,7 +68,8 @@ impl<'a> Facts<'a> {
     /// For an agent that leaves the reply out of its payload.
     fn reply_in_transcript(&self) -> &'a str {
         let event = &self.hook.event;
-        let read = || host::agent(event.host).last_reply(event.transcript.as_ref()?).ok()?;
+        let read =
+            || hookwright_agents::agent(event.host).last_reply(event.transcript.as_ref()?).ok()?;
         self.hook.workflow.reply.get_or_init(|| read().unwrap_or_default())
     }
 

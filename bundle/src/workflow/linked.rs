@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_base::files;
 use percent_encoding::{CONTROLS, utf8_percent_encode};
-
-use crate::files;
 
 const INDEX_LIMIT: u64 = 16 << 20;
 

@@ -96,5 +96,5 @@ fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
 
 /// Whether any rule has such a condition. What none asks about is not recorded.
 fn asks(config: &Config, about: fn(&When) -> bool) -> bool {
-    heads(config).flat_map(|head| head.conditions()).any(about)
+    heads(config).flat_map(rule::Head::conditions).any(about)
 }

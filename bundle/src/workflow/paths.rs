@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use hookwright_base::{files, places};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::config::Glob;
-use crate::{files, places};
 
 /// Entries visited in one walk.
 const WALK_LIMIT: usize = 20_000;

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
+use hookwright_base::places;
+use hookwright_base::project::Project;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::template::{Field, Piece};
 use super::{Argv, Facts, Template};
 use crate::config::{self, Config, Period};
-use crate::places;
-use crate::project::Project;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh", "ash"];
 /// Programs that take code as an argument, and the letters of the options that bring it.

@@ -1,13 +1,12 @@
 //! Finds rules that can never fire, for `doctor`.
 
+use hookwright_agents::event::{Accepts, Moment};
+use hookwright_base::project::Project;
 use hookwright_schemas::Host;
 
 use super::{Checked, Head, On, Program, Rule, When, facts, find_program, rule};
 use crate::config::{Config, Glob};
-use crate::event::{Accepts, Moment};
 use crate::handlers::Diagnosis;
-use crate::host;
-use crate::project::Project;
 
 /// What a kind of rule needs in order to act.
 pub struct Needs<R> {
@@ -76,9 +75,13 @@ fn unknown_name(when: &When, config: &Config) -> Option<String> {
 /// The agent and the reason, if none of the rule's events can work in it.
 fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
     let reason = |on: &On| {
-        let mut wirings =
-            host::agent(host).wirings().iter().filter(|it| it.moment == on.moment()).peekable();
-        if wirings.peek().is_none() || (*on == On::Failure && !host::agent(host).reports_failures())
+        let mut wirings = hookwright_agents::agent(host)
+            .wirings()
+            .iter()
+            .filter(|it| it.moment == on.moment())
+            .peekable();
+        if wirings.peek().is_none()
+            || (*on == On::Failure && !hookwright_agents::agent(host).reports_failures())
         {
             return Some(format!("it has no `{on}` event"));
         }
@@ -115,7 +118,8 @@ fn absent_key(when: &When, on: On) -> Option<&'static str> {
 }
 
 fn absent_tool(when: &When, host: Host) -> Option<String> {
-    let is_absent = |tool: &Glob| host::agent(host).missing_tools().contains(&tool.as_str());
+    let is_absent =
+        |tool: &Glob| hookwright_agents::agent(host).missing_tools().contains(&tool.as_str());
     let tool = when.tool.first().filter(|_| when.tool.iter().all(is_absent))?;
     Some(format!("it has no `{}` tool", tool.as_str()))
 }

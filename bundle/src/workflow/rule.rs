@@ -5,12 +5,12 @@ use std::fmt;
 use std::ops::Deref;
 
 use anyhow::Result;
+use hookwright_agents::reply::Reply;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, de};
 
 use super::{Facts, Miss, On, Once, When, remark, session};
 use crate::hook::Hook;
-use crate::reply::Reply;
 
 /// Declares a rule's struct with `name`, `enabled`, `on`, `when` and `once` before its own fields.
 /// (Serde's `flatten` would let unknown keys through.) Config holds it as `Checked<_>`.

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookwright_base::any_path::AnyPath;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
 use super::trigger::Span;
 use super::{Head, Once};
-use crate::any_path::AnyPath;
 use crate::config::Period;
 use crate::handlers::labels::Label;
 use crate::hook::Hook;

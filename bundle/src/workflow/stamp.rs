@@ -3,9 +3,8 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use hookwright_base::text;
 use serde::{Deserialize, Serialize};
-
-use crate::text;
 
 /// A larger file counts as changed whenever it is written, even with the same content.
 pub(super) const DIGEST_SIZE_LIMIT: u64 = 1 << 20;

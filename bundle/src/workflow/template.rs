@@ -5,12 +5,12 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow};
+use hookwright_base::{places, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
 use super::{Facts, read_state};
-use crate::{places, secrets, text};
 
 /// Bytes of a prompt or reply that fill a placeholder.
 const TEXT_LIMIT: usize = 8000;
@@ -96,7 +96,7 @@ impl Template {
             Field::Path | Field::Paths => facts.listed(&facts.paths),
             Field::ScopePath => facts.shown(&PathBuf::from(field.value(facts))),
             Field::Hookwright => places::own_command(),
-            _ => secrets::scrub(&field.value(facts).to_string_lossy()).into_owned(),
+            _ => hookwright_secrets::scrub(&field.value(facts).to_string_lossy()).into_owned(),
         };
         self.fill(shown)
     }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Error};
+use hookwright_agents::event::{Kind, Moment};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::config::Period;
-use crate::event::{Kind, Moment};
 use crate::hook::Hook;
 
 /// The event at which a rule is tested.
@@ -96,7 +96,8 @@ impl On {
                 (_, Kind::Prompt { typed, .. }) => *typed,
                 (Self::Failure, Kind::AfterTool(_, result)) => result.error.is_some(),
                 (Self::Edit, Kind::AfterTool(_, result)) => {
-                    result.error.is_none() && hook.effects().changed_paths().any(|it| it.is_file())
+                    result.error.is_none()
+                        && hook.effects().changed_paths().any(std::path::Path::is_file)
                 }
                 (_, Kind::AfterTool(_, result)) => result.error.is_none(),
                 _ => true,

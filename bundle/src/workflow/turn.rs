@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, Kind, Moment, StartSource, ToolCall};
+use hookwright_agents::reply::Reply;
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::files;
 use serde::{Deserialize, Serialize};
 
 use super::paths::Anchored;
 use super::{On, Span, Stamp, When, asks, changes, facts, update_state};
-use crate::any_path::AnyPath;
-use crate::event::{Action, Kind, Moment, StartSource, ToolCall};
 use crate::handlers::{Handler, Role};
 use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::{files, host};
 
 pub const TURN: Handler = Handler {
     name: "turn",
@@ -48,7 +48,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         Kind::SessionStart(StartSource::Compact) => {
             update_state(hook, |state| state.end(Span::Chapter))
         }
-        Kind::BeforeCompact { .. } if !host::agent(hook.event.host).announces_compaction() => {
+        Kind::BeforeCompact { .. }
+            if !hookwright_agents::agent(hook.event.host).announces_compaction() =>
+        {
             update_state(hook, |state| state.end(Span::Chapter))
         }
         Kind::SessionStart(_) | Kind::Prompt { typed: true, .. } => {
@@ -82,7 +84,7 @@ fn begin(hook: &Hook) -> Result<()> {
         state.end(Span::Turn);
         state.blocks.clear();
         state.named_scopes.clear();
-        state.labels.retain(|label| label.outlasts_turn());
+        state.labels.retain(super::super::handlers::labels::Label::outlasts_turn);
     })?;
     if is_recorded(hook) {
         files::if_present(fs_err::remove_file(hook.session()?.path().join(LOG)))?;

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Error, Result};
+use hookwright_agents::event::{Kind, StartSource};
+use hookwright_base::{files, places, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,9 +12,7 @@ use super::command_start::CommandStart;
 use super::turn::{self, Step};
 use super::{Facts, On, Phrase, Program, changes, facts, linked, paths, read_state};
 use crate::config::{Glob, OneOrMany, Pattern, Period};
-use crate::event::{Kind, StartSource};
 use crate::handlers::scopes;
-use crate::{files, places, text};
 
 const RUN_TIMEOUT: Period = Period::seconds(300);
 

@@ -291,7 +291,7 @@ fn state_is_owner_only_and_outside_the_repository() {
 fn sessions_expire() {
     let world = World::new();
     world.prompt("old");
-    let long_ago = SystemTime::now() - Duration::from_secs(91 * 24 * 60 * 60);
+    let long_ago = SystemTime::now() - Duration::from_hours(2184);
     for entry in walkdir::WalkDir::new(journal_file(&world).parent().unwrap()) {
         std::fs::File::open(entry.unwrap().path()).unwrap().set_modified(long_ago).unwrap();
     }

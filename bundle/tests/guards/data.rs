@@ -60,7 +60,9 @@ fn row_20_a_tool_can_be_kept_from_personal_and_private_text() {
         "about PROJECT  étoile?",
         "framework: The whole warehouse, to the coast before the second",
     ];
-    refused.iter().for_each(|text| assert_eq!(verdict(text), "deny", "{text}"));
+    for text in &refused {
+        assert_eq!(verdict(text), "deny", "{text}");
+    }
     assert_eq!(verdict("how to move a warehouse in project étoiles, order 4242424242424241"), "");
     let strict = |input| world.before("mcp__strict__ask", input).verdict().to_owned();
     assert_eq!(strict(json!({ "topic": "market size", "page": { "size": 5 } })), "");

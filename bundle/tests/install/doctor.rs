@@ -37,7 +37,7 @@ fn it_finds_damaged_entries_and_install_mends_them() {
     ];
     for (damage, fault) in damages {
         world.edit_json(&world.home.join(CLAUDE.user_file), |settings| {
-            damage(&mut settings["hooks"])
+            damage(&mut settings["hooks"]);
         });
         assert_finds(&world, fault);
         world.succeeds("install --host claude-code");

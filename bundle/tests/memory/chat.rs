@@ -136,6 +136,11 @@ pub fn rows(world: &World) -> u32 {
     db.query_row("SELECT count(*) FROM items", [], |row| row.get(0)).unwrap()
 }
 
+pub fn transcript(agent: &str) -> PathBuf {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/agents/samples/transcripts");
+    samples.join(agent).with_extension("jsonl")
+}
+
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/memory").join(name)
 }

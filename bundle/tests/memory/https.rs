@@ -40,7 +40,9 @@ fn assert_keeps_the_contract(request: &Request, definition: &str) {
 /// One field of every capture, joined.
 fn captured(server: &Server, field: &str) -> Vec<Value> {
     let requests = server.accepted("/v1/capture");
-    requests.iter().for_each(|request| assert_keeps_the_contract(request, "CaptureRequest"));
+    for request in &requests {
+        assert_keeps_the_contract(request, "CaptureRequest");
+    }
     requests.iter().flat_map(|request| request.body[field].as_array().unwrap().clone()).collect()
 }
 

@@ -62,7 +62,9 @@ fn a_small_store_gives_what_matches_and_its_answer_but_no_bystander() {
         ("Run the linter", "Done."),
     ];
     let mut chat = Chat::new(&world, "earlier");
-    turns.iter().for_each(|(prompt, reply)| _ = chat.write(prompt, reply));
+    for (prompt, reply) in &turns {
+        _ = chat.write(prompt, reply)
+    }
     chat.import();
     let cases: [(&str, &[&str]); 6] = [
         ("How do we retry the failed webhooks?", &[turns[1].0]),
@@ -126,7 +128,9 @@ fn identifiers_paths_and_other_languages_are_found() {
         ("데이터베이스를 바꿨습니다", "데이터베이스"),
     ];
     let mut chat = Chat::new(&world, "s");
-    cases.iter().for_each(|(text, _)| _ = chat.write("Go on", text));
+    for (text, _) in &cases {
+        _ = chat.write("Go on", text)
+    }
     chat.import();
     for (text, query) in cases {
         assert_eq!(search(&world, query)[0]["text"], text);
@@ -176,12 +180,14 @@ fn merging_the_index_changes_no_result() {
                 _ = chat.write(
                     &format!("topic{} common", n % 7),
                     &format!("common answer{} of {turns}", n % 11),
-                )
+                );
             });
             chat.import();
         }
     }
-    chats.iter_mut().for_each(|chat| _ = chat.write("topic3 rare", "answer5 common").import());
+    for chat in &mut chats {
+        _ = chat.write("topic3 rare", "answer5 common").import()
+    }
     let before = search(&world, "topic3 answer5 common rare");
     assert_eq!(before[0]["text"], "topic3 rare");
     // Forgetting merges all of the index.

@@ -84,7 +84,7 @@ fn read_request(stream: &mut impl BufRead) -> anyhow::Result<Request> {
     for line in stream.lines() {
         match line?.split_once(' ').map(|(name, rest)| (name.to_lowercase(), rest.to_owned())) {
             Some((name, rest)) if name == "get" || name == "post" => {
-                request.path = rest.replace(" HTTP/1.1", "")
+                request.path = rest.replace(" HTTP/1.1", "");
             }
             Some((name, rest)) if name == "authorization:" => request.authorization = rest,
             Some((name, rest)) if name == "content-length:" => length = rest.parse()?,

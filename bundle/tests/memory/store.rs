@@ -25,7 +25,7 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(search(&world, "writing notes")[0]["text"], "I wrote notes.txt.");
     assert_eq!(search(&world, "Tuesday")[0]["text"], "Deploy on Tuesdays.");
     let import =
-        world.cli(&["memory", "import"]).arg(fixture("transcripts/claude-code.jsonl")).assert();
+        world.cli(&["memory", "import"]).arg(crate::chat::transcript("claude-code")).assert();
     import.stdout(contains("0 new messages"));
 }
 

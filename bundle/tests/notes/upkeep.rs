@@ -93,9 +93,7 @@ fn row_42_a_finished_task_announces_the_stage_and_stale_summaries_once() {
     let finish = || world.send("TaskCompleted", json!({ "task_subject": "Interviews" }));
     let summary =
         std::fs::File::create(world.write("room/problem-definition/MINTO.md", "")).unwrap();
-    summary
-        .set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(60))
-        .unwrap();
+    summary.set_modified(std::time::SystemTime::now() - std::time::Duration::from_mins(1)).unwrap();
     world.write("room/problem-definition/a.md", "One.\n");
     assert_eq!(finish().notice(), "");
     world.write("room/problem-definition/b.md", "Two.\n");
@@ -227,6 +225,6 @@ fn without_config_nothing_is_kept_and_a_folder_can_be_named() {
 fn front_matter_that_expands_past_the_limit_is_refused() {
     let world = configured(LEARNINGS);
     let doubled = (1..16).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
-    world.write("mage/notes/a.md", format!("---\na0: &a0 x\n{}---\n", String::from_iter(doubled)));
+    world.write("mage/notes/a.md", format!("---\na0: &a0 x\n{}---\n", doubled.collect::<String>()));
     assert_has(&world.failure(&["notes", "check"]), &["mage/notes/a.md", "(100000)"]);
 }

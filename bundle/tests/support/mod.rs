@@ -16,7 +16,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_hookwright");
 pub fn eventually(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(started.elapsed() < Duration::from_mins(1), "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -98,7 +98,7 @@ fn a_command_gets_the_very_bytes_of_a_path() {
 
 #[test]
 fn a_nul_in_any_placeholder_reaches_a_command_as_a_space() {
-    let script = r#"test {reply} = 'a b' && test {cwd} = {root}'/a b'"#;
+    let script = r"test {reply} = 'a b' && test {cwd} = {root}'/a b'";
     let world = World::configured(&format!("[[gate]]\nrequire.run = ['sh', '-c', {script:?}]"));
     let stop = |reply| {
         let cwd = world.project.join("a\0b");

@@ -24,7 +24,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 use support::{Answer, World, eventually};
 
-const HOUR: Duration = Duration::from_secs(3600);
+const HOUR: Duration = Duration::from_hours(1);
 
 #[track_caller]
 fn assert_has(text: &str, part: &str) {

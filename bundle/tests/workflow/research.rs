@@ -5,7 +5,9 @@ use super::*;
 const PAGE: &str = "advanced-site/Claude-Code-Analysis.html";
 
 fn in_both_agents(scenario: impl Fn(&World, &str)) {
-    ["claude-code", "codex"].iter().for_each(|host| scenario(&World::preset("research"), host));
+    for host in &["claude-code", "codex"] {
+        scenario(&World::preset("research"), host);
+    }
 }
 
 fn prompt(world: &World, host: &str, text: &str) -> Answer {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::journal::{self, Reader};
-use crate::project::Project;
-use crate::state::Folder;
 
 /// How much of the newest journals is read.
 const JOURNAL_BYTES: u64 = 8 << 20;

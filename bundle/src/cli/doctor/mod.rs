@@ -6,6 +6,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use hookwright_base::project::Project;
+use hookwright_base::{places, text};
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -13,8 +15,6 @@ use serde::Serialize;
 use crate::config::{Config, Loaded, Problem};
 use crate::handlers::{self, Diagnosis};
 use crate::install::health::{self, Health};
-use crate::project::Project;
-use crate::{host, places, text};
 use history::History;
 
 #[derive(clap::Args)]
@@ -73,7 +73,8 @@ fn examine(project: &Project, folder: &std::path::Path) -> Report {
     }
     problems
         .extend(check_state().err().map(|error| format!("Nothing can be recorded: {error:#}.")));
-    let unguarded = without.iter().filter(|host| host::agent(**host).layout().is_present());
+    let unguarded =
+        without.iter().filter(|host| hookwright_agents::agent(**host).layout().is_present());
     let notes = unguarded.map(|host| {
         format!("{} has no hooks. Run `{program} install --host {host}`.", host.title())
     });

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hookwright_base::json;
+use hookwright_base::project::Project;
 use serde::{Deserialize, Serialize};
 
 use super::Scoped;
 use crate::handlers::memory::store::{Caller, Filter, Store};
 use crate::handlers::memory::{folder, global_folder};
-use crate::json;
-use crate::project::Project;
 
 const VERSION: u32 = 1;
 const HEADER_LIMIT: u64 = 1024;

@@ -3,6 +3,8 @@
 use std::io::Write;
 
 use anyhow::Result;
+use hookwright_base::project::Project;
+use hookwright_base::text;
 
 use super::{Listing, Scoped};
 use crate::cli::warn;
@@ -10,8 +12,6 @@ use crate::config::Loaded;
 use crate::handlers::memory::item::{MOST_IMPORTANT, USUAL_IMPORTANCE};
 use crate::handlers::memory::store::{Caller, Filter, Store};
 use crate::handlers::memory::{self, facts};
-use crate::project::Project;
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Remember {

@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
+use hookwright_base::project::Project;
+use hookwright_base::text;
 
 use crate::config::Period;
 use crate::handlers::memory::forget::{Selection, forget};
 use crate::handlers::memory::item::Item;
 use crate::handlers::memory::store::{self, Caller, Filter, Store};
 use crate::handlers::memory::{folder, global_folder};
-use crate::project::Project;
-use crate::text;
 
 /// With less of an id, a slip would hit something else.
 const LEAST_DIGITS: usize = 6;

@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_agents::transcript;
+use hookwright_base::project::Project;
+use hookwright_base::text::{count, one_line};
+use hookwright_base::{files, json};
 use hookwright_schemas::Host;
 use serde_json::Value;
 
@@ -14,10 +18,6 @@ use crate::cli::warn;
 use crate::config::Loaded;
 use crate::handlers::memory::store::{Caller, Store};
 use crate::handlers::memory::{self, background, capture};
-use crate::host::{self, transcript};
-use crate::project::Project;
-use crate::text::{count, one_line};
-use crate::{files, json};
 
 const UNUSED_SESSION_LIMIT: u64 = 1 << 20;
 
@@ -97,7 +97,7 @@ pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode>
 
 impl Plan {
     fn new(args: &Args, here: &Project) -> Result<Self> {
-        let usual = Host::ALL.iter().map(|it| host::agent(*it)).filter_map(|agent| {
+        let usual = Host::ALL.iter().map(|it| hookwright_agents::agent(*it)).filter_map(|agent| {
             Some(agent.layout().own_folder().ok()?.join(agent.transcript_folder()))
         });
         let paths = if args.paths.is_empty() {

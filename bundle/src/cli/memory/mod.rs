@@ -11,14 +11,14 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use hookwright_base::project::Project;
+use hookwright_base::text;
 
 use crate::cli::warn;
 use crate::handlers::memory::background;
 use crate::handlers::memory::item::Item;
 use crate::handlers::memory::recall::record;
 use crate::handlers::memory::remote::{self, Tally, Target};
-use crate::project::Project;
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

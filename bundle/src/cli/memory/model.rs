@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_base::files;
 
 use crate::cli::warn;
-use crate::files;
 use crate::handlers::memory::model::{Model, convert, fetch};
 use crate::handlers::memory::store::{Caller, Store};
 use crate::handlers::memory::{background, global_folder};

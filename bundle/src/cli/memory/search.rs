@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use hookwright_base::project::Project;
 use serde::Serialize;
 
 use super::Scoped;
@@ -13,7 +14,6 @@ use crate::handlers::memory::recall::rank::Parts;
 use crate::handlers::memory::recall::{self, excerpt};
 use crate::handlers::memory::store::{Caller, Store};
 use crate::handlers::memory::{folder, global_folder};
-use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -87,8 +87,10 @@ fn matched(text: &str, query: &Query, vocabulary: &Vocabulary) -> Vec<String> {
 
 fn show(found: &Found, query: &Query, vocabulary: &Vocabulary, out: &mut dyn Write) -> Result<()> {
     let item = &found.scoped.item;
-    let session =
-        item.session.as_deref().map(|name| format!(", session {}", crate::text::one_line(name)));
+    let session = item
+        .session
+        .as_deref()
+        .map(|name| format!(", session {}", hookwright_base::text::one_line(name)));
     writeln!(
         out,
         "{}  {:.2}  {}{}",

@@ -20,7 +20,9 @@ pub fn graph(book: &Book, around: Option<&str>, similar: bool, json: bool) -> Re
     if similar {
         Likeness::of(&shelf)?.propose(&mut graph);
     }
-    around.into_iter().for_each(|name| graph.around(name));
+    for name in around {
+        graph.around(name);
+    }
     Ok(vec![if json {
         serde_json::to_string(&graph)?
     } else {

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::project::Project;
 
 use self::select::locate;
 use crate::cli::warn;
@@ -16,7 +17,6 @@ use crate::config::{Config, Glob, OneOrMany};
 use crate::handlers;
 use crate::handlers::notes::Inside;
 use crate::handlers::notes::book::Book;
-use crate::project::Project;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use hookwright_base::files;
+use hookwright_base::project::Project;
 
 use crate::config::{Config, Glob};
-use crate::files;
 use crate::handlers::notes::book::{self, Book};
-use crate::project::Project;
 
 /// A glob that matches this one folder.
 pub fn exactly(folder: &Path) -> Result<Glob> {

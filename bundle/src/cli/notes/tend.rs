@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::text;
 
 use crate::handlers::notes::book::{self, Book};
 use crate::handlers::notes::catalog::Catalog;
@@ -10,7 +11,6 @@ use crate::handlers::notes::note::{Note, SIZE_LIMIT};
 use crate::handlers::notes::progress::Progress;
 use crate::handlers::notes::rules::Rules;
 use crate::handlers::notes::{Inside, drafts, sweep};
-use crate::text;
 
 pub fn problems(book: &Book) -> Result<Vec<String>> {
     let (rules, mut lines) = (Rules::of(book), Vec::new());

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use hookwright_base::{decode, files};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,7 +11,6 @@ use strum::Display;
 
 use crate::hook::Hook;
 use crate::workflow::{Argv, find_program};
-use crate::{config, files};
 
 const MANIFEST_LIMIT: u64 = 1 << 20;
 
@@ -173,7 +173,7 @@ fn ignore_files(folders: &[&Path], runs_in: &Path) -> Vec<OsString> {
 
 /// Black applies only `force-exclude` to a file that it is given by name.
 fn exclusions(folder: &Path) -> Option<String> {
-    let project: Value = config::from_toml(&manifest(&folder.join("pyproject.toml"))).ok()?;
+    let project: Value = decode::from_toml(&manifest(&folder.join("pyproject.toml"))).ok()?;
     let is_exclusion = |(key, _): &(&String, &Value)| key.ends_with("exclude");
     let settings = project["tool"]["black"].as_object()?.iter().filter(is_exclusion);
     let patterns: Vec<&str> = settings.filter_map(|(_, pattern)| pattern.as_str()).collect();
@@ -183,7 +183,7 @@ fn exclusions(folder: &Path) -> Option<String> {
 /// Cargo passes this to rustfmt, which by itself assumes 2015.
 fn edition(folders: &[&Path]) -> Option<String> {
     folders.iter().find_map(|folder| {
-        let cargo: Value = config::from_toml(&manifest(&folder.join("Cargo.toml"))).ok()?;
+        let cargo: Value = decode::from_toml(&manifest(&folder.join("Cargo.toml"))).ok()?;
         let packages = [&cargo["package"], &cargo["workspace"]["package"]];
         packages.iter().find_map(|package| package["edition"].as_str()).map(str::to_owned)
     })

@@ -8,12 +8,12 @@ mod port;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::{Reply, Verdict};
 
 use super::{Handler, Role};
 use crate::config::Period;
-use crate::event::Moment;
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{self, Argv, Checked, Firing, On, Program, Stamp, Template, Validate};
 

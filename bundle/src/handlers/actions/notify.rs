@@ -1,10 +1,10 @@
 //! A notice on the desktop and in the terminal.
 
 use anyhow::{Result, ensure};
+use hookwright_agents::reply::Reply;
+use hookwright_base::text;
 
 use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::text;
 use crate::workflow::Argv;
 
 const LIMIT: usize = 200;

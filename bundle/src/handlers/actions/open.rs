@@ -7,12 +7,12 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, ensure};
+use hookwright_base::process;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use ureq::http::Uri;
 
 use crate::config::Period;
-use crate::process;
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 const PAUSE: Duration = Duration::from_millis(200);

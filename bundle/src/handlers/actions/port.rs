@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use hookwright_base::deadline;
 use rustix::process::{Pid, Signal, kill_process};
-
-use crate::deadline;
 
 const GRACE: Duration = Duration::from_secs(2);
 const PAUSE: Duration = Duration::from_millis(25);
@@ -35,13 +34,14 @@ pub fn free(port: u16, root: &Path) -> Result<Option<String>> {
         }
         let pids =
             first.iter().map(|pid| pid.as_raw_nonzero().to_string()).collect::<Vec<_>>().join(", ");
-        Ok(match is_taken(port)? {
-            true => Some(format!(
+        Ok(if is_taken(port)? {
+            Some(format!(
                 "Port {port} is held by a process of another project or user, which was left alone."
-            )),
-            false => (!first.is_empty()).then(|| {
+            ))
+        } else {
+            (!first.is_empty()).then(|| {
                 format!("Stopped this project's earlier server on port {port} (process {pids}).")
-            }),
+            })
         })
     })
 }
@@ -98,8 +98,10 @@ mod lsof {
 
     /// It exits 1 when it finds nothing.
     fn lsof(args: &[&str]) -> Result<String> {
-        let finished =
-            crate::process::run(subprocess::Exec::cmd("lsof").args(args), Duration::from_secs(5))?;
+        let finished = hookwright_base::process::run(
+            subprocess::Exec::cmd("lsof").args(args),
+            Duration::from_secs(5),
+        )?;
         Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
     }
 

@@ -3,18 +3,17 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_agents::transcript::{self, FailedCommand, Record, Speaker};
+use hookwright_base::git::{self, States};
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
+use hookwright_base::text::{cut, one_line, words};
 use hookwright_schemas::Host;
+use hookwright_secrets::excerpt;
 use jiff::Timestamp;
 
 use super::cues::{is_correction, is_external};
-use crate::effects::States;
-use crate::git;
-use crate::host::transcript::{self, FailedCommand, Record, Speaker};
 use crate::journal::{Activity, Call, CallKind, Entry, Reader, sign};
-use crate::project::Project;
-use crate::secrets::excerpt;
-use crate::state::Folder;
-use crate::text::{cut, one_line, words};
 
 const LIST_LENGTH: usize = 30;
 const ITEM_WIDTH: usize = 240;
@@ -93,7 +92,7 @@ impl Chapter {
             return Ok(());
         };
         let changes = git::changes(top, &[Path::new("")])?.into_iter();
-        let written = changes.filter(|(_, states)| !states.meets(States::IGNORED));
+        let written = changes.filter(|(_, states)| !states.intersects(States::IGNORED));
         let time =
             |path: &Path| Timestamp::try_from(path.symlink_metadata().ok()?.modified().ok()?).ok();
         let written = written.filter_map(|(path, _)| Some((time(&path)?, path)));
@@ -108,7 +107,7 @@ impl Chapter {
     fn add(&mut self, entry: Entry, project: &Project) {
         match entry.activity {
             Activity::Prompt { text, typed: true } if entry.verdict.is_none() => {
-                self.add_prompt(&text)
+                self.add_prompt(&text);
             }
             Activity::Result { call, error, .. } => {
                 self.agent_has_worked = true;

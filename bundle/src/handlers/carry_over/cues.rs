@@ -1,6 +1,6 @@
 //! Tells a correction from a request, and an external command from a local one, by their words.
 
-use crate::text::words;
+use hookwright_base::text::words;
 
 /// Commands that reach beyond the machine, each by its first words.
 const EXTERNAL: &str = ", curl, wget, ssh, scp, rsync, gh, glab, aws, gcloud, gsutil, az, kubectl, helm, terraform, \

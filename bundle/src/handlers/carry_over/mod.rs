@@ -9,16 +9,15 @@ mod cues;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use hookwright_agents::event::{Kind, Moment, StartSource};
+use hookwright_agents::reply::Reply;
+use hookwright_base::{files, places, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Handler, Role, labels};
 use crate::config::Config;
-use crate::event::{Kind, Moment, StartSource};
 use crate::hook::Hook;
-
-use crate::reply::Reply;
-use crate::{files, host, places, secrets, text};
 use chapter::Chapter;
 
 pub const HANDLER: Handler = Handler {
@@ -58,7 +57,7 @@ impl Default for Settings {
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     // Where no event follows a compaction, the next prompt stands in for it.
-    let unannounced = !host::agent(hook.event.host).announces_compaction();
+    let unannounced = !hookwright_agents::agent(hook.event.host).announces_compaction();
     let due = match hook.event.kind {
         _ if hook.event.subagent.is_some() => false,
         Kind::SessionStart(source) => source == StartSource::Compact,
@@ -84,7 +83,7 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
     }
     if settings.digest {
         if let Some(transcript) = &hook.event.transcript {
-            match host::agent(hook.event.host).failed_commands(transcript) {
+            match hookwright_agents::agent(hook.event.host).failed_commands(transcript) {
                 Ok(failures) => chapter.add_unreported(failures),
                 Err(error) => reply.failed(&error),
             }
@@ -112,7 +111,7 @@ fn closed_chapter(hook: &Hook, reply: &mut Reply) -> Result<Chapter> {
 fn pinned_section(hook: &Hook, pinned: &Path, room: usize) -> Result<Option<String>> {
     let path = places::expand(pinned, &hook.project.root);
     let content = files::read_page(&path, PINNED_FILE_LIMIT).context("a pinned file")?;
-    let content = content.map(|content| secrets::excerpt(content.trim(), room));
+    let content = content.map(|content| hookwright_secrets::excerpt(content.trim(), room));
     Ok(content.map(|content| format!("Pinned file {}:\n{content}", pinned.display())))
 }
 

@@ -1,11 +1,11 @@
 //! Finds changes and risky lines in the files through which a project steers its agents.
 
 use anyhow::Result;
+use hookwright_base::{files, text};
 
 use super::Seen;
 use crate::config::Glob;
 use crate::workflow::{Facts, paths};
-use crate::{files, secrets, text};
 
 const FILE_LIMIT: u64 = 1 << 20;
 /// The rest wait for the next time.
@@ -127,5 +127,5 @@ fn risk(line: &str) -> Option<&'static str> {
     let listed = RISKS.iter().find(|(_, lists)| holds(lists)).map(|(what, _)| *what);
     listed
         .or_else(|| line.contains(is_hidden).then_some("holds invisible characters"))
-        .or_else(|| (secrets::scrub(line) != line).then_some("holds a secret"))
+        .or_else(|| (hookwright_secrets::scrub(line) != line).then_some("holds a secret"))
 }

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use hookwright_base::{decode, files};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-
-use crate::{config, files};
 
 const FILE_LIMIT: u64 = 64 << 20;
 const NAMED_LIMIT: usize = 5;
@@ -109,7 +108,7 @@ fn python(root: &Path) -> Result<Vec<String>> {
         return Ok(Vec::from_iter(file.ends_with("uv.lock").then(|| "it is missing".into())));
     }
     let text = files::read_text(&file, FILE_LIMIT)?.unwrap_or_default();
-    let lock: PythonLock = config::from_toml(&text).with_context(|| files::unreadable(&file))?;
+    let lock: PythonLock = decode::from_toml(&text).with_context(|| files::unreadable(&file))?;
     let mut locked: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for Locked { name, version } in lock.package {
         locked.entry(name.to_lowercase().replace(['-', '.'], "_")).or_default().extend(version);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hookwright_base::{decode, files, places, text};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -13,9 +14,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Seen;
-use crate::config::{self, Glob, OneOrMany, Period};
+use crate::config::{Glob, OneOrMany, Period};
 use crate::workflow::{Facts, paths};
-use crate::{files, places, text};
 
 const FILE_LIMIT: u64 = 4 << 20;
 /// A checkout writes a source and its product moments apart, in either order.
@@ -188,7 +188,7 @@ fn document(file: &Path) -> Result<Value> {
     let page = files::read_page(file, FILE_LIMIT)?.unwrap_or_default();
     let parse = || -> Result<Value> {
         Ok(match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("toml") => config::from_toml(&page)?,
+            Some("toml") => decode::from_toml(&page)?,
             Some("yaml" | "yml") => serde_saphyr::from_str(&page)?,
             _ => serde_json::from_str(&page)?,
         })

@@ -7,14 +7,14 @@ mod freshness;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::reply::Reply;
+use hookwright_base::{deadline, text};
 
 use super::{Handler, Role};
 use crate::config::Period;
 use crate::hook::Hook;
-use crate::reply::Reply;
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Validate};
-use crate::{deadline, secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "checks",
@@ -170,7 +170,7 @@ fn examine(rule: &CheckRule, facts: &Facts, earlier: &Seen) -> Result<Report> {
 
 fn message(firing: &Firing<CheckRule>, report: &Report, earlier: &Seen) -> Result<String> {
     let Firing { rule, facts, head } = firing;
-    let found = secrets::excerpt(&report.findings.join("; "), REPORT_LIMIT);
+    let found = hookwright_secrets::excerpt(&report.findings.join("; "), REPORT_LIMIT);
     let hint = rule
         .hint
         .as_ref()

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_agents::reply::Verdict;
+use hookwright_base::git::{self, States};
+use hookwright_base::{places, text};
 
 use super::{Stop, is_excepted};
 use crate::config::Unattended;
-use crate::effects::{self, Harm, Loss, Stake, States};
+use crate::effects::{self, Harm, Loss, Stake};
 use crate::handlers::undo;
 use crate::hook::Hook;
-use crate::reply::Verdict;
-use crate::{git, places, text};
 
 const NAMES_SHOWN: usize = 3;
 
@@ -79,8 +80,9 @@ fn described(lost: &[&Loss], git_failed: bool, hook: &Hook) -> String {
     let (history, rest): (Vec<&Loss>, Vec<&Loss>) =
         lost.iter().partition(|it| it.states == States::REPOSITORY);
     // Git lists only files, and may list very many.
-    let is_file =
-        |it: &&&Loss| it.states.meets(States::CHANGED | States::UNTRACKED) || it.path.is_file();
+    let is_file = |it: &&&Loss| {
+        it.states.intersects(States::CHANGED | States::UNTRACKED) || it.path.is_file()
+    };
     let (files, folders): (Vec<&Loss>, Vec<&Loss>) = rest.iter().partition(is_file);
     let mut parts = Vec::new();
     if let Some(counted) = counted(&files, git_failed) {
@@ -117,8 +119,9 @@ fn counted(files: &[&Loss], git_failed: bool) -> Option<String> {
         (States::IGNORED, "ignored"),
         (States::OUTSIDE_GIT, if git_failed { "unchecked" } else { "unversioned" }),
     ];
-    let counts = kinds
-        .map(|(states, word)| (files.iter().filter(|it| it.states.meets(states)).count(), word));
+    let counts = kinds.map(|(states, word)| {
+        (files.iter().filter(|it| it.states.intersects(states)).count(), word)
+    });
     let mut counts = counts.into_iter().filter(|(count, _)| *count > 0);
     let last =
         counts.next_back().map(|(count, word)| text::count(count, &format!("{word} file")))?;
@@ -150,7 +153,7 @@ fn alternative(lost: &[&Loss], hook: &Hook) -> String {
     };
     let common = common_path(lost);
     let unstashable =
-        lost.iter().find(|it| it.states.meets(!(States::CHANGED | States::UNTRACKED)));
+        lost.iter().find(|it| it.states.intersects(!(States::CHANGED | States::UNTRACKED)));
     match (git::top(common), unstashable) {
         (Some(top), None) => {
             let elsewhere = git::top(&hook.event.cwd) != Some(top);

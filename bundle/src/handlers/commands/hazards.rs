@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_agents::reply::Verdict;
+use hookwright_base::{files, git, text};
 
 use super::Stop;
 use super::files::{first_few, quoted};
 use crate::effects::{Hazard, RefChange, UNKNOWN, names};
 use crate::hook::Hook;
-use crate::reply::Verdict;
-use crate::{files, git, text};
 
 /// Branches that others build on, beside the remote's default.
 const SHARED_BRANCHES: [&str; 5] = ["main", "master", "trunk", "develop", "production"];
@@ -49,7 +49,8 @@ pub fn judge(hazard: &Hazard, hook: &Hook) -> Result<Option<Stop>> {
 /// A clone in a temp folder is disposable, unless it is the project or lies in the home folder.
 fn guarded_checkout<'a>(folder: &'a Path, hook: &Hook) -> Option<&'a Path> {
     let top = git::top(folder)?;
-    let is_ours = crate::project::Project::containing(top).repository == hook.project.repository;
+    let is_ours =
+        hookwright_base::project::Project::containing(top).repository == hook.project.repository;
     (is_ours || !names::is_temp_outside_home(&files::resolve(top))).then_some(top)
 }
 

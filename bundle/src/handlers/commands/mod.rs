@@ -5,15 +5,14 @@ mod hazards;
 pub mod rules;
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, Moment};
+use hookwright_agents::reply::{Reply, Verdict};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Handler, Role};
 use crate::effects::Invocation;
-use crate::event::{Action, Moment};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
-use crate::secrets;
 
 const REASON_LIMIT: usize = 4;
 
@@ -78,7 +77,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     }
     let mut stop = |stop: Option<Stop>| {
         if let Some(Stop { verdict, rule, reason }) = stop {
-            object(reply, verdict, format!("{} (rule {rule})", secrets::scrub(&reason)));
+            object(reply, verdict, format!("{} (rule {rule})", hookwright_secrets::scrub(&reason)));
         }
     };
     stop(effects.unevaluated.as_ref().map(|why| {

@@ -3,10 +3,11 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::{files, places};
+
 use crate::effects::{self, Invocation, TEXT_LIMIT};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
-use crate::{files, places};
 
 /// Below the home folder, these hold credentials and little else.
 const STORES: &[&str] = &[

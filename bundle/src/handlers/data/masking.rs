@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use hookwright_agents::event::{Action, ToolCall, ToolResult};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::{files, json, places, text};
+use hookwright_secrets::{Found, MASK_OPENING};
 use serde_json::Value;
 
 use super::rule::{Rule, Side};
 use crate::effects::{self, Write};
-use crate::event::{Action, ToolCall, ToolResult};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
-use crate::secrets::{self, Found, MASK_OPENING};
-use crate::{files, json, places, text};
 
 const FILE_LIMIT: u64 = 16 << 20;
 /// In a tool's name, these say that it stores what it is given.
@@ -38,7 +38,7 @@ pub fn mask_result(hook: &Hook, call: &ToolCall, result: &ToolResult, reply: &mu
     let mut mask = |field: &str, text: &mut String| {
         let found = find(hook, &rules, field, text);
         kinds.extend(found.iter().map(|found| found.kind));
-        if let Cow::Owned(masked) = secrets::mask(text, found) {
+        if let Cow::Owned(masked) = hookwright_secrets::mask(text, found) {
             *text = masked;
         }
     };
@@ -195,6 +195,6 @@ fn mask_values(text: &mut String, content: &str, values: &[(&str, &'static str)]
         let places = text.match_indices(&value).filter(|(at, _)| is_added(*at));
         let stretches: Vec<Found> =
             places.map(|(at, _)| Found { range: at..at + value.len(), kind }).collect();
-        *text = secrets::mask(text, stretches).into_owned();
+        *text = hookwright_secrets::mask(text, stretches).into_owned();
     }
 }

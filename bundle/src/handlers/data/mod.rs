@@ -8,15 +8,15 @@ mod personal;
 mod rule;
 
 use anyhow::Result;
+use hookwright_agents::event::{Kind, Moment, ToolCall};
+use hookwright_agents::reply::Reply;
+use hookwright_secrets::Found;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Handler, Role};
 use crate::config::{Glob, Pattern};
-use crate::event::{Kind, Moment, ToolCall};
 use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::secrets::{self, Found};
 use rule::Rule;
 
 pub const HANDLER: Handler = Handler {
@@ -63,9 +63,9 @@ impl Default for Settings {
 impl Settings {
     /// The secrets in a text, which is the value of `field` if it comes from structured data.
     fn secrets_in(&self, field: &str, text: &str) -> Vec<Found> {
-        let mut found: Vec<Found> = secrets::find(text).collect();
+        let mut found: Vec<Found> = hookwright_secrets::find(text).collect();
         if found.is_empty() {
-            found.extend(secrets::in_field(field, text));
+            found.extend(hookwright_secrets::in_field(field, text));
         }
         found.retain(|it| {
             !self.not_secret.iter().any(|known| known.is_match(&text[it.range.clone()]))

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, ToolCall};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::text;
 use serde_json::Value;
 
 use super::overlap;
 use super::rule::{self, Rule, Side};
-use crate::event::{Action, ToolCall};
+use crate::effects;
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
-use crate::{effects, secrets, text};
 
 const PASSAGE_WORDS: usize = 8;
 
@@ -29,7 +30,7 @@ impl Field<'_> {
     }
 
     fn label(&self) -> String {
-        let name = text::one_line(&secrets::excerpt(&self.name, 60));
+        let name = text::one_line(&hookwright_secrets::excerpt(&self.name, 60));
         if name.is_empty() { "its input".into() } else { format!("`{name}`") }
     }
 }
@@ -80,9 +81,10 @@ fn check_secrets(hook: &Hook, call: &ToolCall, fields: &[Field], reply: &mut Rep
         found.map(move |found| (field, found))
     });
     if let Some((field, found)) = found.max_by_key(|(_, found)| found.is_certain()) {
-        let (verdict, holds) = match found.is_certain() {
-            true => (Verdict::Deny, "holds a secret"),
-            false => (Verdict::Ask, "seems to hold a secret"),
+        let (verdict, holds) = if found.is_certain() {
+            (Verdict::Deny, "holds a secret")
+        } else {
+            (Verdict::Ask, "seems to hold a secret")
         };
         let (field, tool, kind) = (field.label(), &call.name, found.kind);
         let reason = format!(

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use hookwright_base::{places, text};
 use walkdir::WalkDir;
 
 use crate::config::Glob;
 use crate::effects::names;
-use crate::{places, text};
 
 /// More could not be read within the hook's time.
 const BYTE_LIMIT: u64 = 64 << 20;
@@ -30,9 +30,9 @@ pub fn source_of(
         let mut row: Vec<String> = Vec::new();
         for word in text::words(&String::from_utf8_lossy(&fs_err::read(&path)?)) {
             if known.contains(&word) {
-                row.push(word)
+                row.push(word);
             } else {
-                row.clear()
+                row.clear();
             }
             if row.len() >= length && passages.contains(&row[row.len() - length..]) {
                 return Ok(Some(path));

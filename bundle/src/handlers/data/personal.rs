@@ -2,12 +2,11 @@
 
 use std::sync::OnceLock;
 
+use hookwright_secrets::Found;
 use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::{EnumCount, IntoStaticStr};
-
-use crate::secrets::Found;
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, EnumCount, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]

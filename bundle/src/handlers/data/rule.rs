@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
+use hookwright_agents::reply::Verdict;
+use hookwright_secrets::Found;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::personal::Personal;
 use crate::config::{Glob, OneOrMany, Pattern};
-use crate::reply::Verdict;
-use crate::secrets::Found;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Checks")]
@@ -69,7 +69,7 @@ impl TryFrom<Checks> for Rule {
 }
 
 pub fn is_named(patterns: &[String], tool: &str) -> bool {
-    patterns.iter().any(|pattern| crate::text::is_like(pattern, tool))
+    patterns.iter().any(|pattern| hookwright_base::text::is_like(pattern, tool))
 }
 
 impl Rule {
@@ -99,7 +99,7 @@ impl Rule {
 
 /// Where the term's words stand in a row, whatever parts them.
 fn places_of(term: &str, text: &str) -> Vec<Range<usize>> {
-    let wanted: Vec<String> = crate::text::words(term).collect();
+    let wanted: Vec<String> = hookwright_base::text::words(term).collect();
     // Scripts without spaces between words have no word boundaries to respect.
     if wanted.is_empty()
         || term.chars().any(|c| c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase())

@@ -3,12 +3,12 @@
 mod waiver;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::{Kind, Moment};
+use hookwright_agents::reply::{Reply, Verdict};
 
 use super::{Handler, Role};
 use crate::config::OneOrMany;
-use crate::event::{Kind, Moment};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{
     self, Checked, Firing, Miss, On, Span, Template, Validate, When, read_state, update_state,

@@ -76,13 +76,12 @@ pub fn is_stated(reply: &str, names: &[String]) -> bool {
         let mut neighbours = neighbours.filter_map(|at| sentences.get(at));
         is_on_topic
             && is_declined
-            && match says(NEEDS) {
-                true => {
-                    has_clause(sentence)
-                        || has_aside(sentence)
-                        || neighbours.any(|it| word_count(it) >= 4)
-                }
-                false => says(DEEDS) && has_clause(sentence),
+            && if says(NEEDS) {
+                has_clause(sentence)
+                    || has_aside(sentence)
+                    || neighbours.any(|it| word_count(it) >= 4)
+            } else {
+                says(DEEDS) && has_clause(sentence)
             }
     })
 }

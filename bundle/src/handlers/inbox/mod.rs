@@ -5,19 +5,19 @@ mod store;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use hookwright_agents::event::{self, Moment, StartSource};
+use hookwright_agents::reply::Reply;
+use hookwright_base::{places, text};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use store::{Inbox, Item, Kind, Remedy, State, TEXT_LIMIT, replace};
-
 use super::{Diagnosis, Handler, Role, jobs};
 use crate::config::Period;
-use crate::event::{self, Moment, StartSource};
 use crate::hook::Hook;
-use crate::reply::Reply;
 use crate::workflow::is_within;
-use crate::{places, text};
+
+pub use store::{Inbox, Item, Kind, Remedy, State, TEXT_LIMIT, replace};
 
 pub const HANDLER: Handler = Handler {
     name: "inbox",

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::project::Project;
+use hookwright_base::text;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::any_path::AnyPath;
 use crate::config::Period;
-use crate::project::Project;
 use crate::workflow::is_within;
-use crate::{secrets, text};
 
 const DOCUMENT: &str = "inbox.json";
 pub const TEXT_LIMIT: usize = 2000;
@@ -110,7 +110,7 @@ impl Item {
         Self {
             id: text::digest(format!("{kind} {key}"))[..ID_LENGTH].to_owned(),
             kind,
-            text: secrets::excerpt(&text, TEXT_LIMIT),
+            text: hookwright_secrets::excerpt(&text, TEXT_LIMIT),
             created: Timestamp::now(),
             state: State::Open,
             sessions: Vec::new(),

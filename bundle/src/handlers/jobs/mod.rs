@@ -8,21 +8,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::{Accepts, Action, Event, Kind, Moment, ToolCall};
+use hookwright_agents::reply::Reply;
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::project::Project;
+use hookwright_base::{places, text};
 use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
-pub use queue::{Entry, Queue, Status, Task};
-
 use super::{Diagnosis, Handler, Role, links};
-use crate::any_path::AnyPath;
 use crate::config::{Config, OneOrMany, Period};
-use crate::event::{Accepts, Action, Event, Kind, Moment, ToolCall};
 use crate::hook::Hook;
-use crate::project::Project;
-use crate::reply::Reply;
 use crate::workflow::{self, Facts, Field, Firing, On, Program, Validate, reach};
-use crate::{host, places, secrets, text};
+
+pub use queue::{Entry, Queue, Status, Task};
 
 pub const HANDLER: Handler = Handler {
     name: "jobs",
@@ -103,7 +103,7 @@ impl Trigger {
             cwd: event.cwd.clone(),
             tool: event.call().map(|call| call.name.clone()).unwrap_or_default(),
             text: if needs_text {
-                secrets::excerpt(&facts.text(), TEXT_LIMIT)
+                hookwright_secrets::excerpt(&facts.text(), TEXT_LIMIT)
             } else {
                 String::new()
             },
@@ -183,22 +183,23 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 fn add(hook: &Hook, Firing { rule, head, facts }: &Firing<Job>) -> Result<()> {
     let Some(program) = &rule.run else { return Ok(()) };
     let (queue, id) = (Queue::of(&hook.project)?, id(&hook.config, head.index));
-    let status = match rule.hold_until.is_empty() {
-        true => Status::after(rule.debounce.unwrap_or(DEFAULT_DEBOUNCE).0),
-        false => Status::Held,
+    let status = if rule.hold_until.is_empty() {
+        Status::after(rule.debounce.unwrap_or(DEFAULT_DEBOUNCE).0)
+    } else {
+        Status::Held
     };
-    let runs = match program.uses(Field::Path) {
-        true => facts.paths.iter().map(|path| facts.with(vec![path.clone()])).collect(),
-        false => vec![facts.clone()],
+    let runs = if program.uses(Field::Path) {
+        facts.paths.iter().map(|path| facts.with(vec![path.clone()])).collect()
+    } else {
+        vec![facts.clone()]
     };
     for facts in runs {
         let commands = program.commands(&facts);
         // Equal commands are one entry. `{paths}` gathers the files of all events instead.
-        let key = match program.uses(Field::Paths) && !program.uses(Field::Path) {
-            true => {
-                format!("{id} {:?}", program.commands(&facts.with(vec![hook.project.root.clone()])))
-            }
-            false => format!("{id} {commands:?}"),
+        let key = if program.uses(Field::Paths) && !program.uses(Field::Path) {
+            format!("{id} {:?}", program.commands(&facts.with(vec![hook.project.root.clone()])))
+        } else {
+            format!("{id} {commands:?}")
         };
         if !commands.is_empty() {
             let trigger = Trigger::of(&facts, program);
@@ -267,7 +268,7 @@ fn diagnose(project: &Project, config: &Config, hosts: &[Host]) -> Result<Vec<Di
     for (index, rule) in config.job.iter().enumerate().filter(|(_, it)| it.enabled != Some(false)) {
         let head = workflow::Rule::head(&**rule, index);
         let reports = |host: &Host, on: &On| {
-            host::agent(*host).wirings().iter().any(|it| it.moment == on.moment())
+            hookwright_agents::agent(*host).wirings().iter().any(|it| it.moment == on.moment())
         };
         let never = hosts.iter().filter(|host| {
             !rule.hold_until.is_empty() && !rule.hold_until.iter().any(|on| reports(host, on))

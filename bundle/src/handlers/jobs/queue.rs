@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fs_err::File;
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
+use hookwright_base::{files, process, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Trigger;
-use crate::any_path::AnyPath;
-use crate::project::Project;
-use crate::state::Folder;
-use crate::{files, process, text};
 
 const LOCK: &str = "queue.lock";
 const WORKER_LOCK: &str = "worker.lock";
@@ -146,7 +146,7 @@ impl<'a> Queue<'a> {
             self.entries()?.into_iter().filter(|(_, entry)| picks(entry)).collect();
         for (name, _) in &picked {
             self.change(name, |slot| {
-                *slot = slot.take().and_then(|it| if picks(&it) { change(it) } else { Some(it) })
+                *slot = slot.take().and_then(|it| if picks(&it) { change(it) } else { Some(it) });
             })?;
         }
         Ok(picked.len())

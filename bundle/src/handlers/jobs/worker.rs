@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use hookwright_base::project::Project;
+use hookwright_base::text;
 use jiff::Timestamp;
 
 use super::queue::{Entry, Queue, Status, Task};
@@ -13,9 +15,7 @@ use crate::handlers::links;
 use crate::handlers::notes::book::Book;
 use crate::handlers::notes::sweep;
 use crate::hook::Hook;
-use crate::project::Project;
 use crate::workflow::Facts;
-use crate::{secrets, text};
 
 /// How often a waiting worker looks for new entries.
 const POLL: Duration = Duration::from_millis(200);
@@ -70,9 +70,10 @@ fn attempt(project: &Project, queue: &Queue, name: &str) -> Result<()> {
             let backoff = retry.saturating_mul(2_u32.saturating_pow(entry.attempts - 1));
             Some(Status::after(backoff.min(LONGEST_RETRY.max(retry))))
         }
-        Err(error) => {
-            Some(Status::Failed(secrets::excerpt(&format!("{error:#}"), inbox::TEXT_LIMIT)))
-        }
+        Err(error) => Some(Status::Failed(hookwright_secrets::excerpt(
+            &format!("{error:#}"),
+            inbox::TEXT_LIMIT,
+        ))),
     };
     queue.change(name, |slot| {
         if slot.as_ref().is_some_and(|now| now.revision == entry.revision) {

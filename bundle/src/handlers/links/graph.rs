@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use hookwright_base::text;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -10,7 +11,6 @@ use super::resolve::{self, Names};
 use crate::handlers::notes::book::{self, Book};
 use crate::handlers::notes::note::{self, Note};
 use crate::workflow::is_within;
-use crate::{secrets, text};
 
 const NOTE: &str = "note";
 const LABEL_LIMIT: usize = 120;
@@ -87,7 +87,9 @@ impl<'a> Shelf<'a> {
                 });
             }
         }
-        notes.iter().for_each(|it| names.add_aliases(&it.name, &it.note));
+        for it in &notes {
+            names.add_aliases(&it.name, &it.note);
+        }
         Ok(Self { book, notes, names })
     }
 
@@ -160,18 +162,15 @@ impl<'a> Shelf<'a> {
 
     fn find(&self, from: &str, file: &str, by_name_too: bool) -> Target {
         let named = || self.names.exact(file).filter(|_| by_name_too).map(|name| self.target(name));
-        match resolve::by_path(self.book, from, file) {
-            Some(path) => {
-                match path.strip_prefix(&self.book.root).ok().and_then(|it| it.to_str()) {
-                    Some(name) if path.is_file() => self.target(name),
-                    _ => named().unwrap_or(Target::Other),
-                }
+        if let Some(path) = resolve::by_path(self.book, from, file) {
+            match path.strip_prefix(&self.book.root).ok().and_then(|it| it.to_str()) {
+                Some(name) if path.is_file() => self.target(name),
+                _ => named().unwrap_or(Target::Other),
             }
-            None => {
-                let from_top =
-                    || (by_name_too && self.book.path(file).exists()).then_some(Target::Other);
-                named().or_else(from_top).unwrap_or_else(|| Target::Missing(file.to_owned()))
-            }
+        } else {
+            let from_top =
+                || (by_name_too && self.book.path(file).exists()).then_some(Target::Other);
+            named().or_else(from_top).unwrap_or_else(|| Target::Missing(file.to_owned()))
         }
     }
 
@@ -240,7 +239,7 @@ impl<'a> Shelf<'a> {
 }
 
 fn label(text: &str) -> String {
-    text::one_line(&secrets::excerpt(text, LABEL_LIMIT))
+    text::one_line(&hookwright_secrets::excerpt(text, LABEL_LIMIT))
 }
 
 impl Graph {

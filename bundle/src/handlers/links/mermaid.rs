@@ -1,8 +1,9 @@
 //! A graph as a Mermaid flowchart.
 
+use hookwright_base::text;
+
 use super::graph::Graph;
 use super::similar::SIMILAR;
-use crate::text;
 
 /// Notes are boxes and other nodes are rounded. Proposed and broken links are dotted.
 pub fn render(graph: &Graph) -> String {
@@ -29,10 +30,12 @@ fn name(id: &str) -> String {
 
 /// Mermaid reads HTML, Markdown, maths and directives even within quotes, but not in entity codes.
 fn quoted(text: &str) -> String {
-    let spell = |c: char| match c.is_ascii_punctuation() && !"-.,/'?!".contains(c) || c.is_control()
-    {
-        true => format!("#{};", u32::from(c)),
-        false => c.to_string(),
+    let spell = |c: char| {
+        if c.is_ascii_punctuation() && !"-.,/'?!".contains(c) || c.is_control() {
+            format!("#{};", u32::from(c))
+        } else {
+            c.to_string()
+        }
     };
     format!(
         "\"{}\"",

@@ -10,19 +10,18 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
+use hookwright_base::text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jobs::{self, Task};
-use super::notes;
 use super::notes::book::{Book, HOOK_LIMIT};
 use super::notes::note::Note;
-use super::{Diagnosis, Handler, Role};
+use super::{Diagnosis, Handler, Role, notes};
 use crate::config::{Config, Glob, OneOrMany, Pattern, Period};
-use crate::event::Moment;
 use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::{secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "links",
@@ -122,9 +121,10 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         reply.acted();
         // What is found in a small folder is in time for this session's start.
-        match starting && book.holds_at_most(HOOK_LIMIT) {
-            true => survey::run(&book)?,
-            false => jobs::enqueue(&hook.project, Task::Survey { folder: book.root }, delay)?,
+        if starting && book.holds_at_most(HOOK_LIMIT) {
+            survey::run(&book)?
+        } else {
+            jobs::enqueue(&hook.project, Task::Survey { folder: book.root }, delay)?
         }
     }
     Ok(())
@@ -133,12 +133,15 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 /// Only links by path are followed here, since a wiki link needs the names of all notes.
 fn after_write(hook: &Hook, book: &Book, name: &str, reply: &mut Reply) -> Result<()> {
     let note = Note::read(book, name);
-    let files = note.links.iter().filter(|link| !link.is_wiki).filter_map(|link| link.file());
+    let files =
+        note.links.iter().filter(|link| !link.is_wiki).filter_map(super::notes::note::Link::file);
     let broken: Vec<String> =
         files.filter(|file| resolve::by_path(book, name, file).is_none()).collect();
     if !broken.is_empty() {
-        let broken =
-            text::one_line(&secrets::excerpt(&notes::some_of(&broken, NAMED_LINKS), LINKS_LIMIT));
+        let broken = text::one_line(&hookwright_secrets::excerpt(
+            &notes::some_of(&broken, NAMED_LINKS),
+            LINKS_LIMIT,
+        ));
         reply.add_context(&format!("{} links to what does not exist: {broken}", book.shown(name)));
     }
     if !hook.workflow.is_dry()

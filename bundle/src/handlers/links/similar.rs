@@ -107,9 +107,9 @@ impl<'a> Likeness<'a> {
         self.weights.iter().flatten().for_each(|(word, _)| holders[*word] += 1.0);
         let notes = (self.weights.len() + UNSEEN_NOTES) as f32;
         for (note, weights) in self.weights.iter_mut().enumerate() {
-            weights
-                .iter_mut()
-                .for_each(|(word, it)| *it = (1.0 + it.ln()) * (notes / holders[*word]).ln());
+            for (word, it) in weights.iter_mut() {
+                *it = (1.0 + it.ln()) * (notes / holders[*word]).ln();
+            }
             let length = weights.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
             for (word, weight) in weights {
                 *weight /= length;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use hookwright_base::text;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,6 @@ use crate::config::Period;
 use crate::handlers::inbox::{self, Inbox, Item, Kind, Remedy};
 use crate::handlers::notes::book::{self, Book};
 use crate::handlers::notes::some_of;
-use crate::text;
 use crate::workflow::is_within;
 
 const DOCUMENT: &str = "survey.json";

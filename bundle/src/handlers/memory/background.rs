@@ -4,14 +4,14 @@ use std::process::Command;
 
 use anyhow::Result;
 use fs_err::File;
+use hookwright_base::process;
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
 
 use super::capture;
 use super::health::{Health, Task};
 use super::remote::Target;
 use super::store::{Caller, Store};
-use crate::process;
-use crate::project::Project;
-use crate::state::Folder;
 
 pub fn start(project: &Project) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);

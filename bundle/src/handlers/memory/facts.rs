@@ -3,6 +3,9 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
+use hookwright_base::places;
 use jiff::Timestamp;
 
 use super::item::{self, Id, Item, Kind};
@@ -10,10 +13,7 @@ use super::recall::excerpt::quoted;
 use super::recall::record::{self, Injected, Occasion};
 use super::remote::{Asked, Target};
 use super::store::{Caller, Filter, Store};
-use crate::event::Moment;
 use crate::hook::Hook;
-use crate::places;
-use crate::reply::Reply;
 
 const TEXT_LIMIT: usize = 2000;
 const HEADING: &str = "Facts saved with `hookwright memory remember`, most important first:";

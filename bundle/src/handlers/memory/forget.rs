@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use hookwright_base::project::Project;
 use jiff::Timestamp;
 
 use super::capture::spool::Spool;
@@ -11,7 +12,6 @@ use super::item::{Id, Item};
 use super::store::{Filter, Store};
 use crate::handlers::opening;
 use crate::journal::{self, Activity, Entry};
-use crate::project::Project;
 
 /// The journal cuts messages, so they are recognised by their start.
 const START_BYTES: usize = 200;

@@ -1,6 +1,10 @@
 //! How the work that nobody watches has gone, for backoff, one notice an outage, and `doctor`.
 
 use anyhow::Result;
+use hookwright_agents::reply::Reply;
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
+use hookwright_base::{places, text};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -8,10 +12,6 @@ use super::remote::Target;
 use super::store::{self, Caller, Store};
 use crate::config::Config;
 use crate::handlers::Diagnosis;
-use crate::project::Project;
-use crate::reply::Reply;
-use crate::state::Folder;
-use crate::{places, secrets, text};
 
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(2);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(10);
@@ -54,8 +54,10 @@ impl Health {
         memory.update(&task.document(), |health: &mut Self| match &result {
             Ok(_) => *health = Self::default(),
             Err(error) => {
-                health.error =
-                    Some(secrets::excerpt(&text::one_line(&format!("{error:#}")), ERROR_LIMIT));
+                health.error = Some(hookwright_secrets::excerpt(
+                    &text::one_line(&format!("{error:#}")),
+                    ERROR_LIMIT,
+                ));
                 (health.failures, health.failed_at) = (health.failures + 1, Timestamp::now());
             }
         })?;

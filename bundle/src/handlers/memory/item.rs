@@ -1,13 +1,12 @@
 //! The thing remembered, in the one shape that the store, exports and remotes share.
 
 use anyhow::{Error, Result, ensure};
+use hookwright_agents::transcript::Speaker;
+use hookwright_base::text;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
-
-use crate::host::transcript::Speaker;
-use crate::{secrets, text};
 
 /// A longer message is cut.
 pub const TEXT_LIMIT: usize = 256 << 10;
@@ -92,7 +91,8 @@ pub struct Item {
 impl Item {
     /// Makes an item from elsewhere as safe and as bounded as one of our own.
     pub fn cleaned(self) -> Self {
-        let label = |label: String| secrets::excerpt(&text::one_line(&label), LABEL_LIMIT);
+        let label =
+            |label: String| hookwright_secrets::excerpt(&text::one_line(&label), LABEL_LIMIT);
         let is_fact = self.kind == Kind::Fact;
         let importance = self.importance.unwrap_or(USUAL_IMPORTANCE).clamp(1, MOST_IMPORTANT);
         Self {
@@ -119,7 +119,7 @@ impl Item {
 
 /// Text as it is stored. PostgreSQL takes no NUL.
 pub fn clean(text: &str) -> String {
-    let mut text = secrets::excerpt(text.trim(), TEXT_LIMIT);
+    let mut text = hookwright_secrets::excerpt(text.trim(), TEXT_LIMIT);
     if text.contains('\0') {
         text = text.replace('\0', " ");
     }

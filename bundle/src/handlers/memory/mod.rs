@@ -13,6 +13,10 @@ pub mod remote;
 pub mod store;
 
 use anyhow::Result;
+use hookwright_agents::event::{Kind, Moment, StartSource};
+use hookwright_agents::reply::Reply;
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,11 +25,7 @@ use self::health::{Health, Task};
 use self::remote::Target;
 use self::store::{Caller, Store};
 use super::{Handler, Role};
-use crate::event::{Kind, Moment, StartSource};
 use crate::hook::Hook;
-use crate::project::Project;
-use crate::reply::Reply;
-use crate::state::Folder;
 
 pub const HANDLER: Handler = Handler {
     name: "memory",
@@ -76,7 +76,7 @@ pub fn folder(project: &Project) -> Result<Folder> {
 }
 
 pub fn global_folder() -> Result<Folder> {
-    Ok(crate::places::state()?.child("memory"))
+    Ok(hookwright_base::places::state()?.child("memory"))
 }
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
@@ -93,7 +93,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let remote = remote.inspect_err(|error| reply.failed(error)).unwrap_or_default();
     match &hook.event.kind {
         Kind::Prompt { text, typed: true } if !is_refused => {
-            recall::at_prompt(hook, reply, text, remote.as_ref())?
+            recall::at_prompt(hook, reply, text, remote.as_ref())?;
         }
         Kind::Prompt { .. } => {}
         _ => at_boundary(hook, reply, &memory, remote.as_ref())?,

@@ -4,6 +4,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
+use hookwright_base::{files, places, text};
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
@@ -11,10 +14,7 @@ use super::Settings;
 use crate::config::{Config, Glob};
 use crate::handlers::scopes;
 use crate::hook::Hook;
-use crate::project::Project;
-use crate::state::Folder;
 use crate::workflow::paths::{self, Anchored};
-use crate::{files, places, text};
 
 const FILE_LIMIT: usize = 100_000;
 /// Notes that a hook reads itself. More are left to the worker.

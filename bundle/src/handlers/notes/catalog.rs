@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use hookwright_base::text;
 use serde::{Deserialize, Serialize};
 
 use super::book::{self, Book, File, Stamp};
 use super::note::Note;
 use super::rules::Rules;
-use crate::text;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Catalog {

@@ -5,16 +5,16 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::files::{self, USUAL_MODE};
+use hookwright_base::state::Folder;
+use hookwright_base::{places, text};
 use serde_json::{Value, json};
 
 use super::book::{self, Book};
 use super::note::{Link, Note};
 use super::settings::Inside;
 use super::{markdown, rewrite, source};
-use crate::files::USUAL_MODE;
-use crate::state::Folder;
 use crate::workflow::Folded;
-use crate::{files, places, secrets, text};
 
 /// The longest name of a skill.
 const SLUG_LIMIT: usize = 64;
@@ -40,7 +40,7 @@ pub fn free_name(book: &Book, stem: &str) -> String {
 
 /// Returns the draft's name. Secrets are masked.
 pub fn stage(book: &Book, title: &str, tags: &[String], body: &str) -> Result<String> {
-    let title = text::one_line(&secrets::scrub(title));
+    let title = text::one_line(&hookwright_secrets::scrub(title));
     ensure!(!title.is_empty(), "a draft needs a title");
     // JSON is YAML, and keeps any title a string.
     let mut front =
@@ -52,7 +52,7 @@ pub fn stage(book: &Book, title: &str, tags: &[String], body: &str) -> Result<St
     let _turn = book.state()?.lock("stage.lock")?;
     let name = free_name(book, &slug(&title));
     book.ensure_unsealed(&name)?;
-    files::create(&book.path(&name), &secrets::scrub(&draft), USUAL_MODE)?;
+    files::create(&book.path(&name), &hookwright_secrets::scrub(&draft), USUAL_MODE)?;
     Ok(name)
 }
 

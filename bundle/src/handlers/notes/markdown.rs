@@ -35,9 +35,12 @@ pub fn escape(text: &str) -> String {
 }
 
 pub fn encode(path: &str) -> String {
-    let encode = |c: char| match c.is_ascii() {
-        true => utf8_percent_encode(c.encode_utf8(&mut [0; 4]), UNSAFE_IN_LINK).to_string(),
-        false => c.to_string(),
+    let encode = |c: char| {
+        if c.is_ascii() {
+            utf8_percent_encode(c.encode_utf8(&mut [0; 4]), UNSAFE_IN_LINK).to_string()
+        } else {
+            c.to_string()
+        }
     };
     let is_plain = |c: char| c.is_alphanumeric() || "/.-_".contains(c);
     if path.chars().all(is_plain) { path.to_owned() } else { path.chars().map(encode).collect() }

@@ -22,23 +22,23 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use anyhow::Result;
+use hookwright_agents::event::{Kind, Moment};
+use hookwright_agents::reply::Reply;
+use hookwright_base::project::Project;
+use hookwright_base::{places, text};
 use hookwright_schemas::Host;
-
-pub use settings::{Inside, Settings};
 
 use super::jobs::{self, Task};
 use super::{Diagnosis, Handler, Role};
 use crate::config::{Config, Glob};
-use crate::event::{Kind, Moment};
 use crate::hook::Hook;
-use crate::project::Project;
-use crate::reply::Reply;
-use crate::{places, text};
 use book::Book;
 use catalog::Catalog;
 use note::Note;
 use progress::Progress;
 use rules::Rules;
+
+pub use settings::{Inside, Settings};
 
 pub const HANDLER: Handler = Handler {
     name: "notes",

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail};
+use hookwright_base::{files, json, text};
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 use serde_json::{Map, Value};
 
 use super::book::{self, Book};
 use super::source::{self, NO_BREAK_SPACE};
-use crate::{files, json, secrets, text};
 
 pub const SIZE_LIMIT: u64 = 4 << 20;
 const TITLE_LIMIT: usize = 200;
@@ -116,7 +116,7 @@ impl Note {
         let titles = note.field("title").into_iter().chain(heading.map(|it| it.text.clone()));
         let title = titles.map(|title| text::one_line(&title)).find(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| text::one_line(book::stem(name)));
-        note.title = secrets::excerpt(&title, TITLE_LIMIT);
+        note.title = hookwright_secrets::excerpt(&title, TITLE_LIMIT);
         note
     }
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use hookwright_base::text;
+
 use super::book::{self, Book, Stamp};
 use super::catalog::Catalog;
 use super::settings::Stage;
 use crate::config::Period;
-use crate::text;
 use crate::workflow::is_within;
 
 pub const LABELS: [&str; 3] = ["Stage", "Next", "Summaries"];

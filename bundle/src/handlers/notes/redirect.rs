@@ -1,14 +1,14 @@
 //! Sends a note that the agent is about to write elsewhere to the drafts.
 
 use anyhow::{Context, Result};
+use hookwright_agents::event::{Action, Change, FileEdit};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::{files, json};
 
 use super::book::{self, Book};
 use super::drafts;
-use crate::event::{Action, Change, FileEdit};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
 use crate::workflow::{Facts, Miss};
-use crate::{files, json, secrets};
 
 pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let (Some(when), Some(call)) = (&hook.config.notes.redirect, hook.event.call()) else {
@@ -45,9 +45,12 @@ pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
             ))
         {
             // The data guard judged the old path, where no mask may have applied.
-            json::edit_strings(&mut input, &mut |text| match *text == old {
-                true => *text = book.path(&name).to_string_lossy().into_owned(),
-                false => *text = secrets::scrub(text).into_owned(),
+            json::edit_strings(&mut input, &mut |text| {
+                if *text == old {
+                    *text = book.path(&name).to_string_lossy().into_owned()
+                } else {
+                    *text = hookwright_secrets::scrub(text).into_owned()
+                }
             });
             reply.input = Some(input);
         } else {

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::files;
 
 use super::source::line_ending;
-use crate::files;
 
 /// Generated pages of large folders are larger than any note.
 const SIZE_LIMIT: u64 = 32 << 20;

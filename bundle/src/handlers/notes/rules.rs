@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 
 use anyhow::{Context, Result, anyhow};
+use hookwright_base::{files, places, text};
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use super::book::Book;
 use super::note::{self, Note};
 use super::settings::Rule;
-use crate::{config, files, places, secrets, text};
+use crate::config;
 
 const PROBLEM_LIMIT: usize = 200;
 
@@ -36,7 +37,7 @@ impl<'a> Rules<'a> {
     /// An error is a fault of a schema, not of the note.
     pub fn problems(&self, name: &str, note: &Note) -> Result<Vec<String>> {
         if let Some(why) = &note.unreadable {
-            return Ok(vec![secrets::excerpt(why, PROBLEM_LIMIT)]);
+            return Ok(vec![hookwright_secrets::excerpt(why, PROBLEM_LIMIT)]);
         }
         let mut problems = Vec::new();
         for (index, rule) in self.matching(name) {
@@ -93,5 +94,8 @@ impl<'a> Rules<'a> {
 fn describe(error: &ValidationError) -> String {
     let field = error.instance_path().to_string();
     let place = field.strip_prefix('/').map(|field| format!(" `{field}`")).unwrap_or_default();
-    text::one_line(&secrets::excerpt(&format!("front matter{place}: {error}"), PROBLEM_LIMIT))
+    text::one_line(&hookwright_secrets::excerpt(
+        &format!("front matter{place}: {error}"),
+        PROBLEM_LIMIT,
+    ))
 }

@@ -6,9 +6,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
+use hookwright_base::text;
 use regex_lite::{Captures, Regex};
-
-use crate::text;
 
 pub const NO_BREAK_SPACE: char = '\u{a0}';
 /// Where YAML needs a real space: in indentation, after a key or a comma, in braces, and at a line's end.

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
+use hookwright_base::{git, text};
 
 use super::book::Book;
 use super::catalog::Catalog;
 use super::{NAMED_PROBLEMS, drafts, index, rewrite};
 use crate::handlers::inbox::{self, Item, Kind, Remedy};
-use crate::{git, text};
 
 const CATALOG: &str = "catalog.json";
 pub const LOCK: &str = "catalog.lock";
@@ -78,7 +78,7 @@ fn flatten(book: &Book, catalog: &mut Catalog) -> Result<Vec<(String, Result<boo
         {
             let outcome = rewrite::rewrite(&book.path(name), |old| flatten.apply(old));
             // A full disk passes, unlike a fault of the note.
-            entry.nested = outcome.as_ref().is_err_and(|error| error.is::<std::io::Error>());
+            entry.nested = outcome.as_ref().is_err_and(anyhow::Error::is::<std::io::Error>);
             outcomes.push((name.clone(), outcome));
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use hookwright_base::{files, places};
 use serde::Deserialize;
 
 use super::ScopeRule;
@@ -11,7 +12,6 @@ use crate::config::Config;
 use crate::hook::Hook;
 use crate::workflow::Folded;
 use crate::workflow::paths::Anchored;
-use crate::{files, places};
 
 const REGISTRY_LIMIT: u64 = 4 << 20;
 

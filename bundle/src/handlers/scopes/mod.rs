@@ -9,20 +9,20 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::{Kind, Moment};
+use hookwright_agents::reply::Reply;
+use hookwright_base::{files, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::{Diagnosis, Handler, Role};
+use crate::config::{Glob, OneOrMany};
+use crate::hook::Hook;
+use crate::workflow::{self, Checked, Facts, On, Phrase, Span, Validate, read_state, update_state};
 
 pub use map::{Map, Scope};
 pub use records::records_behind;
 pub use seals::SEALS;
-
-use super::{Diagnosis, Handler, Role};
-use crate::config::{Glob, OneOrMany};
-use crate::event::{Kind, Moment};
-use crate::hook::Hook;
-use crate::reply::Reply;
-use crate::workflow::{self, Checked, Facts, On, Phrase, Span, Validate, read_state, update_state};
-use crate::{files, secrets, text};
 
 pub const HANDLER: Handler = Handler {
     name: "scopes",
@@ -194,8 +194,8 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
                 text += &format!(
                     "\n{}:\n{}",
                     facts.shown(&file),
-                    secrets::excerpt(page.trim(), LOAD_LIMIT)
-                )
+                    hookwright_secrets::excerpt(page.trim(), LOAD_LIMIT)
+                );
             }
             Ok(None) => {}
             Err(error) => reply.failed(&error),

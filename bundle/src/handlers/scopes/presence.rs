@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::places;
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
-use crate::any_path::AnyPath;
 use crate::config::Period;
 use crate::hook::Hook;
-use crate::{places, workflow};
+use crate::workflow;
 
 const DOCUMENT: &str = "presence.json";
 /// A session that was killed never says so.

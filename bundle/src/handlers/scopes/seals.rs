@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::files;
 
 use super::{Map, Scope};
-use crate::event::Moment;
-use crate::files;
 use crate::handlers::{Handler, Role};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
 use crate::workflow::{Facts, read_state};
 
 pub const SEALS: Handler = Handler {

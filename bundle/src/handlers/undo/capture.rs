@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use hookwright_base::deadline;
 use walkdir::WalkDir;
 
 use super::MEGABYTE;
 use super::store::{Content, Entry, Store};
-use crate::deadline;
 use crate::effects::names;
 
 /// Left of the hook's time for the handlers that follow.

@@ -7,6 +7,9 @@ mod store;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, Moment};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::{files, git, places, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
@@ -14,11 +17,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Handler, Role, retention};
 use crate::config::Period;
 use crate::effects::{Destruction, Stake, WriteMode, names};
-use crate::event::{Action, Moment};
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
-use crate::{files, git, places, text};
 use capture::{Budget, Capture};
+
 pub use restore::restore;
 pub use store::{Content, Entry, Snapshot, Store};
 
@@ -224,6 +225,6 @@ fn record(hook: &Hook, store: &Store, when: &str, entries: Vec<Entry>) -> Result
         Action::Shell { command, .. } => command,
         _ => &call.name,
     });
-    let cause = format!("{when} {}", crate::secrets::excerpt(cause, 200));
+    let cause = format!("{when} {}", hookwright_secrets::excerpt(cause, 200));
     store.add(cause, &hook.project.root, entries, &hook.config.undo)
 }

@@ -5,11 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::{files, text};
 
 use super::Settings;
 use super::capture::{Budget, Capture};
 use super::store::{Content, Entry, Snapshot, Store};
-use crate::{files, text};
 
 impl Entry {
     /// Whether the disk holds something else, or nothing.

@@ -9,13 +9,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::any_path::AnyPath;
+use hookwright_base::state::Folder;
+use hookwright_base::{files, places, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::any_path::AnyPath;
-use crate::state::Folder;
-use crate::{files, places, text};
 
 const TALLY: &str = "tally.json";
 /// How far back an equal snapshot is looked for.

@@ -7,6 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_agents::event::{Kind, Moment};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::files;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
@@ -14,10 +17,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Handler, Role};
 use crate::config::Glob;
 use crate::effects::{WriteMode, names, shown};
-use crate::event::{Kind, Moment};
-use crate::files;
 use crate::hook::Hook;
-use crate::reply::{Reply, Verdict};
 
 pub const HANDLER: Handler = Handler {
     name: "writes",

@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_agents::event::{Action, ToolCall};
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::project::Project;
+use hookwright_base::{files, places, text};
 
 use super::Target;
 use crate::effects::{WriteMode, names, shown};
-use crate::event::{Action, ToolCall};
 use crate::hook::Hook;
-use crate::project::Project;
-use crate::reply::{Reply, Verdict};
-use crate::{files, host, places, text};
 
 /// The folders that were added to the session, or that the person has approved.
 const OPENED: &str = "write-roots.json";
@@ -72,7 +72,7 @@ fn question_name(call: &ToolCall) -> String {
     let subject = match &call.action {
         Action::Shell { command, .. } => text::digest(command),
         Action::Edit(edits) => {
-            text::digest(format!("{:?}", Vec::from_iter(edits.iter().map(|it| &it.path))))
+            text::digest(format!("{:?}", edits.iter().map(|it| &it.path).collect::<Vec<_>>()))
         }
         _ => String::new(),
     };
@@ -96,8 +96,11 @@ pub fn open_up(hook: &Hook, folders: Vec<PathBuf>) -> Result<()> {
 
 fn opened(hook: &Hook, reply: &mut Reply) -> Vec<PathBuf> {
     let remembered = hook.session().and_then(|session| session.load(OPENED));
-    let at_start =
-        hook.event.transcript.iter().map(|it| host::agent(hook.event.host).added_directories(it));
+    let at_start = hook
+        .event
+        .transcript
+        .iter()
+        .map(|it| hookwright_agents::agent(hook.event.host).added_directories(it));
     let known = at_start
         .chain([remembered])
         .filter_map(|list| list.inspect_err(|it| reply.failed(it)).ok());
@@ -131,7 +134,7 @@ fn is_open(hook: &Hook, path: &Path) -> bool {
 
 /// Where the agent keeps its plans and memories.
 fn is_agents_own(hook: &Hook, path: &Path) -> bool {
-    host::settings::own_workspaces(hook.event.host).is_some_and(|(folder, globs)| {
+    hookwright_agents::settings::own_workspaces(hook.event.host).is_some_and(|(folder, globs)| {
         let below = path.strip_prefix(files::resolve(&folder));
         below.is_ok_and(|below| {
             globs.iter().any(|it| fast_glob::glob_match(it, below.as_os_str().as_encoded_bytes()))

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::{files, places};
+
 use super::Target;
 use crate::config::FILE_LIMIT;
 use crate::effects::{Invocation, UNKNOWN, shown};
 use crate::hook::Hook;
 use crate::install::Home;
-use crate::reply::{Reply, Verdict};
-use crate::{files, host, places};
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 /// Subcommands that trust config, change the hooks or remove state.
@@ -65,7 +66,7 @@ pub fn check_files(hook: &Hook, targets: &mut Vec<Target>, reply: &mut Reply) {
         return;
     }
     let ours = with_link_targets(own_places(hook));
-    let settings = with_link_targets(host::settings::hook_files(&hook.project.root));
+    let settings = with_link_targets(hookwright_agents::settings::hook_files(&hook.project.root));
     let mut first = None;
     targets.retain(|target| {
         let what = if is_config(target) || ours.iter().any(|place| reaches(target, place)) {

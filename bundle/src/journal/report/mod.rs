@@ -4,12 +4,13 @@ mod skills;
 
 use std::collections::BTreeMap;
 
+use hookwright_agents::reply::Verdict;
+use hookwright_base::project::Project;
 use serde::Serialize;
 
 use super::{Activity, CallKind, Entry, Outcome};
 use crate::handlers::{self, Handler, Role, allow, undo};
-use crate::project::Project;
-use crate::reply::Verdict;
+
 pub use skills::SkillUse;
 
 const BYTES_PER_TOKEN: usize = 4;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use hookwright_base::project::Project;
+use hookwright_base::{files, places, text};
 use serde::Serialize;
 
 use crate::handlers::notes::note::Note;
 use crate::journal::{Activity, CallKind};
-use crate::project::Project;
-use crate::{files, places, text};
 
 /// The prompts and calls after a load that count as its work.
 const WINDOW: usize = 20;

@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use hookwright_base::state::Folder;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Touched, fingerprint, modified};
 use crate::journal::{Activity, Call, CallKind, Entry, Reader, sign};
-use crate::state::Folder;
 
 /// File times come from a clock that lags by up to one tick.
 const CLOCK_TICK: SignedDuration = SignedDuration::from_millis(10);

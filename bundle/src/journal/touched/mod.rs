@@ -10,18 +10,18 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use hookwright_agents::event::{Kind, ToolCall};
+use hookwright_base::files::resolve_parent;
+use hookwright_base::state::Folder;
+use hookwright_base::text;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use authorship::{Authorship, Origin};
-
 use super::{Activity, FILE, Reader, sign};
 use crate::effects::{Effects, WriteMode};
-use crate::event::{Kind, ToolCall};
-use crate::files::resolve_parent;
 use crate::hook::Hook;
-use crate::state::Folder;
-use crate::{secrets, text};
+
+pub use authorship::{Authorship, Origin};
 
 const PATH_LIMIT: usize = 200;
 /// A larger file is known by its size and time, not by its content.
@@ -153,7 +153,7 @@ fn fingerprint(path: &Path, metadata: &Metadata) -> Option<String> {
 }
 
 fn stored(path: &Path) -> String {
-    secrets::scrub(&path.to_string_lossy()).into_owned()
+    hookwright_secrets::scrub(&path.to_string_lossy()).into_owned()
 }
 
 fn modified(metadata: &Metadata) -> Option<Timestamp> {

@@ -92,7 +92,7 @@ impl Reader<'_, '_> {
         match function {
             _ if is_table && (args.is_empty() || self.language != Language::Python) => {}
             _ if is(DELETE_TREE, DELETE_TREE_IN_MODULE) || name == ".rm" => {
-                self.remove(subject, true)?
+                self.remove(subject, true)?;
             }
             _ if is("unlink unlinkSync", DELETE_FILE) => self.remove(subject, false)?,
             _ if is(RUN, RUN_IN_MODULE) && !is_method => return self.run_process(args),

@@ -50,6 +50,6 @@ impl Reader<'_, '_> {
             }
             _ => return None,
         };
-        Some(words.iter().map(|word| word.to_string()).collect())
+        Some(words.iter().map(std::string::ToString::to_string).collect())
     }
 }

@@ -160,7 +160,7 @@ impl Reader<'_, '_> {
                 self.skip(2);
                 return Ok(None);
             }
-            [Symbol('(' | '[' | '{'), ..] | [Name(_) | Token::Text(..) | Token::Command(_), ..] => {
+            [Symbol('(' | '[' | '{') | Name(_) | Token::Text(..) | Token::Command(_), ..] => {
                 return self.expression().map(Some);
             }
             _ => {
@@ -195,7 +195,9 @@ impl Reader<'_, '_> {
             self.skip(1);
             let right = self.chain()?.join(" ");
             self.shell.spend_text(value.iter().map(|left| left.len() + right.len()).sum())?;
-            value.iter_mut().for_each(|left| left.extend([separator, &right]));
+            for left in &mut value {
+                left.extend([separator, &right]);
+            }
         }
     }
 

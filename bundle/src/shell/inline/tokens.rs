@@ -110,7 +110,7 @@ fn quoted<'a>(source: &'a str, quote: &str) -> (String, &'a str) {
         match rest.next() {
             None => return (text, ""),
             Some('\\') => {
-                text.extend(rest.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }))
+                text.extend(rest.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }));
             }
             Some(character) => text.push(character),
         }

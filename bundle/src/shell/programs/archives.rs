@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hookwright_base::git::{self, States};
 
 use super::Call;
-use crate::effects::{Archive, Filter, Harm, Selection, States, UNKNOWN, WriteMode, names};
-use crate::git;
+use crate::effects::{Archive, Filter, Harm, Selection, UNKNOWN, WriteMode, names};
 use crate::shell::args::Args;
 use crate::shell::{Shell, among, is_known};
 
@@ -53,7 +53,9 @@ impl Shell<'_> {
                 it.root.starts_with(&folder) && git::top(&folder).is_some() && stripped == 0
             };
             let replaced: Vec<Selection> = packed.iter().filter(lands_on_itself).cloned().collect();
-            replaced.into_iter().for_each(|it| self.destroy(it, Harm::Overwrite));
+            for it in replaced {
+                self.destroy(it, Harm::Overwrite);
+            }
         } else if let Some(file) = file {
             let archive = Archive { path: self.path(file), stripped, ..Archive::default() };
             self.unpack(archive, folder, &args.operands);

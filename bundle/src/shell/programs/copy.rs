@@ -104,7 +104,7 @@ impl Shell<'_> {
                 && !destination.ends_with('/')
                 && self.entry(&self.path(destination)) != Entry::Folder;
             let target =
-                if renames { destination.to_string() } else { format!("{destination}/{name}") };
+                if renames { destination.clone() } else { format!("{destination}/{name}") };
             match remote_path(&target) {
                 Some(path) => {
                     self.send(&[source]);
@@ -117,7 +117,7 @@ impl Shell<'_> {
                 }
                 None if deletes && !is_file => self.mirror(source, &target, &args)?,
                 None if args.has("u b update backup ignore-existing") => {
-                    self.write(&target, WriteMode::Edit, None)
+                    self.write(&target, WriteMode::Edit, None);
                 }
                 None => self.copy(source, &target),
             }

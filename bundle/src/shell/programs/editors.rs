@@ -22,9 +22,10 @@ impl Shell<'_> {
         let args = Args::parse(call.args, valued);
         // BSD sed takes a suffix, which may be empty, as a word of its own.
         let mut files = args.operands.iter().copied().filter(|operand| !operand.is_empty());
-        let script = match args.has(scripted) {
-            true => Vec::from_iter(args.values("e expression")).join("\n"),
-            false => files.next().unwrap_or_default().to_owned(),
+        let script = if args.has(scripted) {
+            args.values("e expression").collect::<Vec<_>>().join("\n")
+        } else {
+            files.next().unwrap_or_default().to_owned()
         };
         let prints_nothing = match (is_sed, is_awk) {
             _ if script.is_empty() || !is_known(&script) || keeps_backup(call.args) => false,
@@ -33,9 +34,10 @@ impl Shell<'_> {
             _ => false,
         };
         for file in files.filter(|file| !file.contains(['{', '$', ';'])) {
-            match args.has("i in-place inplace") {
-                true => self.edit_in_place(file, prints_nothing),
-                false => self.read(file),
+            if args.has("i in-place inplace") {
+                self.edit_in_place(file, prints_nothing)
+            } else {
+                self.read(file)
             }
         }
         let only_harmless = call.input.is_some_and(|input| input.trim().parse() == Ok(HARMLESS));

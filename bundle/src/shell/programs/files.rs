@@ -18,12 +18,12 @@ impl Shell<'_> {
         let plain = || Args::parse(call.args, "");
         match call.name {
             "rm" | "grm" | "unlink" | "srm" => {
-                self.remove_all(&plain().operands, plain().has("r R recursive"))?
+                self.remove_all(&plain().operands, plain().has("r R recursive"))?;
             }
             "shred" => self.shred(&Args::parse(call.args, "n s iterations size"))?,
             "rimraf" | "del" | "del-cli" | "premove" => self.rimraf(&plain())?,
             "Remove-Item" | "remove-item" if !call.mentions("-WhatIf") => {
-                self.remove_all(&plain().operands, true)?
+                self.remove_all(&plain().operands, true)?;
             }
             "rmdir" | "trash" | "trash-put" => {
                 let removed = plain().operands.into_iter().filter(|_| self.is_local());
@@ -31,7 +31,7 @@ impl Shell<'_> {
                 self.effects.deletes.extend(removed);
             }
             "mv" | "cp" | "install" | "ln" | "gmv" | "gcp" => {
-                self.copying(|shell| shell.transfer(call))?
+                self.copying(|shell| shell.transfer(call))?;
             }
             "rsync" | "scp" => self.rsync(call)?,
             "mkdir" => self.make_folders(&Args::parse(call.args, "m mode").operands),
@@ -68,7 +68,9 @@ impl Shell<'_> {
                     "bz2"
                 };
                 let files = Args::parse(call.args, "S T").operands;
-                files.iter().for_each(|file| self.rename(file, &format!("{file}.{ending}")));
+                for file in &files {
+                    self.rename(file, &format!("{file}.{ending}"));
+                }
                 self.print_line(UNKNOWN);
             }
             "dd" => self.dd(call),
@@ -101,7 +103,9 @@ impl Shell<'_> {
     }
 
     fn write_all(&mut self, files: &[&str], mode: WriteMode) {
-        files.iter().for_each(|file| self.write(file, mode, None));
+        for file in files {
+            self.write(file, mode, None);
+        }
     }
 
     pub(in crate::shell) fn make_folders(&mut self, folders: &[&str]) {
@@ -135,13 +139,17 @@ impl Shell<'_> {
         let (folder, rest) =
             pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
         let mut selections = self.select(if folder.is_empty() { "." } else { folder }, true)?;
-        selections.iter_mut().for_each(|it| it.filters.push(Filter::Glob(rest.to_owned())));
+        for it in &mut selections {
+            it.filters.push(Filter::Glob(rest.to_owned()));
+        }
         Ok(self.listing(selections).into())
     }
 
     fn dd(&mut self, call: Call) {
         let operand = |key| call.args.iter().find_map(|arg| arg.strip_prefix(key));
-        operand("if=").into_iter().for_each(|file| self.read(file));
+        for file in operand("if=") {
+            self.read(file);
+        }
         let keeps_rest = operand("conv=").is_some_and(|flags| flags.contains("notrunc"));
         match operand("of=") {
             // A rule about `dd` speaks for disks.

@@ -96,11 +96,10 @@ impl Shell<'_> {
         );
         let pattern = args.operands.first().copied().unwrap_or_default();
         let name = |pattern: String| Test::Name { pattern, any_case: true };
-        let mut tests = vec![match args.has("g glob") {
-            true => name(pattern.to_owned()),
-            false => {
-                Test::NameRegex(LinePattern { extended: true, any_case: true, ..regex(pattern) })
-            }
+        let mut tests = vec![if args.has("g glob") {
+            name(pattern.to_owned())
+        } else {
+            Test::NameRegex(LinePattern { extended: true, any_case: true, ..regex(pattern) })
         }];
         if args.has("e extension") {
             tests.push(Test::Any(
@@ -129,9 +128,9 @@ impl Shell<'_> {
             };
             let found = self.found(root, Filter::Find(find), &[]);
             if command.is_empty() {
-                self.print_line(found)
+                self.print_line(found);
             } else {
-                self.run_for_each(&command, "{}", vec![found])?
+                self.run_for_each(&command, "{}", vec![found])?;
             }
         }
         Ok(())

@@ -33,7 +33,7 @@ impl Shell<'_> {
         let mut flags = call.args.iter().take_while(|arg| arg.starts_with('-') && *arg != "-c");
         match flags.position(|arg| arg == "-m") {
             Some(at) if language == Language::Python => {
-                _ = self.run(&call.args[at + 1..], call.input)?
+                _ = self.run(&call.args[at + 1..], call.input)?;
             }
             _ => self.interpret(Call { name, ..call }, language, inline, valued)?,
         }
@@ -63,7 +63,9 @@ impl Shell<'_> {
                 |code: &String| ["print", "say", "puts"].iter().any(|it| code.contains(it));
             let is_silent = options.has("n") && !options.has("p") && !code.iter().any(prints);
             let empties = is_silent && !code.is_empty() && !keeps_backup(call.args);
-            operands.iter().for_each(|file| self.edit_in_place(file, empties));
+            for file in operands {
+                self.edit_in_place(file, empties);
+            }
         }
         if let Some((script, args)) = operands.split_first().filter(|_| code.is_empty()) {
             self.console(Call { name: program_name(script), args, ..call })?;

@@ -71,7 +71,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn run_words(&mut self, words: &[&str], input: Input) -> Result<Status> {
-        self.run(&words.iter().map(|word| word.to_string()).collect::<Vec<_>>(), input)
+        self.run(&words.iter().map(std::string::ToString::to_string).collect::<Vec<_>>(), input)
     }
 
     fn dispatch(&mut self, program: &str, call: Call) -> Result<Status> {

@@ -45,7 +45,9 @@ impl Shell<'_> {
 
     pub(super) fn send(&mut self, uploads: &[&str]) {
         let first_read = self.effects.reads.len();
-        uploads.iter().for_each(|file| self.read(file));
+        for file in uploads {
+            self.read(file);
+        }
         self.effects.sends.extend_from_slice(&self.effects.reads[first_read..]);
     }
 }

@@ -108,7 +108,7 @@ impl Shell<'_> {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
                 name.strip_suffix(operands.get(1).unwrap_or(&"")).unwrap_or(&name).to_owned()
             }
-            _ => crate::files::resolve(&self.path(operand)).display().to_string(),
+            _ => hookwright_base::files::resolve(&self.path(operand)).display().to_string(),
         };
         self.print_line(result);
     }
@@ -118,7 +118,7 @@ impl Shell<'_> {
         match bounds.as_deref() {
             Some(&[last @ ..=RANGE_LIMIT]) => (1..=last).for_each(|number| self.print_line(number)),
             Some(&[first, last @ ..=RANGE_LIMIT]) => {
-                (first..=last).for_each(|number| self.print_line(number))
+                (first..=last).for_each(|number| self.print_line(number));
             }
             _ => self.print_line(UNKNOWN),
         }
@@ -161,12 +161,15 @@ impl Shell<'_> {
         args.operands.iter().for_each(|file| self.read(file));
         let file = args.operands.first().filter(|file| **file != "-");
         let text = file.map_or(call.input.map(str::to_owned), |file| self.written(file));
-        let converted = text.and_then(|text| match args.has("d D decode") {
-            true => String::from_utf8(
-                BASE64_STANDARD.decode(text.replace(char::is_whitespace, "")).ok()?,
-            )
-            .ok(),
-            false => Some(BASE64_STANDARD.encode(text) + "\n"),
+        let converted = text.and_then(|text| {
+            if args.has("d D decode") {
+                String::from_utf8(
+                    BASE64_STANDARD.decode(text.replace(char::is_whitespace, "")).ok()?,
+                )
+                .ok()
+            } else {
+                Some(BASE64_STANDARD.encode(text) + "\n")
+            }
         });
         self.print(&converted.unwrap_or_else(|| format!("{UNKNOWN}\n")));
     }
@@ -213,10 +216,12 @@ impl Shell<'_> {
         }
         let lists_files = args.has("l L files files-with-matches files-without-match");
         if !lists_files && !args.has("q c quiet count") {
-            files.iter().for_each(|file| self.read(file));
+            for file in files {
+                self.read(file);
+            }
         }
         let pattern = LinePattern {
-            alternatives: patterns.iter().map(|pattern| pattern.to_string()).collect(),
+            alternatives: patterns.iter().map(std::string::ToString::to_string).collect(),
             extended: !among(call.name, "grep fgrep") || args.has("E P extended-regexp"),
             fixed: call.name == "fgrep" || args.has("F fixed-strings"),
             whole_line: args.has("x line-regexp"),

@@ -6,10 +6,10 @@
 use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
+use hookwright_base::decode;
 
 use super::Rule;
 use super::pattern::{self, Command};
-use crate::config;
 
 pub struct Family {
     pub text: &'static str,
@@ -75,7 +75,7 @@ impl Entry {
 
     fn rule(&self) -> Result<&Rule> {
         let parsed =
-            self.parsed.get_or_init(|| config::from_toml(self.text).map_err(|it| it.to_string()));
+            self.parsed.get_or_init(|| decode::from_toml(self.text).map_err(|it| it.to_string()));
         parsed.as_ref().map_err(|error| anyhow!("a built-in rule is broken: {error}"))
     }
 }

@@ -8,6 +8,9 @@ mod stores;
 mod tests;
 
 use anyhow::Result;
+use hookwright_agents::reply::Verdict;
+use hookwright_base::project::Project;
+use hookwright_base::text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -15,9 +18,6 @@ use super::Settings;
 use crate::config::{Config, OneOrMany};
 use crate::effects::{Effects, Invocation, UNKNOWN};
 use crate::handlers::Diagnosis;
-use crate::project::Project;
-use crate::reply::Verdict;
-use crate::{secrets, text};
 use pattern::{Command, CommandPattern};
 
 const QUOTE_LIMIT: usize = 120;
@@ -81,7 +81,7 @@ impl Rule {
 
     fn explain(&self, command: &Command) -> String {
         let quoted = text::one_line(&command.to_string()).replace(UNKNOWN, "…");
-        let quoted = secrets::excerpt(&quoted, QUOTE_LIMIT);
+        let quoted = hookwright_secrets::excerpt(&quoted, QUOTE_LIMIT);
         let sentences = format!("{} {}", self.reason, self.instead);
         format!("`{quoted}`: {} (rule {})", sentences.trim_end(), self.id)
     }

@@ -4,11 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Error, ensure};
+use hookwright_base::{places, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::effects::{Invocation, UNKNOWN};
-use crate::{places, shell, text};
+use crate::shell;
 
 /// Stands for any number of words.
 const GAP: &str = "...";
@@ -108,9 +109,12 @@ impl<'a> Command<'a> {
     }
 
     fn has(&self, word: &str) -> bool {
-        word.split('|').any(|choice| match choice.starts_with('-') {
-            true => self.has_flag(choice),
-            false => self.args.iter().any(|arg| is_like(choice, arg)),
+        word.split('|').any(|choice| {
+            if choice.starts_with('-') {
+                self.has_flag(choice)
+            } else {
+                self.args.iter().any(|arg| is_like(choice, arg))
+            }
         })
     }
 

@@ -34,7 +34,7 @@ pub fn statements(script: &str, dialect: Dialect) -> Vec<Vec<String>> {
             "rollback" if !has("to") => kept.truncate(transaction.take().unwrap_or(kept.len())),
             "explain" if !has("analyze|analyse") => {}
             "create" if has("trigger|procedure|function") => {
-                in_routine = has("begin") && !has("end")
+                in_routine = has("begin") && !has("end");
             }
             "create" if has("replace") => kept.push(statement.to_vec()),
             "create" if !has("exists") => made.extend(table(statement)),

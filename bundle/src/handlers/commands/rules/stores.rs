@@ -98,7 +98,7 @@ fn is_scratch_database(invocation: &Invocation) -> bool {
     let mut files =
         invocation.args.iter().filter(|arg| !arg.starts_with('-') && !arg.contains([' ', ';']));
     let is_scratch = |name: &str| {
-        let path = crate::files::resolve(&invocation.cwd.join(name));
+        let path = hookwright_base::files::resolve(&invocation.cwd.join(name));
         let is_made = |below| names::is_build_output(below) || names::is_cache(below);
         names::is_temp_outside_home(&path) || path.strip_prefix(&invocation.cwd).is_ok_and(is_made)
     };

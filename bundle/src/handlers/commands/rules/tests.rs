@@ -106,14 +106,16 @@ fn the_reference_lists_every_rule() {
                 ("passes", &[&passes[0]]),
             ];
             for (label, lines) in lists {
-                lines.iter().for_each(|line| writeln!(page, "{label:8}{line}").unwrap());
+                for line in lines {
+                    writeln!(page, "{label:8}{line}").unwrap();
+                }
             }
             page.push_str("```\n");
         }
     }
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/rules.md");
     if std::env::var_os("BLESS").is_some() {
-        crate::files::replace(file.as_ref(), &page).unwrap();
+        hookwright_base::files::replace(file.as_ref(), &page).unwrap();
     }
     assert!(std::fs::read_to_string(file).unwrap() == page, "{file} is stale; rerun with BLESS=1");
 }

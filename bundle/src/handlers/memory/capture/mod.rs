@@ -6,16 +6,16 @@ pub mod spool;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use hookwright_agents::transcript::{Cursor, Damage, Reader};
+use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
 use jiff::{SignedDuration, Timestamp};
-
-pub use session::{Context, Progress};
 
 use self::session::Session;
 use self::spool::{Entry, Spool, Step};
 use super::store::Store;
-use crate::host::transcript::{Cursor, Damage, Reader};
-use crate::state::Folder;
+
+pub use session::{Context, Progress};
 
 /// Bytes of transcript in one transaction, and so the most that a hook reads.
 pub const PORTION: u64 = 2 << 20;

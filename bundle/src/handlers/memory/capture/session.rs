@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use hookwright_agents::transcript::{Cursor, Message, Reader, Record, Speaker};
+use hookwright_base::text;
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -15,8 +17,6 @@ use serde::{Deserialize, Serialize};
 use super::spool::Entry;
 use crate::handlers::memory::item::{self, Id, Item, Kind};
 use crate::handlers::memory::store::{Known, Place, Store};
-use crate::host::transcript::{Cursor, Message, Reader, Record, Speaker};
-use crate::text;
 
 const MOST_PRINTS: usize = 32;
 
@@ -119,7 +119,7 @@ impl<'a> Session<'a> {
                 return self.store.bar(&id);
             }
             (None, None) => {
-                self.add(id, message.speaker, text, message.at.unwrap_or_else(Timestamp::now))?
+                self.add(id, message.speaker, text, message.at.unwrap_or_else(Timestamp::now))?;
             }
         }
         remember(&mut self.progress.heard, print);
@@ -190,7 +190,7 @@ impl<'a> Session<'a> {
         match inherited.last_mut() {
             _ if place.session() == self.number => self.reached = Some(place.position() + 1),
             Some(run) if (run.start..=run.end).contains(&place) => {
-                run.end = run.end.max(Place(place.0 + 1))
+                run.end = run.end.max(Place(place.0 + 1));
             }
             _ => inherited.push(place..Place(place.0 + 1)),
         }

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use fs_err::{File, OpenOptions};
+use hookwright_base::state::Folder;
+use hookwright_base::{files, text};
 use hookwright_schemas::Host;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::hook::Hook;
-use crate::state::Folder;
-use crate::{files, text};
 
 const VERSION: u32 = 1;
 
@@ -114,13 +114,11 @@ impl Spool {
         let bytes = self.locked()?.map(|(_, bytes)| bytes).unwrap_or_default();
         let mut entries = Vec::new();
         for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
-            match serde_json::from_slice(line) {
-                Ok(entry @ Entry { v: VERSION, .. }) => entries.push(entry),
-                _ => {
-                    let newer =
-                        serde_json::from_slice(line).is_ok_and(|it: Versioned| it.v > VERSION);
-                    ensure!(!newer, "{} was written by a newer Hookwright", self.path().display());
-                }
+            if let Ok(entry @ Entry { v: VERSION, .. }) = serde_json::from_slice(line) {
+                entries.push(entry)
+            } else {
+                let newer = serde_json::from_slice(line).is_ok_and(|it: Versioned| it.v > VERSION);
+                ensure!(!newer, "{} was written by a newer Hookwright", self.path().display());
             }
         }
         Ok(Snapshot { entries, bytes })

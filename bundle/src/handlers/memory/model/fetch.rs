@@ -9,8 +9,8 @@ use super::convert::{FILE_LIMIT, TOKENIZER, WEIGHTS};
 use crate::handlers::memory::remote::tls;
 
 const HUB: &str = "https://huggingface.co";
-const TO_ANSWER: Duration = Duration::from_secs(120);
-const TO_FINISH: Duration = Duration::from_secs(3600);
+const TO_ANSWER: Duration = Duration::from_mins(2);
+const TO_FINISH: Duration = Duration::from_hours(1);
 
 pub fn download(name: &str, into: &Path) -> Result<()> {
     let is_plain = |part: &str| {

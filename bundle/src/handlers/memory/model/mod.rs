@@ -9,11 +9,11 @@ mod vectors;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use hookwright_base::{files, places};
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 
 use super::index::words;
-use crate::{files, places};
 
 const VERSION: u32 = 1;
 /// The header is JSON, filled up with spaces.

@@ -1,8 +1,9 @@
 //! Quotes the part of a message that matters to a query.
 
+use hookwright_base::text;
+
 use super::query::Query;
 use crate::handlers::memory::index::{Vocabulary, words};
-use crate::text;
 
 pub const LIMIT: usize = 700;
 /// Shown before the first word that matched.

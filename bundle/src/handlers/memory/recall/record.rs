@@ -1,12 +1,12 @@
 //! The record of what was injected into a session. It holds ids, never text.
 
 use anyhow::Result;
+use hookwright_base::files;
+use hookwright_base::state::Folder;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
 use crate::handlers::memory::item::Id;
-use crate::state::Folder;
 
 const FILE: &str = "recalled.jsonl";
 const VERSION: u32 = 1;

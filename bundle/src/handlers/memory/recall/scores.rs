@@ -149,7 +149,7 @@ impl Scorer {
         let is_subject = u8::from(word.weight == Weight::Subject);
         for holder in self.holders.drain(..).map(|slot| slot as usize) {
             scores.matches[holder] |= OWN * is_subject;
-            for slot in holder - REACH..holder + REACH + 1 {
+            for slot in (holder - REACH)..=(holder + REACH) {
                 // Taking the count scores a slot between two holders only once.
                 let count = f32::from(std::mem::take(&mut self.counts[slot]));
                 if count > 0.0 {

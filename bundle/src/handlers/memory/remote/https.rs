@@ -69,7 +69,7 @@ impl Client {
         let request = RecallRequest { version: VERSION, project: &self.project, query, limit };
         let answer =
             self.post("recall", &request)?.into_with_config().limit(ANSWER_LIMIT).read_to_vec()?;
-        let answer = crate::json::parse::<RecallResponse>(&answer);
+        let answer = hookwright_base::json::parse::<RecallResponse>(&answer);
         Ok(answer.context("the answer to /recall breaks the contract")?.items)
     }
 

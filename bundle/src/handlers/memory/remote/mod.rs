@@ -12,17 +12,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-
-pub use settings::Settings;
-pub use sync::Tally;
+use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
 
 use self::pending::Pending;
 use self::settings::Url;
 use super::health::{Health, Task};
 use super::item::{Item, Kind};
-use crate::project::Project;
-use crate::secrets;
-use crate::state::Folder;
+
+pub use settings::Settings;
+pub use sync::Tally;
 
 const LONGEST_DEADLINE: Duration = Duration::from_secs(3);
 const QUERY_LIMIT: usize = 4000;
@@ -63,7 +62,8 @@ impl Target {
         }
         let deadline = self.settings.recall_deadline.0.min(LONGEST_DEADLINE);
 
-        let (target, query) = (self.clone(), prompt.map(|it| secrets::excerpt(it, QUERY_LIMIT)));
+        let (target, query) =
+            (self.clone(), prompt.map(|it| hookwright_secrets::excerpt(it, QUERY_LIMIT)));
         let answer = Pending::start(deadline, move || {
             let client = https::Client::new(&target, deadline);
             let items = client.and_then(|client| client.recall(query, limit)).map(|items| {
@@ -84,7 +84,10 @@ impl Target {
     }
 
     fn ca_file(&self) -> Option<PathBuf> {
-        self.settings.ca_file.as_deref().map(|file: &Path| crate::places::expand(file, &self.root))
+        self.settings
+            .ca_file
+            .as_deref()
+            .map(|file: &Path| hookwright_base::places::expand(file, &self.root))
     }
 
     /// A server may repeat what it was sent in its error.

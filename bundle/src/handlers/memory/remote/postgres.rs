@@ -31,7 +31,7 @@ pub fn parse(url: &Url) -> Result<Config> {
     let mut config: Config = verified.replace("sslmode=verify-ca", "sslmode=require").parse()?;
     let is_local = |host: &Host| !matches!(host, Host::Tcp(name) if !is_loopback(name));
     let stays_here = config.get_hosts().iter().all(is_local)
-        && config.get_hostaddrs().iter().all(|address| address.is_loopback());
+        && config.get_hostaddrs().iter().all(std::net::IpAddr::is_loopback);
     if config.get_ssl_mode() == SslMode::Prefer {
         config.ssl_mode(if stays_here { SslMode::Disable } else { SslMode::Require });
     }
@@ -123,7 +123,7 @@ impl Remote for Client {
                 format!("the row of hookwright_memory with the id {id:?} is unreadable");
             match row.try_get(2)? {
                 Some(json) => {
-                    changes.items.push(serde_json::from_str::<Item>(json).context(unreadable)?)
+                    changes.items.push(serde_json::from_str::<Item>(json).context(unreadable)?);
                 }
                 None => changes.deleted.push(Id::try_from(id).context(unreadable)?),
             }

@@ -4,11 +4,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use hookwright_base::{files, places};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Glob, Period};
-use crate::{files, places};
 
 const SECRET_LIMIT: u64 = 1 << 16;
 

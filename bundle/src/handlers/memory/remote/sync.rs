@@ -4,10 +4,11 @@
 //! so a sync may break off anywhere.
 
 use std::ops::ControlFlow;
-
 use std::time::Duration;
 
 use anyhow::Result;
+use hookwright_base::project::Project;
+use hookwright_base::{git, text};
 use serde::{Deserialize, Serialize};
 
 use super::pending::Pending;
@@ -16,8 +17,6 @@ use crate::handlers::memory::forget::{self, Selection};
 use crate::handlers::memory::health::{Health, Task};
 use crate::handlers::memory::item::{Id, Item};
 use crate::handlers::memory::store::{Caller, Filter, Store};
-use crate::project::Project;
-use crate::{git, text};
 
 pub const BATCH_ITEMS: usize = 200;
 const BATCH_BYTES: usize = 1 << 20;

@@ -12,16 +12,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hookwright_base::files;
+use hookwright_base::state::{self, Folder};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use items::{Filter, Known, Place};
-
 use super::index::Vocabulary;
-use crate::files;
-use crate::state::{self, Folder};
+
+pub use items::{Filter, Known, Place};
 
 const FILE: &str = "memory.db";
 /// Stands beside a store until it has its tables. SQLite takes an emptied file for a new one.
@@ -219,7 +219,7 @@ impl Caller {
     fn patience(self) -> Duration {
         match self {
             Self::Hook => Duration::from_millis(250),
-            Self::Command => Duration::from_secs(120),
+            Self::Command => Duration::from_mins(2),
         }
     }
 }
@@ -265,7 +265,7 @@ fn set_aside(file: &Path, inode: u64) -> Result<anyhow::Error> {
     let kept = state::set_aside(file).context("cannot set a corrupt store aside")?;
     files::if_present(fs_err::rename(beside(file, "-wal"), beside(&kept, "-wal")))?;
     files::if_present(fs_err::remove_file(beside(file, "-shm")))?;
-    let program = crate::places::own_command();
+    let program = hookwright_base::places::own_command();
     let advice = format!("`{program} memory import` fills the new one from the transcripts");
     Ok(anyhow!("the store was corrupt and is kept as {}; {advice}", kept.display()))
 }

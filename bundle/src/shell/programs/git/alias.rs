@@ -1,8 +1,8 @@
 //! Git's aliases.
 
 use anyhow::Result;
+use hookwright_base::git;
 
-use crate::git;
 use crate::shell::{Input, Shell, among, is_known};
 
 /// An alias cannot hide these, so git need not be asked.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::effects::{Harm, Hazard, RefChange, Selection, Spared, States, UNKNOWN};
+use hookwright_base::git::States;
+
+use crate::effects::{Harm, Hazard, RefChange, Selection, Spared, UNKNOWN};
 use crate::shell::args::Args;
 use crate::shell::{HARMLESS, Shell, among, is_known, published};
 
@@ -33,7 +35,7 @@ pub struct Progress {
 impl Shell<'_> {
     pub(super) fn keep(&mut self, names: &[&str]) {
         self.git.stash_applied |= names.iter().any(|name| name.starts_with("stash"));
-        self.git.kept.extend(names.iter().map(|name| name.to_string()));
+        self.git.kept.extend(names.iter().map(std::string::ToString::to_string));
         self.print_line(UNKNOWN);
     }
 

@@ -1,6 +1,8 @@
 //! The files that git is given, and those that it prints.
 
-use crate::effects::{Filter, Selection, States, UNKNOWN, WriteMode};
+use hookwright_base::git::States;
+
+use crate::effects::{Filter, Selection, UNKNOWN, WriteMode};
 use crate::shell::args::Args;
 use crate::shell::{HARMLESS, Shell, is_known, published};
 
@@ -18,7 +20,7 @@ impl Shell<'_> {
             match self.listed(spec) {
                 Some(listed) => selections.extend(listed.iter().cloned()),
                 None if is_known(spec) && !spec.contains(['*', '?']) => {
-                    selections.push(Selection::of(folder.join(spec)))
+                    selections.push(Selection::of(folder.join(spec)));
                 }
                 None => {
                     let pattern = published(spec.trim_start_matches("./")).replace(UNKNOWN, "*");
@@ -59,10 +61,10 @@ impl Shell<'_> {
             args.operands.iter().partition(|it| self.path(it).exists());
         self.git.diffed = self.pathspecs(&paths, States::UNSTAGED);
         let states = match revisions[..] {
-            _ if args.has("cached staged stat name-status") => States::NONE,
+            _ if args.has("cached staged stat name-status") => States::empty(),
             [] => States::UNSTAGED,
             ["HEAD"] => States::CHANGED,
-            _ => States::NONE,
+            _ => States::empty(),
         };
         self.git.patches.push((self.effects.writes.len(), self.whole(&paths, states)));
         self.print_line(UNKNOWN);
@@ -71,9 +73,10 @@ impl Shell<'_> {
     /// Unpacked where it was made, an archive replaces what has changed since.
     pub(super) fn git_archive(&mut self, args: &Args) {
         let specs = args.operands.get(1..).filter(|specs| !specs.is_empty()).unwrap_or(&["."]);
-        let packed = match args.has("prefix remote") {
-            true => UNKNOWN,
-            false => self.listing(self.pathspecs(specs, States::UNSTAGED)),
+        let packed = if args.has("prefix remote") {
+            UNKNOWN
+        } else {
+            self.listing(self.pathspecs(specs, States::UNSTAGED))
         };
         match args.value("o output") {
             Some(file) => self.write(file, WriteMode::Edit, Some(&packed.to_string())),

@@ -7,15 +7,15 @@ mod listing;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-
-pub use history::Progress;
+use hookwright_base::git::{self, States};
 
 use super::Call;
-use crate::effects::{Filter, Harm, Hazard, Selection, Spared, States, UNKNOWN};
-use crate::git;
+use crate::effects::{Filter, Harm, Hazard, Selection, Spared, UNKNOWN};
 use crate::shell::args::Args;
 use crate::shell::disk::{Entry, shown};
 use crate::shell::{Place, Shell, among, is_known, published};
+
+pub use history::Progress;
 
 const GLOBAL_VALUED: &str = "C c git-dir work-tree namespace config-env";
 
@@ -87,7 +87,7 @@ impl Shell<'_> {
             ),
             "rev-parse" if parsed("").has("show-toplevel") => self.print_line(self.top().display()),
             "ls-files" | "diff" if self.output.is_some() => {
-                self.list_files(verb, &parsed("x exclude"))
+                self.list_files(verb, &parsed("x exclude"));
             }
             _ => self.print_line(UNKNOWN),
         }
@@ -100,7 +100,7 @@ impl Shell<'_> {
     }
 
     fn discard(&mut self, specs: &[&str], states: States) {
-        let unstaged = if self.git.index_reset { States::STAGED } else { States::NONE };
+        let unstaged = if self.git.index_reset { States::STAGED } else { States::empty() };
         self.discard_selected(self.pathspecs(specs, states | unstaged | States::HIDDEN));
     }
 
@@ -153,7 +153,7 @@ impl Shell<'_> {
             _ if args.has("p patch") => {}
             [] => self.switch(args),
             paths => {
-                self.discard(paths, if revisions > 0 { States::CHANGED } else { States::UNSTAGED })
+                self.discard(paths, if revisions > 0 { States::CHANGED } else { States::UNSTAGED });
             }
         }
     }
@@ -249,7 +249,7 @@ impl Shell<'_> {
             match verb.as_str() {
                 "foreach" => self.source_apart(&command.join(" "))?,
                 "deinit" if args.has("f force") => {
-                    self.discard(&[], States::CHANGED | States::UNTRACKED)
+                    self.discard(&[], States::CHANGED | States::UNTRACKED);
                 }
                 "update" if args.has("f force") => self.discard(&[], States::CHANGED),
                 _ => {}

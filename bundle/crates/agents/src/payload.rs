@@ -1,0 +1,131 @@
+//! A payload's fields, read leniently: only what a guard must see can be missed.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use hookwright_base::{json, places};
+use serde_json::{Map, Value};
+
+use crate::event::{Action, Change, FileEdit, ToolCall};
+
+pub struct Payload(Map<String, Value>);
+
+impl Payload {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        json::parse(bytes).map(Self).context("the payload is not a JSON object")
+    }
+
+    pub fn event_name(&self) -> Option<&str> {
+        self.text("hook_event_name")
+    }
+
+    pub(super) fn get(&self, key: &str) -> &Value {
+        self.0.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub(super) fn take(&mut self, key: &str) -> Value {
+        self.0.get_mut(key).map(Value::take).unwrap_or_default()
+    }
+
+    pub(super) fn rename(&mut self, from: &str, to: &str) {
+        if let Some(value) = self.0.swap_remove(from) {
+            self.0.insert(to.to_owned(), value);
+        }
+    }
+
+    pub(super) fn text(&self, key: &str) -> Option<&str> {
+        self.get(key).as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn string(&self, key: &str) -> String {
+        self.text(key).unwrap_or_default().to_owned()
+    }
+
+    pub(super) fn flag(&self, key: &str) -> bool {
+        self.get(key) == true
+    }
+
+    pub(super) fn cwd(&self) -> PathBuf {
+        let stated = std::path::absolute(self.text("cwd").unwrap_or("."));
+        exact(stated.unwrap_or_else(|_| "/".into()))
+    }
+
+    pub(super) fn path(&self, key: &str) -> Option<PathBuf> {
+        Some(exact(self.cwd().join(self.text(key)?)))
+    }
+
+    /// Leaves out the timestamp, which an agent may set anew for each hook it calls.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.0
+            .iter()
+            .filter(|(key, _)| *key != "timestamp")
+            .for_each(|field| field.hash(&mut hasher));
+        hasher.finish()
+    }
+
+    pub(super) fn tool_call(
+        &mut self,
+        classify: impl FnOnce(&str, &Input) -> Result<Action>,
+    ) -> Result<ToolCall> {
+        let name = self.text("tool_name").context("the payload has no `tool_name`")?.to_owned();
+        let input = self.take("tool_input");
+        let action = classify(&name, &Input { value: &input, cwd: &self.cwd() });
+        let action = action.with_context(|| format!("the {name} call is unreadable"))?;
+        Ok(ToolCall { id: self.text("tool_use_id").map(str::to_owned), name, input, action })
+    }
+}
+
+/// JSON cannot spell a folder whose name is not UTF-8. The one that we run in has the real bytes.
+pub(super) fn exact(stated: PathBuf) -> PathBuf {
+    let is_lossy = stated.to_string_lossy().contains(char::REPLACEMENT_CHARACTER);
+    let mend = |here: PathBuf| {
+        here.ancestors().find_map(|folder| {
+            let rest = stated.strip_prefix(&*folder.to_string_lossy()).ok()?;
+            Some(folder.components().chain(rest.components()).collect())
+        })
+    };
+    is_lossy.then(|| mend(std::env::current_dir().ok()?)).flatten().unwrap_or(stated)
+}
+
+/// A tool's arguments.
+pub(super) struct Input<'a> {
+    pub value: &'a Value,
+    pub cwd: &'a Path,
+}
+
+impl Input<'_> {
+    pub fn required(&self, key: &str) -> Result<&str> {
+        self.value[key].as_str().with_context(|| format!("its `{key}` is missing or not a string"))
+    }
+
+    pub fn string(&self, key: &str) -> String {
+        self.required(key).unwrap_or_default().to_owned()
+    }
+
+    pub fn path(&self, key: &str) -> Result<PathBuf> {
+        Ok(places::expand(self.required(key)?, self.cwd))
+    }
+
+    pub fn folder(&self, key: &str) -> PathBuf {
+        self.path(key).unwrap_or_else(|_| self.cwd.to_owned())
+    }
+
+    pub fn shell(&self, cwd: PathBuf) -> Result<Action> {
+        Ok(Action::Shell { command: self.required("command")?.to_owned(), cwd })
+    }
+
+    pub fn write(&self, path: &str, content: &str) -> Result<Action> {
+        self.edit(path, Change::Write { content: self.string(content) })
+    }
+
+    pub fn replace(&self, path: &str, old: &str, new: &str) -> Result<Action> {
+        self.edit(path, Change::Replace { old: self.string(old), new: self.string(new) })
+    }
+
+    fn edit(&self, path: &str, change: Change) -> Result<Action> {
+        Ok(Action::Edit(vec![FileEdit { path: self.path(path)?, change }]))
+    }
+}
