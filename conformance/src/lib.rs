@@ -8,6 +8,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod agents;
 pub mod case;
 mod checks;
 pub mod cli;
@@ -23,6 +24,7 @@ mod parallel;
 pub mod registry;
 pub mod report;
 pub mod run;
+mod sandbox;
 pub mod schema;
 mod shell;
 mod suite;

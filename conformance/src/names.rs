@@ -3,23 +3,16 @@
 use anyhow::{Context, Result};
 use hookwright_schemas::{Event, Host};
 
-/// Events that Gemini CLI has under another name.
-const IN_GEMINI: [(&str, &str); 5] = [
-    ("PreToolUse", "BeforeTool"),
-    ("PostToolUse", "AfterTool"),
-    ("UserPromptSubmit", "BeforeAgent"),
-    ("Stop", "AfterAgent"),
-    ("PreCompact", "PreCompress"),
-];
+use crate::agents;
 
 /// The event of `host` that has this name, or stands for the event that has it in another agent.
 pub(crate) fn counterpart(host: Host, name: &str) -> Option<&'static Event> {
-    let usual = Host::Copilot.event(name).map_or(name, |event| event.canonical_name());
-    let pair = IN_GEMINI.iter().find(|(common, gemini)| *common == usual || *gemini == usual);
-    [name, usual]
-        .into_iter()
-        .chain(pair.into_iter().flat_map(|(common, gemini)| [*common, *gemini]))
-        .find_map(|name| host.event(name))
+    let known = Host::ALL.iter().find_map(|host| host.event(name));
+    let canonical = known.map_or(name, |event| event.canonical_name());
+    let mut renamed = agents::all().flat_map(|(_, agent)| agent.matchers.renamed_events);
+    let usual = renamed.find(|(_, own)| *own == canonical).map_or(canonical, |(usual, _)| usual);
+    let here = agents::of(host).matchers.renamed_events.iter().find(|(other, _)| *other == usual);
+    [name, here.map_or(usual, |(_, own)| own)].into_iter().find_map(|name| host.event(name))
 }
 
 /// The event of exactly this name.

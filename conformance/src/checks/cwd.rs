@@ -1,7 +1,6 @@
-use hookwright_schemas::Host;
-
 use super::script;
 use super::variation::Variation;
+use crate::agents;
 use crate::finding::{Check, Level};
 use crate::inputs::{Form, Sample};
 use crate::run::{Hook, PROJECT};
@@ -23,7 +22,7 @@ pub static SUBDIRECTORY: Check = Check {
 
 pub(super) fn variation(hook: &Hook, sample: &Sample) -> Option<Variation> {
     let follows_cwd =
-        matches!(hook.host(), Host::ClaudeCode | Host::Codex) && hook.entry.kind == Kind::Command;
+        agents::of(hook.host()).launcher.follows_cwd && hook.entry.kind == Kind::Command;
     if !follows_cwd || sample.payload["cwd"] != PROJECT {
         return None;
     }

@@ -7,6 +7,7 @@ use hookwright_schemas::{Event, Host};
 use serde_json::{Map, Value, json};
 
 use super::{Status, print, remark};
+use crate::agents;
 use crate::case::Case;
 use crate::inputs::{Origin, Sample, recordings};
 use crate::json::edit_strings;
@@ -144,9 +145,8 @@ fn config(args: &Args) -> Result<Value> {
             json!([{"hooks": [{"type": "command", "command": command}]}]),
         );
     }
-    Ok(if args.host == Host::Copilot {
-        json!({"version": 1, "hooks": hooks})
-    } else {
-        json!({"hooks": hooks})
+    Ok(match agents::of(args.host).config.version {
+        Some(version) => json!({"version": version, "hooks": hooks}),
+        None => json!({"hooks": hooks}),
     })
 }

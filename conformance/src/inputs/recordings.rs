@@ -7,6 +7,7 @@ use regex_lite::Captures;
 use serde_json::Value;
 
 use super::{Origin, Sample};
+use crate::agents;
 use crate::json::edit_strings;
 use crate::run::{HOME, PROJECT, SESSION};
 use crate::text::regex;
@@ -67,12 +68,8 @@ pub fn relocate(host: Host, mut payload: Value) -> Value {
 
 /// Sets the session id, and the transcript paths that go with it.
 pub fn rehouse(host: Host, payload: &mut Value) {
-    let transcript = match host {
-        Host::ClaudeCode => format!("{HOME}/.claude/projects/-scratch-project/{SESSION}.jsonl"),
-        Host::Codex => format!("{HOME}/.codex/sessions/rollout-{SESSION}.jsonl"),
-        Host::Gemini => format!("{HOME}/.gemini/tmp/project/chats/session-{SESSION}.jsonl"),
-        Host::Copilot => format!("{HOME}/.copilot/session-state/{SESSION}/events.jsonl"),
-    };
+    let transcript =
+        format!("{HOME}/{}", agents::of(host).payloads.transcript_path.replace("SESSION", SESSION));
     let of_agent = transcript.replace(".jsonl", "-agent.jsonl");
     let values = [
         ("session_id", SESSION),

@@ -1,11 +1,12 @@
 //! Realistic actions, spelled as each agent would send them.
 
 use anyhow::Result;
-use hookwright_schemas::{Event, Host};
+use hookwright_schemas::Event;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Origin, Sample, recordings};
+use crate::agents;
 use crate::run::{HOME, PROJECT};
 use crate::verdict::{self, Role};
 
@@ -87,18 +88,15 @@ impl Speller {
     }
 
     fn tool_call(&self, action: &Action) -> Option<Sample> {
-        let (tool, input) = call(self.event, action)?;
+        let payloads = agents::of(self.event.host).payloads;
+        let (tool, input) = (payloads.call)(self.event, action)?;
         let is_object = |sample: &Sample| sample.tool_input().is_some_and(Value::is_object);
         let pattern = self
             .recordings
             .iter()
             .find(|sample| sample.tool() == tool && is_object(sample))
             .or_else(|| {
-                // Before a tool runs, only its name and input set one payload apart from another.
-                self.recordings.first().filter(|_| {
-                    self.event.canonical_name() == "PermissionRequest"
-                        && self.event.host == Host::ClaudeCode
-                })
+                if (payloads.is_uniform)(self.event) { self.recordings.first() } else { None }
             })?;
         let (field, input_key) = (self.event.matcher_field()?, pattern.tool_input_key()?);
         let mut sample = pattern.edited(|payload| {
@@ -115,72 +113,13 @@ impl Speller {
     }
 }
 
-fn absolute(path: &str) -> String {
+/// A path from the project, or from the home folder with `~/`, as payloads spell it.
+pub fn absolute(path: &str) -> String {
     match path.strip_prefix("~/") {
         Some(rest) => format!("{HOME}/{rest}"),
         None if path.starts_with('/') => path.to_owned(),
         None => format!("{PROJECT}/{path}"),
     }
-}
-
-fn call(event: &Event, action: &Action) -> Option<(&'static str, Value)> {
-    let asks = event.canonical_name() == "PermissionRequest";
-    let copilot = |pascal, camel| if event.is_camel() || asks { camel } else { pascal };
-    let patch = |verb: &str, path: &str, body: String| {
-        (
-            "apply_patch",
-            json!({"command": format!("*** Begin Patch\n*** {verb} File: {}\n{body}*** End Patch\n", absolute(path))}),
-        )
-    };
-    let added = |text: &str| text.lines().map(|line| format!("+{line}\n")).collect::<String>();
-    Some(match (action, event.host) {
-        (Action::Shell { command, .. }, Host::Codex) => ("Bash", json!({"command": command})),
-        (Action::Shell { command, .. }, host) => {
-            let tool = match host {
-                Host::Gemini => "run_shell_command",
-                Host::Copilot => copilot("Bash", "bash"),
-                _ => "Bash",
-            };
-            (tool, json!({"command": command, "description": "Run a command"}))
-        }
-        (
-            Action::Write { path, content: text } | Action::Edit { path, new: text, .. },
-            Host::Copilot,
-        ) if asks => ("edit", json!({"file_path": absolute(path), "diff": added(text)})),
-        (Action::Write { path, content }, host) => match host {
-            Host::ClaudeCode => ("Write", json!({"file_path": absolute(path), "content": content})),
-            Host::Codex => patch("Add", path, added(content)),
-            Host::Gemini => {
-                ("write_file", json!({"file_path": absolute(path), "content": content}))
-            }
-            Host::Copilot => {
-                (copilot("Write", "create"), json!({"path": absolute(path), "file_text": content}))
-            }
-        },
-        (Action::Edit { path, old, new }, host) => match host {
-            Host::ClaudeCode => (
-                "Edit",
-                json!({"file_path": absolute(path), "old_string": old, "new_string": new, "replace_all": false}),
-            ),
-            Host::Codex => patch("Update", path, format!("@@\n-{old}\n{}", added(new))),
-            Host::Gemini => (
-                "replace",
-                json!({"file_path": absolute(path), "instruction": "Edit", "old_string": old, "new_string": new}),
-            ),
-            Host::Copilot => (
-                copilot("Edit", "edit"),
-                json!({"path": absolute(path), "old_str": old, "new_str": new}),
-            ),
-        },
-        (Action::Read { path }, Host::ClaudeCode) => ("Read", json!({"file_path": absolute(path)})),
-        (Action::Read { path }, Host::Gemini) => {
-            ("read_file", json!({"file_path": absolute(path)}))
-        }
-        (Action::Read { path }, Host::Copilot) => {
-            (copilot("Read", "view"), json!({"path": absolute(path)}))
-        }
-        _ => return None,
-    })
 }
 
 /// Makes the recorded result agree with the action, where the payload has one.

@@ -11,9 +11,10 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
+use crate::agents;
 use crate::finding::Location;
 
-pub(super) const COPILOT_POLICY: &str = "policy.d";
+const COPILOT_POLICY: &str = "policy.d";
 const MAX_MIB: u64 = 4;
 
 const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
@@ -75,7 +76,11 @@ impl Document {
         } else if let (Host::Codex, Err(error)) = (host, str::from_utf8(&bytes)) {
             document.syntax_error = Some(("it is not UTF-8".into(), error.valid_up_to()));
         } else if document.is_toml() {
-            ensure!(host == Host::Codex, "{} does not read hooks from TOML", host.title());
+            ensure!(
+                agents::of(host).config.reads_toml,
+                "{} does not read hooks from TOML",
+                host.title()
+            );
             document.parse_toml(text);
         } else {
             document.parse_json(text, text.len() < whole.len());
@@ -121,7 +126,7 @@ impl Document {
         if self.host == Host::ClaudeCode && text.trim().is_empty() {
             return self.value = json!({});
         }
-        self.syntax_error = if had_bom && self.host != Host::ClaudeCode {
+        self.syntax_error = if had_bom && !agents::of(self.host).config.allows_bom {
             Some(("it starts with a byte order mark".into(), 0))
         } else {
             self.json_error(text)
@@ -135,7 +140,7 @@ impl Document {
     }
 
     fn json_error(&self, text: &str) -> Option<(String, usize)> {
-        if self.host == Host::Gemini {
+        if agents::of(self.host).config.allows_comments {
             let error = jsonc_parser::parse_to_value(text, &JSON_WITH_COMMENTS).err()?;
             return Some((error.kind().to_string(), error.range().start));
         }

@@ -7,6 +7,7 @@ use hookwright_schemas::{Event, Host};
 
 use super::document::{Document, child};
 use super::layout::Handler;
+use crate::agents;
 
 use super::source::Site;
 use crate::finding::{Check, Finding, Location};
@@ -54,13 +55,15 @@ impl<'a> Subject<'a> {
             Places { cwd: project.clone(), project, plugin_root, plugin_data, ..Places::default() };
         let launch = verdict::launch(event.host, event.name, entry, &places);
         let line = match (entry.kind, entry.shell.as_deref(), &entry.args) {
-            (Kind::Command, _, Some(_)) if event.host == Host::ClaudeCode => Line::of_words(
-                [&launch.program]
-                    .into_iter()
-                    .chain(&launch.args)
-                    .map(|word| Word::literal(word))
-                    .collect(),
-            ),
+            (Kind::Command, _, Some(_)) if agents::of(event.host).launcher.has_exec_form => {
+                Line::of_words(
+                    [&launch.program]
+                        .into_iter()
+                        .chain(&launch.args)
+                        .map(|word| Word::literal(word))
+                        .collect(),
+                )
+            }
             (Kind::Command, None | Some("bash"), _) => Line::parse(&entry.command),
             _ => Line::default(),
         };
@@ -142,14 +145,8 @@ impl<'a> Subject<'a> {
 
     /// How this hook should spell the folder that its scripts lie under.
     pub fn root_spelling(&self) -> &'static str {
-        match (self.host, self.site.plugin) {
-            (Host::Gemini, true) => "\"${extensionPath}\"",
-            (_, true) => "\"${CLAUDE_PLUGIN_ROOT}\"",
-            (Host::ClaudeCode, false) => "\"${CLAUDE_PROJECT_DIR}\"",
-            (Host::Codex, false) => "\"$(git rev-parse --show-toplevel)\"",
-            (Host::Gemini, false) => "\"${GEMINI_PROJECT_DIR}\"",
-            (Host::Copilot, false) => "\"${COPILOT_PROJECT_DIR}\"",
-        }
+        let config = agents::of(self.host).config;
+        if self.site.plugin { config.plugin_root } else { config.project_root }
     }
 }
 

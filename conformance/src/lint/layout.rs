@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use hookwright_schemas::{Event, Host};
+use hookwright_schemas::Event;
 use serde_json::{Map, Value, json};
 
 use super::document::{Document, child};
+use crate::agents;
 use crate::schema::{self, Violation};
 use crate::verdict::{Entry, Kind};
 
@@ -62,7 +63,7 @@ impl<'a> Layout<'a> {
         if document.syntax_error.is_some()
             || layout.off_switch().is_some()
             || layout.is_voided_by_stray_event()
-            || (document.host == Host::Codex && repeats_hooks)
+            || (agents::of(document.host).config.rejects_repeated_keys && repeats_hooks)
         {
             layout.dropped.insert(String::new());
         }
@@ -79,23 +80,13 @@ impl<'a> Layout<'a> {
     /// The pointer to what the agent skips when the value at `path` is invalid: empty for the whole file.
     pub fn lost_with<'p>(&self, path: &'p str) -> &'p str {
         let steps: Vec<_> = path.split('/').skip(1).collect();
-        let kept = match (self.document.host, steps.as_slice()) {
-            (Host::Codex, _) => 0,
-            (Host::ClaudeCode, ["hooks", event, ..]) if is_permission_event(event) => 0,
-            (_, ["hooks", _, _, "hooks", _, ..]) => 5,
-            (_, ["hooks", _, ..]) | (Host::Gemini, _) => 3,
-            _ => 0,
-        };
+        let kept = (agents::of(self.document.host).config.skipped_depth)(&steps);
         path.match_indices('/').nth(kept).map_or(path, |(end, _)| &path[..end])
     }
 
     /// The setting that turns every hook off, if it is set.
     pub fn off_switch(&self) -> Option<&'static str> {
-        let (pointer, off) = match self.document.host {
-            Host::ClaudeCode | Host::Copilot => ("/disableAllHooks", true),
-            Host::Codex => ("/features/hooks", false),
-            Host::Gemini => ("/hooksConfig/enabled", false),
-        };
+        let (pointer, off) = agents::of(self.document.host).config.off_switch;
         (self.document.value.pointer(pointer)? == off).then_some(pointer)
     }
 
@@ -106,16 +97,18 @@ impl<'a> Layout<'a> {
     }
 
     pub fn is_voided_by_stray_event(&self) -> bool {
-        self.stray_events().iter().any(|event| match self.document.host {
-            Host::ClaudeCode => is_permission_event(event),
-            Host::Codex => !self.document.is_toml(),
-            Host::Gemini | Host::Copilot => false,
+        let host = self.document.host;
+        let mut events = self.stray_events().into_iter().filter_map(|name| host.event(name));
+        events.any(|event| {
+            (agents::of(host).config.stray_event_voids)(event, self.document.is_toml())
         })
     }
 
     fn add(&mut self, event: &'static Event, pointer: String, value: &'a Value) -> Result<()> {
         let has = |key| value.get(key).is_some();
-        if !has("hooks") && (event.host == Host::Copilot || has("command") || has("type")) {
+        if !has("hooks")
+            && (agents::of(event.host).config.allows_ungrouped || has("command") || has("type"))
+        {
             self.handlers.push(Handler::new(event, pointer, value, None)?);
             return Ok(());
         }
@@ -146,7 +139,7 @@ impl<'a> Handler<'a> {
     }
 
     pub fn lacks_group(&self) -> bool {
-        self.group.is_none() && self.event.host != Host::Copilot
+        self.group.is_none() && !agents::of(self.event.host).config.allows_ungrouped
     }
 
     /// The object that holds this handler's matcher, and the pointer to it.
@@ -183,11 +176,6 @@ impl<'a> Handler<'a> {
     fn get(&self, key: &str) -> Option<&'a Value> {
         self.value.get(key).filter(|value| !value.is_null() && self.known.contains(&key))
     }
-}
-
-/// Claude Code will not apply a file's permission rules without the hooks that may guard them.
-fn is_permission_event(name: &str) -> bool {
-    matches!(name, "PreToolUse" | "PermissionRequest")
 }
 
 fn violations(document: &Document) -> Result<Vec<Violation>> {

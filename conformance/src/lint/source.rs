@@ -7,28 +7,10 @@ use hookwright_schemas::Host;
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::document::{COPILOT_POLICY, Document};
+use super::document::Document;
+use crate::agents;
 
 const PLUGIN_HOOKS: &str = "hooks/hooks.json";
-
-/// The folders of a project that hold an agent's hooks.
-const PROJECT_FOLDERS: &[(&str, Host)] = &[
-    (".claude", Host::ClaudeCode),
-    (".codex", Host::Codex),
-    (".gemini", Host::Gemini),
-    (".github/hooks", Host::Copilot),
-    (".github/copilot", Host::Copilot),
-    (".copilot/hooks", Host::Copilot),
-    (".copilot", Host::Copilot),
-];
-
-/// Folders that belong to one agent, and to no project.
-const OTHER_FOLDERS: &[(&str, Host)] = &[
-    (".codex-plugin", Host::Codex),
-    ("etc/codex", Host::Codex),
-    ("etc/gemini-cli", Host::Gemini),
-    (COPILOT_POLICY, Host::Copilot),
-];
 
 /// What to load.
 #[derive(Clone, Debug)]
@@ -83,10 +65,12 @@ fn host_by_path(file: &Path) -> Option<Host> {
     let file = std::path::absolute(file).ok()?;
     let (folder, name) = (file.parent()?, file.file_name()?.to_str()?);
     if name.ends_with(".toml") {
-        return Some(Host::Codex);
+        return agents::all().find(|(_, agent)| agent.config.reads_toml).map(|(host, _)| host);
     }
-    let mut folders = PROJECT_FOLDERS.iter().chain(OTHER_FOLDERS);
-    let by_folder = folders.find(|(name, _)| folder.ends_with(name)).map(|(_, host)| *host);
+    let by_folder = agents::all().find_map(|(host, agent)| {
+        let mut folders = agent.config.project_folders.iter().chain(agent.config.other_folders);
+        folders.any(|name| folder.ends_with(name)).then_some(host)
+    });
     by_folder
         .or_else(|| name.split('.').find_map(|part| part.trim_end_matches("-hooks").parse().ok()))
 }
@@ -95,7 +79,8 @@ fn host_by_path(file: &Path) -> Option<Host> {
 fn host_by_content(file: &Path) -> Option<Host> {
     let config = Document::read(Host::ClaudeCode, file).ok()?.value;
     let names = config["hooks"].as_object()?;
-    let version = |host| host == Host::Copilot && config["version"] == 1;
+    let version =
+        |host| agents::of(host).config.version.is_some_and(|number| config["version"] == number);
     let fit = |host: &Host| {
         (names.keys().filter(|name| host.event(name).is_some()).count(), version(*host))
     };
@@ -104,24 +89,13 @@ fn host_by_content(file: &Path) -> Option<Host> {
 
 /// A plugin's manifests, in the order that the agent looks for them.
 fn manifests(host: Host) -> &'static [&'static str] {
-    match host {
-        Host::ClaudeCode => &[".claude-plugin/plugin.json"],
-        Host::Codex => &[".codex-plugin/plugin.json", ".claude-plugin/plugin.json"],
-        Host::Gemini => &["gemini-extension.json"],
-        Host::Copilot => &["plugin.json", ".claude-plugin/plugin.json"],
-    }
+    agents::of(host).config.manifests
 }
 
 /// The other files whose hooks run in the same session, in an agent that does not merge equal ones.
 pub(super) fn other_layers(host: Host, site: &Site, home: Option<&Path>) -> Vec<PathBuf> {
-    let (in_project, in_home): (&[&str], &[&str]) = match host {
-        Host::Codex => (
-            &[".codex/hooks.json", ".codex/config.toml"],
-            &[".codex/hooks.json", ".codex/config.toml"],
-        ),
-        Host::Copilot => (&[".github/hooks", ".claude/settings.json"], &[".copilot/hooks"]),
-        Host::ClaudeCode | Host::Gemini => return Vec::new(),
-    };
+    let config = agents::of(host).config;
+    let (in_project, in_home) = (config.project_layers, config.home_layers);
     // A plugin or a loose file may be the very source of what is installed.
     let project = Some(&site.root).filter(|_| site.certain && !site.plugin);
     let home = home.filter(|home| project.is_some() || *home == site.root);
@@ -135,14 +109,15 @@ pub(super) fn other_layers(host: Host, site: &Site, home: Option<&Path>) -> Vec<
     files.filter(is_config).map(DirEntry::into_path).filter(|path| path.is_file()).collect()
 }
 
-fn project_of(folder: &Path) -> Option<(&Path, Host)> {
-    let (name, host) = PROJECT_FOLDERS.iter().find(|(name, _)| folder.ends_with(name))?;
-    Some((folder.ancestors().nth(name.split('/').count())?, *host))
+fn project_of(folder: &Path) -> Option<&Path> {
+    let mut names = agents::all().flat_map(|(_, agent)| agent.config.project_folders);
+    let name = names.find(|name| folder.ends_with(name))?;
+    folder.ancestors().nth(name.split('/').count())
 }
 
 fn site_of(file: &Path, text: &str) -> Site {
     let folder = file.parent().unwrap_or(file);
-    if let Some((root, _)) = project_of(folder) {
+    if let Some(root) = project_of(folder) {
         // A person's own settings apply to every project.
         let certain = std::env::home_dir().is_none_or(|home| home != root);
         return Site { root: root.to_owned(), plugin: false, certain };
@@ -169,7 +144,7 @@ fn plugin_documents(host: Host, folder: &Path) -> Result<Vec<Document>> {
     let mut files: Vec<_> = names.map(|name| folder.join(name.trim_start_matches("./"))).collect();
     // Claude Code adds the manifest's hooks to the usual file. The others take them in its place.
     let usual = folder.join(PLUGIN_HOOKS);
-    if (declared.is_null() || host == Host::ClaudeCode)
+    if (declared.is_null() || agents::of(host).config.manifest_adds)
         && usual.is_file()
         && !files.contains(&usual)
     {

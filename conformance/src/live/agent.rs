@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use hookwright_schemas::Host;
 use tempfile::TempDir;
 
+use crate::agents;
+
 /// An installed agent CLI.
 #[derive(Clone, Debug)]
 pub struct Agent {
@@ -21,7 +23,7 @@ impl Agent {
         let folder = env::var_os("HOOKWRIGHT_AGENTS");
         let folder =
             folder.context("set HOOKWRIGHT_AGENTS to the folder where npm installed the agents")?;
-        let name = if host == Host::ClaudeCode { "claude" } else { host.name() };
+        let name = agents::of(host).driving.program;
         Self::at(host, Path::new(&folder).join("node_modules/.bin").join(name))
     }
 
@@ -42,7 +44,7 @@ impl Agent {
         &self.cli
     }
 
-    pub(super) fn cache(&self) -> &Path {
+    pub(crate) fn cache(&self) -> &Path {
         self.cache.path()
     }
 }
@@ -50,13 +52,8 @@ impl Agent {
 /// The executable behind an npm launcher. Claude Code's launcher is a stub unless npm ran install scripts.
 fn native_build(host: Host, launcher: &Path) -> Option<PathBuf> {
     let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-    let (tail, native) = match host {
-        Host::ClaudeCode => {
-            ("claude-code/bin/claude.exe", format!("@anthropic-ai/claude-code-linux-{arch}/claude"))
-        }
-        Host::Copilot => ("copilot/npm-loader.js", format!("@github/copilot-linux-{arch}/copilot")),
-        Host::Codex | Host::Gemini => return None,
-    };
+    let (tail, native) = agents::of(host).driving.native_build?;
+    let native = native.replace("ARCH", arch);
     let folders = launcher.ancestors().filter(|_| launcher.ends_with(tail));
     folders.map(|folder| folder.join("node_modules").join(&native)).find(|path| path.is_file())
 }

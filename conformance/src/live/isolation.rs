@@ -15,7 +15,6 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
 
-use rustix::mount::MountPropagationFlags;
 use rustix::net::{
     self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage,
 };
@@ -23,26 +22,16 @@ use rustix::thread::UnshareFlags;
 
 use super::http::ADDRESS;
 use super::lab::USER_ID;
-use crate::run::namespace::{IdMaps, raise_loopback};
+use crate::sandbox::enter::Namespaces;
 
 /// Makes `command` run as an ordinary user, with `etc` as `/etc` and loopback as its only network.
 pub fn confine(command: &mut Command, etc: &Path) {
     let etc = CString::new(etc.as_os_str().as_bytes()).unwrap_or_default();
-    let ids = IdMaps::new(USER_ID, USER_ID);
+    let namespaces =
+        Namespaces::new(UnshareFlags::NEWUSER | UnshareFlags::NEWNET, USER_ID, USER_ID);
     let enter = move || {
-        // SAFETY: the descriptor table is not among what is unshared.
-        unsafe {
-            rustix::thread::unshare_unsafe(
-                UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWNET,
-            )?
-        };
-        ids.write()?;
-        rustix::mount::mount_change(
-            c"/",
-            MountPropagationFlags::PRIVATE | MountPropagationFlags::REC,
-        )?;
-        rustix::mount::mount_bind(etc.as_c_str(), c"/etc")?;
-        raise_loopback()
+        namespaces.enter()?;
+        Ok(rustix::mount::mount_bind(etc.as_c_str(), c"/etc")?)
     };
     // SAFETY: the closure makes only system calls.
     unsafe { command.pre_exec(enter) };

@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Agent, Setup, isolation};
+use crate::agents;
 use crate::json::merge;
 use crate::verdict::Entry;
 
 /// Who processes in a lab believe they are. Claude Code refuses `bypassPermissions` to root.
-pub(super) const USER_ID: u32 = 1000;
+pub(crate) const USER_ID: u32 = 1000;
 
 /// What programs need of the machine's `/etc`. Copilot CLI wants trust roots even for plain HTTP.
 const FROM_ETC: &[&str] = &[
@@ -127,18 +128,14 @@ impl Lab {
         host: Host,
         hooks: impl IntoIterator<Item = (&'a str, Entry)>,
     ) -> Result<()> {
-        let (file, mut config) = match host {
-            Host::ClaudeCode => (".claude/settings.json", json!({})),
-            Host::Codex => (".codex/hooks.json", json!({})),
-            Host::Gemini => (".gemini/settings.json", json!({})),
-            Host::Copilot => (".copilot/hooks/lab.json", json!({ "version": 1 })),
-        };
-        let path = self.home().join(file);
+        let layout = agents::of(host).config;
+        let mut config = layout.version.map_or(json!({}), |version| json!({ "version": version }));
+        let path = self.home().join(layout.user_file);
         merge(&mut config, read_config(&path)?);
         for (event, mut entry) in hooks {
             let matcher = entry.matcher.take();
             let mut group =
-                if host == Host::Copilot { json!(entry) } else { json!({ "hooks": [entry] }) };
+                if layout.allows_ungrouped { json!(entry) } else { json!({ "hooks": [entry] }) };
             if let Some(matcher) = matcher {
                 group["matcher"] = matcher.into();
             }
@@ -156,7 +153,7 @@ impl Lab {
     }
 
     /// Changes a JSON or TOML file under the home folder: `defaults` fill gaps and `overrides` win.
-    pub(super) fn configure(
+    pub(crate) fn configure(
         &self,
         file: &str,
         mut defaults: Value,

@@ -18,7 +18,7 @@ const SUMMARY: &str = "<summary>The scripted work went as planned.</summary>";
 const MAX_CONTINUED: usize = 30;
 
 /// Where http hooks post.
-pub(super) const HOOK_PATH: &str = "/hook/";
+pub(crate) const HOOK_PATH: &str = "/hook/";
 
 /// Who called the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl Turn {
     }
 }
 
-pub(super) struct Model {
+pub(crate) struct Model {
     wire: &'static dyn Wire,
     stage: Stage,
     state: Mutex<State>,

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::model::Model;
 use super::process::Process;
-use super::{Mode, Setup, wire};
+use super::{Mode, Setup};
+use crate::agents;
 use crate::json::merge;
 
 pub const DUMMY_KEY: &str = "dummy-key-for-the-scripted-model";
@@ -24,7 +25,7 @@ impl<'a> Rig<'a> {
         let logs =
             tempfile::TempDir::with_prefix_in("session-", setup.lab.root().join("logs"))?.keep();
         let model = Model::new(
-            wire::of(setup.agent.host()),
+            agents::of(setup.agent.host()).driving.wire,
             setup.project.clone(),
             setup.mode == Mode::Ask,
         );

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::drivers::{self, Driver};
+use super::driver::{self, Driver};
 use super::http::{self, Response};
 use super::model::HOOK_PATH;
 use super::rig::Rig;
@@ -54,22 +54,22 @@ pub enum HookTrust {
 /// A session that has not started yet.
 #[must_use]
 pub struct Setup<'a> {
-    pub(super) lab: &'a Lab,
-    pub(super) agent: &'a Agent,
-    pub(super) project: PathBuf,
-    pub(super) mode: Mode,
-    pub(super) person: Person,
-    pub(super) hook_trust: HookTrust,
-    pub(super) resume: bool,
-    pub(super) plugins: Vec<PathBuf>,
-    pub(super) mcp_tools: Vec<String>,
-    pub(super) env: Vec<(OsString, OsString)>,
-    pub(super) args: Vec<OsString>,
-    pub(super) settings: Value,
+    pub(crate) lab: &'a Lab,
+    pub(crate) agent: &'a Agent,
+    pub(crate) project: PathBuf,
+    pub(crate) mode: Mode,
+    pub(crate) person: Person,
+    pub(crate) hook_trust: HookTrust,
+    pub(crate) resume: bool,
+    pub(crate) plugins: Vec<PathBuf>,
+    pub(crate) mcp_tools: Vec<String>,
+    pub(crate) env: Vec<(OsString, OsString)>,
+    pub(crate) args: Vec<OsString>,
+    pub(crate) settings: Value,
 }
 
 impl<'a> Setup<'a> {
-    pub(super) fn new(lab: &'a Lab, agent: &'a Agent) -> Self {
+    pub(crate) fn new(lab: &'a Lab, agent: &'a Agent) -> Self {
         Self {
             lab,
             agent,
@@ -139,7 +139,7 @@ impl<'a> Setup<'a> {
 
     pub fn start(self) -> Result<Session<'a>> {
         let rig = Rig::new(self)?;
-        let driver = drivers::start(&rig).map_err(|error| rig.explain(error))?;
+        let driver = driver::start(&rig).map_err(|error| rig.explain(error))?;
         Ok(Session { rig, driver, requests: Vec::new() })
     }
 

@@ -13,11 +13,11 @@ use serde::Serialize;
 use tempfile::TempDir;
 
 use super::bring::Porter;
-use super::namespace::Sandbox;
 use super::slot::Slot;
-use super::view::{SCRATCH, View};
 use super::{Access, Hook, Seen, Trial, environment, fixture};
 use crate::parallel;
+use crate::sandbox::Sandbox;
+use crate::sandbox::{SCRATCH, View};
 
 const MOST_SLOTS: usize = 8;
 

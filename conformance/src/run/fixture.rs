@@ -6,9 +6,10 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 use fs_err as fs;
 use hookwright_schemas::{Event, Host};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{PROJECT, SESSION};
+use super::PROJECT;
+use crate::agents;
 use crate::inputs::Sample;
 use crate::verdict::{self, Role};
 
@@ -77,10 +78,7 @@ pub struct Needed {
 pub fn needed(event: &Event, sample: &Sample) -> Vec<Needed> {
     let payload = &sample.payload;
     let mut files = Vec::new();
-    // Claude Code writes a new session's transcript only after the first prompt.
-    let is_new = event.host == Host::ClaudeCode
-        && event.name == "SessionStart"
-        && payload["source"] == "startup";
+    let is_new = !(agents::of(event.host).payloads.has_transcript)(event, payload);
     for key in ["transcript_path", "transcriptPath", "agent_transcript_path"] {
         if let Some(path) = payload[key].as_str().filter(|_| !is_new) {
             files.push(Needed {
@@ -114,55 +112,10 @@ fn in_project(path: &str) -> String {
 
 /// One exchange with one edit, in the agent's own format.
 fn transcript(host: Host, payload: &Value) -> String {
-    const TIME: &str = "2026-01-01T12:00:00.000Z";
     let prompt = "Change the greeting.";
     let reply =
         ["last_assistant_message", "prompt_response"].iter().find_map(|key| payload[key].as_str());
     let reply = reply.unwrap_or("I changed the greeting.");
-    let lines = match host {
-        Host::ClaudeCode => {
-            let line = |id: u8, role: &str, content: Value| {
-                let usage = json!({"input_tokens": 100, "output_tokens": 10});
-                let message = json!({"id": format!("msg_{id}"), "role": role, "content": content, "usage": usage});
-                json!({"type": role, "message": message, "uuid": format!("line-{id}"), "timestamp": TIME,
-                    "sessionId": SESSION, "cwd": PROJECT, "isSidechain": false})
-            };
-            let edit = json!({"file_path": in_project("src/app.py"), "old_string": "hello", "new_string": "hello there"});
-            vec![
-                line(1, "user", json!(prompt)),
-                line(
-                    2,
-                    "assistant",
-                    json!([{"type": "tool_use", "id": "toolu_1", "name": "Edit", "input": edit}]),
-                ),
-                line(
-                    3,
-                    "user",
-                    json!([{"type": "tool_result", "tool_use_id": "toolu_1", "content": "Updated."}]),
-                ),
-                line(4, "assistant", json!([{"type": "text", "text": reply}])),
-            ]
-        }
-        Host::Codex => {
-            let line = |ordinal: u8, role: &str, kind: &str, text: &str| {
-                let message = json!({"type": "message", "role": role, "content": [{"type": kind, "text": text}]});
-                json!({"timestamp": TIME, "ordinal": ordinal, "type": "response_item", "payload": message})
-            };
-            vec![
-                json!({"timestamp": TIME, "ordinal": 0, "type": "session_meta", "payload": {"id": SESSION, "cwd": PROJECT}}),
-                line(1, "user", "input_text", prompt),
-                line(2, "assistant", "output_text", reply),
-            ]
-        }
-        Host::Gemini => vec![
-            json!({"sessionId": SESSION, "startTime": TIME, "kind": "main"}),
-            json!({"id": "1", "timestamp": TIME, "type": "user", "content": [{"text": prompt}]}),
-            json!({"id": "2", "timestamp": TIME, "type": "gemini", "content": reply}),
-        ],
-        Host::Copilot => vec![
-            json!({"type": "user.message", "data": {"content": prompt}, "id": "1", "timestamp": TIME}),
-            json!({"type": "assistant.message", "data": {"content": reply}, "id": "2", "timestamp": TIME}),
-        ],
-    };
+    let lines = (agents::of(host).payloads.transcript)(prompt, reply);
     lines.iter().map(|line| format!("{line}\n")).collect()
 }

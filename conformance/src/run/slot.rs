@@ -10,11 +10,11 @@ use anyhow::{Context, Result};
 use fs_err as fs;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::namespace::Sandbox;
 use super::process::{self, Limits, Output};
 use super::tree::Tree;
-use super::view::SCRATCH;
 use super::{Bench, HOME, Hook, OUTPUT_CAP, PROJECT, SESSION, Seen, Trial, fixture, http};
+use crate::sandbox::SCRATCH;
+use crate::sandbox::Sandbox;
 use crate::verdict::{self, End, Kind, Places, Run};
 
 const PLUGIN: &str = "/scratch/plugin";

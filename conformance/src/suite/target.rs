@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const LONGEST_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(super) struct Target {
+pub(crate) struct Target {
     pub hosts: Vec<Host>,
     pub hooks: Vec<Hook>,
     pub site: Site,

@@ -13,8 +13,8 @@ use crate::json::text_at;
 /// What `host` does when the hook of `entry`, given `payload` on `event`, produces `run`.
 pub fn judge(host: Host, event: &str, entry: &Entry, payload: &Value, run: &Run) -> Outcome {
     let case = Case::new(host, event, payload);
-    let detached = after_async_line(host, run);
-    let background = detached.is_some() || is_async(host, entry);
+    let detached = after_async_line(&case, run);
+    let background = detached.is_some() || (case.protocol.is_async)(entry);
     let run = detached.as_ref().unwrap_or(run);
     let reading = if run.elapsed > timeout(host, event, entry) {
         Reading::failed(&case, &End::Timeout)
@@ -89,15 +89,14 @@ fn requests<'a>(case: &Case, entry: &Entry, reading: &'a Reading) -> Vec<Request
             ..Request::bare(signal.attempt, *effect, text)
         })
     });
-    let rewakes = case.host == Host::ClaudeCode && entry.async_rewake;
+    let rewakes = case.protocol.reads_async_rewake && entry.async_rewake;
     let exit = if rewakes { Some(Effect::Rewake) } else { rules.exit_2 }
         .zip(reading.exit_block.as_deref());
     let exit = exit.map(|(effect, reason)| Request::bare(Attempt::Block, effect, Some(reason)));
     let plain = rules.plain.zip(reading.plain.as_deref());
     let plain = plain.map(|(effect, text)| Request::bare(Attempt::Text, effect, Some(text)));
     let closed = reading.fails_closed
-        || (matches!(case.host, Host::ClaudeCode | Host::Codex)
-            && entry.on_failure == Some(OnFailure::Block));
+        || (case.protocol.reads_on_failure && entry.on_failure == Some(OnFailure::Block));
     let failing = rules.failing.filter(|_| closed && reading.failure.is_some());
     let failing = failing
         .map(|effect| Request::bare(Attempt::Block, effect, reading.failure_quote.as_deref()));
@@ -188,19 +187,11 @@ fn incomplete_input(payload: &Value, input: &Value) -> Option<Loss> {
 }
 
 /// Claude Code detaches a hook whose first line is `{"async":true}`, and takes the rest for its answer.
-fn after_async_line(host: Host, run: &Run) -> Option<Run> {
+fn after_async_line(case: &Case, run: &Run) -> Option<Run> {
     let (first, rest) = run.stdout.split_once('\n').unwrap_or((&run.stdout, ""));
-    let detaches = host == Host::ClaudeCode
+    let detaches = case.protocol.reads_async_line
         && serde_json::from_str::<Value>(first).is_ok_and(|line| line["async"] == true);
     detaches.then(|| Run { stdout: rest.to_owned(), ..run.clone() })
-}
-
-fn is_async(host: Host, entry: &Entry) -> bool {
-    match host {
-        Host::ClaudeCode => entry.in_background(),
-        Host::Codex => entry.is_async,
-        Host::Gemini | Host::Copilot => false,
-    }
 }
 
 fn in_background() -> Loss {

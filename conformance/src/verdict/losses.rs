@@ -1,21 +1,13 @@
 //! Sets what a hook attempted against what the agent did, and explains each difference.
 
-use hookwright_schemas::Host;
 use serde_json::Value;
 
 use super::attempts::{Attempted, Place, attempts};
 use super::reading::{Loss, Reading, js_trim};
 use super::rules::{Case, Effect};
 use super::shape::members;
-use super::signal::{self, Signal, TOOL_INPUT};
+use super::signal::TOOL_INPUT;
 use super::{Attempt, Cause, Decision, Delivery, Ignored, Outcome, Role, Run};
-
-/// Signals that work only beside another.
-const COMPANIONS: &[(Host, Signal, Signal)] = &[
-    (Host::ClaudeCode, signal::INTERRUPT, signal::BEHAVIOR_DENY),
-    (Host::ClaudeCode, signal::BEHAVIOR_INPUT, signal::BEHAVIOR_ALLOW),
-    (Host::Codex, signal::UPDATED_INPUT, signal::ALLOW),
-];
 
 /// What became of the requests in the answer that the agent read.
 #[derive(Default)]
@@ -67,8 +59,8 @@ fn entry(attempt: Attempt, source: String, Loss { cause, why, fix }: Loss) -> Ig
 fn is_met(case: &Case, attempt: Attempt, trace: &Trace, outcome: &Outcome) -> bool {
     let vetoed = trace.vetoed.iter().any(|(vetoed, _)| *vetoed == attempt);
     let blocked = outcome.decision == Decision::Block && !vetoed;
-    let approvable =
-        matches!(case.rules.role, Role::BeforeTool | Role::Permission) && case.host != Host::Gemini;
+    let approvable = matches!(case.rules.role, Role::BeforeTool | Role::Permission)
+        && case.protocol.takes_approval;
     let honoured = trace.honoured.contains(&attempt);
     let stops_anyway = case.rules.role == Role::Stop && outcome.decision != Decision::Continue;
     match attempt {
@@ -172,9 +164,11 @@ fn how_to(case: &Case, attempt: Attempt) -> Option<String> {
         .filter(|effect| wanted == Attempt::Block && *effect != Effect::RefuseQuietly);
     let example = case.rules.signal_for(wanted).map(|signal| {
         let mut example = signal.example(case.event);
-        let needed =
-            COMPANIONS.iter().filter(|(host, needy, _)| *host == case.host && needy == signal);
-        needed.for_each(|(.., companion)| companion.write_into(&mut example, case.event));
+        for (needy, companion) in case.protocol.companions {
+            if needy == signal {
+                companion.write_into(&mut example, case.event);
+            }
+        }
         example
     });
     match (example, by_exit) {

@@ -8,7 +8,7 @@ use super::{Cause, End, Failure};
 use crate::json::at;
 
 #[derive(Default)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     /// The accepted JSON object.
     pub json: Option<Value>,
     /// Accepted stdout that is not JSON.
@@ -25,7 +25,7 @@ pub(super) struct Reading {
 }
 
 #[derive(Clone)]
-pub(super) struct Loss {
+pub(crate) struct Loss {
     pub cause: Cause,
     pub why: String,
     pub fix: String,
@@ -77,7 +77,7 @@ impl Reading {
     }
 }
 
-pub(super) fn failure_of(end: &End) -> Failure {
+pub(crate) fn failure_of(end: &End) -> Failure {
     match end {
         End::Exit(code) => Failure::Exit(*code),
         End::Signal(signal) => Failure::Signal(*signal),
@@ -88,12 +88,12 @@ pub(super) fn failure_of(end: &End) -> Failure {
 }
 
 /// Trims as JavaScript does, which counts a byte order mark as white space.
-pub(super) fn js_trim(text: &str) -> &str {
+pub(crate) fn js_trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
 /// The objection to a `hookSpecificOutput` that names none of the agent's events.
-pub(super) fn unnamed_event(case: &Case, answer: &Value) -> Option<Loss> {
+pub(crate) fn unnamed_event(case: &Case, answer: &Value) -> Option<Loss> {
     let name = at(answer, NESTED)?.get("hookEventName").and_then(Value::as_str);
     let why = match name {
         Some(name) if case.host.event(name).is_some() => return None,
@@ -103,12 +103,12 @@ pub(super) fn unnamed_event(case: &Case, answer: &Value) -> Option<Loss> {
     Some(event_name_loss(case, why))
 }
 
-pub(super) fn event_name_loss(case: &Case, why: String) -> Loss {
+pub(crate) fn event_name_loss(case: &Case, why: String) -> Loss {
     Loss::new(Cause::EventName, why, format!("Set `{NESTED}.hookEventName` to \"{}\".", case.event))
 }
 
 /// The objection of an agent that blocks only with a reason.
-pub(super) fn missing_reason(case: &Case, signal: &Signal, answer: &Value) -> Option<Loss> {
+pub(crate) fn missing_reason(case: &Case, signal: &Signal, answer: &Value) -> Option<Loss> {
     signal.reason_in(answer).is_none().then(|| {
         let why = format!("`{}` comes without a reason", signal.label());
         Loss::new(Cause::MissingReason, why, format!("Answer {}.", signal.example(case.event)))

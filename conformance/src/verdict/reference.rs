@@ -165,10 +165,11 @@ fn describe(outcome: &Outcome) -> String {
 }
 
 fn events_of(host: Host) -> String {
+    let protocol = crate::agents::of(host).answers;
     let failing =
-        if host == Host::Copilot { "A crash" } else { "A failure with `onFailure: \"block\"`" };
+        if protocol.reads_on_failure { "A failure with `onFailure: \"block\"`" } else { "A crash" };
     let header = ["Event", "JSON", "Exit 2", "Plain text", failing].map(str::to_owned).to_vec();
-    let rows = super::agents::protocol(host)
+    let rows = protocol
         .events
         .iter()
         .filter(|rules| rules.effects().any(|effect| effect != Effect::Notice))

@@ -7,10 +7,11 @@ use strum::Display;
 use super::reading::{Loss, Reading};
 use super::shape::Key;
 use super::signal::Signal;
-use super::{Attempt, Delivery, Run, agents};
+use super::{Attempt, Delivery, Entry, Run};
+use crate::agents;
 
 /// One agent's handling of answers.
-pub(super) struct Protocol {
+pub(crate) struct Protocol {
     /// Decides which part of a run is the answer, and whether the agent accepts it.
     pub read: fn(&Case, &Run) -> Reading,
     /// Objects to one signal of an accepted answer.
@@ -20,11 +21,23 @@ pub(super) struct Protocol {
     pub events: &'static [Rules],
     pub context_cap: Option<ContextCap>,
     pub stop_loop_cap: Option<usize>,
+    /// Signals that work only beside another: the first of a pair needs the second.
+    pub companions: &'static [(Signal, Signal)],
+    /// Whether an answer can skip the permission prompt.
+    pub takes_approval: bool,
+    /// Whether it reads an entry's `onFailure`.
+    pub reads_on_failure: bool,
+    /// Whether it reads an entry's `asyncRewake`.
+    pub reads_async_rewake: bool,
+    /// Whether a first line of `{"async":true}` sends the hook to the background.
+    pub reads_async_line: bool,
+    /// Whether it goes on without waiting for this entry.
+    pub is_async: fn(&Entry) -> bool,
 }
 
 /// What answers do on some events.
 #[derive(Clone, Copy)]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     pub events: &'static [&'static str],
     pub role: Role,
     /// Keys beyond the agent's common ones.
@@ -87,7 +100,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
-pub(super) enum Effect {
+pub(crate) enum Effect {
     #[strum(to_string = "blocks and tells the model why")]
     Refuse,
     #[strum(to_string = "blocks without telling the model why")]
@@ -127,7 +140,7 @@ pub(super) enum Effect {
 }
 
 /// An event of an agent, with its rules and payload.
-pub(super) struct Case<'a> {
+pub(crate) struct Case<'a> {
     pub host: Host,
     pub event: &'a str,
     pub protocol: &'static Protocol,
@@ -137,7 +150,7 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(host: Host, event: &'a str, payload: &'a Value) -> Self {
-        let protocol = agents::protocol(host);
+        let protocol = agents::of(host).answers;
         let rules = protocol.events.iter().find(|rules| rules.events.contains(&event));
         Self { host, event, protocol, rules: rules.unwrap_or(&Rules::INERT), payload }
     }
@@ -199,10 +212,10 @@ impl std::fmt::Display for ContextCap {
 
 /// `None` where no cap holds for all events.
 pub fn context_cap(host: Host) -> Option<ContextCap> {
-    agents::protocol(host).context_cap
+    agents::of(host).answers.context_cap
 }
 
 /// How many Stop blocks in a row the agent obeys. `None` where it was never seen to give up.
 pub fn stop_loop_cap(host: Host) -> Option<usize> {
-    agents::protocol(host).stop_loop_cap
+    agents::of(host).answers.stop_loop_cap
 }

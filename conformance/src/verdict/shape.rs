@@ -7,10 +7,10 @@ use super::reading::Loss;
 use super::rules::Case;
 
 /// A dotted path into the answer, and what it may hold.
-pub(super) type Key = (&'static str, Shape);
+pub(crate) type Key = (&'static str, Shape);
 
 #[derive(Clone, Copy)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Flag,
     Text,
     OneOf(&'static [&'static str]),
@@ -45,7 +45,7 @@ impl Shape {
 }
 
 /// One key of an answer. `shape` is absent where the agent does not know the key.
-pub(super) struct Member<'a> {
+pub(crate) struct Member<'a> {
     pub key: String,
     pub value: &'a Value,
     pub shape: Option<Shape>,
@@ -71,7 +71,7 @@ impl Member<'_> {
 }
 
 /// Every key of the answer, down through the groups that the agent knows.
-pub(super) fn members<'a>(case: &Case, answer: &'a Value) -> Vec<Member<'a>> {
+pub(crate) fn members<'a>(case: &Case, answer: &'a Value) -> Vec<Member<'a>> {
     members_under(case, "", answer)
 }
 

@@ -7,10 +7,10 @@ use super::Attempt::{
 };
 use crate::json::{at, text_at};
 
-pub(super) const NESTED: &str = "hookSpecificOutput";
+pub(crate) const NESTED: &str = "hookSpecificOutput";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Signal {
+pub(crate) struct Signal {
     /// A dotted path into the answer.
     pub key: &'static str,
     pub when: When,
@@ -20,7 +20,7 @@ pub(super) struct Signal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum When {
+pub(crate) enum When {
     Is(&'static str),
     Flag(bool),
     Text,
@@ -46,45 +46,45 @@ const PERMISSION_REASON: Option<&str> = Some("hookSpecificOutput.permissionDecis
 const FLAT_REASON: Option<&str> = Some("permissionDecisionReason");
 const BEHAVIOR: &str = "hookSpecificOutput.decision.behavior";
 
-pub(super) const DENY: Signal = word(PERMISSION, "deny", Block, PERMISSION_REASON);
-pub(super) const ASK: Signal = word(PERMISSION, "ask", Ask, PERMISSION_REASON);
-pub(super) const DEFER: Signal = word(PERMISSION, "defer", Ask, None);
-pub(super) const ALLOW: Signal = word(PERMISSION, "allow", Approve, None);
-pub(super) const FLAT_DENY: Signal = word("permissionDecision", "deny", Block, FLAT_REASON);
-pub(super) const FLAT_ASK: Signal = word("permissionDecision", "ask", Ask, FLAT_REASON);
-pub(super) const FLAT_ALLOW: Signal = word("permissionDecision", "allow", Approve, None);
-pub(super) const BLOCK: Signal = word("decision", "block", Block, Some("reason"));
-pub(super) const APPROVE: Signal = word("decision", "approve", Approve, None);
-pub(super) const DECISION_DENY: Signal = word("decision", "deny", Block, Some("reason"));
-pub(super) const DECISION_ASK: Signal = word("decision", "ask", Ask, Some("systemMessage"));
-pub(super) const BEHAVIOR_DENY: Signal =
+pub(crate) const DENY: Signal = word(PERMISSION, "deny", Block, PERMISSION_REASON);
+pub(crate) const ASK: Signal = word(PERMISSION, "ask", Ask, PERMISSION_REASON);
+pub(crate) const DEFER: Signal = word(PERMISSION, "defer", Ask, None);
+pub(crate) const ALLOW: Signal = word(PERMISSION, "allow", Approve, None);
+pub(crate) const FLAT_DENY: Signal = word("permissionDecision", "deny", Block, FLAT_REASON);
+pub(crate) const FLAT_ASK: Signal = word("permissionDecision", "ask", Ask, FLAT_REASON);
+pub(crate) const FLAT_ALLOW: Signal = word("permissionDecision", "allow", Approve, None);
+pub(crate) const BLOCK: Signal = word("decision", "block", Block, Some("reason"));
+pub(crate) const APPROVE: Signal = word("decision", "approve", Approve, None);
+pub(crate) const DECISION_DENY: Signal = word("decision", "deny", Block, Some("reason"));
+pub(crate) const DECISION_ASK: Signal = word("decision", "ask", Ask, Some("systemMessage"));
+pub(crate) const BEHAVIOR_DENY: Signal =
     word(BEHAVIOR, "deny", Block, Some("hookSpecificOutput.decision.message"));
-pub(super) const BEHAVIOR_ALLOW: Signal = word(BEHAVIOR, "allow", Approve, None);
-pub(super) const FLAT_BEHAVIOR_DENY: Signal = word("behavior", "deny", Block, Some("message"));
-pub(super) const FLAT_BEHAVIOR_ALLOW: Signal = word("behavior", "allow", Approve, None);
-pub(super) const DECLINE: Signal = word("hookSpecificOutput.action", "decline", Block, None);
-pub(super) const HALT: Signal =
+pub(crate) const BEHAVIOR_ALLOW: Signal = word(BEHAVIOR, "allow", Approve, None);
+pub(crate) const FLAT_BEHAVIOR_DENY: Signal = word("behavior", "deny", Block, Some("message"));
+pub(crate) const FLAT_BEHAVIOR_ALLOW: Signal = word("behavior", "allow", Approve, None);
+pub(crate) const DECLINE: Signal = word("hookSpecificOutput.action", "decline", Block, None);
+pub(crate) const HALT: Signal =
     Signal { reason: Some("stopReason"), ..field("continue", When::Flag(false), EndTurn) };
-pub(super) const INTERRUPT: Signal =
+pub(crate) const INTERRUPT: Signal =
     field("hookSpecificOutput.decision.interrupt", When::Flag(true), EndTurn);
-pub(super) const CONTEXT: Signal =
+pub(crate) const CONTEXT: Signal =
     field("hookSpecificOutput.additionalContext", When::Text, Context);
-pub(super) const FLAT_CONTEXT: Signal = field("additionalContext", When::Text, Context);
-pub(super) const UPDATED_INPUT: Signal =
+pub(crate) const FLAT_CONTEXT: Signal = field("additionalContext", When::Text, Context);
+pub(crate) const UPDATED_INPUT: Signal =
     field("hookSpecificOutput.updatedInput", When::Object, RewriteInput);
-pub(super) const BEHAVIOR_INPUT: Signal =
+pub(crate) const BEHAVIOR_INPUT: Signal =
     field("hookSpecificOutput.decision.updatedInput", When::Object, RewriteInput);
-pub(super) const TOOL_INPUT: Signal =
+pub(crate) const TOOL_INPUT: Signal =
     field("hookSpecificOutput.tool_input", When::Object, RewriteInput);
-pub(super) const MODIFIED_ARGS: Signal = field("modifiedArgs", When::Object, RewriteInput);
-pub(super) const UPDATED_OUTPUT: Signal =
+pub(crate) const MODIFIED_ARGS: Signal = field("modifiedArgs", When::Object, RewriteInput);
+pub(crate) const UPDATED_OUTPUT: Signal =
     field("hookSpecificOutput.updatedToolOutput", When::Present, RewriteOutput);
-pub(super) const UPDATED_MCP_OUTPUT: Signal =
+pub(crate) const UPDATED_MCP_OUTPUT: Signal =
     field("hookSpecificOutput.updatedMCPToolOutput", When::Present, RewriteOutput);
-pub(super) const MODIFIED_RESULT: Signal = field("modifiedResult", When::Object, RewriteOutput);
-pub(super) const SUPPRESS: Signal = field("suppressOutput", When::Flag(true), Surplus);
-pub(super) const STOP_REASON: Signal = field("stopReason", When::Present, Surplus);
-pub(super) const UPDATED_PERMISSIONS: Signal =
+pub(crate) const MODIFIED_RESULT: Signal = field("modifiedResult", When::Object, RewriteOutput);
+pub(crate) const SUPPRESS: Signal = field("suppressOutput", When::Flag(true), Surplus);
+pub(crate) const STOP_REASON: Signal = field("stopReason", When::Present, Surplus);
+pub(crate) const UPDATED_PERMISSIONS: Signal =
     field("hookSpecificOutput.decision.updatedPermissions", When::Present, Surplus);
 
 impl Signal {

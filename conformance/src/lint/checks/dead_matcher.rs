@@ -1,7 +1,7 @@
 use hookwright_schemas::Host;
-use regex_lite::Regex;
 
 use super::{nearest, tools};
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
 use crate::schema::Document;
@@ -182,12 +182,5 @@ fn is_name(text: &str) -> bool {
 }
 
 fn is_valid_pattern(host: Host, matcher: &str) -> bool {
-    let lookarounds: &[&str] = match host {
-        Host::ClaudeCode | Host::Gemini => &["(?=", "(?!", "(?<=", "(?<!"],
-        Host::Codex | Host::Copilot => &[],
-    };
-    Regex::new(
-        &lookarounds.iter().fold(matcher.to_owned(), |pattern, open| pattern.replace(open, "(?:")),
-    )
-    .is_ok()
+    agents::of(host).matchers.engine.compiles(matcher)
 }

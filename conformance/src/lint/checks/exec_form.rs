@@ -1,5 +1,6 @@
 use hookwright_schemas::Host;
 
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
 
@@ -23,7 +24,7 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
-    hook.entry.args.as_ref().filter(|_| hook.host == Host::ClaudeCode)?;
+    hook.entry.args.as_ref().filter(|_| agents::of(hook.host).launcher.has_exec_form)?;
     let script =
         hook.scripts().find(|script| script.word.source.starts_with(['$', '~', '"', '\'']))?;
     Some(hook.finding(

@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use hookwright_schemas::Host;
 
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::Hook;
 use crate::verdict::Kind;
@@ -31,7 +32,7 @@ pub static CHECK: Check = Check {
 pub fn check(own: &[Hook], beside: &[Hook]) -> Vec<Finding> {
     let mut first: HashMap<_, _> = beside.iter().map(|hook| (identity(hook), hook)).collect();
     let runs_each = |hook: &&Hook| {
-        matches!(hook.event.host, Host::Codex | Host::Copilot) && hook.entry.kind == Kind::Command
+        agents::of(hook.event.host).config.runs_duplicates && hook.entry.kind == Kind::Command
     };
     let repeats = own.iter().filter(runs_each).filter_map(|hook| {
         let earlier = *first.entry(identity(hook)).or_insert(hook);

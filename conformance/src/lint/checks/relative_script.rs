@@ -1,5 +1,6 @@
 use hookwright_schemas::Host;
 
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
 use crate::verdict::matcher_matches;
@@ -43,7 +44,7 @@ pub static AT_STARTUP: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
-    if !matches!(hook.host, Host::ClaudeCode | Host::Codex) || hook.changes_directory() {
+    if !agents::of(hook.host).launcher.follows_cwd || hook.changes_directory() {
         return None;
     }
     let mut paths = hook.scripts().filter_map(|script| Some((script.word, script.path?)));

@@ -1,6 +1,7 @@
 use hookwright_schemas::Host;
 
 use super::{loss, whole_file_lost};
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::layout::Layout;
 
@@ -25,7 +26,7 @@ pub static CHECK: Check = Check {
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let (document, host) = (layout.document, layout.document.host);
     let finding = |pointer: &String| {
-        let effect = if host == Host::Codex {
+        let effect = if agents::of(host).config.rejects_repeated_keys {
             whole_file_lost(document)
         } else {
             loss(host, "all but the last")

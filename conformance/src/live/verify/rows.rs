@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::answer::{Answer, answers, expand};
 use super::facts::Facts;
+use crate::agents;
 use crate::json::merge;
 use crate::live::{Mode, Step};
 use crate::verdict::Entry;
@@ -171,7 +172,7 @@ impl Library {
             host,
             event: data.event.clone(),
             mode: data.mode,
-            unattended: data.unattended || matches!(host, Host::Gemini | Host::Copilot),
+            unattended: data.unattended || agents::of(host).driving.is_one_shot,
             play: play.clone(),
             rows: rows.collect::<Result<_>>()?,
         })

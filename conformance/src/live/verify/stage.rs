@@ -6,7 +6,6 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use hookwright_schemas::Host;
 
 use super::answer::{expand, token};
 use super::facts::{Fact, Facts};
@@ -14,6 +13,7 @@ use super::hooks::Hooks;
 use super::payloads::Payloads;
 use super::report::RowResult;
 use super::rows::{Batch, Proof, Row, Scene};
+use crate::agents;
 use crate::live::{Agent, Lab, Person, Session, Step, Turn};
 use crate::verdict::{End, Kind};
 
@@ -51,9 +51,8 @@ fn perform(
             stage.lab.write(stage.expand(path, row), stage.expand(content, row))?;
         }
     }
-    // These two start a process for each prompt anyway.
-    let apart =
-        scene.play.batch == Batch::Session && matches!(scene.host, Host::Gemini | Host::Copilot);
+    // Some agents start a process for each prompt anyway.
+    let apart = scene.play.batch == Batch::Session && agents::of(scene.host).driving.is_one_shot;
     let per_session =
         if apart || scene.play.batch == Batch::Nothing { 1 } else { scene.rows.len() };
     for rows in scene.rows.chunks(per_session) {

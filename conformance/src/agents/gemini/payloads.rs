@@ -1,0 +1,39 @@
+use hookwright_schemas::Event;
+use serde_json::{Value, json};
+
+use crate::agents::payloads::{Payloads, TIME};
+use crate::inputs::seeds::{Action, absolute};
+use crate::run::SESSION;
+
+pub static PAYLOADS: Payloads = Payloads {
+    call,
+    is_uniform: |_| false,
+    transcript_path: ".gemini/tmp/project/chats/session-SESSION.jsonl",
+    transcript,
+    has_transcript: |_, _| true,
+};
+
+fn call(_event: &Event, action: &Action) -> Option<(&'static str, Value)> {
+    Some(match action {
+        Action::Shell { command, .. } => {
+            ("run_shell_command", json!({"command": command, "description": "Run a command"}))
+        }
+        Action::Write { path, content } => {
+            ("write_file", json!({"file_path": absolute(path), "content": content}))
+        }
+        Action::Edit { path, old, new } => (
+            "replace",
+            json!({"file_path": absolute(path), "instruction": "Edit", "old_string": old, "new_string": new}),
+        ),
+        Action::Read { path } => ("read_file", json!({"file_path": absolute(path)})),
+        Action::Prompt(_) | Action::Reply(_) => return None,
+    })
+}
+
+fn transcript(prompt: &str, reply: &str) -> Vec<Value> {
+    vec![
+        json!({"sessionId": SESSION, "startTime": TIME, "kind": "main"}),
+        json!({"id": "1", "timestamp": TIME, "type": "user", "content": [{"text": prompt}]}),
+        json!({"id": "2", "timestamp": TIME, "type": "gemini", "content": reply}),
+    ]
+}

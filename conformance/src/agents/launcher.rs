@@ -1,0 +1,50 @@
+//! How an agent starts a hook, and how long it waits.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::verdict::{Entry, Kind, Launch, Places};
+
+pub struct Launcher {
+    pub launch: fn(event: &str, &Entry, &Places) -> Launch,
+    /// Whether it runs this type of handler on this event.
+    pub runs_kind: fn(event: &str, Kind) -> bool,
+    /// Whether an entry with `args` is started without a shell.
+    pub has_exec_form: bool,
+    /// Whether a hook starts in the session's current folder, which need not be the project's root.
+    pub follows_cwd: bool,
+    /// Whether a background child that keeps the hook's stdout or stderr open holds it up.
+    pub waits_for_pipes: bool,
+    /// What `timeout: 1` means.
+    pub timeout_unit: Duration,
+    /// The seconds that it waits on this event, given those that the entry asks for.
+    pub timeout: fn(event: &str, Option<f64>) -> f64,
+}
+
+/// The variables that an agent adds to a hook's environment.
+#[derive(Default)]
+pub struct Variables(pub BTreeMap<String, String>);
+
+impl Variables {
+    pub fn text(mut self, name: &str, value: &str) -> Self {
+        self.0.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Sets each of `names`, if there is such a place.
+    pub fn path(mut self, names: &[&str], place: Option<&Path>) -> Self {
+        if let Some(place) = place {
+            for name in names {
+                self = self.text(name, &place.to_string_lossy());
+            }
+        }
+        self
+    }
+}
+
+/// A command line, given to `shell -c`.
+pub fn in_shell(shell: &str, line: &str, env: BTreeMap<String, String>, cwd: &Path) -> Launch {
+    let args = vec!["-c".to_owned(), line.to_owned()];
+    Launch { program: shell.to_owned(), args, env, cwd: cwd.to_owned() }
+}
