@@ -4,16 +4,15 @@ mod layer;
 mod load;
 mod policy;
 pub mod trust;
-mod values;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use hookwright_base::values::{Glob, OneOrMany, Pattern, Period};
 #[cfg(test)]
 pub use layer::Layer;
 pub use load::{Loaded, Problem, read_file};
 pub use policy::{Policy, Unattended};
-pub use values::{Glob, OneOrMany, Pattern, Period};
 
 use crate::handlers::{
     actions, carry_over, checks, commands, context, data, gates, inbox, jobs, journal, labels,

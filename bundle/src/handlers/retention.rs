@@ -9,6 +9,7 @@ use hookwright_base::state::Folder;
 use hookwright_base::{files, places, project};
 
 use super::{Handler, Role};
+use crate::config::Config;
 use crate::hook::Hook;
 
 pub const HANDLER: Handler = Handler {
@@ -26,14 +27,14 @@ const KEEP: &str = "keep.json";
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     hook.project.state()?.update(KEEP, |keep| *keep = Some(hook.config.journal.keep.0))?;
-    let Some(present) = daily_sweep(&places::state()?)? else { return Ok(()) };
+    let Some(present) = places::state()?.daily_sweep()? else { return Ok(()) };
     for state in project::all_states()?.children()? {
         // One project's unreadable state must not keep the others' records past their time.
         let Ok(keep) = state.load::<Option<Duration>>(KEEP).inspect_err(|it| reply.failed(it))
         else {
             continue;
         };
-        let keep = keep.unwrap_or(super::journal::DEFAULT_KEEP.0);
+        let keep = keep.unwrap_or_else(|| Config::default().journal.keep.0);
         for session in project::sessions_in(&state).children()? {
             let idle = last_change(&session).and_then(|last| present.duration_since(last).ok());
             if idle.is_some_and(|idle| idle > keep) {
@@ -43,18 +44,6 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Once a day for a folder, the time to measure ages from. It is that of the previous sweep, so
-/// that a clock that jumps ahead removes nothing.
-pub fn daily_sweep(folder: &Folder) -> Result<Option<SystemTime>> {
-    const DAY: Duration = Duration::from_hours(24);
-    let now = SystemTime::now();
-    folder.update("swept.json", |last: &mut Option<SystemTime>| {
-        let recent =
-            last.is_some_and(|last| now.duration_since(last).is_ok_and(|since| since < DAY));
-        (!recent).then(|| last.replace(now).map_or(now, |last| last.min(now)))
-    })
 }
 
 fn last_change(session: &Folder) -> Option<SystemTime> {

@@ -140,6 +140,19 @@ pub fn resolve_parent(path: &Path) -> PathBuf {
     parts.map_or_else(|| resolve(path), |(folder, name)| resolve(folder).join(name))
 }
 
+/// Without `.` and `..`, and without a look at the disk.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy
+}
+
 fn resolve_from(mut resolved: PathBuf, rest: &Path, links_left: &mut usize) -> PathBuf {
     for part in rest.components() {
         match part {

@@ -4,6 +4,7 @@ use std::fs::TryLockError;
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use fs_err::os::unix::fs::OpenOptionsExt;
@@ -123,6 +124,19 @@ impl Folder {
             files::with_draft(&path, OWNER_ONLY, &content, |draft| files::put(draft, &path))
         };
         write().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Once a day for a folder, the time to measure ages from. It is that of the previous sweep, so
+    /// that a clock that jumps ahead removes nothing.
+    pub fn daily_sweep(&self) -> Result<Option<SystemTime>> {
+        const DAY: Duration = Duration::from_hours(24);
+        let now = SystemTime::now();
+        self.update("swept.json", |last: &mut Option<SystemTime>| {
+            if last.is_some_and(|last| now.duration_since(last).is_ok_and(|since| since < DAY)) {
+                return None;
+            }
+            Some(last.replace(now).map_or(now, |last| last.min(now)))
+        })
     }
 
     /// Changes a JSON document under a lock. An unchanged one is not written.

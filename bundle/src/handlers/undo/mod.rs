@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Handler, Role, retention};
+use super::{Handler, Role};
 use crate::config::Period;
 use crate::effects::{Destruction, Stake, WriteMode, names};
 use crate::hook::Hook;
@@ -100,7 +100,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 fn sweep(settings: &Settings) -> Result<()> {
     let folder = store::folder()?;
     if folder.path().exists()
-        && let Some(now) = retention::daily_sweep(&folder)?
+        && let Some(now) = folder.daily_sweep()?
     {
         Store::lock()?.prune(now.try_into()?, settings.store_limit())?;
     }

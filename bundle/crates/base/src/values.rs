@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, Error, anyhow};
-use hookwright_base::decode::Word;
-use hookwright_base::places;
+use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::decode::Word;
+use crate::globs::Anchored;
 
 /// A path pattern. `*` stays within a folder, `**` crosses folders, and `{a,b}` is either.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -35,17 +36,14 @@ impl Glob {
         &self.0
     }
 
-    /// Tests an absolute path. A pattern that starts with neither `/` nor `~/` starts at `root`.
+    pub fn has_wildcard(&self) -> bool {
+        self.0.contains(['*', '?', '[', '{'])
+    }
+
+    /// Tests an absolute path, without a look at the disk. A pattern that starts with neither `/`
+    /// nor `~/` starts at `root`.
     pub fn matches(&self, path: &Path, root: &Path) -> bool {
-        let below = |base: &Path, pattern: &str| {
-            let rest = path.strip_prefix(base);
-            rest.is_ok_and(|rest| fast_glob::glob_match(pattern, rest.as_os_str().as_bytes()))
-        };
-        match (self.0.strip_prefix("~/"), self.0.strip_prefix('/')) {
-            (Some(pattern), _) => places::home().is_some_and(|home| below(&home, pattern)),
-            (_, Some(pattern)) => below(Path::new("/"), pattern),
-            _ => below(root, self.0.trim_start_matches("./")),
-        }
+        Anchored::as_written(self, root).matches(path)
     }
 }
 
@@ -85,6 +83,11 @@ impl Period {
 
     pub const fn days(days: u64) -> Self {
         Self::seconds(days * SECONDS_A_DAY)
+    }
+
+    /// Whether a moment is less than this far from now.
+    pub fn covers(self, moment: Timestamp) -> bool {
+        Timestamp::now().duration_since(moment).unsigned_abs() < self.0
     }
 }
 

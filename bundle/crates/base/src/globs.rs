@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use hookwright_base::{files, places};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::config::Glob;
+use crate::values::Glob;
+use crate::{files, places};
 
 /// Entries visited in one walk.
 const WALK_LIMIT: usize = 20_000;
-const NEVER_ENTERED: &[&str] = &[".git", "node_modules", "target", ".venv", "__pycache__"];
+const TOOL_FOLDERS: &[&str] = &[".git", "node_modules", ".venv", "__pycache__"];
+/// Cargo and many other tools mark their caches so, and Python its environments.
+const TOOL_FOLDER_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// The folder above a glob's first wildcard, and the rest of it.
 fn split<'a>(glob: &'a Glob, root: &Path) -> (PathBuf, &'a str) {
@@ -22,16 +24,22 @@ fn split<'a>(glob: &'a Glob, root: &Path) -> (PathBuf, &'a str) {
     (places::expand(folder, root), rest)
 }
 
-/// A glob whose fixed part is resolved, so that it matches resolved paths.
+/// A glob whose fixed part is an absolute folder.
 pub struct Anchored<'a> {
     folder: PathBuf,
     rest: &'a str,
 }
 
 impl<'a> Anchored<'a> {
+    /// Follows the links in the fixed part, so that it matches resolved paths.
     pub fn new(glob: &'a Glob, root: &Path) -> Self {
         let (folder, rest) = split(glob, root);
         Self { folder: files::resolve(&folder), rest }
+    }
+
+    pub(crate) fn as_written(glob: &'a Glob, root: &Path) -> Self {
+        let (folder, rest) = split(glob, root);
+        Self { folder: files::tidy(&folder), rest }
     }
 
     pub fn matches(&self, resolved: &Path) -> bool {
@@ -111,14 +119,21 @@ pub fn partition(paths: Vec<PathBuf>, globs: &[Glob], root: &Path) -> (Vec<PathB
 }
 
 /// `None` if there are too many.
-pub(super) fn all_files(folder: &Path) -> Option<Vec<PathBuf>> {
+pub fn all_files(folder: &Path) -> Option<Vec<PathBuf>> {
     let entries: Vec<DirEntry> = walk(folder, usize::MAX).take(WALK_LIMIT).collect();
     let complete = entries.len() < WALK_LIMIT;
     let files = entries.into_iter().filter(|entry| !entry.file_type().is_dir());
     complete.then(|| files.map(DirEntry::into_path).collect())
 }
 
+/// Whether a tool fills this folder, so that a search for people's files need not enter it.
+pub fn is_tool_folder(entry: &DirEntry) -> bool {
+    let is_marked = |mark: &&str| entry.path().join(mark).exists();
+    TOOL_FOLDERS.iter().any(|name| entry.file_name() == *name)
+        || (entry.file_type().is_dir() && TOOL_FOLDER_MARKS.iter().any(is_marked))
+}
+
 fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
-    let entered = |entry: &DirEntry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name);
-    WalkDir::new(folder).min_depth(1).max_depth(depth).into_iter().filter_entry(entered).flatten()
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).into_iter();
+    entries.filter_entry(|entry| !is_tool_folder(entry)).flatten()
 }
