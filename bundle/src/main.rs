@@ -9,6 +9,7 @@ mod install;
 mod journal;
 #[cfg(test)]
 mod reference;
+mod services;
 mod shell;
 mod workflow;
 

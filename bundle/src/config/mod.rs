@@ -16,7 +16,7 @@ pub use policy::{Policy, Unattended};
 
 use crate::handlers::{
     actions, carry_over, checks, commands, context, data, gates, inbox, jobs, journal, labels,
-    links, memory, notes, scopes, undo, writes,
+    links, notes, scopes, undo, writes,
 };
 
 pub const FILE_LIMIT: u64 = 1 << 20;
@@ -46,7 +46,7 @@ pub struct Config {
     /// What is restored after compaction.
     pub carry_over: carry_over::Settings,
     /// Recall of earlier sessions.
-    pub memory: memory::Settings,
+    pub memory: hookwright_memory::Settings,
     /// Tags on a prompt or session, for other rules to test.
     pub label: Vec<labels::Rule>,
     /// Named parts of the repository.

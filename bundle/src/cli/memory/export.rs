@@ -7,11 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use hookwright_base::json;
 use hookwright_base::project::Project;
+use hookwright_memory::store::{Caller, Filter, Store};
+use hookwright_memory::{folder, global_folder};
 use serde::{Deserialize, Serialize};
 
 use super::Scoped;
-use crate::handlers::memory::store::{Caller, Filter, Store};
-use crate::handlers::memory::{folder, global_folder};
 
 const VERSION: u32 = 1;
 const HEADER_LIMIT: u64 = 1024;

@@ -5,13 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 use hookwright_base::project::Project;
 use hookwright_base::text;
+use hookwright_memory as memory;
+use hookwright_memory::facts;
+use hookwright_memory::item::{MOST_IMPORTANT, USUAL_IMPORTANCE};
+use hookwright_memory::store::{Caller, Filter, Store};
 
 use super::{Listing, Scoped};
 use crate::cli::warn;
 use crate::config::Loaded;
-use crate::handlers::memory::item::{MOST_IMPORTANT, USUAL_IMPORTANCE};
-use crate::handlers::memory::store::{Caller, Filter, Store};
-use crate::handlers::memory::{self, facts};
 
 #[derive(clap::Args)]
 pub struct Remember {

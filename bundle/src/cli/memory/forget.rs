@@ -5,12 +5,12 @@ use std::io::Write;
 use anyhow::{Result, bail, ensure};
 use hookwright_base::project::Project;
 use hookwright_base::text;
+use hookwright_memory::forget::{Selection, forget};
+use hookwright_memory::item::Item;
+use hookwright_memory::store::{self, Caller, Filter, Store};
+use hookwright_memory::{folder, global_folder};
 
 use crate::config::Period;
-use crate::handlers::memory::forget::{Selection, forget};
-use crate::handlers::memory::item::Item;
-use crate::handlers::memory::store::{self, Caller, Filter, Store};
-use crate::handlers::memory::{folder, global_folder};
 
 /// With less of an id, a slip would hit something else.
 const LEAST_DIGITS: usize = 6;
@@ -45,6 +45,8 @@ pub fn run(args: &Args, project: &Project, out: &mut dyn Write) -> Result<()> {
             _ => bail!("several ids start with {id}; `search --json` shows them whole"),
         };
     }
+    let erase_copies =
+        |selection: &Selection| crate::services::memory::erase_copies(project, selection);
     let mut count = Store::with(&own_folder, Caller::Command, |store| {
         let selection = match (&args.session, args.older_than) {
             (Some(start), _) => Selection::Session(session(store, project, start)?),
@@ -54,11 +56,11 @@ pub fn run(args: &Args, project: &Project, out: &mut dyn Write) -> Result<()> {
             _ if args.project => Selection::Project,
             _ => Selection::Items(own),
         };
-        forget(store, project, &selection)
+        forget(store, &selection, &erase_copies)
     })?;
     if !global.is_empty() {
         count += Store::with(&global_folder, Caller::Command, |it| {
-            forget(it, project, &Selection::Items(global))
+            forget(it, &Selection::Items(global), &erase_copies)
         })?;
     }
     writeln!(out, "Forgot {}.", text::count(count, "item"))?;

@@ -10,14 +10,15 @@ use hookwright_agents::transcript;
 use hookwright_base::project::Project;
 use hookwright_base::text::{count, one_line};
 use hookwright_base::{files, json};
+use hookwright_memory as memory;
+use hookwright_memory::capture;
+use hookwright_memory::store::{Caller, Store};
 use hookwright_schemas::Host;
 use serde_json::Value;
 
 use super::export;
 use crate::cli::warn;
 use crate::config::Loaded;
-use crate::handlers::memory::store::{Caller, Store};
-use crate::handlers::memory::{self, background, capture};
 
 const UNUSED_SESSION_LIMIT: u64 = 1 << 20;
 
@@ -58,7 +59,7 @@ pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode>
     }
     for file in std::mem::take(&mut plan.exports) {
         let added =
-            export::load(&file, here).and_then(|added| background::catch_up(here).map(|()| added));
+            export::load(&file, here).and_then(|added| memory::catch_up(here).map(|()| added));
         if let Some(added) = plan.unless_failed(&file, added) {
             writeln!(
                 out,
@@ -168,7 +169,7 @@ impl Plan {
                 let advance = |bytes| meter.advance(bytes);
                 let imported = match capture::import(store, (*host, &origin.session), file, advance)
                 {
-                    Err(error) if error.is::<rusqlite::Error>() => return Err(error),
+                    Err(error) if memory::store::is_own_fault(&error) => return Err(error),
                     imported => imported,
                 };
                 let (new, damage) = self.unless_failed(file, imported).unwrap_or_default();

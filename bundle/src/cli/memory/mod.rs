@@ -13,12 +13,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use hookwright_base::project::Project;
 use hookwright_base::text;
+use hookwright_memory::item::Item;
+use hookwright_memory::recall::record;
+use hookwright_memory::remote::{self, Tally, Target};
 
 use crate::cli::warn;
-use crate::handlers::memory::background;
-use crate::handlers::memory::item::Item;
-use crate::handlers::memory::recall::record;
-use crate::handlers::memory::remote::{self, Tally, Target};
+use crate::services;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,7 +81,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Forget(args) => forget::run(args, &project, out),
         Command::Export => export::run(&project, out),
         Command::Sync { background: true } => {
-            background::run(&project, target().unwrap_or_default())
+            services::memory::run(&project, target().unwrap_or_default())
         }
         Command::Sync { background: false } => sync(&project, out),
         Command::Model(command) => model::run(command, out),
@@ -97,14 +97,14 @@ fn target() -> Result<Option<Target>> {
 /// Lets the team have a change without waiting for the next turn.
 fn share_soon(project: &Project) -> Result<()> {
     match target() {
-        Ok(Some(_)) => background::start(project),
+        Ok(Some(_)) => services::memory::start(project),
         _ => Ok(()),
     }
 }
 
 /// Stores what hooks left unfinished. A fault in that should not hide the rest of the store.
 fn catch_up(project: &Project) {
-    if let Err(error) = background::catch_up(project) {
+    if let Err(error) = hookwright_memory::catch_up(project) {
         warn(format!("{error:#}"));
     }
 }
@@ -141,7 +141,8 @@ fn sync(project: &Project, out: &mut dyn Write) -> Result<()> {
     let settings = &config.memory.remote;
     let target =
         Target::of(project, settings)?.with_context(|| remote::why_unshared(project, settings))?;
-    background::catch_up(project)?;
-    let Tally { sent, received } = target.sync_in_turn(project)?;
+    hookwright_memory::catch_up(project)?;
+    let Tally { sent, received } =
+        target.sync_in_turn(&|selection| services::memory::erase_copies(project, selection))?;
     Ok(writeln!(out, "Sent {} and received {received}; {target}.", text::count(sent, "change"))?)
 }

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use hookwright_base::files;
+use hookwright_memory::model::{Model, convert, fetch};
+use hookwright_memory::store::{Caller, Store};
+use hookwright_memory::{catch_up, global_folder};
 
 use crate::cli::warn;
-use crate::handlers::memory::model::{Model, convert, fetch};
-use crate::handlers::memory::store::{Caller, Store};
-use crate::handlers::memory::{background, global_folder};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -50,7 +50,7 @@ fn add(source: &str, out: &mut dyn Write) -> Result<()> {
         convert::install(source, download.path())?
     };
     // Other projects get their vectors after their next turn.
-    background::catch_up(&crate::cli::current_project()?)?;
+    catch_up(&crate::cli::current_project()?)?;
     Store::if_any(&global_folder()?, Caller::Command, Store::tidy)?;
     Ok(writeln!(out, "Using {source}: {pieces} word pieces, in {}.", Model::path()?.display())?)
 }

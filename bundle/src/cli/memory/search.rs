@@ -4,16 +4,16 @@ use std::io::Write;
 
 use anyhow::Result;
 use hookwright_base::project::Project;
+use hookwright_memory::recall::query::Query;
+use hookwright_memory::recall::rank::Parts;
+use hookwright_memory::recall::{self, excerpt};
+use hookwright_memory::store::{Caller, Store};
+use hookwright_memory::words::Vocabulary;
+use hookwright_memory::{folder, global_folder};
 use serde::Serialize;
 
 use super::Scoped;
 use crate::cli::warn;
-use crate::handlers::memory::index::Vocabulary;
-use crate::handlers::memory::recall::query::Query;
-use crate::handlers::memory::recall::rank::Parts;
-use crate::handlers::memory::recall::{self, excerpt};
-use crate::handlers::memory::store::{Caller, Store};
-use crate::handlers::memory::{folder, global_folder};
 
 #[derive(clap::Args)]
 pub struct Args {

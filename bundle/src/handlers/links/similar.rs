@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
+use hookwright_memory::model::{Model, Vector};
+use hookwright_memory::words::{self, Term, Vocabulary};
 
 use super::graph::{Edge, Graph, Shelf};
-use crate::handlers::memory::index::words::{self, Term, Vocabulary};
-use crate::handlers::memory::model::{Model, Vector};
 
 pub const SIMILAR: &str = "similar";
 const TEXT_LIMIT: usize = 32_000;

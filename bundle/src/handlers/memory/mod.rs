@@ -1,31 +1,21 @@
 //! Remembers every turn, and brings back what bears on a prompt.
 
-pub mod background;
-pub mod capture;
-pub mod facts;
-pub mod forget;
-mod health;
-pub mod index;
-pub mod item;
-pub mod model;
-pub mod recall;
-pub mod remote;
-pub mod store;
+mod doctor;
+mod inject;
 
 use anyhow::Result;
 use hookwright_agents::event::{Kind, Moment, StartSource};
 use hookwright_agents::reply::Reply;
-use hookwright_base::project::Project;
 use hookwright_base::state::Folder;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use hookwright_memory::capture::spool::{Entry, Spool, Step};
+use hookwright_memory::health::{Health, Task};
+use hookwright_memory::remote::Target;
+use hookwright_memory::store::{self, Caller, Store};
+use hookwright_memory::{capture, folder, item};
 
-use self::capture::spool::{Entry, Spool, Step};
-use self::health::{Health, Task};
-use self::remote::Target;
-use self::store::{Caller, Store};
 use super::{Handler, Role};
 use crate::hook::Hook;
+use crate::services;
 
 pub const HANDLER: Handler = Handler {
     name: "memory",
@@ -40,44 +30,11 @@ pub const HANDLER: Handler = Handler {
     ],
     enabled: |config| config.memory.enabled,
     run,
-    diagnose: Some(|project, config, _| health::diagnose(project, config)),
+    diagnose: Some(|project, config, _| doctor::diagnose(project, config)),
 };
 
 /// With more spools than this, a session's start leaves the others' to the background.
 const SPOOLS_AT_START: usize = 32;
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Memory")]
-pub struct Settings {
-    /// Whether turns are stored and recalled.
-    pub enabled: bool,
-    /// The most excerpts that one prompt gets. With 0, turns are stored but not injected.
-    pub excerpts: usize,
-    /// How many words of substance a prompt needs to get any.
-    pub least_words: usize,
-    /// The evidence that one excerpt must reach, as `memory search --explain` shows it.
-    pub floor: f64,
-    /// The bytes of context that facts may take.
-    pub facts_budget: usize,
-    /// Where memory is shared with other machines.
-    pub remote: remote::Settings,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let remote = remote::Settings::default();
-        Self { enabled: true, excerpts: 5, least_words: 2, floor: 0.55, facts_budget: 4000, remote }
-    }
-}
-
-pub fn folder(project: &Project) -> Result<Folder> {
-    Ok(project.state()?.child("memory"))
-}
-
-pub fn global_folder() -> Result<Folder> {
-    Ok(hookwright_base::places::state()?.child("memory"))
-}
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let Some((step, text)) = step_of(hook) else {
@@ -87,18 +44,21 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     // A refused prompt never reaches the model, often because of what it holds.
     let is_refused = step == Step::Prompt && reply.verdict().is_some();
     let text = text.filter(|_| !is_refused).map(item::clean).filter(|text| !text.is_empty());
-    Spool::of(&memory, &hook.event.session).append(&Entry::new(hook, step, text, false))?;
+    Spool::of(&memory, &hook.event.session).append(&Entry::new(&hook.event, step, text, false))?;
     // A fault in the remote's settings must not stop local memory.
     let remote = Target::of(&hook.project, &hook.config.memory.remote);
     let remote = remote.inspect_err(|error| reply.failed(error)).unwrap_or_default();
     match &hook.event.kind {
         Kind::Prompt { text, typed: true } if !is_refused => {
-            recall::at_prompt(hook, reply, text, remote.as_ref())?;
+            inject::at_prompt(hook, reply, text, remote.as_ref())?;
         }
         Kind::Prompt { .. } => {}
         _ => at_boundary(hook, reply, &memory, remote.as_ref())?,
     }
-    remote.map_or(Ok(()), |_| health::tell_of_outage(&memory, reply))
+    if remote.is_some() {
+        hookwright_memory::health::tell_of_outage(&memory, |notice| reply.add_notice(notice))?;
+    }
+    Ok(())
 }
 
 /// Runs in the handler's place in a launch that `HOOKWRIGHT_OFF` keeps off the record. It notes
@@ -108,7 +68,7 @@ pub fn off_the_record(hook: &Hook) -> Result<()> {
         return Ok(());
     };
     let memory = folder(&hook.project)?;
-    Spool::of(&memory, &hook.event.session).append(&Entry::new(hook, step, None, true))?;
+    Spool::of(&memory, &hook.event.session).append(&Entry::new(&hook.event, step, None, true))?;
     if step == Step::Prompt {
         return Ok(());
     }
@@ -140,7 +100,7 @@ fn at_boundary(
 ) -> Result<()> {
     let done = Store::with(memory, Caller::Hook, |store| {
         if hook.event.moment() == Moment::SessionStart {
-            facts::inject(hook, reply, store, remote)?;
+            inject::facts(hook, reply, store, remote)?;
         }
         capture_in_time(hook, store, memory)
     });
@@ -169,6 +129,6 @@ fn hand_over(hook: &Hook, done: Result<bool>) -> Result<()> {
     match done {
         Ok(true) => Ok(()),
         Err(error) if !store::is_busy(&error) => Err(error),
-        _ => background::start(&hook.project),
+        _ => services::memory::start(&hook.project),
     }
 }

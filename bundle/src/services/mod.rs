@@ -1,0 +1,3 @@
+//! What several handlers and commands share, and what needs more of the bundle than a crate may know.
+
+pub mod memory;
