@@ -1,4 +1,4 @@
-use crate::Host;
+use crate::{Host, Version};
 
 /// A point in an agent's work at which it runs hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -8,6 +8,8 @@ pub struct Event {
     pub name: &'static str,
     pub matcher: MatcherTarget,
     pub dialect: Dialect,
+    /// The first release that was seen to know it. `None` where no release is known to lack it.
+    pub since: Option<Version>,
 }
 
 /// What a config entry's `matcher` is compared with.
@@ -38,6 +40,10 @@ pub enum Dialect {
 }
 
 impl Event {
+    pub(crate) const fn since(self, major: u32, minor: u32, patch: u32) -> Self {
+        Self { since: Some(Version::new(major, minor, patch)), ..self }
+    }
+
     /// The top-level payload field that a matcher is compared with.
     pub const fn matcher_field(&self) -> Option<&'static str> {
         match self.matcher {

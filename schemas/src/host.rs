@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
-use crate::{Event, table};
+use crate::{Event, Version, table};
 
 /// A coding agent that runs hooks.
 #[derive(
@@ -72,5 +72,20 @@ impl Host {
     /// The event with exactly this name in the agent's hook config.
     pub fn event(self, name: &str) -> Option<&'static Event> {
         self.events().iter().find(|event| event.name == name)
+    }
+
+    /// The first release that knows this key of a handler, if older ones lack it.
+    pub fn key_since(self, key: &str) -> Option<Version> {
+        self.look_up(table::NEWER_KEYS, key)
+    }
+
+    /// The first release that knows this `type` of handler, if older ones lack it.
+    pub fn kind_since(self, kind: &str) -> Option<Version> {
+        self.look_up(table::NEWER_KINDS, kind)
+    }
+
+    fn look_up(self, rows: &[(Host, &str, Version)], wanted: &str) -> Option<Version> {
+        let row = rows.iter().find(|(host, name, _)| *host == self && *name == wanted);
+        row.map(|(.., since)| *since)
     }
 }

@@ -7,6 +7,8 @@ mod event;
 pub mod files;
 mod host;
 mod table;
+mod version;
 
 pub use event::{Dialect, Event, MatcherTarget};
 pub use host::Host;
+pub use version::Version;

@@ -1,53 +1,55 @@
-//! Every verified event of every agent.
+//! Every verified event of every agent, and the releases that brought the newer events and keys.
+//!
+//! The releases come from Claude Code's changelog, and from searching the agents' own programs for each name.
 
 use crate::Host::{ClaudeCode, Codex, Copilot, Gemini};
 use crate::MatcherTarget::{Field, Ignored, Tool, Unverified, WatchedFiles};
-use crate::{Dialect, Event, Host, MatcherTarget};
+use crate::{Dialect, Event, Host, MatcherTarget, Version};
 
 const fn event(host: Host, name: &'static str, matcher: MatcherTarget) -> Event {
-    Event { host, name, matcher, dialect: Dialect::Pascal }
+    Event { host, name, matcher, dialect: Dialect::Pascal, since: None }
 }
 
 const fn camel(name: &'static str, pascal: Option<&'static str>, matcher: MatcherTarget) -> Event {
-    Event { host: Copilot, name, matcher, dialect: Dialect::Camel { pascal } }
+    Event { host: Copilot, name, matcher, dialect: Dialect::Camel { pascal }, since: None }
 }
 
 pub(crate) const CLAUDE_CODE: &[Event] = &[
     event(ClaudeCode, "SessionStart", Field("source")),
     event(ClaudeCode, "SessionEnd", Field("reason")),
-    event(ClaudeCode, "Setup", Field("trigger")),
-    event(ClaudeCode, "InstructionsLoaded", Field("load_reason")),
+    event(ClaudeCode, "Setup", Field("trigger")).since(2, 1, 10),
+    event(ClaudeCode, "InstructionsLoaded", Field("load_reason")).since(2, 1, 69),
     event(ClaudeCode, "UserPromptSubmit", Ignored),
-    event(ClaudeCode, "UserPromptExpansion", Field("command_name")),
-    event(ClaudeCode, "PreSkillShellCommand", Tool("tool_name")),
+    event(ClaudeCode, "UserPromptExpansion", Field("command_name")).since(2, 1, 116),
+    event(ClaudeCode, "PreSkillShellCommand", Tool("tool_name")).since(2, 1, 332),
     event(ClaudeCode, "PreToolUse", Tool("tool_name")),
     event(ClaudeCode, "PermissionRequest", Tool("tool_name")),
-    event(ClaudeCode, "PermissionDenied", Tool("tool_name")),
+    event(ClaudeCode, "PermissionDenied", Tool("tool_name")).since(2, 1, 89),
     event(ClaudeCode, "PostToolUse", Tool("tool_name")),
     event(ClaudeCode, "PostToolUseFailure", Tool("tool_name")),
-    event(ClaudeCode, "PostToolBatch", Ignored),
-    event(ClaudeCode, "MessageDisplay", Ignored),
+    event(ClaudeCode, "PostToolBatch", Ignored).since(2, 1, 118),
+    event(ClaudeCode, "MessageDisplay", Ignored).since(2, 1, 152),
     event(ClaudeCode, "Notification", Field("notification_type")),
     event(ClaudeCode, "Stop", Ignored),
-    event(ClaudeCode, "StopFailure", Field("error")),
-    event(ClaudeCode, "Interrupt", Field("source")),
+    event(ClaudeCode, "StopFailure", Field("error")).since(2, 1, 78),
+    event(ClaudeCode, "Interrupt", Field("source")).since(2, 1, 358),
     event(ClaudeCode, "SubagentStart", Field("agent_type")),
     event(ClaudeCode, "SubagentStop", Field("agent_type")),
-    event(ClaudeCode, "TaskCreated", Ignored),
-    event(ClaudeCode, "TaskCompleted", Ignored),
-    event(ClaudeCode, "TeammateIdle", Unverified),
+    event(ClaudeCode, "TaskCreated", Ignored).since(2, 1, 84),
+    event(ClaudeCode, "TaskCompleted", Ignored).since(2, 1, 33),
+    event(ClaudeCode, "TeammateIdle", Unverified).since(2, 1, 33),
     event(ClaudeCode, "PreCompact", Field("trigger")),
-    event(ClaudeCode, "PostCompact", Field("trigger")),
-    event(ClaudeCode, "PreModelSwitch", Field("to_model")),
-    event(ClaudeCode, "PostModelSwitch", Field("to_model")),
-    event(ClaudeCode, "Elicitation", Field("mcp_server_name")),
-    event(ClaudeCode, "ElicitationResult", Field("mcp_server_name")),
-    event(ClaudeCode, "ConfigChange", Field("source")),
-    event(ClaudeCode, "CwdChanged", Ignored),
-    event(ClaudeCode, "FileChanged", WatchedFiles),
-    event(ClaudeCode, "DirectoryAdded", Field("source")),
-    event(ClaudeCode, "WorktreeCreate", Unverified),
-    event(ClaudeCode, "WorktreeRemove", Unverified),
+    event(ClaudeCode, "PostCompact", Field("trigger")).since(2, 1, 76),
+    event(ClaudeCode, "PreModelSwitch", Field("to_model")).since(2, 1, 251),
+    event(ClaudeCode, "PostModelSwitch", Field("to_model")).since(2, 1, 251),
+    event(ClaudeCode, "Elicitation", Field("mcp_server_name")).since(2, 1, 76),
+    event(ClaudeCode, "ElicitationResult", Field("mcp_server_name")).since(2, 1, 76),
+    event(ClaudeCode, "ConfigChange", Field("source")).since(2, 1, 49),
+    event(ClaudeCode, "CwdChanged", Ignored).since(2, 1, 83),
+    event(ClaudeCode, "FileChanged", WatchedFiles).since(2, 1, 83),
+    event(ClaudeCode, "DirectoryAdded", Field("source")).since(2, 1, 219),
+    event(ClaudeCode, "WorktreeCreate", Unverified).since(2, 1, 50),
+    event(ClaudeCode, "WorktreeRemove", Unverified).since(2, 1, 50),
 ];
 
 pub(crate) const CODEX: &[Event] = &[
@@ -56,13 +58,13 @@ pub(crate) const CODEX: &[Event] = &[
     event(Codex, "PreToolUse", Tool("tool_name")),
     event(Codex, "PermissionRequest", Tool("tool_name")),
     event(Codex, "PostToolUse", Tool("tool_name")),
-    event(Codex, "PreCompact", Field("trigger")),
-    event(Codex, "PostCompact", Field("trigger")),
-    event(Codex, "SubagentStart", Field("agent_type")),
-    event(Codex, "SubagentStop", Field("agent_type")),
+    event(Codex, "PreCompact", Field("trigger")).since(0, 129, 0),
+    event(Codex, "PostCompact", Field("trigger")).since(0, 129, 0),
+    event(Codex, "SubagentStart", Field("agent_type")).since(0, 133, 0),
+    event(Codex, "SubagentStop", Field("agent_type")).since(0, 133, 0),
     event(Codex, "Stop", Ignored),
-    event(Codex, "Interrupt", Ignored),
-    event(Codex, "SessionEnd", Field("reason")),
+    event(Codex, "Interrupt", Ignored).since(0, 150, 0),
+    event(Codex, "SessionEnd", Field("reason")).since(0, 145, 0),
 ];
 
 pub(crate) const GEMINI: &[Event] = &[
@@ -107,4 +109,18 @@ pub(crate) const COPILOT: &[Event] = &[
     camel("notification", Some("Notification"), Unverified),
     camel("errorOccurred", Some("ErrorOccurred"), Unverified),
     camel("sessionEnd", Some("SessionEnd"), Unverified),
+];
+
+/// Keys of a handler that older releases ignore.
+pub(crate) const NEWER_KEYS: &[(Host, &str, Version)] = &[
+    (ClaudeCode, "if", Version::new(2, 1, 85)),
+    (ClaudeCode, "args", Version::new(2, 1, 139)),
+    (ClaudeCode, "onFailure", Version::new(2, 1, 295)),
+    (Codex, "onFailure", Version::new(0, 177, 3)),
+];
+
+/// Values of a handler's `type` that older releases reject.
+pub(crate) const NEWER_KINDS: &[(Host, &str, Version)] = &[
+    (ClaudeCode, "http", Version::new(2, 1, 63)),
+    (ClaudeCode, "mcp_tool", Version::new(2, 1, 118)),
 ];
