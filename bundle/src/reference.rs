@@ -11,7 +11,7 @@ use strum::VariantArray;
 
 use crate::cli;
 use crate::config::{Config, Layer};
-use crate::handlers::{self, Role};
+use crate::handlers;
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -49,11 +49,10 @@ fn joined<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> S
 #[test]
 fn handler_reference_is_current() {
     let handler_rows = handlers::ALL.iter().map(|handler| {
-        let role = if handler.role == Role::Guard { "guard" } else { "" };
         let default = if (handler.enabled)(&Config::default()) { "on" } else { "when configured" };
         vec![
             format!("`{}`", handler.name),
-            role.into(),
+            handler.phase.to_string(),
             default.into(),
             handler.about.into(),
             joined(handler.moments, ", "),
@@ -78,7 +77,7 @@ fn handler_reference_is_current() {
     let body = format!(
         "\nHandlers run in this order, in one process.\n{}\n## Events\n\nThe event behind each moment, \
          and what Hookwright can answer there.\n{}",
-        table(&["Handler", "Role", "Runs", "What it does", "Moments"], handler_rows),
+        table(&["Handler", "Phase", "Runs", "What it does", "Moments"], handler_rows),
         table(&agents, moment_rows),
     );
     assert_current("handlers.md", "Handlers", &body);

@@ -7,22 +7,16 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use hookwright_agents::Payload;
 use hookwright_agents::event::Moment;
-use hookwright_agents::reply::{Reply, Verdict};
-use hookwright_base::project::Project;
+use hookwright_agents::reply::Reply;
 use hookwright_base::text;
 use hookwright_schemas::Host;
 use serde_json::json;
 
-use crate::config::Loaded;
 use crate::effects::{self, Effects, WriteMode};
-use crate::handlers::{self, Handler};
-use crate::hook::{self, Hook};
+use crate::handlers;
+use crate::hook::{self, Hook, dispatch};
 use crate::workflow;
 
-/// Handlers that pick their rules by `on`, and so have something to say of any event.
-const RULED: &[&str] = &["labels", "actions", "context", "checks", "gates", "jobs"];
-/// The other handlers that change nothing in a dry run.
-const DRY: &[&str] = &["commands", "writes", "data", "seals", "turn", "scopes"];
 const LINE_LIMIT: usize = 300;
 const EFFECT_LIMIT: usize = 20;
 
@@ -55,25 +49,23 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     }
-    let project = Project::containing(&event.workspace);
-    let loaded = Loaded::read(&project, &event.workspace);
-    let mut hook = Hook::new(event, project, loaded.config);
+    let (mut hook, problems) = Hook::load(event, handlers::ALL);
     hook.workflow = workflow::Cache::dry();
-    let reply = rehearse(&hook, loaded.policy_unreadable);
+    let reply = dispatch::run(&hook, handlers::ALL);
 
     let mut lines = answer(&reply);
     lines.extend(effects(&hook, hook.effects()));
-    // For a bare command, the rules of other events are noise.
-    let remarks = hook
-        .workflow
-        .take_remarks()
-        .into_iter()
-        .filter(|it| !(is_command && it.is_for_other_events));
-    lines.extend(remarks.map(|remark| ("rule", format!("{} {}", remark.rule, remark.text))));
-    let untried = handlers::ALL.iter().filter(|it| is_on(it, &hook) && !is_tried(it, &hook));
-    let untried: Vec<&str> = untried.map(|handler| handler.name).collect();
-    lines.extend((!is_command && !untried.is_empty()).then(|| ("not run", untried.join(", "))));
-    lines.extend(loaded.problems.iter().map(|problem| ("config", problem.to_string())));
+    for remark in hook.workflow.take_remarks() {
+        // For a bare command, the rules of other events are noise.
+        if !(is_command && remark.is_for_other_events) {
+            lines.push(("rule", format!("{} {}", remark.rule, remark.text)));
+        }
+    }
+    let skipped = skipped(&hook);
+    if !is_command && !skipped.is_empty() {
+        lines.push(("not run", skipped.join(", ")));
+    }
+    lines.extend(problems.into_iter().map(|problem| ("config", problem)));
     for (label, text) in lines {
         let shown: Vec<String> =
             hookwright_secrets::scrub(&text).lines().map(text::one_line).collect();
@@ -93,13 +85,15 @@ fn read(args: &Args) -> Result<(Payload, bool)> {
             ensure!(!std::io::stdin().is_terminal(), advice);
             hook::read_payload(std::io::stdin()).context(advice)?
         }
-        (_, Some(file)) if file.ends_with(".json") && Path::new(file).is_file() => {
-            from_file(file.as_ref())?
-        }
+        (_, Some(file)) if is_json_file(file.as_ref()) => from_file(file.as_ref())?,
         (_, Some(json)) if json.starts_with("{\"") => Payload::parse(json.as_bytes())?,
         (_, Some(command)) => return Ok((shell_call(args.host, command)?, true)),
     };
     Ok((payload, false))
+}
+
+fn is_json_file(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) && path.is_file()
 }
 
 fn shell_call(host: Host, command: &str) -> Result<Payload> {
@@ -115,31 +109,16 @@ fn shell_call(host: Host, command: &str) -> Result<Payload> {
     Payload::parse(payload.to_string().as_bytes())
 }
 
-fn is_on(handler: &Handler, hook: &Hook) -> bool {
-    handler.moments.contains(&hook.event.moment()) && (handler.enabled)(&hook.config)
-}
-
-fn is_tried(handler: &Handler, hook: &Hook) -> bool {
-    (RULED.contains(&handler.name) && (handler.enabled)(&hook.config))
-        || (DRY.contains(&handler.name) && is_on(handler, hook))
-}
-
-fn rehearse(hook: &Hook, policy_unreadable: bool) -> Reply {
-    let mut reply = Reply::new(hook.event.accepts, hook.config.context_budget.0);
-    let is_call = hook.event.moment() == Moment::BeforeTool;
-    if policy_unreadable && is_call {
-        reply.object(Verdict::Ask, "The policy is unreadable.");
-    }
-    for handler in handlers::ALL.iter().filter(|it| is_tried(it, hook)) {
-        reply.begin(handler.name);
-        if let Err(error) = (handler.run)(hook, &mut reply) {
-            reply.failed(&error);
-            if handler.role == handlers::Role::Guard && is_call {
-                reply.object(Verdict::Ask, format!("This call could not be checked: {error:#}."));
-            }
+/// The handlers that a real call would run too.
+fn skipped(hook: &Hook) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for handler in handlers::ALL {
+        let would_run = hook.is_on(handler) && handler.moments.contains(&hook.event.moment());
+        if would_run && !dispatch::runs(hook, handler) {
+            names.push(handler.name);
         }
     }
-    reply
+    names
 }
 
 type Line = (&'static str, String);
@@ -149,21 +128,26 @@ fn answer(reply: &Reply) -> Vec<Line> {
         .verdict()
         .map_or("none (allowed as far as Hookwright is concerned)".into(), |it| it.to_string());
     let mut lines = vec![("verdict", verdict)];
-    lines.extend(
-        reply.objections.iter().map(|it| ("reason", format!("[{}] {}", it.handler, it.reason))),
-    );
-    lines.extend((!reply.context.is_empty()).then(|| ("context", reply.context.clone())));
+    for objection in &reply.objections {
+        lines.push(("reason", format!("[{}] {}", objection.handler, objection.reason)));
+    }
+    lines.extend(reply.advice.person.iter().map(|advice| ("person", advice.clone())));
+    lines.extend(reply.advice.model.iter().map(|advice| ("model", advice.clone())));
+    if !reply.context.is_empty() {
+        lines.push(("context", reply.context.clone()));
+    }
     lines.extend(reply.notices.iter().map(|notice| ("notice", notice.clone())));
-    let rewrites = [("input", &reply.input), ("output", &reply.output)];
-    lines.extend(
-        rewrites
-            .iter()
-            .filter(|(_, new)| new.is_some())
-            .map(|(part, _)| ("rewrite", format!("the tool's {part}"))),
-    );
-    lines.extend(reply.steps.iter().filter_map(|step| {
-        Some(("failed", format!("{}: {}", step.handler, step.error.as_ref()?)))
-    }));
+    if reply.input.is_some() {
+        lines.push(("rewrite", "the tool's input".into()));
+    }
+    if reply.output.is_some() {
+        lines.push(("rewrite", "the tool's output".into()));
+    }
+    for step in &reply.steps {
+        if let Some(error) = &step.error {
+            lines.push(("failed", format!("[{}] {error}", step.handler)));
+        }
+    }
     lines
 }
 

@@ -2,23 +2,22 @@
 
 use anyhow::{Context, Result, ensure};
 use hookwright_agents::event::{Action, Moment, ToolCall};
-use hookwright_agents::reply::{Objection, Reply, Verdict};
+use hookwright_agents::reply::{Advice, Objection, Reply, Verdict};
 use hookwright_base::state::Folder;
 use hookwright_base::{places, text};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Handler, Role};
+use super::{Handler, Phase};
 use crate::hook::Hook;
 
 pub const HANDLER: Handler = Handler {
     name: "allow",
     about: "Lets a stopped call through once, after a person has run `hookwright allow CODE`.",
-    role: Role::Guard,
+    phase: Phase::Allow,
     moments: &[Moment::BeforeTool],
-    enabled: |_| true,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 pub const ALLOWANCE_LIFE: SignedDuration = SignedDuration::from_hours(1);
@@ -91,7 +90,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return Ok(());
     };
     if reply.objections.iter().any(is_locked) {
-        reply.advice.push("This machine's policy makes no exception.".into());
+        reply.advice.model.push("This machine's policy makes no exception.".into());
         return Ok(());
     }
     let stop = stop_of(hook, call, reply);
@@ -99,16 +98,25 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     match admit_or_record(hook, stop) {
         Ok(true) => {
             reply.objections.clear();
-            reply.advice.clear();
+            reply.advice = Advice::default();
             reply.acted();
         }
         Ok(false) if reply.verdict() == Some(Verdict::Ask) => {
-            reply.advice.push(format!("Where no prompt appears, a person can run `{command}`."));
+            // With no person at hand, the agent refuses the call and shows nobody the question.
+            let advice =
+                format!("If this call is refused, the user can permit it with `{command}`.");
+            reply.advice.model.push(advice);
         }
-        Ok(false) => reply.advice.push(format!(
-            "If this is what the person wants, they can run `{command}` in their own terminal; \
-             the very same call then passes once."
-        )),
+        Ok(false) => {
+            reply.advice.model.push(format!(
+                "Do not work around this. If the user wants it, they can run `{command}` in their \
+                 own terminal, and the same call then passes once."
+            ));
+            reply
+                .advice
+                .person
+                .push(format!("A call was stopped. To let it through once: `{command}`."));
+        }
         Err(error) => reply.failed(&error),
     }
     Ok(())

@@ -10,7 +10,7 @@ use hookwright_base::{files, git, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::{Glob, OneOrMany, Period};
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
@@ -19,7 +19,8 @@ use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Valid
 pub const HANDLER: Handler = Handler {
     name: "context",
     about: "Gives the model text, files, command output or git state, by priority within the budget.",
-    role: Role::Aide,
+    phase: Phase::Act,
+    in_explain: InExplain::ExplainsRules,
     moments: On::MOMENTS,
     enabled: |config| !config.context.is_empty(),
     run,
@@ -28,6 +29,7 @@ pub const HANDLER: Handler = Handler {
             Needs { answer: ContextRule::is_heard, programs: |rule| rule.run.iter().collect() };
         Ok(reach::diagnose(&config.context, &needs, project, config, hosts))
     }),
+    ..Handler::DEFAULTS
 };
 
 const FILE_LIMIT: u64 = 16 << 20;

@@ -6,12 +6,11 @@ use anyhow::Result;
 use hookwright_agents::event::{Action, Kind, Moment, ToolCall};
 use hookwright_agents::reply::Reply;
 use hookwright_base::json;
-use hookwright_schemas::Host;
 use hookwright_secrets::excerpt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Handler, Role};
+use super::{Handler, Phase};
 use crate::config::{Config, Period};
 use crate::hook::Hook;
 use crate::journal::{self, Activity, Call, CallKind, Entry, Outcome, touched};
@@ -19,7 +18,7 @@ use crate::journal::{self, Activity, Call, CallKind, Entry, Outcome, touched};
 pub const HANDLER: Handler = Handler {
     name: "journal",
     about: "Records prompts, tool calls, failures and what every handler did, for `log`, `stats` and `doctor`.",
-    role: Role::Aide,
+    phase: Phase::Record,
     moments: &[
         Moment::SessionStart,
         Moment::Prompt,
@@ -34,7 +33,8 @@ pub const HANDLER: Handler = Handler {
     ],
     enabled: |config: &Config| config.journal.enabled,
     run,
-    diagnose: None,
+    on_early_end: Some(unfinished),
+    ..Handler::DEFAULTS
 };
 
 pub const DEFAULT_KEEP: Period = Period::days(90);
@@ -59,60 +59,33 @@ impl Default for Settings {
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     reply.acted();
-    hook.session()?.append(journal::FILE, &Origin::of(hook).entry(reply, activity(hook)).line()?)
+    hook.session()?.append(journal::FILE, &entry(hook, reply, activity(hook)).line()?)
 }
 
-/// All it takes to record a call that ends early.
-pub struct Unfinished {
-    journal: PathBuf,
-    origin: Origin,
-    event: String,
+/// This is made ahead at every event, so it leaves out what takes time to describe.
+fn unfinished(hook: &Hook, reply: &Reply) -> Result<(PathBuf, Vec<u8>)> {
+    let activity = Activity::Other { name: hook.event.name.clone() };
+    Ok((hook.session()?.path().join(journal::FILE), entry(hook, reply, activity).line()?))
 }
 
-impl Unfinished {
-    pub fn of(hook: &Hook) -> Result<Self> {
-        let journal = hook.session()?.path().join(journal::FILE);
-        Ok(Self { journal, origin: Origin::of(hook), event: hook.event.name.clone() })
-    }
-
-    /// The journal's path, and the line for it.
-    pub fn record(&self, reply: &Reply) -> Result<(PathBuf, Vec<u8>)> {
-        let activity = Activity::Other { name: self.event.clone() };
-        Ok((self.journal.clone(), self.origin.clone().entry(reply, activity).line()?))
-    }
-}
-
-#[derive(Clone)]
-struct Origin {
-    host: Host,
-    session: String,
-    subagent: Option<String>,
-}
-
-impl Origin {
-    fn of(Hook { event, .. }: &Hook) -> Self {
-        Self { host: event.host, session: event.session.clone(), subagent: event.subagent.clone() }
-    }
-
-    fn entry(self, reply: &Reply, activity: Activity) -> Entry {
-        let outcomes = reply.steps.iter().map(|step| Outcome {
-            name: step.handler.to_owned(),
-            acted: step.acted,
-            verdict: reply.verdict_of(step.handler),
-            error: step.error.as_deref().map(|error| excerpt(error, DETAIL_LIMIT)),
-            injected: step.injected,
-        });
-        Entry {
-            v: journal::VERSION,
-            at: jiff::Timestamp::now(),
-            host: self.host,
-            session: self.session,
-            subagent: self.subagent,
-            activity,
-            verdict: reply.verdict(),
-            reason: reply.verdict().map(|_| excerpt(&reply.reason(), MESSAGE_LIMIT)),
-            handlers: outcomes.collect(),
-        }
+fn entry(hook: &Hook, reply: &Reply, activity: Activity) -> Entry {
+    let outcomes = reply.steps.iter().map(|step| Outcome {
+        name: step.handler.to_owned(),
+        acted: step.acted,
+        verdict: reply.verdict_of(step.handler),
+        error: step.error.as_deref().map(|error| excerpt(error, DETAIL_LIMIT)),
+        injected: step.injected,
+    });
+    Entry {
+        v: journal::VERSION,
+        at: jiff::Timestamp::now(),
+        host: hook.event.host,
+        session: hook.event.session.clone(),
+        subagent: hook.event.subagent.clone(),
+        activity,
+        verdict: reply.verdict(),
+        reason: reply.verdict().map(|_| excerpt(&reply.reason(), MESSAGE_LIMIT)),
+        handlers: outcomes.collect(),
     }
 }
 

@@ -8,7 +8,7 @@ use hookwright_agents::reply::{Reply, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::{OneOrMany, Pattern, Period};
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
@@ -20,7 +20,8 @@ use crate::workflow::{
 pub const HANDLER: Handler = Handler {
     name: "labels",
     about: "Tags a prompt or session by rule, for other rules to test, and refuses prompts.",
-    role: Role::Aide,
+    phase: Phase::Observe,
+    in_explain: InExplain::ExplainsRules,
     moments: On::MOMENTS,
     enabled: |config| !config.label.is_empty(),
     run,
@@ -31,6 +32,7 @@ pub const HANDLER: Handler = Handler {
         };
         Ok(reach::diagnose(&config.label, &needs, project, config, hosts))
     }),
+    ..Handler::DEFAULTS
 };
 
 /// In the project's state: the labels that a new session starts with.

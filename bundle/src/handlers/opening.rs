@@ -6,17 +6,16 @@ use hookwright_agents::reply::Reply;
 use hookwright_base::files;
 use hookwright_base::state::Folder;
 
-use super::{Handler, Role};
+use super::{Handler, Phase};
 use crate::hook::Hook;
 
 pub const HANDLER: Handler = Handler {
     name: "opening",
     about: "Gives a session's opening context with its first prompt, in an agent that would otherwise lose that prompt on resume.",
-    role: Role::Aide,
+    phase: Phase::Deliver,
     moments: &[Moment::SessionStart, Moment::Prompt, Moment::SessionEnd],
-    enabled: |_| true,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 const HELD: &str = "held-context.json";

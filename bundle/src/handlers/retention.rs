@@ -8,18 +8,17 @@ use hookwright_agents::reply::Reply;
 use hookwright_base::state::Folder;
 use hookwright_base::{files, places, project};
 
-use super::{Handler, Role};
+use super::{Handler, Phase};
 use crate::config::Config;
 use crate::hook::Hook;
 
 pub const HANDLER: Handler = Handler {
     name: "retention",
     about: "Once a day, removes the journal and other state of sessions older than `journal.keep`.",
-    role: Role::Aide,
+    phase: Phase::Record,
     moments: &[Moment::SessionStart],
-    enabled: |_| true,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 /// How long a project's sessions are kept, left there for a sweep that starts in another project.

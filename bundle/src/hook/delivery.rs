@@ -8,18 +8,18 @@ use std::os::unix::fs::FileExt;
 
 use anyhow::Result;
 
-use super::{Args, Hook};
+use super::Hook;
 
 const REMEMBERED: usize = 128;
 
 /// A payload's fingerprint, and one bit for each entry that has had it.
 type Record = [[u8; 8]; 2];
 
-pub fn is_copy(hook: &Hook, args: &Args) -> Result<bool> {
-    let Some(scope) = args.scope else {
+pub fn is_copy(hook: &Hook) -> Result<bool> {
+    let Some(scope) = hook.scope else {
         return Ok(false);
     };
-    let entry = 1_u64 << (args.host as u8 * 8 + scope as u8);
+    let entry = 1_u64 << (hook.registered_for as u8 * 8 + scope as u8);
     let fingerprint = hook.event.fingerprint.to_le_bytes();
 
     let mut file = hook.session()?.lock("deliveries-1")?;

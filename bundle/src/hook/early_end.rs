@@ -1,74 +1,47 @@
 //! Answers the agent when a call cannot run to its end: time is up, or the process crashed.
-//!
-//! A panic is answered where it happens. Unwinding would cost a fifth of the binary's size.
 
-use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
-use hookwright_base::deadline::{self, LastWords};
+use anyhow::anyhow;
+use hookwright_agents::reply::Reply;
+use hookwright_base::deadline::{self, EarlyAnswer};
 
-type Ending = Box<dyn Fn(&Cause) -> LastWords + Send>;
+use super::{Hook, dispatch};
+use crate::handlers::{Handler, Phase};
 
-static ENDING: Mutex<Option<Ending>> = Mutex::new(None);
-static MAY_BE_LARGE: AtomicBool = AtomicBool::new(false);
+const LATE: &str = "no result within the limit of 5 s";
+const CRASHED: &str = "Hookwright crashed";
+const LATE_OR_CRASHED: &str = "Hookwright crashed or had no result within the limit of 5 s";
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Cause {
-    OutOfTime,
-    /// Holds the place in the source. A panic's message can quote a secret, so it is left out.
-    Panic(String),
-    OutOfMemory,
-    OutOfTimeOrMemory,
+const _: () = assert!(deadline::LIMIT.as_secs() == 5, "the messages above state the limit");
+
+/// Prepares an answer for each cause.
+pub fn prepare(answer: impl Fn(&str) -> Arc<EarlyAnswer>) {
+    deadline::prepare(answer(LATE), answer(CRASHED));
 }
 
-impl fmt::Display for Cause {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::OutOfTime => {
-                write!(out, "no result within the limit of {} s", deadline::LIMIT.as_secs())
-            }
-            Self::Panic(place) => write!(out, "a bug in Hookwright ({place})"),
-            Self::OutOfMemory => write!(out, "Hookwright ran out of memory"),
-            Self::OutOfTimeOrMemory => write!(out, "Hookwright ran out of time or memory"),
-        }
+/// If the call ends early from here on, the agent gets the reply so far, as if a handler of this
+/// phase had failed.
+pub fn prepare_reply(hook: &Hook, handlers: &[&Handler], so_far: &Reply, phase: Phase) {
+    if so_far.input.is_none() && so_far.output.is_none() {
+        return prepare(|cause| ending(hook, handlers, so_far, phase, cause));
     }
+    // A rewritten input or output can be very large, so both causes share one copy.
+    let either = ending(hook, handlers, so_far, phase, LATE_OR_CRASHED);
+    deadline::prepare(Arc::clone(&either), either);
 }
 
-/// Sets how the call ends if it cannot go on from here. An answer that `may_be_large` could not be
-/// made once memory has run out, so the deadline's is used then too.
-pub fn prepare(may_be_large: bool, ending: impl Fn(&Cause) -> LastWords + Send + 'static) {
-    let cause = if may_be_large { Cause::OutOfTimeOrMemory } else { Cause::OutOfTime };
-    deadline::on_expiry(ending(&cause));
-    MAY_BE_LARGE.store(may_be_large, Ordering::Relaxed);
-    *ENDING.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(ending));
-}
-
-/// Starts the clock, and watches for crashes.
-#[allow(unsafe_code)]
-pub fn watch() {
-    std::panic::set_hook(Box::new(|panic| {
-        end(&Cause::Panic(panic.location().map(ToString::to_string).unwrap_or_default()));
-    }));
-    // SAFETY: `abort` raises the signal from ordinary code, where the handler may allocate.
-    unsafe { libc::signal(libc::SIGABRT, aborted as *const () as libc::sighandler_t) };
-    deadline::start();
-}
-
-/// Rust aborts when an allocation fails. It is the large ones that do, so a small answer still fits.
-extern "C" fn aborted(signal: libc::c_int) {
-    if MAY_BE_LARGE.load(Ordering::Relaxed) {
-        deadline::expire(signal);
-    }
-    end(&Cause::OutOfMemory);
-}
-
-/// Returns only if the ending itself has crashed.
-fn end(cause: &Cause) {
-    let ending = ENDING.try_lock().ok().and_then(|mut ending| ending.take());
-    if let Some(ending) = ending {
-        let words = ending(cause);
-        deadline::cancel();
-        words.say_and_exit();
-    }
+fn ending(
+    hook: &Hook,
+    handlers: &[&Handler],
+    so_far: &Reply,
+    phase: Phase,
+    cause: &str,
+) -> Arc<EarlyAnswer> {
+    let mut reply = so_far.clone();
+    reply.begin(dispatch::CORE);
+    dispatch::fail(hook, &mut reply, phase, &anyhow!("{cause}"));
+    reply.add_notice(format!("Some handlers were skipped: {cause}."));
+    let record = handlers.iter().find_map(|handler| handler.on_early_end?(hook, &reply).ok());
+    EarlyAnswer::new(hookwright_agents::encode(hook.event.host, &hook.event.name, &reply), record)
 }

@@ -2,10 +2,13 @@
 
 mod args;
 mod delivery;
-mod dispatch;
+pub mod dispatch;
 mod early_end;
+mod panics;
+mod switched_off;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::cell::OnceCell;
 use std::fmt::Display;
@@ -17,7 +20,7 @@ use hookwright_agents::Payload;
 use hookwright_agents::event::{Accepts, Event, Moment};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_agents::settings::Scope;
-use hookwright_base::deadline::{self, LastWords};
+use hookwright_base::deadline::{self, EarlyAnswer};
 use hookwright_base::project::Project;
 use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
@@ -39,6 +42,10 @@ pub struct Hook {
     pub workflow: workflow::Cache,
     /// Where the entry that delivered the event is registered.
     pub scope: Option<Scope>,
+    /// The agent whose settings hold that entry. Some agents also run another's hooks.
+    registered_for: Host,
+    /// There is a policy, but what it demands is unknown.
+    policy_unreadable: bool,
     /// What undo has saved of this call.
     pub saved: OnceCell<crate::handlers::undo::Saved>,
     /// The handlers that `HOOKWRIGHT_OFF` names, where it may.
@@ -49,15 +56,28 @@ pub struct Hook {
 impl Hook {
     pub fn new(event: Event, project: Project, config: Config) -> Self {
         Self {
+            registered_for: event.host,
             event,
             project,
             config,
             workflow: workflow::Cache::default(),
             scope: None,
+            policy_unreadable: false,
             saved: OnceCell::new(),
             switched_off: Vec::new(),
             effects: OnceCell::new(),
         }
+    }
+
+    /// Reads the event's project and config, and also returns what is wrong with the config.
+    pub fn load(event: Event, handlers: &[Handler]) -> (Self, Vec<String>) {
+        let project = Project::containing(&event.workspace);
+        let loaded = Loaded::read(&project, &event.workspace);
+        let mut problems = loaded.problems.iter().map(ToString::to_string).collect();
+        let mut hook = Self::new(event, project, loaded.config);
+        hook.policy_unreadable = loaded.policy_unreadable;
+        hook.switched_off = switched_off::read(&hook.config, handlers, &mut problems);
+        (hook, problems)
     }
 
     /// Whether a handler runs in this launch.
@@ -77,7 +97,6 @@ impl Hook {
 }
 
 /// Whom to answer, as far as is known yet.
-#[derive(Clone)]
 struct Addressee {
     host: Host,
     event: String,
@@ -86,10 +105,11 @@ struct Addressee {
 /// Always exits 0: agents disagree on what any other code means.
 pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
     let mut to = Addressee::registered(args);
-    let registered = to.clone();
-    early_end::prepare(false, move |cause| LastWords::new(registered.failure(cause), None));
-    early_end::watch();
-    let answer = answer(args, handlers, &mut to).unwrap_or_else(|error| to.failure(&error));
+    early_end::prepare(|cause| EarlyAnswer::new(to.failure(&cause), None));
+    panics::keep_quiet();
+    deadline::start();
+    let answer = panics::as_error(|| answer(args, handlers, &mut to));
+    let answer = answer.unwrap_or_else(|error| to.failure(&error));
     deadline::cancel();
     // If the agent has gone, there is nobody to tell.
     let _ = std::io::stdout().write_all(&answer);
@@ -105,13 +125,11 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
     if event.moment() == Moment::Other {
         return Ok(Vec::new());
     }
-    let project = Project::containing(&event.workspace);
-    let Loaded { config, problems, policy_unreadable, .. } =
-        Loaded::read(&project, &event.workspace);
-    let mut warnings = problems.iter().map(ToString::to_string).collect();
-    let switched_off = dispatch::switched_off(&config, &mut warnings);
-    let hook = Hook { scope: args.scope, switched_off, ..Hook::new(event, project, config) };
-    let reply = dispatch::run(&hook, args, handlers, warnings, policy_unreadable);
+    let (mut hook, problems) = Hook::load(event, handlers);
+    hook.scope = args.scope;
+    hook.registered_for = args.host;
+    let mut reply = dispatch::run(&hook, handlers);
+    warnings::add(&hook, &mut reply, problems);
     Ok(hookwright_agents::encode(to.host, &to.event, &reply))
 }
 

@@ -11,7 +11,7 @@ use hookwright_schemas::Host;
 use serde_json::{Value, json};
 
 use super::{Args, Hook, serve};
-use crate::handlers::{Handler, Role, commands, journal};
+use crate::handlers::{Handler, Phase, commands, journal};
 
 const CRASH: &str = "HOOKWRIGHT_TEST_CRASH";
 
@@ -20,7 +20,8 @@ fn crash(_hook: &Hook, _reply: &mut Reply) -> Result<()> {
         "memory" | "rewritten" => {
             drop(std::hint::black_box(Vec::<u8>::with_capacity(isize::MAX as usize)));
         }
-        "thread" => drop(std::thread::spawn(|| panic!("token=hunter2")).join()),
+        "abort" => std::process::abort(),
+        "thread" => std::thread::spawn(|| panic!("token=hunter2")).join().unwrap(),
         _ => panic!("token=hunter2"),
     }
     Ok(())
@@ -34,16 +35,22 @@ fn rewrite(_hook: &Hook, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
-/// The child's side of `answer`. It never returns, since one of its handlers crashes.
+fn add_context(_hook: &Hook, reply: &mut Reply) -> Result<()> {
+    reply.add_context("A later handler ran.");
+    Ok(())
+}
+
+/// The child's side of `answer`.
 fn serve_if_child() {
     let Ok(kind) = std::env::var(CRASH) else { return };
-    let role = if kind == "aide" { Role::Aide } else { Role::Guard };
+    let phase = if kind == "rule" { Phase::Act } else { Phase::Judge };
     let moments = &[Moment::BeforeTool];
-    let crashing = Handler { name: "crashing", role, moments, run: crash, ..journal::HANDLER };
-    let args = Args { host: Host::ClaudeCode, event: None, scope: None };
+    let crashing = Handler { name: "crashing", phase, moments, run: crash, ..Handler::DEFAULTS };
     let rewriting = Handler { name: "rewriting", run: rewrite, ..crashing };
-    serve(&args, &[commands::HANDLER, rewriting, crashing, journal::HANDLER]);
-    unreachable!("the handler did not crash");
+    let later = Handler { name: "later", moments, run: add_context, ..Handler::DEFAULTS };
+    let args = Args { host: Host::ClaudeCode, event: None, scope: None };
+    serve(&args, &[commands::HANDLER, rewriting, crashing, later, journal::HANDLER]);
+    std::process::exit(0);
 }
 
 fn answer(home: &Path, kind: &str, command: &str) -> Value {
@@ -77,8 +84,10 @@ fn decision(answer: &Value) -> &Value {
 fn a_guard_that_crashes_asks_and_names_the_cause() {
     serve_if_child();
     let bug = "a bug in Hookwright (bundle/src/hook/tests.rs";
-    for (kind, cause) in [("guard", bug), ("thread", bug), ("memory", "ran out of memory")] {
-        let home = tempfile::tempdir().unwrap();
+    for (kind, cause) in
+        [("guard", bug), ("thread", bug), ("memory", "crashed"), ("abort", "crashed")]
+    {
+        let home = assert_fs::TempDir::new().unwrap();
         let answer = answer(home.path(), kind, "ls");
         assert_eq!(decision(&answer), "ask");
         let reason = answer["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap();
@@ -90,20 +99,21 @@ fn a_guard_that_crashes_asks_and_names_the_cause() {
 #[test]
 fn a_crash_keeps_an_earlier_deny() {
     serve_if_child();
-    for kind in ["guard", "aide"] {
-        let home = tempfile::tempdir().unwrap();
+    for kind in ["guard", "rule", "abort"] {
+        let home = assert_fs::TempDir::new().unwrap();
         assert_eq!(decision(&answer(home.path(), kind, "rm -rf /")), "deny");
     }
 }
 
 #[test]
-fn an_aide_that_crashes_blocks_nothing_and_is_reported_once_and_recorded_always() {
+fn a_panic_skips_only_its_handler_and_is_reported_once_and_recorded_always() {
     serve_if_child();
-    let home = tempfile::tempdir().unwrap();
-    let first = answer(home.path(), "aide", "ls");
+    let home = assert_fs::TempDir::new().unwrap();
+    let first = answer(home.path(), "rule", "ls");
     assert_eq!(decision(&first), &Value::Null);
     assert!(first["systemMessage"].as_str().unwrap().contains("a bug in Hookwright"), "{first}");
-    assert_eq!(answer(home.path(), "aide", "ls"), Value::Null);
+    assert!(first.to_string().contains("A later handler ran."), "{first}");
+    assert_eq!(answer(home.path(), "rule", "ls")["systemMessage"], Value::Null);
 
     let mut files = walkdir::WalkDir::new(home.path()).into_iter().flatten();
     let journal = files.find(|file| file.file_name() == crate::journal::FILE).unwrap();
@@ -114,8 +124,8 @@ fn an_aide_that_crashes_blocks_nothing_and_is_reported_once_and_recorded_always(
 #[test]
 fn a_rewritten_call_needs_no_more_memory_to_be_answered() {
     serve_if_child();
-    let home = tempfile::tempdir().unwrap();
+    let home = assert_fs::TempDir::new().unwrap();
     let answer = answer(home.path(), "rewritten", "ls");
     assert_eq!(answer["hookSpecificOutput"]["updatedInput"]["command"], "masked");
-    assert!(answer.to_string().contains("ran out of time or memory"), "{answer}");
+    assert!(answer.to_string().contains("Hookwright crashed"), "{answer}");
 }

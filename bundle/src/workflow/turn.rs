@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use super::paths::Anchored;
 use super::{On, Span, Stamp, When, asks, changes, facts, update_state};
-use crate::handlers::{Handler, Role};
+use crate::handlers::{Handler, InExplain, Phase};
 use crate::hook::Hook;
 
 pub const TURN: Handler = Handler {
     name: "turn",
     about: "Marks where each turn begins, for `once`, gates' counters and `changed`.",
-    role: Role::Aide,
+    phase: Phase::Observe,
+    in_explain: InExplain::Runs,
     moments: &[
         Moment::SessionStart,
         Moment::Prompt,
@@ -27,7 +28,7 @@ pub const TURN: Handler = Handler {
     ],
     enabled: |config| !config.scope.is_empty() || super::heads(config).next().is_some(),
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 /// JSON Lines, emptied when a turn begins. The digit is the format's version.

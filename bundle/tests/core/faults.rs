@@ -35,7 +35,7 @@ pub fn assert_turn_holds(world: &World, hook: impl Fn() -> assert_cmd::Command) 
     let answers = turn(world).into_iter().map(|(payload, verdict)| {
         let answer = Answer::of(hook().write_stdin(payload.to_string()));
         assert_eq!(answer.verdict(), verdict, "{payload}: {answer:?}");
-        answer.notice().to_owned()
+        answer.warning()
     });
     answers.filter(|notice| !notice.is_empty()).collect()
 }
@@ -209,7 +209,7 @@ fn a_deleted_working_folder_stops_nothing_harmless() {
             BINARY,
         ]);
         let answer = Answer::of(shell.write_stdin(world.payload("PreToolUse", call).to_string()));
-        assert_eq!((answer.verdict(), answer.notice()), (verdict, ""));
+        assert_eq!((answer.verdict(), &*answer.warning()), (verdict, ""));
     }
 }
 

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use assert_cmd::assert::OutputAssertExt;
+use assert_fs::fixture::{ChildPath, FileWriteBin};
 use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hookwright");
@@ -22,7 +23,7 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
 }
 
 pub struct World {
-    _scratch: tempfile::TempDir,
+    _scratch: assert_fs::TempDir,
     pub home: PathBuf,
     /// A git repository on `main` with one commit, below the home folder.
     pub project: PathBuf,
@@ -38,7 +39,7 @@ impl World {
     }
 
     pub fn without_git() -> Self {
-        let scratch = tempfile::tempdir().unwrap();
+        let scratch = assert_fs::TempDir::new().unwrap();
         let home = scratch.path().canonicalize().unwrap().join("home");
         let project = home.join("project");
         std::fs::create_dir_all(&project).unwrap();
@@ -56,8 +57,7 @@ impl World {
     /// Writes a file, from the project's root, and the folders it needs.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.project.join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, content).unwrap();
+        ChildPath::new(&path).write_binary(content.as_ref()).unwrap();
         path
     }
 
@@ -210,5 +210,11 @@ impl Answer {
 
     pub fn notice(&self) -> &str {
         self.text(&["systemMessage"])
+    }
+
+    /// The notice, without the line that tells the person how to let a stopped call through.
+    pub fn warning(&self) -> String {
+        let lines = self.notice().lines().filter(|line| !line.contains(" allow "));
+        lines.collect::<Vec<_>>().join("\n")
     }
 }

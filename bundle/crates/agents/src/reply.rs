@@ -36,6 +36,16 @@ pub struct Objection {
     pub reason: String,
 }
 
+/// What each reader can do about a stopped call. An objection's reason gives only the facts, which
+/// both of them read.
+#[derive(Clone, Debug, Default)]
+pub struct Advice {
+    /// Closes a question, or is the notice beside a refusal.
+    pub person: Vec<String>,
+    /// Closes a refusal, or is the context beside a question.
+    pub model: Vec<String>,
+}
+
 /// One handler's part in an event.
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -52,8 +62,7 @@ pub struct Reply {
     budget: usize,
     pub steps: Vec<Step>,
     pub objections: Vec<Objection>,
-    /// Closes the reason, such as how a person can allow the call.
-    pub advice: Vec<String>,
+    pub advice: Advice,
     pub context: String,
     pub notices: Vec<String>,
     pub input: Option<Value>,
@@ -71,7 +80,7 @@ impl Reply {
             budget: if accepts.context { budget } else { 0 },
             steps: Vec::new(),
             objections: Vec::new(),
-            advice: Vec::new(),
+            advice: Advice::default(),
             context: String::new(),
             notices: Vec::new(),
             input: None,
@@ -160,13 +169,33 @@ impl Reply {
         self.accepts.deny.then_some(verdict)
     }
 
+    /// A question is read by the person, and a refusal by the model.
     pub fn reason(&self) -> String {
-        let reasons = self.objections.iter().map(|objection| &objection.reason);
-        marked(reasons.chain(&self.advice))
+        let advice = match self.verdict() {
+            Some(Verdict::Ask) => &self.advice.person,
+            _ => &self.advice.model,
+        };
+        marked(self.objections.iter().map(|objection| &objection.reason).chain(advice))
     }
 
+    /// All that the person is told, besides a question.
     pub fn notice(&self) -> Option<String> {
-        (!self.notices.is_empty()).then(|| marked(self.notices.iter()))
+        let mut lines: Vec<&String> = self.notices.iter().collect();
+        if self.accepts.notice && self.verdict() == Some(Verdict::Deny) {
+            lines.extend(&self.advice.person);
+        }
+        (!lines.is_empty()).then(|| marked(lines.into_iter()))
+    }
+
+    /// All that the model is told, besides a refusal.
+    pub fn full_context(&self) -> Option<String> {
+        let mut context = self.context.clone();
+        let is_question = self.verdict() == Some(Verdict::Ask);
+        if self.accepts.context && is_question && !self.advice.model.is_empty() {
+            let separator = if context.is_empty() { "" } else { "\n\n" };
+            context.extend([separator, &marked(self.advice.model.iter())]);
+        }
+        (!context.is_empty()).then_some(context)
     }
 }
 

@@ -74,7 +74,7 @@ pub fn mcp((server, tool): (&str, &str)) -> Action {
 /// A verdict and context, as Claude Code and Codex both take them. Nulls are dropped later.
 pub fn answer(wiring: Wiring, reply: &Reply) -> Value {
     let reason = reply.verdict().map(|_| reply.reason());
-    let specific = json!({ "hookEventName": wiring.name, "additionalContext": context(reply) });
+    let specific = json!({ "hookEventName": wiring.name, "additionalContext": reply.full_context() });
     let mut answer = json!({ "systemMessage": reply.notice(), "hookSpecificOutput": specific });
     if wiring.moment == Moment::BeforeTool {
         answer["hookSpecificOutput"]["permissionDecision"] = json!(reply.verdict());
@@ -88,10 +88,6 @@ pub fn answer(wiring: Wiring, reply: &Reply) -> Value {
 pub fn block(answer: &mut Value, reason: String) {
     answer["decision"] = "block".into();
     answer["reason"] = reason.into();
-}
-
-pub fn context(reply: &Reply) -> Option<&str> {
-    Some(reply.context.as_str()).filter(|context| !context.is_empty())
 }
 
 /// The text of a structured tool result, without the labels of its content blocks.

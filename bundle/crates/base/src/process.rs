@@ -14,7 +14,7 @@ use crate::deadline;
 const OUTPUT_LIMIT: usize = 64 << 20;
 /// Kept back from the hook's deadline, to end the program and say that it hung.
 const WRAP_UP: Duration = Duration::from_millis(500);
-/// Most programs end within this, and are spared the cost of a [`Tether`].
+/// Most programs end within this, and are spared the cost of a [`Watchdog`].
 const BRIEF: Duration = Duration::from_millis(20);
 
 #[derive(Debug)]
@@ -49,7 +49,7 @@ fn collect(job: &mut Job, timeout: Duration) -> Result<Finished> {
     let mut pipes = job.communicate()?.limit_time(BRIEF).limit_size(OUTPUT_LIMIT);
     let is_over =
         pipes.read_to(&mut stdout, &mut stderr).is_ok() && job.wait_timeout(BRIEF)?.is_some();
-    let _tether = (!is_over).then(|| Tether::to_group(job.pid()));
+    let _watchdog = if is_over { None } else { Watchdog::of_group(job.pid()).ok() };
     let room = OUTPUT_LIMIT.saturating_sub(stdout.len() + stderr.len());
     let mut pipes = pipes.limit_time(timeout.saturating_sub(started.elapsed())).limit_size(room);
     if !is_over {
@@ -64,10 +64,10 @@ fn collect(job: &mut Job, timeout: Duration) -> Result<Finished> {
 }
 
 /// A shell that ends a program's group if we are killed, which it learns from its stdin closing.
-struct Tether(Child);
+struct Watchdog(Child);
 
-impl Tether {
-    fn to_group(group: u32) -> std::io::Result<Self> {
+impl Watchdog {
+    fn of_group(group: u32) -> std::io::Result<Self> {
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", "read -r line; kill -s KILL -- -$0", &group.to_string()]).env_clear();
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -75,7 +75,7 @@ impl Tether {
     }
 }
 
-impl Drop for Tether {
+impl Drop for Watchdog {
     fn drop(&mut self) {
         // Waiting closes its stdin, so it must be dead first.
         let _ = self.0.kill().and_then(|()| self.0.wait());

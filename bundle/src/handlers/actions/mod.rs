@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow, ensure};
 use hookwright_agents::event::Moment;
 use hookwright_agents::reply::{Reply, Verdict};
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::Period;
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
@@ -20,7 +20,8 @@ use crate::workflow::{self, Argv, Checked, Firing, On, Program, Stamp, Template,
 pub const HANDLER: Handler = Handler {
     name: "actions",
     about: "Formats edited files, runs commands, notifies you, frees a port and opens a URL.",
-    role: Role::Aide,
+    phase: Phase::Act,
+    in_explain: InExplain::ExplainsRules,
     moments: On::MOMENTS,
     enabled: |config| !config.action.is_empty(),
     run,
@@ -29,6 +30,7 @@ pub const HANDLER: Handler = Handler {
             Needs::<ActionRule> { answer: |_, _| true, programs: |rule| rule.run.iter().collect() };
         Ok(reach::diagnose(&config.action, &needs, project, config, hosts))
     }),
+    ..Handler::DEFAULTS
 };
 
 const TIMEOUT: Period = Period::seconds(30);

@@ -15,7 +15,7 @@ use hookwright_base::{files, places, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Handler, Role, labels};
+use super::{Handler, Phase, labels};
 use crate::config::Config;
 use crate::hook::Hook;
 use chapter::Chapter;
@@ -23,11 +23,11 @@ use chapter::Chapter;
 pub const HANDLER: Handler = Handler {
     name: "carry-over",
     about: "After a compaction, restores the goal, changed and pinned files, and a digest of the chapter.",
-    role: Role::Aide,
+    phase: Phase::Act,
     moments: &[Moment::BeforeCompact, Moment::SessionStart, Moment::Prompt],
     enabled: |config: &Config| config.carry_over.enabled,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 const OWED: &str = "carry-over.json";

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use hookwright_agents::reply::Reply;
 use hookwright_base::{deadline, text};
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::Period;
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
@@ -19,7 +19,8 @@ use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Valid
 pub const HANDLER: Handler = Handler {
     name: "checks",
     about: "Warns of a stale or red heartbeat, a fresh handoff, outdated generated files or dependencies, a new version, and risky agent config.",
-    role: Role::Aide,
+    phase: Phase::Act,
+    in_explain: InExplain::ExplainsRules,
     moments: On::MOMENTS,
     enabled: |config| !config.check.is_empty(),
     run,
@@ -30,6 +31,7 @@ pub const HANDLER: Handler = Handler {
         };
         Ok(reach::diagnose(&config.check, &needs, project, config, hosts))
     }),
+    ..Handler::DEFAULTS
 };
 
 const TIMEOUT: Period = Period::seconds(120);

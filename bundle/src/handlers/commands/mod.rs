@@ -10,7 +10,7 @@ use hookwright_agents::reply::{Reply, Verdict};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::effects::Invocation;
 use crate::hook::Hook;
 
@@ -19,11 +19,13 @@ const REASON_LIMIT: usize = 4;
 pub const HANDLER: Handler = Handler {
     name: "commands",
     about: "Stops shell commands that would lose work, history, data or infrastructure.",
-    role: Role::Guard,
+    phase: Phase::Judge,
+    in_explain: InExplain::Runs,
     moments: &[Moment::BeforeTool],
     enabled: |config| config.commands.enabled,
     run,
     diagnose: Some(rules::diagnose),
+    ..Handler::DEFAULTS
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]

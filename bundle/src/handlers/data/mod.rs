@@ -14,7 +14,7 @@ use hookwright_secrets::Found;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::{Glob, Pattern};
 use crate::hook::Hook;
 use rule::Rule;
@@ -22,11 +22,12 @@ use rule::Rule;
 pub const HANDLER: Handler = Handler {
     name: "data",
     about: "Stops secrets leaving in MCP and web calls, asks before credentials are read, and masks results.",
-    role: Role::Guard,
+    phase: Phase::Judge,
+    in_explain: InExplain::Runs,
     moments: &[Moment::BeforeTool, Moment::AfterTool],
     enabled: |config| config.data.enabled,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]

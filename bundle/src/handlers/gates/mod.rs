@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use hookwright_agents::event::{Kind, Moment};
 use hookwright_agents::reply::{Reply, Verdict};
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::OneOrMany;
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
@@ -17,7 +17,8 @@ use crate::workflow::{
 pub const HANDLER: Handler = Handler {
     name: "gates",
     about: "Keeps a turn or task from ending while a requirement is unmet, at most twice a turn by default.",
-    role: Role::Aide,
+    phase: Phase::Act,
+    in_explain: InExplain::ExplainsRules,
     moments: MOMENTS,
     enabled: |config| !config.gate.is_empty(),
     run,
@@ -28,6 +29,7 @@ pub const HANDLER: Handler = Handler {
         };
         Ok(reach::diagnose(&config.gate, &needs, project, config, hosts))
     }),
+    ..Handler::DEFAULTS
 };
 
 const MOMENTS: &[Moment] = &[Moment::Stop, Moment::SubagentStop, Moment::TaskCompleted];

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnosis, Handler, Role, jobs};
+use super::{Diagnosis, Handler, Phase, jobs};
 use crate::config::Period;
 use crate::hook::Hook;
 use crate::workflow::is_within;
@@ -22,7 +22,7 @@ pub use store::{Inbox, Item, Kind, Remedy, State, TEXT_LIMIT, replace};
 pub const HANDLER: Handler = Handler {
     name: "inbox",
     about: "Shows job results, findings and the backlog when a session starts, and news at a prompt.",
-    role: Role::Aide,
+    phase: Phase::Act,
     moments: &[Moment::SessionStart, Moment::Prompt],
     enabled: |config| config.inbox.enabled && jobs::is_used(config),
     run,
@@ -32,6 +32,7 @@ pub const HANDLER: Handler = Handler {
             || Diagnosis::Note("the inbox is off, so no session hears of a job's result".into());
         Ok(unheard.then(note).into_iter().collect())
     }),
+    ..Handler::DEFAULTS
 };
 
 const NOTICE_LIMIT: usize = 200;

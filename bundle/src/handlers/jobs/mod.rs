@@ -17,7 +17,7 @@ use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
-use super::{Diagnosis, Handler, Role, links};
+use super::{Diagnosis, Handler, InExplain, Phase, links};
 use crate::config::{Config, OneOrMany, Period};
 use crate::hook::Hook;
 use crate::workflow::{self, Facts, Field, Firing, On, Program, Validate, reach};
@@ -27,11 +27,13 @@ pub use queue::{Entry, Queue, Status, Task};
 pub const HANDLER: Handler = Handler {
     name: "jobs",
     about: "Queues commands for a background worker, with debounce and retries.",
-    role: Role::Aide,
+    phase: Phase::Act,
+    in_explain: InExplain::ExplainsRules,
     moments: On::MOMENTS,
     enabled: is_used,
     run,
     diagnose: Some(diagnose),
+    ..Handler::DEFAULTS
 };
 
 const DEFAULT_ATTEMPTS: u32 = 3;

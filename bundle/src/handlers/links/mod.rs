@@ -19,14 +19,14 @@ use serde::Deserialize;
 use super::jobs::{self, Task};
 use super::notes::book::{Book, HOOK_LIMIT};
 use super::notes::note::Note;
-use super::{Diagnosis, Handler, Role, notes};
+use super::{Diagnosis, Handler, Phase, notes};
 use crate::config::{Config, Glob, OneOrMany, Pattern, Period};
 use crate::hook::Hook;
 
 pub const HANDLER: Handler = Handler {
     name: "links",
     about: "Warns of broken links in a written note, and finds related notes, clusters and orphans.",
-    role: Role::Aide,
+    phase: Phase::Act,
     moments: &[Moment::SessionStart, Moment::AfterTool, Moment::Stop],
     enabled: is_on,
     run,
@@ -39,6 +39,7 @@ pub const HANDLER: Handler = Handler {
         };
         Ok(is_dead.then(dead).into_iter().collect())
     }),
+    ..Handler::DEFAULTS
 };
 
 const NAMED_LINKS: usize = 5;

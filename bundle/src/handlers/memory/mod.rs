@@ -13,14 +13,14 @@ use hookwright_memory::remote::Target;
 use hookwright_memory::store::{self, Caller, Store};
 use hookwright_memory::{capture, folder, item};
 
-use super::{Handler, Role};
+use super::{Handler, Phase};
 use crate::hook::Hook;
 use crate::services;
 
 pub const HANDLER: Handler = Handler {
     name: "memory",
     about: "Stores each prompt and reply, and gives the model saved facts and the earlier messages that bear on a prompt.",
-    role: Role::Aide,
+    phase: Phase::Act,
     moments: &[
         Moment::SessionStart,
         Moment::Prompt,
@@ -31,6 +31,8 @@ pub const HANDLER: Handler = Handler {
     enabled: |config| config.memory.enabled,
     run,
     diagnose: Some(|project, config, _| doctor::diagnose(project, config)),
+    when_off: Some(off_the_record),
+    ..Handler::DEFAULTS
 };
 
 /// With more spools than this, a session's start leaves the others' to the background.

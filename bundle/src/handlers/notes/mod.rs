@@ -29,7 +29,7 @@ use hookwright_base::{places, text};
 use hookwright_schemas::Host;
 
 use super::jobs::{self, Task};
-use super::{Diagnosis, Handler, Role};
+use super::{Diagnosis, Handler, Phase};
 use crate::config::{Config, Glob};
 use crate::hook::Hook;
 use book::Book;
@@ -43,7 +43,7 @@ pub use settings::{Inside, Settings};
 pub const HANDLER: Handler = Handler {
     name: "notes",
     about: "Checks, files and flattens Markdown notes, regenerates their index pages and reports stages.",
-    role: Role::Aide,
+    phase: Phase::Act,
     moments: &[
         Moment::SessionStart,
         Moment::BeforeTool,
@@ -56,6 +56,7 @@ pub const HANDLER: Handler = Handler {
     enabled: |config| config.notes.is_on(),
     run,
     diagnose: Some(diagnose),
+    ..Handler::DEFAULTS
 };
 
 /// How long the worker waits for the next write before it looks at a folder.

@@ -15,7 +15,7 @@ use hookwright_base::{files, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Diagnosis, Handler, Role};
+use super::{Diagnosis, Handler, InExplain, Phase};
 use crate::config::{Glob, OneOrMany};
 use crate::hook::Hook;
 use crate::workflow::{self, Checked, Facts, On, Phrase, Span, Validate, read_state, update_state};
@@ -27,7 +27,8 @@ pub use seals::SEALS;
 pub const HANDLER: Handler = Handler {
     name: "scopes",
     about: "Tells the model which part of the project it is in or was asked about, and who else works there.",
-    role: Role::Aide,
+    phase: Phase::Act,
+    in_explain: InExplain::Runs,
     moments: &[
         Moment::SessionStart,
         Moment::Prompt,
@@ -41,6 +42,7 @@ pub const HANDLER: Handler = Handler {
         let problems = Map::new(config, &project.root).problems.into_iter();
         Ok(problems.map(|(_, problem)| Diagnosis::Broken(format!("{problem:#}"))).collect())
     }),
+    ..Handler::DEFAULTS
 };
 
 /// How many scopes one prompt can bring up.

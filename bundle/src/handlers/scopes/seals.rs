@@ -8,18 +8,19 @@ use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::files;
 
 use super::{Map, Scope};
-use crate::handlers::{Handler, Role};
+use crate::handlers::{Handler, InExplain, Phase};
 use crate::hook::Hook;
 use crate::workflow::{Facts, read_state};
 
 pub const SEALS: Handler = Handler {
     name: "seals",
     about: "Refuses writes to a sealed scope, or to an exclusive one that the session is not bound to.",
-    role: Role::Guard,
+    phase: Phase::Judge,
+    in_explain: InExplain::Runs,
     moments: &[Moment::BeforeTool],
     enabled: |config| config.scope.iter().any(|rule| rule.can_refuse()),
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Handler, Role};
+use super::{Handler, Phase};
 use crate::config::Period;
 use crate::effects::{Destruction, Stake, WriteMode, names};
 use crate::hook::Hook;
@@ -26,11 +26,11 @@ pub use store::{Content, Entry, Snapshot, Store};
 pub const HANDLER: Handler = Handler {
     name: "undo",
     about: "Saves the files that a command is about to destroy, for `hookwright undo`.",
-    role: Role::Guard,
+    phase: Phase::Save,
     moments: &[Moment::SessionStart, Moment::BeforeTool, Moment::AfterTool],
     enabled: |config| config.undo.enabled,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 const MEGABYTE: u64 = 1_000_000;
@@ -130,7 +130,8 @@ fn report(saved: &Saved, reply: &mut Reply) {
         None => "Undo could not save these files: they are too large or unreadable.".into(),
     };
     if !reply.objections.is_empty() {
-        reply.advice.push(message);
+        reply.advice.model.push(message.clone());
+        reply.advice.person.push(message);
     } else if !saved.complete {
         reply.add_notice(message);
     }

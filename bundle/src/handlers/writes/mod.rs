@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Handler, Role};
+use super::{Handler, InExplain, Phase};
 use crate::config::Glob;
 use crate::effects::{WriteMode, names, shown};
 use crate::hook::Hook;
@@ -22,11 +22,12 @@ use crate::hook::Hook;
 pub const HANDLER: Handler = Handler {
     name: "writes",
     about: "Keeps writes inside the project, and away from protected files and Hookwright's own.",
-    role: Role::Guard,
+    phase: Phase::Judge,
+    in_explain: InExplain::Runs,
     moments: &[Moment::BeforeTool, Moment::AfterTool, Moment::DirectoryAdded],
     enabled: |config| config.writes.enabled,
     run,
-    diagnose: None,
+    ..Handler::DEFAULTS
 };
 
 /// How much of a deleted folder is searched for protected files.

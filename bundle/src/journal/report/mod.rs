@@ -9,7 +9,7 @@ use hookwright_base::project::Project;
 use serde::Serialize;
 
 use super::{Activity, CallKind, Entry, Outcome};
-use crate::handlers::{self, Handler, Role, allow, undo};
+use crate::handlers::{self, Phase};
 
 pub use skills::SkillUse;
 
@@ -98,12 +98,7 @@ impl Report {
     }
 }
 
-/// `allow` and `undo` run with the guards, but act on what those have decided.
 fn is_decision(outcome: &Outcome) -> bool {
-    let judges = |handler: &Handler| {
-        handler.role == Role::Guard
-            && ![allow::HANDLER.name, undo::HANDLER.name].contains(&handler.name)
-    };
-    outcome.verdict.is_some()
-        || handlers::ALL.iter().any(|it| it.name == outcome.name && judges(it))
+    let mut judges = handlers::ALL.iter().filter(|handler| handler.phase == Phase::Judge);
+    outcome.verdict.is_some() || judges.any(|handler| handler.name == outcome.name)
 }

@@ -71,7 +71,7 @@ impl Protocol for Gemini {
             "systemMessage": reply.notice(),
             "hookSpecificOutput": {
                 "hookEventName": wiring.name,
-                "additionalContext": wire::context(reply),
+                "additionalContext": reply.full_context(),
                 "tool_input": reply.input,
             },
         });
