@@ -2,7 +2,6 @@
 
 mod cli;
 mod config;
-mod effects;
 mod handlers;
 mod hook;
 mod install;
@@ -10,12 +9,12 @@ mod journal;
 #[cfg(test)]
 mod reference;
 mod services;
-mod shell;
 mod workflow;
 
 use std::process::ExitCode;
 
 use hookwright_base::process;
+use hookwright_effects as effects;
 
 /// musl's own allocator maps and unmaps a page for most small allocations.
 #[cfg(target_env = "musl")]

@@ -26,7 +26,7 @@ use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
 
 use crate::config::{Config, Loaded};
-use crate::effects::{self, Effects};
+use crate::effects::Effects;
 use crate::handlers::Handler;
 use crate::workflow;
 
@@ -92,7 +92,7 @@ impl Hook {
 
     /// What the event's tool call does.
     pub fn effects(&self) -> &Effects {
-        self.effects.get_or_init(|| effects::of(self))
+        self.effects.get_or_init(|| crate::services::effects::of(self))
     }
 }
 

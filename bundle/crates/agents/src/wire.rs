@@ -74,7 +74,8 @@ pub fn mcp((server, tool): (&str, &str)) -> Action {
 /// A verdict and context, as Claude Code and Codex both take them. Nulls are dropped later.
 pub fn answer(wiring: Wiring, reply: &Reply) -> Value {
     let reason = reply.verdict().map(|_| reply.reason());
-    let specific = json!({ "hookEventName": wiring.name, "additionalContext": reply.full_context() });
+    let specific =
+        json!({ "hookEventName": wiring.name, "additionalContext": reply.full_context() });
     let mut answer = json!({ "systemMessage": reply.notice(), "hookSpecificOutput": specific });
     if wiring.moment == Moment::BeforeTool {
         answer["hookSpecificOutput"]["permissionDecision"] = json!(reply.verdict());

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use hookwright_agents::reply::Verdict;
 use hookwright_base::git::{self, States};
 use hookwright_base::{places, text};
@@ -10,19 +9,19 @@ use hookwright_base::{places, text};
 use super::{Stop, is_excepted};
 use crate::config::Unattended;
 use crate::effects::{self, Harm, Loss, Stake};
-use crate::handlers::undo;
 use crate::hook::Hook;
+use crate::services::losses;
 
 const NAMES_SHOWN: usize = 3;
 
-pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
-    let losses = hook.effects().losses(hook)?;
+pub fn judge(hook: &Hook) -> Option<Stop> {
+    let losses = losses::of(hook);
     let counts = |loss: &&Loss| {
         loss.stake > Stake::Scratch
             && !loss.by.iter().all(|by| is_excepted(hook, *by, rule(loss.harm)))
     };
     let lost: Vec<&Loss> = losses.files.iter().filter(counts).collect();
-    let Some(worst) = lost.iter().max_by_key(|loss| loss.stake) else { return Ok(None) };
+    let worst = lost.iter().max_by_key(|loss| loss.stake)?;
     let rule = rule(worst.harm);
     if worst.stake == Stake::Catastrophe {
         let reason = format!(
@@ -30,13 +29,12 @@ pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
             worst.harm,
             vital(&worst.path)
         );
-        return Ok(Some(Stop { verdict: Verdict::Deny, rule, reason }));
+        return Some(Stop { verdict: Verdict::Deny, rule, reason });
     }
     let saving_suffices =
         worst.stake == Stake::OwnEdits || hook.config.policy.unattended == Unattended::PassIfSaved;
-    // If saving fails, undo says so itself.
-    if saving_suffices && undo::save(hook).is_ok_and(|saved| saved.complete) {
-        return Ok(None);
+    if saving_suffices && losses::are_saved(hook) {
+        return None;
     }
     let doubt = match &losses.git_failure {
         Some(failure) => format!(
@@ -54,7 +52,7 @@ pub fn judge(hook: &Hook) -> Result<Option<Stop>> {
         described(&lost, losses.git_failure.is_some(), hook),
         alternative(&lost, hook)
     );
-    Ok(Some(Stop::ask(rule, reason)))
+    Some(Stop::ask(rule, reason))
 }
 
 fn rule(harm: Harm) -> &'static str {

@@ -102,7 +102,9 @@ fn is_applied(top: &Path, stash: &str) -> Result<bool> {
 
 fn orphaned_commits(top: &Path, names: &[String], kept: Option<&str>) -> Result<Option<String>> {
     let is_named = |branch: &String| {
-        names.iter().any(|name| crate::shell::matches_text(&name.replace(UNKNOWN, "*"), branch))
+        names.iter().any(|name| {
+            hookwright_effects::shell::matches_text(&name.replace(UNKNOWN, "*"), branch)
+        })
     };
     let mut branches = lines(top, &["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])?;
     branches.retain(is_named);

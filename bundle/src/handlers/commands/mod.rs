@@ -2,16 +2,18 @@
 
 mod files;
 mod hazards;
-pub mod rules;
 
 use anyhow::Result;
 use hookwright_agents::event::{Action, Moment};
 use hookwright_agents::reply::{Reply, Verdict};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use hookwright_base::project::Project;
+use hookwright_effects::rules;
+pub use hookwright_effects::rules::Settings;
 
 use super::{Handler, InExplain, Phase};
+use crate::config::Config;
 use crate::effects::Invocation;
+use crate::handlers::Diagnosis;
 use crate::hook::Hook;
 
 const REASON_LIMIT: usize = 4;
@@ -24,29 +26,9 @@ pub const HANDLER: Handler = Handler {
     moments: &[Moment::BeforeTool],
     enabled: |config| config.commands.enabled,
     run,
-    diagnose: Some(rules::diagnose),
+    diagnose: Some(diagnose),
     ..Handler::DEFAULTS
 };
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Commands")]
-pub struct Settings {
-    /// Whether shell commands are checked.
-    pub enabled: bool,
-    /// Commands that always pass, word for word. A last word of `*` stands for any further words.
-    pub allow: Vec<String>,
-    /// More commands to stop.
-    pub rule: Vec<rules::Rule>,
-    /// Where a rule does not apply.
-    pub exception: Vec<rules::Exception>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { enabled: true, allow: Vec::new(), rule: Vec::new(), exception: Vec::new() }
-    }
-}
 
 /// One reason to stop a command.
 struct Stop {
@@ -74,7 +56,11 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         if let Some((verdict, reason)) = rules::judge(invocation, effects, settings)?
             && !is_excepted(hook, Some(index), "")
         {
-            object(reply, verdict, reason);
+            object(
+                reply,
+                if verdict == rules::Verdict::Deny { Verdict::Deny } else { Verdict::Ask },
+                reason,
+            );
         }
     }
     let mut stop = |stop: Option<Stop>| {
@@ -86,7 +72,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         let advice = "Correct it, or split it into simpler commands.";
         Stop::ask("shell.unreadable", format!("This command could not be checked: {why}. {advice}"))
     }));
-    stop(files::judge(hook)?);
+    stop(files::judge(hook));
     for (hazard, by) in &effects.hazards {
         if !is_excepted(hook, *by, hazards::rule(hazard)) {
             stop(hazards::judge(hazard, hook)?);
@@ -113,4 +99,14 @@ fn is_excepted(hook: &Hook, invocation: Option<usize>, rule: &str) -> bool {
     };
     let mut chain = std::iter::successors(all.get(index), |inner| all.get(inner.wrapper?));
     chain.any(|invocation| rules::is_excepted(settings, invocation, rule))
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "the handler table sets the type")]
+/// Tries the examples of the user's rules.
+fn diagnose(
+    _project: &Project,
+    config: &Config,
+    _hosts: &[hookwright_schemas::Host],
+) -> Result<Vec<Diagnosis>> {
+    Ok(config.commands.rule.iter().flat_map(rules::wrong_examples).map(Diagnosis::Broken).collect())
 }

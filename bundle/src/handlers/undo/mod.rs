@@ -147,7 +147,7 @@ pub fn save(hook: &Hook) -> Result<Saved> {
 }
 
 fn save_losses(hook: &Hook) -> Result<Saved> {
-    let losses = &hook.effects().losses(hook)?.files;
+    let losses = &crate::services::losses::of(hook).files;
     let at_stake = |stakes: &'static [Stake]| {
         losses.iter().filter(|loss| stakes.contains(&loss.stake)).map(|loss| loss.path.as_path())
     };

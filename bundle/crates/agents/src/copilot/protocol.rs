@@ -101,8 +101,7 @@ impl Protocol for Copilot {
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {
         let relayed =
             reply.notice().map(|notice| format!("{notice}\nPass this notice on to the user."));
-        let context: Vec<String> =
-            reply.full_context().into_iter().chain(relayed).collect();
+        let context: Vec<String> = reply.full_context().into_iter().chain(relayed).collect();
         let result =
             |output| json!({ "resultType": "success", "textResultForLlm": wire::as_text(output) });
         // Context inside `hookSpecificOutput` is dropped.
