@@ -2,6 +2,7 @@
 
 mod cli;
 mod config;
+mod diagnosis;
 mod handlers;
 mod hook;
 mod install;
@@ -9,6 +10,7 @@ mod journal;
 #[cfg(test)]
 mod reference;
 mod services;
+mod worker;
 mod workflow;
 
 use std::process::ExitCode;

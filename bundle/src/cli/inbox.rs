@@ -7,16 +7,14 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use hookwright_base::project::Project;
 use hookwright_base::text;
+use hookwright_notes::{Note, drafts, markdown, rewrite};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::config::{Config, Period};
-use crate::handlers::inbox::{Inbox, Item, Kind, Remedy, State};
-use crate::handlers::jobs::{self, Queue, Status};
-use crate::handlers::links;
-use crate::handlers::notes::book::Book;
-use crate::handlers::notes::note::Note;
-use crate::handlers::notes::{drafts, markdown, rewrite, sweep};
+use crate::services::inbox::{Inbox, Item, ItemKind, ItemState, Remedy};
+use crate::services::notes;
+use crate::services::queue::{Lane, Queue, Status};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -65,7 +63,7 @@ enum Command {
 #[derive(Serialize)]
 struct Row<'a> {
     id: &'a str,
-    kind: Kind,
+    kind: ItemKind,
     text: &'a str,
     created: Timestamp,
     state: &'static str,
@@ -77,20 +75,21 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let (picked, state) = match &args.command {
         None => return list(&args.list, &project, out),
         Some(Command::List(options)) => return list(options, &project, out),
-        Some(Command::Accept(picked)) => (picked, State::Accepted),
-        Some(Command::Dismiss(picked)) => (picked, State::Dismissed),
+        Some(Command::Accept(picked)) => (picked, ItemState::Accepted),
+        Some(Command::Dismiss(picked)) => (picked, ItemState::Dismissed),
         Some(Command::Snooze { picked, period }) => {
-            (picked, State::Snoozed(Timestamp::now().checked_add(period.0)?))
+            (picked, ItemState::Snoozed(Timestamp::now().checked_add(period.0)?))
         }
     };
     let inbox = Inbox::load(&project)?;
     let items: Vec<&Item> = picked.ids.iter().map(|id| find(&inbox, id)).collect::<Result<_>>()?;
     for item in items {
         let done = match (&item.remedy, state) {
-            (_, State::Accepted) if item.state == state => None,
-            (Some(remedy), State::Accepted) => Some(apply(remedy, &project, &config)?),
-            (Some(Remedy::Retry(job)), State::Dismissed) => {
-                jobs::settle_failed(&project, job, false).map(|()| None)?
+            (_, ItemState::Accepted) if item.state == state => None,
+            (Some(remedy), ItemState::Accepted) => Some(apply(remedy, &project, &config)?),
+            (Some(Remedy::Retry(job)), ItemState::Dismissed) => {
+                Queue::of(&project, Lane::Jobs)?.drop_failed(job)?;
+                None
             }
             _ => None,
         };
@@ -100,7 +99,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
             {
                 same.state = state;
                 // After a snooze it is news again.
-                same.sessions.retain(|_| !matches!(state, State::Snoozed(_)));
+                same.sessions.retain(|_| !matches!(state, ItemState::Snoozed(_)));
             }
         })?;
         writeln!(
@@ -114,12 +113,12 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn word(state: State) -> &'static str {
+fn word(state: ItemState) -> &'static str {
     match state {
-        State::Open => "open",
-        State::Snoozed(_) => "snoozed",
-        State::Accepted => "accepted",
-        State::Dismissed => "dismissed",
+        ItemState::Open => "open",
+        ItemState::Snoozed(_) => "snoozed",
+        ItemState::Accepted => "accepted",
+        ItemState::Dismissed => "dismissed",
     }
 }
 
@@ -141,7 +140,7 @@ fn list(options: &List, project: &Project, out: &mut dyn Write) -> Result<ExitCo
             kind: item.kind,
             text: &item.text,
             created: item.created,
-            state: word(if item.is_open() { State::Open } else { item.state }),
+            state: word(if item.is_open() { ItemState::Open } else { item.state }),
             sessions: item.sessions.len(),
         })
         .collect();
@@ -155,7 +154,7 @@ fn list(options: &List, project: &Project, out: &mut dyn Write) -> Result<ExitCo
     if rows.is_empty() {
         writeln!(out, "Nothing awaits you.")?;
     }
-    let entries = Queue::of(project)?.entries()?;
+    let entries = Queue::of(project, Lane::Jobs)?.entries()?;
     match entries.iter().filter(|(_, entry)| !matches!(entry.status, Status::Failed(_))).count() {
         0 => {}
         waiting => writeln!(out, "In the queue: {}.", text::count(waiting, "job"))?,
@@ -165,8 +164,9 @@ fn list(options: &List, project: &Project, out: &mut dyn Write) -> Result<ExitCo
 
 /// Says what was done.
 fn apply(remedy: &Remedy, project: &Project, config: &Config) -> Result<String> {
+    let library = notes::library(project, config);
     let locate = |path: &Path| {
-        let found = Book::holding(path, &links::folders(config), project, config);
+        let found = library.holding(path, &library.linked_folders());
         ensure!(path.is_file(), "{} is gone", path.display());
         found.with_context(|| {
             format!("{} is in none of this checkout's notes folders", path.display())
@@ -174,12 +174,13 @@ fn apply(remedy: &Remedy, project: &Project, config: &Config) -> Result<String> 
     };
     match remedy {
         Remedy::Retry(job) => {
-            jobs::settle_failed(project, job, true).map(|()| "It is queued again.".into())
+            Queue::of(project, Lane::Jobs)?.retry_failed(job)?;
+            Ok("It is queued again.".into())
         }
         Remedy::Groom(path) => {
             let (book, name) = locate(path)?;
             let filed = drafts::groom(&book, &name, None)?;
-            sweep::whole(&book, false)?;
+            notes::sweep_all(&book, false)?;
             Ok(format!("Filed as {}.", book.shown(&filed)))
         }
         Remedy::Graduate(path) => {

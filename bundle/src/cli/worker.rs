@@ -5,11 +5,15 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::handlers::jobs::worker;
+use crate::services::queue::Lane;
+use crate::worker;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[arg(default_value = "jobs")]
+    lane: Lane,
+}
 
-pub fn run(_args: &Args, _out: &mut dyn Write) -> Result<ExitCode> {
-    worker::run(&super::current_project()?).map(|()| ExitCode::SUCCESS)
+pub fn run(args: &Args, _out: &mut dyn Write) -> Result<ExitCode> {
+    worker::run(&super::current_project()?, args.lane).map(|()| ExitCode::SUCCESS)
 }

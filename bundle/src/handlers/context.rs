@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail, ensure};
 use hookwright_agents::event::Accepts;
 use hookwright_agents::reply::Reply;
+use hookwright_base::globs;
 use hookwright_base::{files, git, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +15,7 @@ use super::{Handler, InExplain, Phase};
 use crate::config::{Glob, OneOrMany, Period};
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
-use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Validate, paths};
+use crate::workflow::{self, Checked, Facts, Firing, On, Program, Template, Validate};
 
 pub const HANDLER: Handler = Handler {
     name: "context",
@@ -103,9 +104,9 @@ impl ContextRule {
     fn files(&self, facts: &Facts) -> Result<Vec<PathBuf>> {
         let mut all = Vec::new();
         for glob in self.file.iter() {
-            let found = paths::Anchored::new(glob, facts.root()).expand();
+            let found = globs::Anchored::new(glob, facts.root()).expand();
             if !["/", "~", ".."].iter().any(|start| glob.as_str().starts_with(start)) {
-                found.iter().try_for_each(|file| paths::ensure_inside(file, facts.root()))?;
+                found.iter().try_for_each(|file| globs::ensure_inside(file, facts.root()))?;
             }
             all.extend(found.into_iter().filter(|file| !file.is_dir()));
         }

@@ -5,17 +5,16 @@ use std::cmp::Reverse;
 use anyhow::{Result, ensure};
 use hookwright_agents::event::{Kind, Moment, StartSource};
 use hookwright_agents::reply::{Reply, Verdict};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use hookwright_base::phrase::Phrase;
 
 use super::{Handler, InExplain, Phase};
 use crate::config::{OneOrMany, Pattern, Period};
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{
-    self, Argv, Checked, Facts, Firing, On, Phrase, Template, Validate, When, read_state,
-    update_state,
+    self, Argv, Checked, Facts, Firing, On, Template, Validate, When, update_state,
 };
+use crate::workflow::{Label, Lasts};
 
 pub const HANDLER: Handler = Handler {
     name: "labels",
@@ -68,49 +67,6 @@ workflow::rule! {
         /// Login names that `refuse` spares. This prevents slips; it is no access control.
         pub users: OneOrMany<String>,
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Lasts {
-    Turn,
-    Session,
-    /// Later sessions of the project start with it.
-    Project,
-}
-
-/// A label that is set.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Label {
-    pub name: String,
-    pub group: Option<String>,
-    pinned: bool,
-    lasts: Lasts,
-}
-
-impl Label {
-    pub fn outlasts_turn(&self) -> bool {
-        self.lasts != Lasts::Turn
-    }
-
-    fn rivals(&self, other: &Self) -> bool {
-        self.name == other.name || (self.group.is_some() && self.group == other.group)
-    }
-
-    /// Whether it took its place among `labels`.
-    fn join(&self, labels: &mut Vec<Self>) -> bool {
-        let outranked = labels.iter().any(|it| it.rivals(self) && it.pinned && !self.pinned);
-        if !outranked && !labels.contains(self) {
-            labels.retain(|it| !it.rivals(self));
-            labels.push(self.clone());
-        }
-        !outranked
-    }
-}
-
-/// The session's labels.
-pub fn current(hook: &Hook) -> Result<Vec<Label>> {
-    read_state(hook, |state| state.labels.clone())
 }
 
 impl Validate for LabelRule {
@@ -227,7 +183,8 @@ fn take_off(hook: &Hook, reply: &mut Reply) -> Result<()> {
         let (Some(until), Some(name)) = (&rule.until, &rule.name) else {
             continue;
         };
-        let Some(label) = current(hook)?.into_iter().find(|label| label.name == *name) else {
+        let Some(label) = workflow::labels(hook)?.into_iter().find(|label| label.name == *name)
+        else {
             continue;
         };
         let facts = Facts::of(hook);

@@ -18,6 +18,8 @@ pub mod notes;
 pub mod opening;
 pub mod retention;
 pub mod scopes;
+pub mod seals;
+pub mod turn;
 pub mod undo;
 pub mod writes;
 
@@ -29,6 +31,7 @@ use hookwright_agents::reply::Reply;
 use hookwright_base::project::Project;
 
 use crate::config::Config;
+pub use crate::diagnosis::Diagnosis;
 use crate::hook::Hook;
 
 /// The order they run in. Within a phase, an earlier one has the first claim on the context budget.
@@ -36,10 +39,10 @@ pub const ALL: &[Handler] = &[
     commands::HANDLER,
     writes::HANDLER,
     data::HANDLER,
-    scopes::SEALS,
+    seals::HANDLER,
     allow::HANDLER,
     undo::HANDLER,
-    crate::workflow::TURN,
+    turn::HANDLER,
     labels::HANDLER,
     carry_over::HANDLER,
     scopes::HANDLER,
@@ -141,11 +144,4 @@ pub enum InExplain {
     Runs,
     /// It runs at any moment, to say why each of its rules fires or does not.
     ExplainsRules,
-}
-
-#[derive(Debug)]
-pub enum Diagnosis {
-    /// Makes `doctor` exit 1.
-    Broken(String),
-    Note(String),
 }

@@ -3,11 +3,10 @@
 use anyhow::Result;
 use hookwright_agents::event::Moment;
 use hookwright_agents::reply::Reply;
-use hookwright_base::files;
-use hookwright_base::state::Folder;
 
 use super::{Handler, Phase};
 use crate::hook::Hook;
+use crate::services::opening;
 
 pub const HANDLER: Handler = Handler {
     name: "opening",
@@ -18,8 +17,6 @@ pub const HANDLER: Handler = Handler {
     ..Handler::DEFAULTS
 };
 
-const HELD: &str = "held-context.json";
-
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if !hookwright_agents::agent(hook.event.host).start_context_costs_the_prompt() {
         return Ok(());
@@ -28,7 +25,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     match hook.event.moment() {
         Moment::SessionStart if !reply.context.is_empty() => {
             // Saved first: if that fails, the context still goes out now.
-            session.save(HELD, &reply.context)?;
+            opening::hold(&session, &reply.context)?;
             reply.context.clear();
             reply.acted();
             Ok(())
@@ -36,15 +33,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         // A refused prompt reaches no model.
         Moment::Prompt if reply.verdict().is_some() => Ok(()),
         Moment::Prompt => {
-            reply.open_with(&session.load::<String>(HELD)?);
-            discard(&session)
+            reply.open_with(&opening::held(&session)?);
+            opening::discard(&session)
         }
-        _ => discard(&session),
+        _ => opening::discard(&session),
     }
-}
-
-/// Removes what a session still holds, which may quote remembered facts.
-pub fn discard(session: &Folder) -> Result<()> {
-    files::if_present(fs_err::remove_file(session.path().join(HELD)))?;
-    Ok(())
 }

@@ -82,7 +82,12 @@ impl Hook {
 
     /// Whether a handler runs in this launch.
     pub fn is_on(&self, handler: &Handler) -> bool {
-        (handler.enabled)(&self.config) && !self.switched_off.contains(&handler.name)
+        (handler.enabled)(&self.config) && !self.is_switched_off(handler.name)
+    }
+
+    /// Whether `HOOKWRIGHT_OFF` names a handler.
+    pub fn is_switched_off(&self, handler: &str) -> bool {
+        self.switched_off.contains(&handler)
     }
 
     /// This agent session's state.

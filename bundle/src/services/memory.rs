@@ -15,8 +15,8 @@ use hookwright_memory::health::{Health, Task};
 use hookwright_memory::item::Item;
 use hookwright_memory::remote::Target;
 
-use crate::handlers::opening;
 use crate::journal::{self, Activity, Entry};
+use crate::services::opening;
 
 /// The journal cuts messages, so they are recognised by their start.
 const START_BYTES: usize = 200;

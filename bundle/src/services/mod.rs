@@ -1,5 +1,11 @@
-//! What several handlers and commands share, and what needs more of the bundle than a crate may know.
+//! What several handlers, the worker and the command line share, and that needs the config or keeps
+//! state of its own. A service imports no handler.
 
 pub mod effects;
+pub mod inbox;
 pub mod losses;
 pub mod memory;
+pub mod notes;
+pub mod opening;
+pub mod queue;
+pub mod survey;

@@ -9,13 +9,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use hookwright_base::globs;
 use hookwright_base::project::Project;
 use hookwright_base::{any_path, git};
 use serde::{Deserialize, Serialize};
 
-use super::paths;
 use super::stamp::{DIGEST_SIZE_LIMIT, Stamp};
-use super::turn::{self, Step};
+use super::turn::{self, TurnEvent};
 use crate::hook::Hook;
 
 const BASELINE: &str = "baseline.json";
@@ -139,13 +139,13 @@ fn compare(hook: &Hook) -> Result<Vec<Changed>> {
         listed.filter(|(_, is_new)| *is_new).map(|(path, _)| path).collect();
     for step in turn::steps(hook)? {
         match step {
-            Step::Before(path, stamp) => {
+            TurnEvent::Before(path, stamp) => {
                 before.entry(path.into()).or_insert(Before::stamped(stamp));
             }
-            Step::Edited(path) => {
+            TurnEvent::Edited(path) => {
                 before.entry(path.clone().into()).or_insert(Before::by_git(new.contains(&path)));
             }
-            Step::Used(..) => {}
+            TurnEvent::Used(..) => {}
         }
     }
     Ok(before.into_iter().filter_map(|(path, was)| change(path.into(), &was)).collect())
@@ -164,7 +164,7 @@ fn change(path: PathBuf, before: &Before) -> Option<Changed> {
 fn survey(project: &Project) -> Result<Option<Survey>> {
     let root = &project.root;
     if project.repository.is_none() {
-        let files = paths::all_files(root).map(|all| all.into_iter().map(|path| (path, true)));
+        let files = globs::all_files(root).map(|all| all.into_iter().map(|path| (path, true)));
         return Ok(files.map(|files| Survey { files: files.collect(), ..Survey::default() }));
     }
     let (mut survey, mut folders) = (status(root)?, git::submodules(root));

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use hookwright_agents::event::{Action, Kind, ToolCall};
+use hookwright_base::phrase::Folded;
 use hookwright_base::{files, json, text};
 
-use super::{Folded, read_state};
+use super::read_state;
+use super::scopes::{self, Scope};
 use crate::effects;
-use crate::handlers::scopes::{self, Scope};
 use crate::hook::Hook;
 
 /// Names listed before the rest are only counted.

@@ -5,33 +5,34 @@ mod argv;
 mod changes;
 mod command_start;
 mod facts;
-mod linked;
+mod label;
 mod program;
 pub mod reach;
 mod rule;
+pub mod scopes;
 mod session;
 mod stamp;
 mod template;
 mod trigger;
-mod turn;
+pub mod turn;
 mod when;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 
+use hookwright_base::phrase::Folded;
+
 pub use argv::Argv;
 pub use changes::{Changed, changes};
 pub use facts::Facts;
-pub use hookwright_base::globs as paths;
-pub use hookwright_base::phrase::{Folded, Phrase};
+pub use label::{Label, Lasts};
 pub use program::{Program, find_program};
 pub(crate) use rule::rule;
-pub use rule::{Checked, Firing, Head, Rule, Validate, fired};
-pub use session::{is_within, read_state, update_state};
+pub use rule::{Checked, Firing, Rule, RuleInfo, Validate, fired};
+pub use session::{labels, read_state, update_state};
 pub use stamp::Stamp;
 pub use template::{Field, Template};
 pub use trigger::{On, Once, Span};
-pub use turn::TURN;
 pub use when::{Miss, When};
 
 use crate::config::Config;
@@ -72,7 +73,7 @@ impl Cache {
     }
 }
 
-fn remark(hook: &Hook, head: &Head, text: impl FnOnce() -> String) {
+fn remark(hook: &Hook, head: &RuleInfo, text: impl FnOnce() -> String) {
     if let Some(trace) = &hook.workflow.trace {
         let is_for_other_events = !head.on.iter().any(|on| on.is_now(hook));
         trace.borrow_mut().push(Remark {
@@ -84,7 +85,7 @@ fn remark(hook: &Hook, head: &Head, text: impl FnOnce() -> String) {
 }
 
 /// Every rule that is switched on, of every handler.
-fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
+pub fn heads(config: &Config) -> impl Iterator<Item = RuleInfo<'_>> {
     rule::heads(&config.label)
         .chain(rule::heads(&config.context))
         .chain(rule::heads(&config.action))
@@ -95,5 +96,5 @@ fn heads(config: &Config) -> impl Iterator<Item = Head<'_>> {
 
 /// Whether any rule has such a condition. What none asks about is not recorded.
 fn asks(config: &Config, about: fn(&When) -> bool) -> bool {
-    heads(config).flat_map(rule::Head::conditions).any(about)
+    heads(config).flat_map(rule::RuleInfo::conditions).any(about)
 }

@@ -4,9 +4,9 @@ use hookwright_agents::event::{Accepts, Moment};
 use hookwright_base::project::Project;
 use hookwright_schemas::Host;
 
-use super::{Checked, Head, On, Program, Rule, When, facts, find_program, rule};
+use super::{Checked, On, Program, Rule, RuleInfo, When, facts, find_program, rule};
 use crate::config::{Config, Glob};
-use crate::handlers::Diagnosis;
+use crate::diagnosis::Diagnosis;
 
 /// What a kind of rule needs in order to act.
 pub struct Needs<R> {
@@ -73,7 +73,7 @@ fn unknown_name(when: &When, config: &Config) -> Option<String> {
 }
 
 /// The agent and the reason, if none of the rule's events can work in it.
-fn obstacle(head: &Head, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
+fn obstacle(head: &RuleInfo, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
     let reason = |on: &On| {
         let mut wirings = hookwright_agents::agent(host)
             .wirings()

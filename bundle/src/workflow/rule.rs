@@ -34,9 +34,9 @@ macro_rules! rule {
         }
 
         impl $crate::workflow::Rule for $name {
-            fn head(&self, index: usize) -> $crate::workflow::Head<'_> {
+            fn head(&self, index: usize) -> $crate::workflow::RuleInfo<'_> {
                 use $crate::workflow::Validate;
-                $crate::workflow::Head {
+                $crate::workflow::RuleInfo {
                     kind: $kind,
                     index,
                     name: self.name.as_deref(),
@@ -54,7 +54,7 @@ pub(crate) use rule;
 
 /// Implemented by [`rule!`].
 pub trait Rule {
-    fn head(&self, index: usize) -> Head<'_>;
+    fn head(&self, index: usize) -> RuleInfo<'_>;
 }
 
 /// What a kind of rule says for itself.
@@ -74,7 +74,7 @@ pub trait Validate {
 }
 
 #[derive(Clone, Copy)]
-pub struct Head<'a> {
+pub struct RuleInfo<'a> {
     pub kind: &'static str,
     pub index: usize,
     pub name: Option<&'a str>,
@@ -85,7 +85,7 @@ pub struct Head<'a> {
     pub once: Option<Once>,
 }
 
-impl<'a> Head<'a> {
+impl<'a> RuleInfo<'a> {
     /// Its conditions, nested ones too.
     pub fn conditions(self) -> impl Iterator<Item = &'a When> {
         std::iter::once(self.when).chain(self.other_condition).flat_map(When::with_nested)
@@ -97,7 +97,7 @@ impl<'a> Head<'a> {
     }
 }
 
-impl fmt::Display for Head<'_> {
+impl fmt::Display for RuleInfo<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.name {
             Some(name) => write!(out, "{} \"{name}\"", self.kind),
@@ -106,14 +106,14 @@ impl fmt::Display for Head<'_> {
     }
 }
 
-pub fn heads<R: Rule>(rules: &[Checked<R>]) -> impl Iterator<Item = Head<'_>> {
+pub fn heads<R: Rule>(rules: &[Checked<R>]) -> impl Iterator<Item = RuleInfo<'_>> {
     rules.iter().enumerate().map(|(index, rule)| rule.head(index)).filter(|head| head.enabled)
 }
 
 /// A rule whose `on`, `when` and `once` let it act at this event.
 pub struct Firing<'a, R> {
     pub rule: &'a R,
-    pub head: Head<'a>,
+    pub head: RuleInfo<'a>,
     pub facts: Facts<'a>,
 }
 
@@ -161,7 +161,7 @@ pub fn fired<'a, R: Rule>(
     firings
 }
 
-fn fail(hook: &Hook, head: &Head, error: anyhow::Error, reply: &mut Reply) {
+fn fail(hook: &Hook, head: &RuleInfo, error: anyhow::Error, reply: &mut Reply) {
     if hook.workflow.is_dry() {
         remark(hook, head, || format!("stopped: {error:#}"));
     } else {
@@ -169,7 +169,7 @@ fn fail(hook: &Hook, head: &Head, error: anyhow::Error, reply: &mut Reply) {
     }
 }
 
-fn test<'a>(hook: &'a Hook, head: &Head, on: On) -> Result<Facts<'a>, Miss> {
+fn test<'a>(hook: &'a Hook, head: &RuleInfo, on: On) -> Result<Facts<'a>, Miss> {
     if let Some(spent) = session::spent(hook, head)? {
         return Err(Miss::Unmet(spent));
     }

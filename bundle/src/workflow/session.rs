@@ -9,10 +9,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
+use super::Label;
 use super::trigger::Span;
-use super::{Head, Once};
-use crate::config::Period;
-use crate::handlers::labels::Label;
+use super::{Once, RuleInfo};
 use crate::hook::Hook;
 
 const DOCUMENT: &str = "workflow.json";
@@ -66,6 +65,11 @@ pub fn read_state<R>(hook: &Hook, look: impl FnOnce(&State) -> R) -> Result<R> {
     Ok(look(cached.insert(state)))
 }
 
+/// The labels that are set.
+pub fn labels(hook: &Hook) -> Result<Vec<Label>> {
+    read_state(hook, |state| state.labels.clone())
+}
+
 /// A dry run changes only its own copy.
 pub fn update_state<R>(hook: &Hook, change: impl FnOnce(&mut State) -> R) -> Result<R> {
     let apply = |state: &mut State| (change(state), state.clone());
@@ -79,26 +83,26 @@ pub fn update_state<R>(hook: &Hook, change: impl FnOnce(&mut State) -> R) -> Res
 }
 
 /// Why the rule's `once` keeps it from firing, if it does.
-pub(super) fn spent(hook: &Hook, head: &Head) -> Result<Option<String>> {
+pub(super) fn spent(hook: &Hook, head: &RuleInfo) -> Result<Option<String>> {
     Ok(match head.once {
         None => None,
         Some(Once::Per(span)) => read_state(hook, |state| state.is_done(&key(hook, head)))?
             .then(|| format!("it has fired in this {span}")),
         Some(Once::Every(period)) => {
             let last: BTreeMap<String, Timestamp> = hook.project.state()?.load(LAST_FIRED)?;
-            let recent = last.get(&head.key()).filter(|at| is_within(**at, period));
+            let recent = last.get(&head.key()).filter(|at| period.covers(**at));
             recent.map(|_| format!("it has fired in the last {}", String::from(period)))
         }
     })
 }
 
-pub(super) fn claim(hook: &Hook, head: &Head) -> Result<bool> {
+pub(super) fn claim(hook: &Hook, head: &RuleInfo) -> Result<bool> {
     match head.once.filter(|_| !hook.workflow.is_dry()) {
         None => Ok(true),
         Some(Once::Per(span)) => update_state(hook, |state| state.mark(key(hook, head), span)),
         Some(Once::Every(period)) => {
             hook.project.state()?.update(LAST_FIRED, |last: &mut BTreeMap<String, Timestamp>| {
-                let due = !last.get(&head.key()).is_some_and(|at| is_within(*at, period));
+                let due = !last.get(&head.key()).is_some_and(|at| period.covers(*at));
                 last.extend(due.then(|| (head.key(), Timestamp::now())));
                 due
             })
@@ -107,11 +111,7 @@ pub(super) fn claim(hook: &Hook, head: &Head) -> Result<bool> {
 }
 
 /// A subagent sees none of its parent's context, so each has its own showing.
-fn key(hook: &Hook, head: &Head) -> String {
+fn key(hook: &Hook, head: &RuleInfo) -> String {
     let reader = hook.event.subagent.as_deref().filter(|_| head.kind == "context");
     format!("{} {}", head.key(), reader.unwrap_or_default())
-}
-
-pub fn is_within(at: Timestamp, period: Period) -> bool {
-    Timestamp::now().duration_since(at).unsigned_abs() < period.0
 }

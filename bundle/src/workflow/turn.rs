@@ -3,40 +3,20 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use hookwright_agents::event::{Action, Kind, Moment, StartSource, ToolCall};
-use hookwright_agents::reply::Reply;
+use hookwright_agents::event::{Action, Kind, ToolCall};
 use hookwright_base::any_path::AnyPath;
 use hookwright_base::files;
 use serde::{Deserialize, Serialize};
 
-use super::paths::Anchored;
-use super::{On, Span, Stamp, When, asks, changes, facts, update_state};
-use crate::handlers::{Handler, InExplain, Phase};
+use super::{Span, Stamp, When, asks, changes, facts, update_state};
 use crate::hook::Hook;
-
-pub const TURN: Handler = Handler {
-    name: "turn",
-    about: "Marks where each turn begins, for `once`, gates' counters and `changed`.",
-    phase: Phase::Observe,
-    in_explain: InExplain::Runs,
-    moments: &[
-        Moment::SessionStart,
-        Moment::Prompt,
-        Moment::BeforeTool,
-        Moment::AfterTool,
-        Moment::BeforeCompact,
-    ],
-    enabled: |config| !config.scope.is_empty() || super::heads(config).next().is_some(),
-    run,
-    ..Handler::DEFAULTS
-};
 
 /// JSON Lines, emptied when a turn begins. The digit is the format's version.
 const LOG: &str = "turn-1.jsonl";
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Step {
+pub(super) enum TurnEvent {
     /// A call is about to write this file, which is as stamped or is missing.
     Before(#[serde(with = "AnyPath")] PathBuf, Option<Stamp>),
     Edited(#[serde(with = "AnyPath")] PathBuf),
@@ -44,48 +24,17 @@ pub(super) enum Step {
     Used(String, String),
 }
 
-fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
-    match &hook.event.kind {
-        Kind::SessionStart(StartSource::Compact) => {
-            update_state(hook, |state| state.end(Span::Chapter))
-        }
-        Kind::BeforeCompact { .. }
-            if !hookwright_agents::agent(hook.event.host).announces_compaction() =>
-        {
-            update_state(hook, |state| state.end(Span::Chapter))
-        }
-        Kind::SessionStart(_) | Kind::Prompt { typed: true, .. } => {
-            reply.acted();
-            if hook.event.accepts.watch {
-                reply.watch.extend(watched(hook));
-            }
-            begin(hook)
-        }
-        Kind::BeforeTool(call) | Kind::AfterTool(call, _) if is_recorded(hook) => {
-            record(hook, call)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// An agent reports changes only to the files that it was asked to watch.
-fn watched(hook: &Hook) -> Vec<PathBuf> {
-    let rules = super::heads(&hook.config).filter(|head| head.on.contains(&On::FileChange));
-    let globs = rules.flat_map(|head| head.when.path.iter());
-    globs.flat_map(|glob| Anchored::new(glob, &hook.project.root).watchable()).collect()
-}
-
-fn is_recorded(hook: &Hook) -> bool {
+pub fn is_recorded(hook: &Hook) -> bool {
     !hook.workflow.is_dry() && asks(&hook.config, When::looks_back)
 }
 
-fn begin(hook: &Hook) -> Result<()> {
+pub fn begin(hook: &Hook) -> Result<()> {
     update_state(hook, |state| {
         state.started.get_or_insert_with(jiff::Timestamp::now);
         state.end(Span::Turn);
         state.blocks.clear();
         state.named_scopes.clear();
-        state.labels.retain(super::super::handlers::labels::Label::outlasts_turn);
+        state.labels.retain(super::Label::outlasts_turn);
     })?;
     if is_recorded(hook) {
         files::if_present(fs_err::remove_file(hook.session()?.path().join(LOG)))?;
@@ -96,18 +45,20 @@ fn begin(hook: &Hook) -> Result<()> {
     Ok(())
 }
 
-fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
+pub fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
     let wanted = asks(&hook.config, When::tests_changes);
     let written = hook.effects().changed_paths().filter(|_| wanted).map(files::resolve);
-    let used = || Step::Used(call.name.clone(), facts::kind_of(call).to_owned());
-    let steps: Vec<Step> = match (&hook.event.kind, &call.action) {
+    let used = || TurnEvent::Used(call.name.clone(), facts::kind_of(call).to_owned());
+    let steps: Vec<TurnEvent> = match (&hook.event.kind, &call.action) {
         (Kind::AfterTool(_, result), Action::Edit(_)) if result.error.is_none() => {
-            written.map(Step::Edited).chain([used()]).collect()
+            written.map(TurnEvent::Edited).chain([used()]).collect()
         }
         (Kind::AfterTool(..), _) => vec![used()],
         // A question that the person dismisses has no result, but was asked.
         (_, Action::Question) => vec![used()],
-        _ => written.map(|path| Step::Before(path.clone(), Stamp::with_digest(&path))).collect(),
+        _ => {
+            written.map(|path| TurnEvent::Before(path.clone(), Stamp::with_digest(&path))).collect()
+        }
     };
     let lines = steps.iter().filter_map(|step| serde_json::to_string(step).ok());
     let lines: String = lines.map(|line| format!("\n{line}\n")).collect();
@@ -115,7 +66,7 @@ fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
 }
 
 /// This turn's steps so far, oldest first.
-pub(super) fn steps(hook: &Hook) -> Result<Vec<Step>> {
+pub(super) fn steps(hook: &Hook) -> Result<Vec<TurnEvent>> {
     let log =
         files::if_present(fs_err::read(hook.session()?.path().join(LOG)))?.unwrap_or_default();
     let lines = log.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());

@@ -4,15 +4,18 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result};
 use hookwright_agents::event::{Kind, StartSource};
+use hookwright_base::globs;
+use hookwright_base::phrase::Phrase;
 use hookwright_base::{files, places, text};
+use hookwright_notes::links::resolve;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::command_start::CommandStart;
-use super::turn::{self, Step};
-use super::{Facts, On, Phrase, Program, changes, facts, linked, paths, read_state};
+use super::turn::{self, TurnEvent};
+use super::{Facts, On, Program, changes, facts, read_state, scopes};
 use crate::config::{Glob, OneOrMany, Pattern, Period};
-use crate::handlers::scopes;
+use crate::services::notes;
 
 const RUN_TIMEOUT: Period = Period::seconds(300);
 
@@ -49,7 +52,7 @@ pub struct When {
     pub scope: OneOrMany<Glob>,
     /// How many distinct files must match; 1 by default.
     pub files: Option<usize>,
-    /// This file names each of the matched files.
+    /// This page links each of the matched files.
     pub linked: Option<PathBuf>,
     /// Each scope with this many of the matched files has had a change to its records or docs this turn.
     pub records: Option<usize>,
@@ -153,7 +156,7 @@ impl When {
                 || format!("the label {} is not set", either(&self.label, String::as_str)),
             )?;
         }
-        let exists = |glob: &Glob| !paths::Anchored::new(glob, facts.root()).expand().is_empty();
+        let exists = |glob: &Glob| !globs::Anchored::new(glob, facts.root()).expand().is_empty();
         any_of(&self.exists, exists, || {
             format!("there is no {}", either(&self.exists, Glob::as_str))
         })?;
@@ -161,7 +164,7 @@ impl When {
         let was_used = |tool: &Glob| {
             steps
                 .iter()
-                .any(|it| matches!(it, Step::Used(name, kind) if names_tool(tool, name, kind)))
+                .any(|it| matches!(it, TurnEvent::Used(name, kind) if names_tool(tool, name, kind)))
         };
         any_of(&self.used, was_used, || {
             format!("the {} tool was not used this turn", either(&self.used, Glob::as_str))
@@ -180,8 +183,8 @@ impl When {
             (&self.created, &|| of_turn(true), "was created this turn"),
         ];
         for (globs, candidates, happened) in sources.into_iter().filter(|it| !it.0.is_empty()) {
-            let matched = paths::matching(candidates()?, globs, facts.root());
-            let (_, kept) = paths::partition(matched, &self.except, facts.root());
+            let matched = globs::matching(candidates()?, globs, facts.root());
+            let (_, kept) = globs::partition(matched, &self.except, facts.root());
             require(!kept.is_empty(), || format!("no {} {happened}", either(globs, Glob::as_str)))?;
             picked.extend(kept);
         }
@@ -190,7 +193,7 @@ impl When {
         if !picked.is_empty() {
             facts.paths = picked;
         } else if !self.except.is_empty() && !facts.paths.is_empty() {
-            facts.paths = paths::partition(facts.paths.clone(), &self.except, facts.root()).1;
+            facts.paths = globs::partition(facts.paths.clone(), &self.except, facts.root()).1;
             require(!facts.paths.is_empty(), || "`except` leaves no file".into())?;
         }
         self.keep_in_scope(&mut facts)?;
@@ -217,7 +220,7 @@ impl When {
     fn test_upkeep(&self, facts: &Facts) -> Result<(), Miss> {
         if let Some(index) = &self.linked {
             let index = files::resolve(&places::expand(index, facts.root()));
-            let missing = linked::missing_from(&index, &facts.paths)?;
+            let missing = resolve::unlinked(notes::library_of(facts.hook), &index, &facts.paths)?;
             require(missing.is_empty(), || {
                 format!("{} does not link {}", facts.shown(&index), facts.listed(&missing))
             })?;

@@ -1,5 +1,6 @@
 //! Finding the files and folders that a glob names.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -129,8 +130,13 @@ pub fn all_files(folder: &Path) -> Option<Vec<PathBuf>> {
 /// Whether a tool fills this folder, so that a search for people's files need not enter it.
 pub fn is_tool_folder(entry: &DirEntry) -> bool {
     let is_marked = |mark: &&str| entry.path().join(mark).exists();
-    TOOL_FOLDERS.iter().any(|name| entry.file_name() == *name)
+    is_tool_name(entry.file_name())
         || (entry.file_type().is_dir() && TOOL_FOLDER_MARKS.iter().any(is_marked))
+}
+
+/// Whether the name alone says so.
+pub fn is_tool_name(name: &OsStr) -> bool {
+    TOOL_FOLDERS.iter().any(|known| name == *known)
 }
 
 fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {

@@ -14,9 +14,8 @@ use hookwright_base::project::Project;
 use self::select::locate;
 use crate::cli::warn;
 use crate::config::{Config, Glob, OneOrMany};
-use crate::handlers;
-use crate::handlers::notes::Inside;
-use crate::handlers::notes::book::Book;
+use crate::services::notes;
+use hookwright_notes::{Inside, Notebook};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -117,28 +116,29 @@ fn perform(
     config: &Config,
     out: &mut dyn Write,
 ) -> Result<Vec<String>> {
+    let library = notes::library(project, config);
     let books = |folders: &[Glob]| {
         ensure!(!folders.is_empty(), "set `folders` under [notes] in the config, or pass --folder");
-        let books = select::books(folders, project, config)?;
+        let books = select::books(folders, library)?;
         if books.is_empty() && !matches!(command, Command::Stage { .. }) {
             warn("no notes folder exists yet");
         }
         Ok(books)
     };
     let tended = || books(&config.notes.folders);
-    let linked = || books(&handlers::links::folders(config));
+    let linked = || books(&library.linked_folders());
     match command {
         Command::Check => {
             let broken = each(&linked()?, links::broken)?;
-            let tended = select::books(&config.notes.folders, project, config)?;
+            let tended = select::books(&config.notes.folders, library)?;
             Ok([each(&tended, tend::problems)?, broken].concat())
         }
         Command::Index => each(&tended()?, |book| tend::upkeep(book, false)),
         Command::Flatten => each(&tended()?, |book| tend::upkeep(book, true)),
         Command::Stages => each(&tended()?, tend::stages),
         Command::Stage { title, text, tag } => {
-            let only = <[Book; 1]>::try_from(tended()?).ok().map(|[only]| only);
-            let book = only.or_else(|| Book::main(project, config));
+            let only = <[Notebook; 1]>::try_from(tended()?).ok().map(|[only]| only);
+            let book = only.or_else(|| library.main_notebook());
             let book = book.context("pick a notes folder with --folder")?;
             Ok(vec![tend::stage(&book, title, text.as_deref(), tag)?])
         }
@@ -173,6 +173,9 @@ fn perform(
     }
 }
 
-fn each(books: &[Book], lines: impl Fn(&Book) -> Result<Vec<String>>) -> Result<Vec<String>> {
+fn each(
+    books: &[Notebook],
+    lines: impl Fn(&Notebook) -> Result<Vec<String>>,
+) -> Result<Vec<String>> {
     Ok(books.iter().map(lines).collect::<Result<Vec<_>>>()?.concat())
 }

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use hookwright_base::files;
-use hookwright_base::project::Project;
-
-use crate::config::{Config, Glob};
-use crate::handlers::notes::book::{self, Book};
+use hookwright_base::values::Glob;
+use hookwright_notes::{Library, Notebook, notebook};
 
 /// A glob that matches this one folder.
 pub fn exactly(folder: &Path) -> Result<Glob> {
@@ -18,24 +16,19 @@ pub fn exactly(folder: &Path) -> Result<Glob> {
 }
 
 /// From inside a notes folder, only that one.
-pub fn books<'a>(
-    folders: &[Glob],
-    project: &'a Project,
-    config: &'a Config,
-) -> Result<Vec<Book<'a>>> {
-    let (here, all) =
-        (files::resolve(&crate::cli::current_folder()?), Book::all(folders, project, config));
+pub fn books<'a>(folders: &[Glob], library: Library<'a>) -> Result<Vec<Notebook<'a>>> {
+    let (here, all) = (files::resolve(&crate::cli::current_folder()?), library.notebooks(folders));
     let (around, others): (Vec<_>, _) =
         all.into_iter().partition(|book| here.starts_with(&book.root));
     Ok(if around.is_empty() { others } else { around })
 }
 
 /// A note by its path from here or from the project's root, or by the end of its name.
-pub fn locate<'a>(books: &[Book<'a>], wanted: &Path) -> Result<(Book<'a>, String)> {
+pub fn locate<'a>(books: &[Notebook<'a>], wanted: &Path) -> Result<(Notebook<'a>, String)> {
     let (mut by_name, from_here) = (Vec::new(), files::resolve(wanted));
     for book in books {
-        let from_root = files::resolve(&book.project.root.join(wanted));
-        for file in book.files()?.into_iter().filter(|file| book::is_markdown(&file.name)) {
+        let from_root = files::resolve(&book.library.project.root.join(wanted));
+        for file in book.files()?.into_iter().filter(|file| notebook::is_markdown(&file.name)) {
             let path = book.path(&file.name);
             if path == from_here || path == from_root {
                 return Ok((book.clone(), file.name));

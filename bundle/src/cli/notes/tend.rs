@@ -4,15 +4,15 @@ use std::io::{IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
 use hookwright_base::text;
+use hookwright_notes::catalog::Catalog;
+use hookwright_notes::note::SIZE_LIMIT;
+use hookwright_notes::progress::Progress;
+use hookwright_notes::rules::Rules;
+use hookwright_notes::{Inside, Note, Notebook, drafts, notebook};
 
-use crate::handlers::notes::book::{self, Book};
-use crate::handlers::notes::catalog::Catalog;
-use crate::handlers::notes::note::{Note, SIZE_LIMIT};
-use crate::handlers::notes::progress::Progress;
-use crate::handlers::notes::rules::Rules;
-use crate::handlers::notes::{Inside, drafts, sweep};
+use crate::services::notes;
 
-pub fn problems(book: &Book) -> Result<Vec<String>> {
+pub fn problems(book: &Notebook) -> Result<Vec<String>> {
     let (rules, mut lines) = (Rules::of(book), Vec::new());
     rules.compile_all()?;
     for file in book.files()?.iter().filter(|file| book.is_note(&file.name)) {
@@ -28,7 +28,7 @@ pub fn problems(book: &Book) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-pub fn upkeep(book: &Book, flatten: bool) -> Result<Vec<String>> {
+pub fn upkeep(book: &Notebook, flatten: bool) -> Result<Vec<String>> {
     let settings = book.settings();
     ensure!(
         flatten || !settings.index.is_empty(),
@@ -38,15 +38,15 @@ pub fn upkeep(book: &Book, flatten: bool) -> Result<Vec<String>> {
         !flatten || settings.flatten.is_some(),
         "set `flatten` under [notes] to the key to lift"
     );
-    let swept = sweep::whole(book, flatten)?;
+    let swept = notes::sweep_all(book, flatten)?;
     swept.failure.map_or(Ok(()), Err)?;
     Ok(swept.written.iter().map(|name| format!("Wrote {}", book.shown(name))).collect())
 }
 
-pub fn stages(book: &Book) -> Result<Vec<String>> {
+pub fn stages(book: &Notebook) -> Result<Vec<String>> {
     let mut catalog = Catalog::default();
     catalog.refresh(book, usize::MAX)?;
-    let notes = catalog.listed(book).filter(|(name, _)| book::is_markdown(name)).count();
+    let notes = catalog.listed(book).filter(|(name, _)| notebook::is_markdown(name)).count();
     let progress = Progress::of(book, &catalog).lines().into_iter();
     let progress = progress.map(|(label, line)| format!("  {label}: {}", text::one_line(&line)));
     Ok([format!("{}: {}", book.shown(""), text::count(notes, "note"))]
@@ -55,19 +55,19 @@ pub fn stages(book: &Book) -> Result<Vec<String>> {
         .collect())
 }
 
-pub fn stage(book: &Book, title: &str, text: Option<&str>, tags: &[String]) -> Result<String> {
+pub fn stage(book: &Notebook, title: &str, text: Option<&str>, tags: &[String]) -> Result<String> {
     let mut body = text.unwrap_or_default().to_owned();
     if text.is_none() && !std::io::stdin().is_terminal() {
         std::io::stdin().take(SIZE_LIMIT).read_to_string(&mut body).context("cannot read stdin")?;
     }
     ensure!((body.len() as u64) < SIZE_LIMIT, "the text is larger than the limit of 4 MiB");
     let name = drafts::stage(book, title, tags, &body)?;
-    sweep::whole(book, false)?;
+    notes::sweep_all(book, false)?;
     Ok(book.shown(&name))
 }
 
-pub fn list_drafts(book: &Book) -> Result<Vec<String>> {
-    let line = |file: book::File| {
+pub fn list_drafts(book: &Notebook) -> Result<Vec<String>> {
+    let line = |file: notebook::File| {
         let note = Note::read(book, &file.name);
         let home = book.shown(drafts::home(book, &note).map_or("", Inside::as_str));
         format!("{} -> {home}/  {}", book.shown(&file.name), note.title)
@@ -75,12 +75,12 @@ pub fn list_drafts(book: &Book) -> Result<Vec<String>> {
     Ok(book.files()?.into_iter().filter(|file| book.is_draft(&file.name)).map(line).collect())
 }
 
-pub fn groom(book: &Book, name: &str, to: Option<&Inside>) -> Result<String> {
+pub fn groom(book: &Notebook, name: &str, to: Option<&Inside>) -> Result<String> {
     let filed = drafts::groom(book, name, to)?;
-    sweep::whole(book, false)?;
+    notes::sweep_all(book, false)?;
     Ok(format!("{} -> {}", book.shown(name), book.shown(&filed)))
 }
 
-pub fn graduate(book: &Book, name: &str) -> Result<String> {
-    Ok(format!("Wrote {}", book.project.relative(&drafts::graduate(book, name)?).display()))
+pub fn graduate(book: &Notebook, name: &str) -> Result<String> {
+    Ok(format!("Wrote {}", book.library.project.relative(&drafts::graduate(book, name)?).display()))
 }

@@ -15,9 +15,10 @@ use hookwright_base::{files, places, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Handler, Phase, labels};
+use super::{Handler, Phase};
 use crate::config::Config;
 use crate::hook::Hook;
+use crate::workflow;
 use chapter::Chapter;
 
 pub const HANDLER: Handler = Handler {
@@ -73,7 +74,7 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let mut chapter = closed_chapter(hook, reply)?;
     let mut sections = chapter.state();
     let goal =
-        labels::current(hook)?.into_iter().find(|label| label.group.as_deref() == Some("goal"));
+        workflow::labels(hook)?.into_iter().find(|label| label.group.as_deref() == Some("goal"));
     sections.extend(goal.map(|goal| format!("Goal, as labelled: {}", goal.name)));
     for pinned in &settings.pin {
         match pinned_section(hook, pinned, reply.room()) {
@@ -98,7 +99,7 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
 }
 
 fn closed_chapter(hook: &Hook, reply: &mut Reply) -> Result<Chapter> {
-    if hook.is_on(&super::journal::HANDLER) {
+    if hook.config.journal.enabled && !hook.is_switched_off("journal") {
         return Chapter::from_journal(&hook.session()?, &hook.project);
     }
     let read = |transcript: &PathBuf| Chapter::from_transcript(hook.event.host, transcript);

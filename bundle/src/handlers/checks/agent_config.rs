@@ -1,11 +1,12 @@
 //! Finds changes and risky lines in the files through which a project steers its agents.
 
 use anyhow::Result;
+use hookwright_base::globs;
 use hookwright_base::{files, text};
 
 use super::Seen;
 use crate::config::Glob;
-use crate::workflow::{Facts, paths};
+use crate::workflow::Facts;
 
 const FILE_LIMIT: u64 = 1 << 20;
 /// The rest wait for the next time.
@@ -71,7 +72,7 @@ pub fn examine(facts: &Facts, seen: &mut Seen) -> Vec<String> {
     for (patterns, is_pinned) in [(SETTINGS, true), (INSTRUCTIONS, false)] {
         let globs: Vec<Glob> =
             patterns.iter().filter_map(|it| it.to_string().try_into().ok()).collect();
-        for file in paths::expand(&globs, facts.root()).iter().filter(|it| !it.is_dir()) {
+        for file in globs::expand(&globs, facts.root()).iter().filter(|it| !it.is_dir()) {
             let name = facts.shown(file);
             let page = files::read_text(file, FILE_LIMIT).map(Option::unwrap_or_default);
             let digest = page.as_ref().map_or_else(|_| "unreadable".into(), text::digest);

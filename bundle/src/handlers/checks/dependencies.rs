@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use hookwright_base::{decode, files};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 
 const FILE_LIMIT: u64 = 64 << 20;
 const NAMED_LIMIT: usize = 5;
@@ -29,8 +29,8 @@ pub fn examine(root: &Path) -> Result<Vec<String>> {
 #[serde(default, rename_all = "camelCase")]
 struct Package {
     version: Option<String>,
-    dependencies: BTreeMap<String, IgnoredAny>,
-    dev_dependencies: BTreeMap<String, IgnoredAny>,
+    dependencies: serde_json::Map<String, serde_json::Value>,
+    dev_dependencies: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Default, Deserialize)]

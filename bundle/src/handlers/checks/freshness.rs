@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use hookwright_base::globs;
 use hookwright_base::{decode, files, places, text};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -15,7 +16,7 @@ use serde_json::Value;
 
 use super::Seen;
 use crate::config::{Glob, OneOrMany, Period};
-use crate::workflow::{Facts, paths};
+use crate::workflow::Facts;
 
 const FILE_LIMIT: u64 = 4 << 20;
 /// A checkout writes a source and its product moments apart, in either order.
@@ -180,7 +181,7 @@ fn modified(file: &Path) -> Result<Option<Timestamp>> {
 }
 
 fn dated(globs: &[Glob], facts: &Facts) -> Result<Vec<(Timestamp, PathBuf)>> {
-    let files = paths::expand(globs, facts.root()).into_iter().filter(|it| it.is_file());
+    let files = globs::expand(globs, facts.root()).into_iter().filter(|it| it.is_file());
     files.filter_map(|file| Some(modified(&file).transpose()?.map(|at| (at, file)))).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Whether a reply declines some work and says why. It reads English, and judges form, not truth.
 
-use crate::workflow::{Folded, Phrase};
+use hookwright_base::phrase::{Folded, Phrase};
 
 /// Stands for the reason in the sentence that a gate suggests.
 pub const BLANK: &str = "<reason>";

@@ -3,20 +3,7 @@
 //! A tool event looks only at the notes that the call wrote. Where a turn or task ends, a sweep
 //! compares the folder with its catalog, which also finds what no tool call showed.
 
-pub mod book;
-pub mod catalog;
-pub mod drafts;
-mod flatten;
-mod index;
-pub mod markdown;
-pub mod note;
-pub mod progress;
 mod redirect;
-pub mod rewrite;
-pub mod rules;
-mod settings;
-mod source;
-pub mod sweep;
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -25,20 +12,22 @@ use anyhow::Result;
 use hookwright_agents::event::{Kind, Moment};
 use hookwright_agents::reply::Reply;
 use hookwright_base::project::Project;
+use hookwright_base::values::Glob;
 use hookwright_base::{places, text};
+use hookwright_notes::catalog::Catalog;
+use hookwright_notes::progress::Progress;
+use hookwright_notes::rules::Rules;
+use hookwright_notes::{Note, Notebook, drafts, notebook};
 use hookwright_schemas::Host;
 
-use super::jobs::{self, Task};
 use super::{Diagnosis, Handler, Phase};
-use crate::config::{Config, Glob};
+use crate::config::Config;
 use crate::hook::Hook;
-use book::Book;
-use catalog::Catalog;
-use note::Note;
-use progress::Progress;
-use rules::Rules;
+use crate::services::notes::{self, NAMED_PROBLEMS, SETTLE, some_of};
+use crate::services::queue::{self, Task};
+use crate::workflow::When;
 
-pub use settings::{Inside, Settings};
+pub type Settings = hookwright_notes::Settings<Option<When>>;
 
 pub const HANDLER: Handler = Handler {
     name: "notes",
@@ -59,11 +48,6 @@ pub const HANDLER: Handler = Handler {
     ..Handler::DEFAULTS
 };
 
-/// How long the worker waits for the next write before it looks at a folder.
-pub const SETTLE: Duration = Duration::from_secs(2);
-/// Notes of one call that are checked at once. The sweep finds the rest.
-const NOTES_A_CALL: usize = 20;
-const NAMED_PROBLEMS: usize = 3;
 const WATCHED_NOTES: usize = 100;
 /// Even a look at each file's stamp is too slow, at every turn, in a larger folder.
 const SWEPT_EACH_TURN: usize = 200;
@@ -75,18 +59,16 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         _ if hook.workflow.is_dry() => Ok(()),
         Kind::AfterTool(..) => {
             count_reads(hook)?;
-            written(hook, folders)
+            notes::written(hook, folders)
                 .iter()
                 .try_for_each(|(book, name)| after_write(hook, book, name, reply))
         }
-        Kind::FileChanged(path) => {
-            match Book::holding(path, folders, &hook.project, &hook.config) {
-                Some((book, name)) if !book.is_page(&name) => tend(hook, &book, reply),
-                _ => Ok(()),
-            }
-        }
+        Kind::FileChanged(path) => match notes::library_of(hook).holding(path, folders) {
+            Some((book, name)) if !book.is_page(&name) => tend(hook, &book, reply),
+            _ => Ok(()),
+        },
         _ => {
-            for book in Book::in_use(folders, hook)? {
+            for book in notes::in_use(hook, folders)? {
                 tend(hook, &book, reply).unwrap_or_else(|error| reply.failed(&error));
             }
             Ok(())
@@ -94,33 +76,20 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     }
 }
 
-/// The notes that a successful call wrote.
-pub fn written<'a>(hook: &'a Hook, folders: &[Glob]) -> Vec<(Book<'a>, String)> {
-    if !matches!(&hook.event.kind, Kind::AfterTool(_, result) if result.error.is_none()) {
-        return Vec::new();
-    }
-    let mut paths: Vec<_> =
-        hook.effects().changed_paths().filter(|it| book::is_markdown(it)).collect();
-    paths.sort();
-    paths.dedup();
-    let notes =
-        paths.into_iter().filter_map(|it| Book::holding(it, folders, &hook.project, &hook.config));
-    notes
-        .filter(|(book, name)| book.is_note(name) && book.path(name).is_file())
-        .take(NOTES_A_CALL)
-        .collect()
-}
-
 fn count_reads(hook: &Hook) -> Result<()> {
     let settings = &hook.config.notes;
-    let read =
-        hook.effects().reads.iter().filter(|it| settings.skills.is_some() && book::is_markdown(it));
-    let mut notes =
-        read.filter_map(|it| Book::holding(it, &settings.folders, &hook.project, &hook.config));
-    notes.try_for_each(|(book, name)| drafts::count_read(&book, &name, &hook.session()?))
+    if settings.skills.is_none() {
+        return Ok(());
+    }
+    for path in hook.effects().reads.iter().filter(|path| notebook::is_markdown(path)) {
+        if let Some((book, name)) = notes::library_of(hook).holding(path, &settings.folders) {
+            drafts::count_read(&book, &name, &hook.session()?)?;
+        }
+    }
+    Ok(())
 }
 
-fn after_write(hook: &Hook, book: &Book, name: &str, reply: &mut Reply) -> Result<()> {
+fn after_write(hook: &Hook, book: &Notebook, name: &str, reply: &mut Reply) -> Result<()> {
     let (note, rules, session) = (Note::read(book, name), Rules::of(book), hook.session()?);
     let mut say_once = |what: &str, text: &dyn Fn() -> String| -> Result<()> {
         let key = book.key(&format!("{what} {name}"));
@@ -130,7 +99,7 @@ fn after_write(hook: &Hook, book: &Book, name: &str, reply: &mut Reply) -> Resul
         Ok(())
     };
     if book.is_draft(name) {
-        say_once("draft", &|| awaits_review(book, name, &note))?;
+        say_once("draft", &|| awaits_review(hook, book, name, &note))?;
     }
     let problems = rules.problems(name, &note)?;
     if problems.is_empty() && rules.wants_headings(name) {
@@ -146,7 +115,7 @@ fn after_write(hook: &Hook, book: &Book, name: &str, reply: &mut Reply) -> Resul
     session.first_time(&book.key("used"))?;
     if !book.settings().index.is_empty() {
         reply.acted();
-        jobs::enqueue(
+        queue::enqueue(
             &hook.project,
             Task::Sweep { folder: book.root.clone(), flatten: false },
             SETTLE,
@@ -155,18 +124,11 @@ fn after_write(hook: &Hook, book: &Book, name: &str, reply: &mut Reply) -> Resul
     Ok(())
 }
 
-/// The first few, and how many more there are.
-pub fn some_of(items: &[String], limit: usize) -> String {
-    let rest = items.len().saturating_sub(limit);
-    let named = items[..items.len() - rest].join("; ");
-    if rest == 0 { named } else { format!("{named}; and {rest} more") }
-}
-
-fn awaits_review(book: &Book, name: &str, note: &Note) -> String {
+fn awaits_review(hook: &Hook, book: &Notebook, name: &str, note: &Note) -> String {
     let shown = book.shown(name);
     let home = drafts::home(book, note).map(|home| format!(" in {}/", book.shown(home.as_str())));
     let file = shlex::try_quote(&shown).unwrap_or_default();
-    let (program, autonomy) = (places::own_command(), book.config.inbox.autonomy.mandate());
+    let (program, autonomy) = (places::own_command(), hook.config.inbox.autonomy.mandate());
     let home = home.unwrap_or_default();
     format!(
         "{shown} is a draft and awaits review. `{program} notes groom {file}` files it{home}. {autonomy}"
@@ -174,21 +136,24 @@ fn awaits_review(book: &Book, name: &str, note: &Note) -> String {
 }
 
 /// Sweeps a folder now if that is quick, and otherwise has the worker do it.
-fn tend(hook: &Hook, book: &Book, reply: &mut Reply) -> Result<()> {
+fn tend(hook: &Hook, book: &Notebook, reply: &mut Reply) -> Result<()> {
     let flatten = hook.event.moment() == Moment::Stop;
     let is_rare = matches!(hook.event.moment(), Moment::SessionStart | Moment::TaskCompleted);
     let mut catalog = None;
     if (is_rare || book.holds_at_most(SWEPT_EACH_TURN))
-        && let Some(_lock) = book.state()?.try_lock(sweep::LOCK)?
+        && let Some(swept) = notes::sweep_briefly(book, flatten)?
     {
-        let swept = sweep::run(book, sweep::Plan { limit: book::HOOK_LIMIT, flatten })?;
-        swept.written.iter().for_each(|_| reply.acted());
-        swept.failure.iter().for_each(|error| reply.failed(error));
+        if !swept.written.is_empty() {
+            reply.acted();
+        }
+        if let Some(error) = &swept.failure {
+            reply.failed(error);
+        }
         catalog = swept.catalog;
     }
     match catalog {
         Some(catalog) => report(hook, book, &catalog, reply),
-        None => jobs::enqueue(
+        None => queue::enqueue(
             &hook.project,
             Task::Sweep { folder: book.root.clone(), flatten },
             Duration::ZERO,
@@ -197,7 +162,7 @@ fn tend(hook: &Hook, book: &Book, reply: &mut Reply) -> Result<()> {
 }
 
 /// The model hears of the progress when a session starts, and the person whenever it is news.
-fn report(hook: &Hook, book: &Book, catalog: &Catalog, reply: &mut Reply) -> Result<()> {
+fn report(hook: &Hook, book: &Notebook, catalog: &Catalog, reply: &mut Reply) -> Result<()> {
     let progress = Progress::of(book, catalog);
     let status =
         format!("Notes in {}/. {}", book.shown(""), text::cut(&progress.sentences(), 1000));
@@ -236,11 +201,12 @@ fn diagnose(project: &Project, config: &Config, _: &[Host]) -> Result<Vec<Diagno
     if !settings.is_on() {
         return Ok(found);
     }
-    let anywhere = Book { root: project.root.clone(), project, config };
+    let library = notes::library(project, config);
+    let anywhere = Notebook { root: project.root.clone(), library };
     found.extend(
         Rules::of(&anywhere).compile_all().err().map(|it| Diagnosis::Broken(format!("{it:#}"))),
     );
-    let books = Book::all(&settings.folders, project, config);
+    let books = library.notebooks(&settings.folders);
     if books.is_empty() {
         found.push(Diagnosis::Note("no folder in notes.folders exists yet".into()));
     }

@@ -1,28 +1,19 @@
-//! Named parts of a repository or workspace.
+//! Tells the model which scope it is in or was asked about, and who else works there.
 
-mod map;
 mod presence;
-mod records;
-mod seals;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hookwright_agents::event::{Kind, Moment};
 use hookwright_agents::reply::Reply;
-use hookwright_base::{files, text};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use hookwright_base::{files, globs, text};
 
 use super::{Diagnosis, Handler, InExplain, Phase};
-use crate::config::{Glob, OneOrMany};
 use crate::hook::Hook;
-use crate::workflow::{self, Checked, Facts, On, Phrase, Span, Validate, read_state, update_state};
-
-pub use map::{Map, Scope};
-pub use records::records_behind;
-pub use seals::SEALS;
+use crate::workflow::scopes::{Map, Scope, ScopeRule};
+use crate::workflow::{Checked, Facts, On, Span, read_state, update_state};
 
 pub const HANDLER: Handler = Handler {
     name: "scopes",
@@ -53,54 +44,6 @@ const LOAD_LIMIT: usize = 2000;
 const OTHERS_LIMIT: usize = 12;
 
 pub type Rule = Checked<ScopeRule>;
-
-/// One part of the project, or one for each folder that a glob matches.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Scope")]
-pub struct ScopeRule {
-    /// Its name; by default, the folder's.
-    pub name: Option<String>,
-    /// `false` switches this rule off.
-    pub enabled: Option<bool>,
-    /// Its folder, or a glob of folders.
-    pub path: OneOrMany<Glob>,
-    /// A folder counts only if it holds one of these files.
-    pub marker: OneOrMany<String>,
-    /// A JSON file that lists scopes: `{"scopes": {"NAME": {"path": "…", "docs": ["…"]}}}`.
-    pub registry: Option<PathBuf>,
-    /// Words, besides its name, by which a prompt can bring it up.
-    pub words: OneOrMany<Phrase>,
-    /// Files in its folder to read before the work and update after it.
-    pub records: OneOrMany<String>,
-    /// Such files elsewhere, from the project's root. `{scope}` is its name.
-    pub docs: OneOrMany<String>,
-    /// Files in its folder whose text the model gets when the session enters it or a prompt names it.
-    pub load: OneOrMany<String>,
-    /// Refuses every write to it.
-    pub sealed: bool,
-    /// It is sealed while its folder holds this file.
-    pub seal_marker: Option<String>,
-    /// A session that works in one exclusive scope can write to another only once a prompt has named that one.
-    pub exclusive: bool,
-}
-
-impl Validate for ScopeRule {
-    fn validate(&self) -> Result<()> {
-        ensure!(!self.path.is_empty() || self.registry.is_some(), "a scope needs a `path`");
-        Ok(())
-    }
-}
-
-impl ScopeRule {
-    fn can_refuse(&self) -> bool {
-        self.enabled != Some(false) && (self.sealed || self.exclusive || self.seal_marker.is_some())
-    }
-
-    pub fn may_be_named(&self, glob: &Glob) -> bool {
-        self.name.as_ref().is_none_or(|name| fast_glob::glob_match(glob.as_str(), name))
-    }
-}
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if hook.event.moment() == Moment::SessionEnd {
@@ -190,7 +133,7 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
     }
     let brief = text.len();
     for file in scope.rule.load.iter().filter(|_| load).map(|name| scope.folder.join(name)) {
-        let inside = workflow::paths::ensure_inside(&file, &scope.folder);
+        let inside = globs::ensure_inside(&file, &scope.folder);
         match inside.and_then(|()| files::read_page(&file, LOAD_FILE_LIMIT)) {
             Ok(Some(page)) => {
                 text += &format!(

@@ -13,7 +13,6 @@ use serde_with::As;
 
 use crate::config::Period;
 use crate::hook::Hook;
-use crate::workflow;
 
 const DOCUMENT: &str = "presence.json";
 /// A session that was killed never says so.
@@ -33,7 +32,7 @@ type BySession = BTreeMap<String, Presence>;
 pub fn exchange(hook: &Hook, folders: Vec<PathBuf>) -> Result<BySession> {
     let state = places::state()?;
     let is_other = |session: &String, presence: &mut Presence| {
-        *session != hook.event.session && workflow::is_within(presence.seen, EXPIRY)
+        *session != hook.event.session && EXPIRY.covers(presence.seen)
     };
     if !hook.workflow.is_dry() {
         state.update(DOCUMENT, |all: &mut BySession| {

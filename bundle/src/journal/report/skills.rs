@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hookwright_base::project::Project;
 use hookwright_base::{files, places, text};
+use hookwright_notes::Note;
 use serde::Serialize;
 
-use crate::handlers::notes::note::Note;
 use crate::journal::{Activity, CallKind};
 
 /// The prompts and calls after a load that count as its work.
