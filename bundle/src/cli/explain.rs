@@ -12,6 +12,7 @@ use hookwright_base::text;
 use hookwright_schemas::Host;
 use serde_json::json;
 
+use super::style;
 use crate::effects::{self, Effects, WriteMode};
 use crate::handlers;
 use crate::hook::{self, Hook, dispatch};
@@ -69,7 +70,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     for (label, text) in lines {
         let shown: Vec<String> =
             hookwright_secrets::scrub(&text).lines().map(text::one_line).collect();
-        writeln!(out, "{:<9}{}", format!("{label}:"), shown.join("\n         "))?;
+        let mut shown = shown.join("\n         ");
+        if label == "verdict" {
+            shown = if reply.verdict().is_some() { style::bad(shown) } else { style::good(shown) };
+        }
+        writeln!(out, "{}{shown}", style::strong(format_args!("{:<9}", format!("{label}:"))))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -13,8 +13,9 @@ use hookwright_base::text::{count, cut, one_line};
 use jiff::tz::TimeZone;
 
 use super::selection::Selection;
+use super::style;
 use crate::cli::warn;
-use crate::journal::{ActivityKind, Entry, Reader};
+use crate::journal::{Activity, ActivityKind, Entry, Reader};
 
 const DEFAULT_LIMIT: usize = 100;
 const LINE_WIDTH: usize = 160;
@@ -136,7 +137,7 @@ impl Args {
         loop {
             let start = length.saturating_sub(window).max(*offset);
             let mut reader = Reader::open(session, start)?;
-            let entries: Vec<_> = reader.by_ref().filter(|entry| self.includes(entry)).collect();
+            let entries: Vec<_> = reader.by_ref().filter(|entry| self.shows(entry)).collect();
             if entries.len() >= limit || start == *offset {
                 *offset = reader.offset;
                 return Ok(entries);
@@ -159,31 +160,56 @@ impl Args {
             && (!self.failed || entry.errors().next().is_some())
     }
 
+    /// A call's result is a second entry for the same call. A person sees it only if it has news.
+    fn shows(&self, entry: &Entry) -> bool {
+        let is_plain_result = matches!(entry.activity, Activity::Result { .. })
+            && entry.verdict.is_none()
+            && entry.errors().next().is_none();
+        self.includes(entry) && (self.json || !self.event.is_empty() || !is_plain_result)
+    }
+
     fn print(&self, entries: &[Entry], out: &mut dyn Write) -> Result<()> {
         let (mut out, zone) = (BufWriter::new(out), TimeZone::system());
+        let mut previous = None;
         for entry in entries {
             if self.json {
                 writeln!(out, "{}", serde_json::to_string(entry)?)?;
-            } else {
-                print_entry(entry, &zone, &mut out)?;
+                continue;
             }
+            if !previous.is_some_and(|previous| is_result_of(entry, previous)) {
+                print_heading(entry, &zone, &mut out)?;
+            }
+            print_outcome(entry, &mut out)?;
+            previous = Some(entry);
         }
         Ok(out.flush()?)
     }
 }
 
-fn print_entry(entry: &Entry, zone: &TimeZone, out: &mut impl Write) -> Result<()> {
+fn is_result_of(entry: &Entry, earlier: &Entry) -> bool {
+    let (Activity::Result { call, .. }, Activity::Call { call: announced }) =
+        (&entry.activity, &earlier.activity)
+    else {
+        return false;
+    };
+    entry.session == earlier.session
+        && (&call.id, &call.detail) == (&announced.id, &announced.detail)
+}
+
+fn print_heading(entry: &Entry, zone: &TimeZone, out: &mut impl Write) -> Result<()> {
     let time = zone.to_datetime(entry.at).strftime("%F %T");
     let (session, kind) = (one_line(&entry.session), ActivityKind::from(&entry.activity));
+    let origin = style::faint(format_args!("{time}  {:<11}  {session:<8.8}", entry.host));
     let what = one_line(&entry.activity.text());
-    writeln!(
-        out,
-        "{time}  {:<11}  {session:<8.8}  {kind:<8}  {}",
-        entry.host,
-        cut(&what, LINE_WIDTH)
-    )?;
+    Ok(writeln!(out, "{origin}  {kind:<8}  {}", cut(&what, LINE_WIDTH))?)
+}
+
+fn print_outcome(entry: &Entry, out: &mut impl Write) -> Result<()> {
     if let (Some(verdict), Some(reason)) = (entry.verdict, &entry.reason) {
-        writeln!(out, "    {verdict}: {}", one_line(reason))?;
+        writeln!(out, "    {}: {}", style::caution(verdict), one_line(reason))?;
     }
-    entry.errors().try_for_each(|error| Ok(writeln!(out, "    failed: {}", one_line(&error))?))
+    for error in entry.errors() {
+        writeln!(out, "    {}: {}", style::bad("failed"), one_line(&error))?;
+    }
+    Ok(())
 }

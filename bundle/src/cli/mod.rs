@@ -12,6 +12,7 @@ mod memory;
 mod notes;
 mod selection;
 mod stats;
+mod style;
 mod trust;
 mod undo;
 mod worker;

@@ -162,7 +162,8 @@ fn diff(store: &Store, entry: &Entry, project: &Project, out: &mut dyn Write) ->
         }
         (Ok(present), Ok(saved)) if !saved.contains('\0') => {
             let (now, then) = (format!("{name} (now)"), format!("{name} (saved)"));
-            write!(out, "{}", hookwright_base::diff::unified((&now, present), (&then, saved), 3))?;
+            let diff = hookwright_base::diff::unified((&now, present), (&then, saved), 3);
+            write!(out, "{}", super::style::diff(&diff))?;
         }
         _ => writeln!(
             out,
