@@ -45,16 +45,19 @@ impl Session {
 }
 
 impl Selection {
+    /// The state folders of the selected projects.
+    pub fn states(&self, project: &Project) -> Result<Vec<Folder>> {
+        if self.all { project::all_states()?.children() } else { Ok(vec![project.state()?]) }
+    }
+
     /// The sessions that may hold a selected entry, the most recently active first.
     pub fn sessions(&self, project: &Project) -> Result<Vec<Session>> {
-        let states =
-            if self.all { project::all_states()?.children()? } else { vec![project.state()?] };
         let mut sessions = Vec::new();
-        for state in states {
+        for state in self.states(project)? {
             let folders = project::sessions_in(&state).children()?;
             sessions.extend(folders.into_iter().filter_map(Session::with_journal));
         }
-        sessions.retain(|session| self.since.is_none_or(|since| since <= session.last_event));
+        sessions.retain(|session| self.covers(session.last_event));
         sessions.sort_by_key(|session| std::cmp::Reverse(session.last_event));
         Ok(sessions)
     }
@@ -62,6 +65,10 @@ impl Selection {
     pub fn includes(&self, entry: &Entry) -> bool {
         self.session.as_ref().is_none_or(|id| entry.session.starts_with(id))
             && self.host.is_none_or(|host| host == entry.host)
-            && self.since.is_none_or(|since| since <= entry.at)
+            && self.covers(entry.at)
+    }
+
+    pub fn covers(&self, time: Timestamp) -> bool {
+        self.since.is_none_or(|since| since <= time)
     }
 }

@@ -184,6 +184,10 @@ fn restore(choice: &Choice, project: &Project, folder: &Path, out: &mut dyn Writ
     for entry in entries.iter().filter(|entry| entry.content.is_file()) {
         writeln!(out, "Restored {}", effects::shown(&entry.path, project))?;
     }
+    let files = entries.iter().filter(|entry| entry.content.is_file()).count();
+    if files > 0 {
+        crate::services::restores::record(project, files);
+    }
     if let Some(id) = replaced {
         writeln!(out, "What was there is saved: `{} undo restore {id}`.", places::own_command())?;
     }

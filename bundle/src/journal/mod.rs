@@ -1,7 +1,6 @@
 //! The journal's format: a JSON Lines file in each session's folder.
 
 mod reader;
-pub mod report;
 pub mod touched;
 
 use anyhow::Result;

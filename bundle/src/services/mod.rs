@@ -8,4 +8,5 @@ pub mod memory;
 pub mod notes;
 pub mod opening;
 pub mod queue;
+pub mod restores;
 pub mod survey;

@@ -314,3 +314,46 @@ fn two_scopes_act_once_but_equal_events_are_not_copies() {
     }
     assert_eq!(entries(&world, &[]).len(), 3);
 }
+
+#[test]
+fn stats_say_what_was_stopped_and_restored() {
+    let world = World::new();
+    world.write("notes.md", "Mine.\n");
+    world.shell("rm notes.md");
+    world.shell("rm -rf /");
+    std::fs::remove_file(world.project.join("notes.md")).unwrap();
+    world.output(&["undo", "restore"]);
+    let stats = world.output(&["stats"]);
+    assert!(stats.contains("Losses stopped  2 calls: 1 asked about, 1 refused"), "{stats}");
+    assert!(stats.contains("Work restored   1 file, in 1 restore"), "{stats}");
+}
+
+#[test]
+fn the_log_shows_a_call_once_and_its_failure_below_it() {
+    let world = World::new();
+    let call = |command| json!({ "command": command });
+    world.before("Bash", call("ls"));
+    world.after("Bash", call("ls"), json!({ "stdout": "README.md" }));
+    world.before("Bash", call("make"));
+    let failure = json!({ "tool_name": "Bash", "tool_input": call("make"), "error": "No rule" });
+    world.send("PostToolUseFailure", failure);
+    let log = world.output(&["log"]);
+    let lines: Vec<&str> = log.lines().collect();
+    assert!(
+        matches!(lines[..], [ls, make, "    failed: No rule"]
+            if ls.ends_with("Bash ls") && make.ends_with("Bash make")),
+        "{log}"
+    );
+}
+
+#[test]
+fn colour_is_only_for_a_terminal() {
+    let world = World::new();
+    let explain = |variables: &[(&str, &str)]| {
+        let output = world.cli(&["explain", "ls"]).envs(variables.iter().copied()).unwrap();
+        output.stdout.contains(&0x1b)
+    };
+    assert!(!explain(&[]));
+    assert!(explain(&[("CLICOLOR_FORCE", "1")]));
+    assert!(!explain(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+}

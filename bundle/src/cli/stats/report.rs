@@ -1,25 +1,27 @@
 //! Totals over the journal.
 
-mod skills;
-
 use std::collections::BTreeMap;
 
 use hookwright_agents::reply::Verdict;
 use hookwright_base::project::Project;
 use serde::Serialize;
 
-use super::{Activity, CallKind, Entry, Outcome};
+use super::skills::{self, SkillUse};
 use crate::handlers::{self, Phase};
+use crate::journal::{Activity, CallKind, Entry, Outcome};
 
-pub use skills::SkillUse;
-
-const BYTES_PER_TOKEN: usize = 4;
+pub const BYTES_PER_TOKEN: usize = 4;
 
 #[derive(Default, Serialize)]
 pub struct Report {
     pub sessions: usize,
     pub prompts: usize,
     pub compactions: usize,
+    pub calls_asked_about: usize,
+    pub calls_refused: usize,
+    /// Times that undo put files back, and how many files in all.
+    pub restores: usize,
+    pub files_restored: usize,
     pub tools: BTreeMap<String, ToolUse>,
     /// Estimated from the size of what reads and searches returned.
     pub tokens_read: usize,
@@ -53,6 +55,11 @@ impl Report {
         let mut loads = skills::OpenLoads::default();
         for entry in entries {
             loads.follow(&entry.activity, &mut self.skills, project);
+            match entry.verdict {
+                Some(Verdict::Ask) if entry.stopped_a_call() => self.calls_asked_about += 1,
+                Some(Verdict::Deny) if entry.stopped_a_call() => self.calls_refused += 1,
+                _ => {}
+            }
             self.add_handlers(&entry);
             self.add_activity(entry.activity);
         }
