@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use subprocess::{Exec, ExitStatus, Job, Redirection};
 use subprocess::{ExecExt, JobExt};
 
-use crate::deadline;
+use crate::{deadline, places};
 
 const OUTPUT_LIMIT: usize = 64 << 20;
 /// Kept back from the hook's deadline, to end the program and say that it hung.
@@ -22,6 +23,16 @@ pub struct Finished {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+}
+
+/// Finds a program on PATH. A repository can set a hook's PATH, so its own folders do not count.
+pub fn program_outside(name: &str, repository: &Path) -> Result<PathBuf> {
+    let holds_home = places::home().is_some_and(|home| home.starts_with(repository));
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let folders = std::env::split_paths(&path)
+        .filter(|folder| folder.is_absolute() && (holds_home || !folder.starts_with(repository)));
+    let mut found = which::which_in_global(name, Some(std::env::join_paths(folders)?))?;
+    found.next().with_context(|| format!("{name} is not installed"))
 }
 
 /// Runs a program to its end. A failing exit status is a result; a hang is an error.
