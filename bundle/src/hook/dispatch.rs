@@ -1,6 +1,6 @@
 //! Runs the handlers in order, and applies the rules for when one of them fails.
 
-use anyhow::{Result, anyhow};
+use anyhow::anyhow;
 use hookwright_agents::event::Moment;
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::places;
@@ -70,18 +70,11 @@ pub fn fail(hook: &Hook, reply: &mut Reply, phase: Phase, error: &anyhow::Error)
 
 /// Whether another scope has delivered this event already. In doubt it has not.
 fn is_copy(hook: &Hook, reply: &mut Reply) -> bool {
-    panics::as_error(|| prepare(hook)).unwrap_or_else(|error| {
+    panics::as_error(|| delivery::is_copy(hook)).unwrap_or_else(|error| {
         reply.begin(CORE);
         reply.failed(&error);
         false
     })
-}
-
-fn prepare(hook: &Hook) -> Result<bool> {
-    if hook.event.moment() == Moment::SessionStart {
-        hook.project.inherit_state()?;
-    }
-    delivery::is_copy(hook)
 }
 
 /// Runs what stands in for the handlers that `HOOKWRIGHT_OFF` names.

@@ -72,6 +72,11 @@ impl Hook {
     /// Reads the event's project and config, and also returns what is wrong with the config.
     pub fn load(event: Event, handlers: &[Handler]) -> (Self, Vec<String>) {
         let project = Project::containing(&event.workspace);
+        let project = match event.moment() {
+            Moment::SessionStart => project,
+            Moment::Stop => project.during_session(&event.session).look_again(),
+            _ => project.during_session(&event.session),
+        };
         let loaded = Loaded::read(&project, &event.workspace);
         let mut problems = loaded.problems.iter().map(ToString::to_string).collect();
         let mut hook = Self::new(event, project, loaded.config);

@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use assert_cmd::assert::OutputAssertExt;
 use serde_json::json;
 
 use crate::journal::entries;
@@ -44,19 +45,126 @@ fn another_repository_at_the_same_path_is_another_project() {
     assert!(entries(&world, &[]).is_empty());
 }
 
+/// What the person does, from the home folder and unseen by the hooks.
+fn person(world: &World, script: &str) {
+    let identity = "export GIT_AUTHOR_NAME=T GIT_AUTHOR_EMAIL=t@example.com \
+        GIT_COMMITTER_NAME=T GIT_COMMITTER_EMAIL=t@example.com";
+    let mut shell = world.command("sh");
+    shell
+        .current_dir(&world.home)
+        .args(["-ec", &format!("{identity}; {script}")])
+        .assert()
+        .success();
+}
+
+const PUSHED: &str = "git clone -q --bare project o.git; git -C project remote add origin ~/o.git";
+const FROM_TEMPLATE: &str = "mv project template; git clone -q ~/template project";
+const COPIED_TEMPLATE: &str = "mv project template; cp -R template project";
+const NO_GIT: &str = "rm -rf project/.git";
+
+/// Whether a session in `folder`, after `event`, finds the session that came before it.
+fn is_same_project(before: &str, event: &str, folder: &str) -> bool {
+    let mut world = World::new();
+    person(&world, before);
+    world.start("startup");
+    person(&world, event);
+    world.project = world.home.join(folder);
+    world.send("SessionStart", json!({ "source": "startup", "session_id": "second" }));
+    entries(&world, &[]).len() == 2
+}
+
 #[test]
-fn a_fresh_clone_keeps_the_state_of_the_checkout_it_replaced() {
+fn a_project_keeps_its_state_through_ordinary_events() {
+    let restore = "tar cf b.tar project; rm -rf project; tar xf b.tar";
+    let across_disks = "mkdir disk; cp -R project disk/renamed; rm -rf project";
+    for (before, event, folder) in [
+        (NO_GIT, "git init -q project", "project"),
+        ("rm -rf project; mkdir project", "git init -q project", "project"),
+        (NO_GIT, "echo new > project/README.md; git init -q project", "project"),
+        (":", NO_GIT, "project"),
+        (":", "cd project; rm -rf .git; git init -q; git add .; git commit -qm New", "project"),
+        (":", "mv project renamed", "renamed"),
+        (":", restore, "project"),
+        (NO_GIT, restore, "project"),
+        (":", across_disks, "disk/renamed"),
+        (NO_GIT, across_disks, "disk/renamed"),
+        (PUSHED, "rm -rf project; git clone -q ~/o.git project", "project"),
+        (PUSHED, "mv project project.old; git clone -q ~/o.git project", "project"),
+        (PUSHED, "rm -rf project; git clone -q ~/o.git elsewhere", "elsewhere"),
+        (PUSHED, "git -C project remote set-url origin git@example.com:new/name", "project"),
+        (":", &format!("{PUSHED}; rm -rf project; git clone -q ~/o.git project"), "project"),
+        (
+            PUSHED,
+            "rm -rf project; git clone -q ~/o.git project; git -C project worktree add -q ../w",
+            "w",
+        ),
+    ] {
+        assert!(is_same_project(before, event, folder), "{before}, and then {event}");
+    }
+}
+
+#[test]
+fn unrelated_projects_never_share_state() {
+    let other =
+        "mkdir other; cd other; git init -q; echo b > b; git add .; git commit -qm B; cd ..";
+    let client =
+        format!("{FROM_TEMPLATE}; git -C project remote set-url origin git@example.com:a/x");
+    let changed = format!("{COPIED_TEMPLATE}; cd project; git commit -q --allow-empty -m Mine");
+    for (before, event, folder) in [
+        (":", &*format!("{other}; rm -rf project; mv other project"), "project"),
+        (
+            ":",
+            &format!("{other}; cd project; rm -rf .git README.md; git clone -q ../other ."),
+            "project",
+        ),
+        (NO_GIT, "rm -rf project; mkdir project; echo Another. > project/README.md", "project"),
+        (":", "cp -R project copy", "copy"),
+        (":", "git clone -q project clone", "clone"),
+        (FROM_TEMPLATE, "git clone -q ~/template second", "second"),
+        (FROM_TEMPLATE, "rm -rf project; git clone -q ~/template second", "second"),
+        (FROM_TEMPLATE, "mv project client-a; git clone -q ~/template project", "project"),
+        (&client, "rm -rf project; git clone -q ~/template project", "project"),
+        (COPIED_TEMPLATE, "mv project client-a; cp -R template project", "project"),
+        (&changed, "rm -rf project; cp -R template second", "second"),
+    ] {
+        assert!(!is_same_project(before, event, folder), "{before}, and then {event}");
+    }
+}
+
+#[test]
+fn a_project_that_only_seemed_gone_takes_its_state_back() {
+    let mut world = World::new();
+    person(&world, FROM_TEMPLATE);
+    world.start("startup");
+    person(&world, "mkdir away; mv project away/a; git clone -q ~/template project");
+    world.start("startup");
+    person(&world, "mv project away/b; mv away/a project; git -C project remote set-url origin /a");
+    assert_eq!(entries(&world, &[]).len(), 2);
+    person(&world, "mv project away/a; mv away/b project");
+    world.project = world.home.join("project");
+    assert!(entries(&world, &[]).is_empty());
+}
+
+#[test]
+fn a_running_session_keeps_its_journal_when_its_folder_is_replaced() {
     let world = World::new();
-    let entries_as = |remote: &str| {
-        world.git(&["remote", "add", "origin", remote]);
-        world.start("startup");
-        entries(&world, &[]).len()
-    };
-    assert_eq!(entries_as("https://example.com/app.git"), 1);
-    replace_checkout(&world, "first");
-    assert_eq!(entries_as("https://example.com/other.git"), 1);
-    replace_checkout(&world, "second");
-    assert_eq!(entries_as("https://example.com/app.git"), 2);
+    world.send("SessionStart", json!({ "source": "startup", "session_id": "earlier" }));
+    world.start("startup");
+    person(&world, "rm -rf project; mkdir project; echo Scaffold > project/index.js");
+    world.prompt("hello");
+    let sessions: Vec<_> =
+        entries(&world, &[]).iter().map(|entry| entry["session"].clone()).collect();
+    assert_eq!(sessions, ["session-1", "session-1"]);
+}
+
+#[test]
+fn a_session_in_a_subfolder_stays_in_its_project_when_git_is_deleted() {
+    let world = World::new();
+    let folder = world.write("src/file", "").parent().unwrap().to_owned();
+    prompt_in(&world, &folder);
+    person(&world, NO_GIT);
+    prompt_in(&world, &folder);
+    assert_eq!(entries(&world, &[]).len(), 2);
 }
 
 #[test]

@@ -71,7 +71,8 @@ impl World {
 
     /// Every file and folder of our state.
     pub fn state_paths(&self) -> impl Iterator<Item = PathBuf> {
-        walkdir::WalkDir::new(self.state()).into_iter().flatten().map(walkdir::DirEntry::into_path)
+        let entries = walkdir::WalkDir::new(self.state()).into_iter().flatten();
+        entries.map(walkdir::DirEntry::into_path).filter(|path| !path.is_symlink())
     }
 
     pub fn state_files(&self) -> impl Iterator<Item = PathBuf> {

@@ -61,6 +61,35 @@ pub fn open_regular(path: &Path) -> Result<Option<(File, u64)>> {
     open().with_context(|| unreadable(path))
 }
 
+/// Whether other machines may use the folder too, so that shared memory does not reach them all.
+pub fn is_on_network(folder: &Path) -> bool {
+    let Ok(system) = rustix::fs::statfs(folder) else { return false };
+    #[cfg(target_os = "linux")]
+    {
+        // NFS, SMB in its three versions, AFS twice, Ceph, Lustre, GPFS, GFS2, OCFS2, 9P and FUSE.
+        const SHARED: &[u32] = &[
+            0x6969,
+            0x517b,
+            0xff53_4d42,
+            0xfe53_4d42,
+            0x5346_414f,
+            0x6b41_4653,
+            0x00c3_6400,
+            0x0bd0_0bd0,
+            0x4750_4653,
+            0x0116_1970,
+            0x7461_636f,
+            0x0102_1997,
+            0x6573_5546,
+        ];
+        SHARED.contains(&(system.f_type as u32))
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        system.f_flags & libc::MNT_LOCAL as u32 == 0
+    }
+}
+
 pub fn unreadable(path: &Path) -> String {
     format!("cannot read {}", path.display())
 }

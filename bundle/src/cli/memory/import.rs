@@ -159,7 +159,6 @@ impl Plan {
         transcripts.sort_by_cached_key(|it| it.file.metadata().and_then(|it| it.modified()).ok());
         let sizes = transcripts.iter().filter_map(|it| capture::spool::size_of(&it.file));
         let mut meter = Meter { total: sizes.sum(), done: 0, shown: 0 };
-        project.inherit_state()?;
         let folder = memory::folder(project)?;
         let imported = Store::with(&folder, Caller::Command, |store| {
             // The spools say which launches were off the record.

@@ -70,8 +70,6 @@ struct Scoped {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let project = super::current_project()?;
-    // In a fresh clone this may come before any session has started.
-    project.inherit_state()?;
     match &args.command {
         Command::Import(args) => return import::run(args, &project, out),
         Command::Search(args) => search::run(args, &project, out),

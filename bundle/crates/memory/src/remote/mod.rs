@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use hookwright_base::project::Project;
+use hookwright_base::project::{Project, remote_name};
 use hookwright_base::state::Folder;
 
 use self::pending::Pending;
@@ -46,9 +46,9 @@ impl Target {
         ensure!(!settings.projects.is_empty(), why_unshared(project, settings));
         let is_listed = |name: &String| {
             let mut patterns = settings.projects.iter();
-            patterns.any(|pattern| fast_glob::glob_match(shared_name(pattern.as_str()), name))
+            patterns.any(|pattern| fast_glob::glob_match(remote_name(pattern.as_str()), name))
         };
-        let name = project.remote().map(|remote| shared_name(&remote)).filter(is_listed);
+        let name = project.remote().map(|remote| remote_name(&remote)).filter(is_listed);
         let (root, memory) = (project.root.clone(), super::folder(project)?);
         Ok(name.map(|project| Self { url, settings: settings.clone(), project, root, memory }))
     }
@@ -126,7 +126,7 @@ pub fn why_unshared(project: &Project, settings: &Settings) -> String {
         (_, None) => "this project is not shared: it has no git remote to be known by".into(),
         (_, Some(remote)) => format!(
             "this project is not shared; to share it, add `projects = [\"{}\"]` under [memory.remote]",
-            shared_name(&remote)
+            remote_name(&remote)
         ),
     }
 }
@@ -134,34 +134,4 @@ pub fn why_unshared(project: &Project, settings: &Settings) -> String {
 /// An item that has come from a remote always names an author, which marks it as not ours to send.
 fn foreign(item: Item) -> Item {
     Item { author: item.author.or(Some("unknown".into())), ..item }.cleaned()
-}
-
-/// A git remote without what differs between machines: scheme, user, password, port and `.git`.
-fn shared_name(remote: &str) -> String {
-    let (host, path) = match remote.split_once("://") {
-        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
-        None => remote.split_once(':').unwrap_or((remote, "")),
-    };
-    let host = host.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or(host);
-    let path = path.split('?').next().unwrap_or(path);
-    let name = format!("{host}/{}", path.trim_start_matches('/')).to_lowercase();
-    name.trim_end_matches('/').trim_end_matches(".git").to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_way_to_clone_gives_one_name() {
-        for remote in [
-            "git@example.com:Acme/shop.git",
-            "ssh://git@example.com:2222/acme/shop",
-            "https://ci:p@ss@example.com/acme/shop.git/",
-            "example.com/acme/shop",
-        ] {
-            assert_eq!(shared_name(remote), "example.com/acme/shop");
-        }
-        assert_eq!(shared_name("file:///srv/shop.git"), shared_name("/srv/shop"));
-    }
 }
