@@ -1,7 +1,7 @@
 {
   description = "Guards, memory and workflow rules for coding agents, and a conformance suite for hooks";
 
-  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
+  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
 
   outputs =
     { self, nixpkgs }:
@@ -9,7 +9,8 @@
       inherit (nixpkgs) lib;
       inherit ((lib.importTOML ./Cargo.toml).workspace.package) version;
 
-      systems = [ "x86_64-linux" "aarch64-linux" "x86_64-darwin" "aarch64-darwin" ];
+      # From 26.11 on, nixpkgs refuses x86_64-darwin.
+      systems = [ "x86_64-linux" "aarch64-linux" "aarch64-darwin" ];
       eachSystem = f: lib.genAttrs systems (system: f nixpkgs.legacyPackages.${system});
 
       build =
@@ -26,6 +27,11 @@
           cargoBuildFlags = [ "--package" crate.name ];
           # `checks` tries the built programs; `cargo test` belongs in the dev shell.
           doCheck = false;
+          # Otherwise newer nixpkgs makes the SQLite crate look for a system library, not build its own.
+          dontCargoUseSystemLibs = true;
+          # nixpkgs overrides the profile's `strip`, and by itself removes only debug sections.
+          stripAllList = [ "bin" ];
+          # The store keeps no hard links, so here the plugins call the program on PATH.
           postInstall = "sh packaging/stage $out";
           meta = {
             inherit (crate) description;
@@ -85,7 +91,7 @@
 
       devShells = eachSystem (pkgs: {
         default = pkgs.mkShell {
-          packages = with pkgs; [ cargo rustc clippy rustfmt git nodejs actionlint deadnix shellcheck statix ];
+          packages = with pkgs; [ cargo rustc clippy rustfmt git nodejs actionlint cargo-deny deadnix shellcheck statix ];
         };
       });
 

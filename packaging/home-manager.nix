@@ -4,6 +4,20 @@ let
   cfg = config.programs.hookwright;
   toml = pkgs.formats.toml { };
   hostFlags = lib.concatMapStringsSep " " (host: "--host ${host}") cfg.hosts;
+
+  # Activation runs without a login, so it has neither the user's PATH nor the variables that
+  # move an agent's folder.
+  folderVariables = lib.filterAttrs (
+    name: _:
+    lib.elem name [ "CLAUDE_CONFIG_DIR" "CODEX_HOME" "COPILOT_HOME" "GEMINI_CLI_HOME" "OPENCODE_CONFIG_DIR" "QWEN_HOME" ]
+  ) config.home.sessionVariables;
+  install = pkgs.writeShellScript "hookwright-install" ''
+    export PATH="${config.home.path}/bin:$PATH:/run/current-system/sw/bin:/usr/local/bin:/usr/bin"
+    export XDG_CONFIG_HOME=${lib.escapeShellArg config.xdg.configHome}
+    export XDG_STATE_HOME=${lib.escapeShellArg config.xdg.stateHome}
+    ${config.lib.shell.exportAll folderVariables}
+    exec ${lib.getExe cfg.package} install ${hostFlags}
+  '';
 in
 {
   options.programs.hookwright = {
@@ -14,7 +28,7 @@ in
       description = "The Hookwright package.";
     };
     hosts = lib.mkOption {
-      type = lib.types.listOf (lib.types.enum [ "claude-code" "codex" "gemini" "copilot" ]);
+      type = lib.types.listOf (lib.types.enum [ "claude-code" "codex" "gemini" "copilot" "opencode" "qwen" ]);
       default = [ ];
       description = "The agents to register the hooks with. By default, those that are found.";
     };
@@ -32,7 +46,7 @@ in
     };
     # Settings that home-manager owns are read-only; install then prints what to add to them.
     home.activation.hookwright = lib.hm.dag.entryAfter [ "linkGeneration" ] ''
-      run ${lib.getExe cfg.package} install ${hostFlags} || warnEcho "Hookwright's hooks are not all registered."
+      run ${install} || warnEcho "Hookwright's hooks are not all registered."
     '';
   };
 }

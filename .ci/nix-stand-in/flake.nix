@@ -21,8 +21,8 @@
 
           # No `...` in the arguments: one that this double would ignore is an error.
           rustPlatform.buildRustPackage =
-            { pname, version, src, cargoLock, cargoBuildFlags, doCheck, postInstall, meta }:
-            assert !doCheck;
+            { pname, version, src, cargoLock, cargoBuildFlags, doCheck, dontCargoUseSystemLibs, stripAllList, postInstall, meta }:
+            assert !doCheck && dontCargoUseSystemLibs && stripAllList == [ "bin" ];
             run "${pname}-${version}" [ ] ''
               . ${builtins.getEnv "STAND_IN_ENV"}
               cp -R ${src} source && chmod -R u+w source && cd source
@@ -34,7 +34,7 @@
             ''
             // { inherit meta; };
         in
-        genAttrs [ "cargo" "rustc" "clippy" "rustfmt" "git" "nodejs" "actionlint" "deadnix" "shellcheck" "statix" ] (name: "/missing/${name}")
+        genAttrs [ "cargo" "rustc" "clippy" "rustfmt" "git" "nodejs" "actionlint" "cargo-deny" "deadnix" "shellcheck" "statix" ] (name: "/missing/${name}")
         // {
           inherit rustPlatform;
           pkgsStatic = { inherit rustPlatform; };
@@ -52,6 +52,6 @@
         getExe = package: "${package}/bin/${package.meta.mainProgram}";
         licenses.mit = "MIT";
       };
-      legacyPackages = genAttrs [ "x86_64-linux" "aarch64-linux" "x86_64-darwin" "aarch64-darwin" ] pkgsFor;
+      legacyPackages = genAttrs [ "x86_64-linux" "aarch64-linux" "aarch64-darwin" ] pkgsFor;
     };
 }
