@@ -58,6 +58,7 @@ jobs:
           persist-credentials: false
       - uses: cachix/install-nix-action@v31
       - run: nix develop --command .ci/lint
+      - run: nix develop --command cargo deny --locked check advisories
       - run: nix flake check --print-build-logs
       - run: nix build .#image
 
