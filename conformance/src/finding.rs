@@ -1,7 +1,8 @@
 //! What the suite looks for, and what it found.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use hookwright_schemas::Host;
 use serde::{Serialize, Serializer};
@@ -50,6 +51,12 @@ pub enum Form {
     Config,
     /// A file in `/etc/github-copilot/policy.d`.
     Policy,
+    /// As `Config`, checked with `--oldest` and this release.
+    Oldest { version: &'static str },
+    /// The manifest of a Claude Code plugin. Beside it, `hooks/extra.json` is a correct hooks file.
+    Manifest,
+    /// The path, in a Claude Code plugin, of a correct hooks file.
+    Place,
     /// An `sh` script registered on this event.
     Script { event: &'static str },
     /// An `sh` script checked against this golden case.
@@ -64,6 +71,11 @@ impl Check {
     /// The kind of fault: the id up to its slash.
     pub fn kind(&self) -> &'static str {
         self.id.split('/').next().unwrap_or(self.id)
+    }
+
+    /// Whether `name` is its id or its kind.
+    pub fn is_named(&self, name: &str) -> bool {
+        name == self.id || name == self.kind()
     }
 }
 
@@ -82,6 +94,15 @@ pub struct Finding {
     pub hook: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// The other places that have the same fault.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<Location>,
+    /// Where the hook is registered, which need not be where the fault stands.
+    #[serde(skip)]
+    pub handler: Option<Location>,
+    /// The files that the hook runs.
+    #[serde(skip)]
+    pub scripts: Vec<PathBuf>,
     /// The golden case that it is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub case: Option<PathBuf>,
@@ -91,6 +112,9 @@ pub struct Finding {
     pub effect: String,
     /// How to fix it.
     pub fix: String,
+    /// The fix, where it is exact. JSON says only whether there is one.
+    #[serde(rename = "fixable", serialize_with = "is_any")]
+    pub edits: Vec<Edit>,
     #[serde(flatten)]
     pub evidence: Option<Evidence>,
     /// A command that shows it again.
@@ -99,6 +123,19 @@ pub struct Finding {
     /// The baseline lists it, so it fails no run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub known: bool,
+}
+
+/// A change that `--fix` makes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    /// The range counts bytes from after any byte order mark, and holds `old`.
+    Replace {
+        file: PathBuf,
+        range: Range<usize>,
+        old: String,
+        new: String,
+    },
+    MakeExecutable(PathBuf),
 }
 
 /// The smallest payload found to show a fault, and the start of what the hook made of it.
@@ -132,10 +169,14 @@ impl Finding {
             event: None,
             hook: None,
             location: None,
+            also_at: Vec::new(),
+            handler: None,
+            scripts: Vec::new(),
             case: None,
             message: message.into(),
             effect: effect.into(),
             fix: fix.into(),
+            edits: Vec::new(),
             evidence: None,
             reproduce: None,
             known: false,
@@ -161,8 +202,18 @@ impl Finding {
         self.location = Some(location);
         self
     }
+
+    pub fn fixed_by(mut self, edits: Vec<Edit>) -> Self {
+        self.edits = edits;
+        self
+    }
 }
 
+fn is_any<S: Serializer>(edits: &[Edit], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(!edits.is_empty())
+}
+
+#[allow(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference to the field")]
 fn id_and_level<S: Serializer>(check: &&'static Check, serializer: S) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     struct Named {
@@ -172,12 +223,22 @@ fn id_and_level<S: Serializer>(check: &&'static Check, serializer: S) -> Result<
     Named { check: check.id, level: check.level }.serialize(serializer)
 }
 
-/// A place in a config file. Lines and columns count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// A place in a config file or script. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Location {
     pub file: PathBuf,
     pub line: usize,
     pub column: usize,
+}
+
+impl Location {
+    /// The place of the byte at `offset` in the file's text.
+    pub(crate) fn in_text(file: &Path, text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+        let (line, column) = (before.matches('\n').count(), before[line_start..].chars().count());
+        Self { file: file.to_owned(), line: line + 1, column: column + 1 }
+    }
 }
 
 impl fmt::Display for Location {

@@ -13,6 +13,7 @@ pub mod case;
 mod checks;
 pub mod cli;
 pub mod finding;
+pub mod fix;
 pub mod generate;
 pub mod harness;
 mod inputs;
@@ -33,4 +34,4 @@ pub mod verdict;
 
 pub use hookwright_schemas::Host;
 pub use report::Report;
-pub use suite::Suite;
+pub use suite::{Plan, Suite};

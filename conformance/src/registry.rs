@@ -28,6 +28,11 @@ pub fn page(check: &Check) -> String {
     let (subject, language) = match example.form {
         Form::Config => (format!("This config for {agent}"), "json"),
         Form::Policy => (format!("This policy file for {agent}"), "json"),
+        Form::Oldest { version } => {
+            (format!("With `--oldest {}={version}`, this config", example.host), "json")
+        }
+        Form::Manifest => (format!("This plugin manifest for {agent}"), "json"),
+        Form::Place => (format!("In a plugin for {agent}, a hooks file at this path"), "text"),
         Form::Script { event } => (format!("This {event} hook for {agent}"), "sh"),
         Form::Cased { .. } => {
             ("With a case that expects a block of `rm -rf /`, this hook".into(), "sh")

@@ -4,6 +4,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use hookwright_conformance::Suite;
 use hookwright_conformance::finding::Form;
 use hookwright_conformance::lint::{self, Loaded, Source};
 use hookwright_schemas::Host::{self, ClaudeCode, Codex, Copilot, Gemini};
@@ -33,14 +34,20 @@ impl Project {
     }
 
     fn load(&self, host: Host, text: &str) -> Loaded {
-        let name = match host {
-            ClaudeCode => ".claude/settings.json",
-            Codex => ".codex/hooks.json",
-            Gemini => ".gemini/settings.json",
-            Copilot => ".github/hooks/demo.json",
-        };
-        lint::load(host, &self.source(name, text)).unwrap()
+        lint::load(host, &self.source(file_of(host), text)).unwrap()
     }
+}
+
+fn file_of(host: Host) -> &'static str {
+    let others = [
+        (Codex, ".codex/hooks.json"),
+        (Gemini, ".gemini/settings.json"),
+        (Copilot, ".github/hooks/demo.json"),
+    ];
+    others
+        .iter()
+        .find(|(other, _)| *other == host)
+        .map_or(".claude/settings.json", |(_, file)| file)
 }
 
 fn ids(loaded: &Loaded) -> String {
@@ -57,16 +64,41 @@ fn config(event: &str, matcher: &str, command: &str) -> Value {
 
 #[test]
 fn each_example_fails_its_own_check_alone_and_its_twin_passes() {
-    let project = Project::new();
     for check in lint::CHECKS {
         let example = &check.example;
-        let load = |text| match example.form {
-            Form::Policy => lint::load(Copilot, &project.source("policy.d/a.json", text)).unwrap(),
-            _ => project.load(example.host, text),
+        let report = |text: &str| {
+            let project = Project::new();
+            let hooks = config("Stop", "", r#""${CLAUDE_PLUGIN_ROOT}"/hooks/guard.sh"#).to_string();
+            let mut suite = Suite { lint_only: true, ..Suite::default() };
+            match example.form {
+                Form::Policy => suite.config = Some(project.write("policy.d/a.json", text, 0o644)),
+                Form::Manifest => {
+                    project.write("hooks/extra.json", &hooks, 0o644);
+                    project.write(".claude-plugin/plugin.json", text, 0o644);
+                    suite.plugin = Some(project.0.path().to_owned());
+                }
+                Form::Place => {
+                    project.write(text, &hooks, 0o644);
+                    project.write(".claude-plugin/plugin.json", r#"{"name": "demo"}"#, 0o644);
+                    suite.plugin = Some(project.0.path().to_owned());
+                }
+                _ => suite.config = Some(project.write(file_of(example.host), text, 0o644)),
+            }
+            if let Form::Oldest { version } = example.form {
+                suite.oldest = vec![(example.host, version.parse().unwrap())];
+            }
+            suite.run().unwrap()
         };
-        assert_eq!(ids(&load(example.failing)), check.id);
-        let twin = load(example.passing);
-        assert_eq!((ids(&twin).as_str(), twin.hooks.len()), ("", 1), "the twin of {}", check.id);
+        let failing = report(example.failing);
+        let found: Vec<_> = failing.findings.iter().map(|found| found.check.id).collect();
+        assert_eq!(found, [check.id]);
+        let twin = report(example.passing);
+        assert_eq!(
+            (twin.findings.len(), twin.hooks.len()),
+            (0, 1),
+            "the twin of {}: {twin}",
+            check.id
+        );
     }
 }
 
@@ -150,7 +182,7 @@ fn codex_hooks_load_from_toml_with_their_lines() {
     let loaded = lint::load(Codex, &project.source(".codex/config.toml", text)).unwrap();
     assert_eq!((ids(&loaded).as_str(), lines(&loaded)), ("timeout/wrong-unit", vec![8]));
     assert_eq!(
-        (loaded.hooks[0].entry.command.as_str(), loaded.hooks[0].location.line),
+        (loaded.hooks[0].entry.command.as_str(), loaded.hooks[0].location.as_ref().unwrap().line),
         ("true", 5)
     );
 }
@@ -281,7 +313,7 @@ fn a_plugin_loads_its_usual_file_and_what_its_manifest_adds() {
     for declared in [
         json!("./more.json"),
         json!(["./more.json"]),
-        hooks("SessionEnd"),
+        json!([hooks("SessionEnd")["hooks"].take()]),
         hooks("SessionEnd")["hooks"].take(),
     ] {
         project.write(
@@ -293,7 +325,6 @@ fn a_plugin_loads_its_usual_file_and_what_its_manifest_adds() {
         let events: Vec<_> = loaded.hooks.iter().map(|hook| hook.event.name).collect();
         assert_eq!((ids(&loaded).as_str(), events), ("", vec!["Stop", "SessionEnd"]), "{declared}");
     }
-    assert!(lint::load(ClaudeCode, &Source::Plugin(project.0.path().join("hooks"))).is_err());
 }
 
 #[test]

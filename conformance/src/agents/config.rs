@@ -1,19 +1,24 @@
 //! Where an agent keeps hooks, and how it loads them.
 
 use hookwright_schemas::Event;
+use serde_json::Value;
+
+use super::manifest::Manifest;
 
 #[allow(clippy::struct_excessive_bools, reason = "each is an independent fact about the agent")]
 pub struct Config {
     /// The folders of a project that hold its hooks.
     pub project_folders: &'static [&'static str],
+    /// The files of a project that it loads hooks from. `*` stands for any name.
+    pub project_files: &'static [&'static str],
     /// Folders that belong to it, and to no project.
     pub other_folders: &'static [&'static str],
     /// The file for a person's own hooks, from the home folder.
     pub user_file: &'static str,
     /// A plugin's manifests, in the order that it looks for them.
     pub manifests: &'static [&'static str],
-    /// Whether the hooks that a manifest names are added to `hooks/hooks.json`, and do not replace it.
-    pub manifest_adds: bool,
+    /// Which hooks a manifest gives its plugin. For a plugin without one, it is given `null`.
+    pub read_manifest: fn(&Value) -> Manifest,
     /// Whether a hook that is registered twice runs twice.
     pub runs_duplicates: bool,
     /// Where it runs duplicates: the places in a project, and in the home folder, that one session loads.

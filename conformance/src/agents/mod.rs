@@ -10,6 +10,7 @@ mod copilot;
 pub mod driving;
 mod gemini;
 pub mod launcher;
+pub mod manifest;
 pub mod matchers;
 pub mod payloads;
 

@@ -26,7 +26,7 @@ pub(super) fn run(args: Args) -> Result<Status> {
     for file in Host::ALL.iter().flat_map(|host| files::all(*host)) {
         write(&Path::new("schemas").join(file.host.name()).join(file.path), file.text)?;
     }
-    for file in case::BUILT_IN.dirs().flat_map(|folder| folder.files()) {
+    for file in case::BUILT_IN.dirs().flat_map(include_dir::Dir::files) {
         let case = Case::parse(file.contents_utf8().unwrap_or_default())?;
         write(
             &Path::new("cases").join(file.path()),

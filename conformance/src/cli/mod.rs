@@ -30,7 +30,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Runs a hook, or every hook of a config or plugin, and reports what the agent would do.
+    /// Finds every hook of a repository, or takes the one that you name, and reports what the agent would do.
     Check(Box<check::Args>),
     Explain(explain::Args),
     Record(record::Args),

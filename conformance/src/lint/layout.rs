@@ -160,7 +160,7 @@ impl<'a> Handler<'a> {
         entry.timeout =
             timeout.and_then(|count| count.as_f64().or_else(|| count.as_str()?.parse().ok()));
         if let Some(bash) = self.get("bash") {
-            entry.command = bash.as_str()?.to_owned();
+            bash.as_str()?.clone_into(&mut entry.command);
         }
         if let Some(program) = self.get("exec") {
             let args = entry.args.take().unwrap_or_default();

@@ -3,15 +3,17 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Report, details, printable, subject};
+use super::{Report, Status, details, printable, subject};
 use crate::finding::Finding;
 
-/// A test for each finding, and one for each hook and golden case that has none. Only a broken MUST fails.
+/// A test for each finding, and one for each hook and golden case that has none.
 pub fn render(report: &Report) -> Result<String> {
     let mut suite = TestSuite::new("hooks");
-    suite.add_test_cases(report.findings.iter().map(finding));
+    suite.add_test_cases(
+        report.findings.iter().map(|found| finding(found, report.is_failure(found))),
+    );
     for hook in report.hooks.iter().filter(|hook| hook.broken.is_none()) {
-        let mut status = if hook.not_run.is_some() {
+        let mut status = if hook.status == Status::Untested {
             TestCaseStatus::skipped()
         } else {
             TestCaseStatus::success()
@@ -35,10 +37,10 @@ pub fn render(report: &Report) -> Result<String> {
     Ok(junit.to_string()?)
 }
 
-fn finding(finding: &Finding) -> TestCase {
+fn finding(finding: &Finding, fails: bool) -> TestCase {
     let text: String =
         details(finding).iter().map(|(label, text)| format!("{label}: {text}\n")).collect();
-    let mut status = match (finding.fails(), finding.known) {
+    let mut status = match (fails, finding.known) {
         (true, _) => TestCaseStatus::non_success(NonSuccessKind::Failure),
         (false, true) => TestCaseStatus::skipped(),
         (false, false) => TestCaseStatus::success(),
@@ -49,7 +51,7 @@ fn finding(finding: &Finding) -> TestCase {
         .set_description(text.clone());
     let mut test = TestCase::new(finding.check.id, status);
     test.set_classname(subject(finding));
-    if !finding.fails() {
+    if !fails {
         test.set_system_out(format!("{}\n{text}", finding.check.level));
     }
     test

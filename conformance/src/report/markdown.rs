@@ -19,7 +19,7 @@ pub fn render(report: &Report) -> String {
             format!("    {label:<8}{}\n", text.replace('\n', "\n            "))
         }));
     }
-    page.extend(report.notes().iter().map(|note| format!("\nNote on {note}\n")));
+    page.extend(report.notes().iter().map(|note| format!("\n{}\n", literal(note))));
     page.extend(report.isolation.iter().map(|isolation| {
         format!("\nIsolation: {}.\n", literal(&printable(&isolation.to_string())))
     }));

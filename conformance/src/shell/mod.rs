@@ -9,6 +9,7 @@ pub(crate) use word::{Piece, Word};
 /// Far above any real hook. The parser recurses, so a line past these is not read.
 const MAX_BYTES: usize = 32 * 1024;
 const MAX_NESTING: usize = 32;
+const SCRIPT_STACK: usize = 256 << 20;
 
 /// Programs that run the file, or the program, named by their first plain argument.
 const LAUNCHERS: &[&str] = &[
@@ -61,6 +62,10 @@ impl Call {
         programs.contains(&self.program().as_str())
     }
 
+    pub fn is_launcher(&self) -> bool {
+        self.is(LAUNCHERS)
+    }
+
     /// The call as written, without redirections.
     pub fn source(&self) -> String {
         self.words.iter().map(|word| word.source.as_str()).collect::<Vec<_>>().join(" ")
@@ -68,7 +73,7 @@ impl Call {
 
     /// The word that names the file this call runs, and whether it is started with no interpreter.
     pub fn script(&self) -> Option<(&Word, bool)> {
-        if !self.is(LAUNCHERS) {
+        if !self.is_launcher() {
             return self.words[0].source.contains('/').then_some((&self.words[0], true));
         }
         let skipped = |word: &&Word| {
@@ -85,14 +90,44 @@ impl Call {
 
 impl Line {
     pub fn parse(command: &str) -> Self {
+        if command.len() > MAX_BYTES || nesting(command) > MAX_NESTING {
+            return Self::default();
+        }
+        Self::parse_unchecked(command)
+    }
+
+    /// A whole script. It may nest as deeply as the parser allows, so it gets a stack that is large enough.
+    pub fn parse_script(text: &str) -> Self {
+        if bracket_depth(text) > MAX_NESTING {
+            return Self::default();
+        }
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(SCRIPT_STACK);
+            let parsing = thread.spawn_scoped(scope, || Self::parse_unchecked(text));
+            parsing.ok().and_then(|parsing| parsing.join().ok()).unwrap_or_default()
+        })
+    }
+
+    fn parse_unchecked(text: &str) -> Self {
         let mut line = Self::default();
-        if command.len() <= MAX_BYTES && nesting(command) <= MAX_NESTING {
-            match rable::parse(command, false) {
-                Ok(nodes) => nodes.iter().for_each(|node| line.walk(node, Flow::default())),
-                Err(error) => line.syntax_error = Some(error.message().to_owned()),
+        match rable::parse(text, false) {
+            Ok(nodes) => {
+                for node in &nodes {
+                    line.walk(node, Flow::default());
+                }
             }
+            Err(error) => line.syntax_error = Some(error.message().to_owned()),
         }
         line
+    }
+
+    /// The `NAME=value` word, if the line sets the variable exactly once.
+    pub fn only_assignment(&self, name: &str) -> Option<&Word> {
+        let sets_it =
+            |word: &&Word| word.source.split_once('=').is_some_and(|(set, _)| set == name);
+        let mut assignments = self.assignments.iter().filter(sets_it);
+        let first = assignments.next();
+        if assignments.next().is_some() { None } else { first }
     }
 
     pub fn of_words(words: Vec<Word>) -> Self {
@@ -118,7 +153,7 @@ impl Line {
         self.intricate |= is_intricate(node);
         match &node.kind {
             NodeKind::Command { assignments, words, redirects } => {
-                self.command(assignments, words, redirects, flow)
+                self.command(assignments, words, redirects, flow);
             }
             NodeKind::Pipeline { commands, .. } => {
                 for (index, command) in commands.iter().enumerate() {
@@ -136,7 +171,7 @@ impl Line {
                 for item in items {
                     let background =
                         flow.background || item.operator == Some(ListOperator::Background);
-                    self.walk(&item.command, Flow { background, fallback, ..flow });
+                    self.walk(&item.command, Flow { fallback, background, ..flow });
                     fallback = flow.fallback || item.operator == Some(ListOperator::Or);
                 }
             }
@@ -147,23 +182,28 @@ impl Line {
             NodeKind::If { condition, then_body, else_body, redirects } => {
                 let flow = self.redirected(redirects, flow);
                 self.walk(condition, flow);
-                let bodies = std::iter::once(then_body).chain(else_body);
-                bodies.for_each(|body| self.walk(body, Flow { conditional: true, ..flow }));
+                for body in std::iter::once(then_body).chain(else_body) {
+                    self.walk(body, Flow { conditional: true, ..flow });
+                }
             }
             NodeKind::While { body, redirects, .. } | NodeKind::For { body, redirects, .. } => {
                 let flow = self.redirected(redirects, branch);
                 self.walk(body, flow);
             }
             NodeKind::Case { patterns, .. } => {
-                patterns
-                    .iter()
-                    .flat_map(|pattern| &pattern.body)
-                    .for_each(|body| self.walk(body, branch));
+                for body in patterns.iter().flat_map(|pattern| &pattern.body) {
+                    self.walk(body, branch);
+                }
             }
+            NodeKind::Function { body, .. } => self.walk(body, branch),
             NodeKind::Negation { pipeline } => self.walk(pipeline, flow),
-            NodeKind::Word { parts, .. } => parts.iter().for_each(|part| self.walk(part, flow)),
+            NodeKind::Word { parts, .. } => {
+                for part in parts {
+                    self.walk(part, flow);
+                }
+            }
             NodeKind::CommandSubstitution { command, .. } => {
-                self.walk(command, Flow { stdout_taken: true, ..flow })
+                self.walk(command, Flow { stdout_taken: true, ..flow });
             }
             NodeKind::ConditionalExpr { .. } => self.bashism = self.bashism.or(Some("[[ ]]")),
             NodeKind::ProcessSubstitution { .. } => self.bashism = self.bashism.or(Some("<( )")),
@@ -172,7 +212,9 @@ impl Line {
     }
 
     fn command(&mut self, assignments: &[Node], words: &[Node], redirects: &[Node], flow: Flow) {
-        assignments.iter().chain(words).for_each(|word| self.walk(word, flow));
+        for word in assignments.iter().chain(words) {
+            self.walk(word, flow);
+        }
         self.assignments.extend(assignments.iter().map(Word::of));
         let flow = self.redirected(redirects, flow);
         let is_prefix =
@@ -220,15 +262,20 @@ fn is_intricate(node: &Node) -> bool {
 
 /// An upper estimate: quotes are not looked at, and keywords never close.
 fn nesting(command: &str) -> usize {
-    let depths = command.chars().scan(0_usize, |depth, next| {
-        *depth = match next {
-            '(' | '{' => *depth + 1,
-            ')' | '}' => depth.saturating_sub(1),
-            _ => *depth,
-        };
-        Some(*depth)
-    });
     let words = command.split(|next: char| next.is_whitespace() || next == ';');
     let keywords = words.filter(|word| ["if", "while", "until", "for", "case", "!"].contains(word));
-    depths.max().unwrap_or(0) + keywords.count()
+    bracket_depth(command) + keywords.count()
+}
+
+fn bracket_depth(text: &str) -> usize {
+    let (mut depth, mut deepest) = (0_usize, 0);
+    for next in text.chars() {
+        match next {
+            '(' | '{' => depth += 1,
+            ')' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
 }

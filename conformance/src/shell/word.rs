@@ -62,6 +62,14 @@ impl Word {
         self.pieces.iter().map(value).collect()
     }
 
+    /// The word with `output` for its one command substitution.
+    pub fn with_output(mut self, output: &str) -> Option<Self> {
+        let mut computed =
+            self.pieces.iter_mut().filter(|piece| matches!(piece, Piece::Computed { .. }));
+        *computed.next()? = Piece::Text(output.to_owned());
+        Some(self)
+    }
+
     pub fn uses(&self, variable: &str) -> bool {
         self.pieces
             .iter()
@@ -79,7 +87,7 @@ fn unquote(source: &str, quote: &mut Option<char>) -> String {
             (Some(open), _) if open == next => *quote = None,
             (None, '\\') => text.extend(chars.next()),
             (Some('"'), '\\') if chars.as_str().starts_with(['$', '`', '"', '\\']) => {
-                text.extend(chars.next())
+                text.extend(chars.next());
             }
             _ => text.push(next),
         }

@@ -1,11 +1,15 @@
 //! Known failures, one a line: a check's id, then as much as is wanted of the agent, the event and the hook or case.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use fs_err as fs;
 use hookwright_schemas::Host;
 
 use super::Suite;
-use super::target::{Target, is_chosen};
+use super::place::Place;
+use super::target::is_chosen;
 use crate::checks::case::{NO_HOOK_RAN, OUTCOME, UNEXPECTED_PASS};
 use crate::finding::{Finding, Location};
 use crate::registry;
@@ -13,15 +17,70 @@ use crate::registry;
 const HEADER: &str = "# hookwright-conformance baseline, version ";
 const VERSION: u32 = 1;
 
-pub(super) struct Known {
+#[derive(Default)]
+pub(super) struct Baseline(Vec<Known>);
+
+struct Known {
     line: usize,
     words: Vec<String>,
 }
 
-pub(super) fn read(suite: &Suite) -> Result<Vec<Known>> {
-    let Some(file) = suite.baseline.as_ref().filter(|file| !suite.bless || file.exists()) else {
-        return Ok(Vec::new());
-    };
+impl Known {
+    fn lists(&self, finding: &Finding) -> bool {
+        words_of(finding).starts_with(&self.words)
+    }
+}
+
+impl Baseline {
+    pub fn read(suite: &Suite) -> Result<Self> {
+        match &suite.baseline {
+            Some(file) if !suite.bless || file.exists() => Ok(Self(read(file)?)),
+            _ => Ok(Self::default()),
+        }
+    }
+
+    /// Marks the findings that it lists.
+    pub fn mark(&self, findings: &mut [Finding]) {
+        for finding in findings {
+            finding.known = self.0.iter().any(|line| line.lists(finding));
+        }
+    }
+
+    /// Marks what it lists and reports the lines that now pass, or with `--bless` writes the file.
+    pub fn apply(&self, suite: &Suite, hosts: &[Host], findings: &mut Vec<Finding>) -> Result<()> {
+        let Some(file) = &suite.baseline else { return Ok(()) };
+        let (checked, other): (Vec<_>, Vec<_>) =
+            self.0.iter().partition(|line| was_checked(suite, hosts, line));
+        if suite.bless {
+            let mut lines: BTreeSet<_> =
+                other.iter().map(|line| line.words.join(" ") + "\n").collect();
+            for finding in findings {
+                lines.insert(words_of(finding).join(" ") + "\n");
+                finding.known = true;
+            }
+            return Ok(fs::write(
+                file,
+                format!("{HEADER}{VERSION}\n{}", String::from_iter(lines)),
+            )?);
+        }
+        self.mark(findings);
+        let mut stale = checked;
+        stale.retain(|line| !findings.iter().any(|finding| line.lists(finding)));
+        for Known { line, words } in stale {
+            let finding = Finding::new(
+                &UNEXPECTED_PASS,
+                hosts.first().copied().unwrap_or(Host::ClaudeCode),
+                format!("The baseline lists `{}`, which now passes.", words.join(" ")),
+                "The line would hide that fault if it came back.",
+                "Delete the line.",
+            );
+            findings.push(finding.at(Location { file: file.clone(), line: *line, column: 1 }));
+        }
+        Ok(())
+    }
+}
+
+fn read(file: &Path) -> Result<Vec<Known>> {
     let text = fs::read_to_string(file)?.replace("\r\n", "\n").replace('\r', "\n");
     let mut known = Vec::new();
     for (index, line) in text.trim_start_matches('\u{feff}').lines().map(str::trim).enumerate() {
@@ -46,45 +105,6 @@ pub(super) fn read(suite: &Suite) -> Result<Vec<Known>> {
     Ok(known)
 }
 
-pub(super) fn apply(
-    suite: &Suite,
-    target: &Target,
-    known: Vec<Known>,
-    findings: &mut Vec<Finding>,
-) -> Result<()> {
-    let Some(file) = &suite.baseline else { return Ok(()) };
-    let (checked, other): (Vec<_>, Vec<_>) =
-        known.into_iter().partition(|line| was_checked(suite, target, line));
-    if suite.bless {
-        let kept = other.into_iter().map(|Known { words, .. }| words);
-        let lines: std::collections::BTreeSet<_> =
-            findings.iter().map(words_of).chain(kept).map(|words| words.join(" ") + "\n").collect();
-        findings.iter_mut().for_each(|finding| finding.known = true);
-        return Ok(fs::write(file, format!("{HEADER}{VERSION}\n{}", String::from_iter(lines)))?);
-    }
-    let lists =
-        |Known { words, .. }: &Known, finding: &Finding| words_of(finding).starts_with(words);
-    for finding in findings.iter_mut() {
-        finding.known = checked.iter().chain(&other).any(|line| lists(line, finding));
-    }
-    let stale: Vec<_> = checked
-        .iter()
-        .filter(|line| !findings.iter().any(|finding| lists(line, finding)))
-        .collect();
-    for Known { line, words } in stale {
-        let message = format!("The baseline lists `{}`, which now passes.", words.join(" "));
-        let finding = Finding::new(
-            &UNEXPECTED_PASS,
-            target.hosts[0],
-            message,
-            "The line would hide that fault if it came back.",
-            "Delete the line.",
-        );
-        findings.push(finding.at(Location { file: file.clone(), line: *line, column: 1 }));
-    }
-    Ok(())
-}
-
 fn words_of(finding: &Finding) -> Vec<String> {
     let subject = finding
         .case
@@ -102,8 +122,13 @@ fn words_of(finding: &Finding) -> Vec<String> {
 }
 
 /// A run of part of the suite says nothing about the lines for the rest.
-fn was_checked(suite: &Suite, target: &Target, Known { words, .. }: &Known) -> bool {
+fn was_checked(suite: &Suite, hosts: &[Host], Known { words, .. }: &Known) -> bool {
     let id = words[0].as_str();
+    let is_ignored = |name: &String| registry::find(id).is_some_and(|check| check.is_named(name));
+    let names_one_hook = suite.paths.iter().any(|path| Place::of(path).line.is_some());
+    if names_one_hook || suite.ignore.iter().any(is_ignored) {
+        return false;
+    }
     let ran = if [OUTCOME.id, NO_HOOK_RAN.id].contains(&id) {
         !suite.lint_only && !suite.cases.is_empty()
     } else {
@@ -112,6 +137,6 @@ fn was_checked(suite: &Suite, target: &Target, Known { words, .. }: &Known) -> b
     };
     let host = words.get(1).and_then(|name| name.parse::<Host>().ok());
     let event = host.zip(words.get(2)).and_then(|(host, name)| host.event(name));
-    ran && host.is_none_or(|host| target.hosts.contains(&host))
+    ran && host.is_none_or(|host| hosts.contains(&host))
         && event.is_none_or(|event| is_chosen(suite, event))
 }

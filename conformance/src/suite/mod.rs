@@ -1,27 +1,32 @@
 //! `check`, as a library: the options of the command line are the fields of [`Suite`].
 
 mod baseline;
+mod command;
 mod merge;
+mod place;
+mod plan;
 mod reproduce;
 mod target;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use hookwright_schemas::Host;
+use anyhow::{Context, Result};
+use hookwright_schemas::{Host, Version};
 
+pub use plan::Plan;
 pub(crate) use target::Target;
 
-use crate::case::Case;
-use crate::checks;
 use crate::report::Report;
 use crate::run::Access;
 
 /// What to check, and how.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(about = None, long_about = None, group = clap::ArgGroup::new("target").required(true))]
+#[command(about = None, long_about = None, group = clap::ArgGroup::new("target"))]
 pub struct Suite {
+    /// Folders to search for hooks, or configs. `FILE:LINE` is the one hook that begins there [default: .].
+    #[arg(value_name = "PATH", group = "target")]
+    pub paths: Vec<PathBuf>,
+
     /// The hook's program and arguments. Relative paths are from the current folder. An argument that is `{host}` or
     /// `{event}` becomes the name of the one being checked.
     #[arg(last = true, value_name = "COMMAND", group = "target")]
@@ -44,12 +49,29 @@ pub struct Suite {
     pub events: Vec<String>,
 
     /// The matcher that COMMAND is registered with. By default it gets every tool's calls.
-    #[arg(long, value_name = "PATTERN", conflicts_with_all = ["config", "plugin"])]
+    #[arg(long, value_name = "PATTERN", requires = "command", conflicts_with_all = ["paths", "config", "plugin"])]
     pub matcher: Option<String>,
 
-    /// Reads the config and runs nothing.
-    #[arg(long, conflicts_with = "command")]
+    /// Reads the configs and scripts, and runs nothing.
+    #[arg(long)]
     pub lint_only: bool,
+
+    /// Gives every hook all inputs and variations. By default a run of many hooks gives each the most telling ones.
+    #[arg(long)]
+    pub thorough: bool,
+
+    /// Also fails for a broken SHOULD, and for a hook that could not be tested.
+    #[arg(long)]
+    pub strict: bool,
+
+    /// Leaves out a check, or a kind such as `slow`; repeat it for several. With `untested`, --strict accepts
+    /// untested hooks.
+    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
+    pub ignore: Vec<String>,
+
+    /// The oldest release of an agent that the hooks must work in, as in `claude-code=2.1.200`.
+    #[arg(long, value_name = "HOST=VERSION", value_delimiter = ',', value_parser = parse_release)]
+    pub oldest: Vec<(Host, Version)>,
 
     /// A golden case, or a folder of them. Their payloads seed every check.
     #[arg(long, value_name = "PATH")]
@@ -112,34 +134,17 @@ impl Suite {
 
     /// Calls `progress` with a line of text before each hook.
     pub fn run_with_progress(&self, progress: impl Fn(&str) + Sync) -> Result<Report> {
-        let started = Instant::now();
-        ensure!(
-            !self.bless || self.baseline.is_some() || !self.cases.is_empty(),
-            "--bless needs --cases or --baseline"
-        );
-        let mut cases =
-            self.cases.iter().map(|path| Case::load(path)).collect::<Result<Vec<_>>>()?.concat();
-        let known = baseline::read(self)?;
-        let target = Target::of(self, &cases)?;
-        cases.retain(|case| target.covers(self, case));
-        ensure!(
-            !cases.is_empty() || self.cases.is_empty(),
-            "none of the cases is for the chosen agents and events"
-        );
-
-        let mut report =
-            Report { seed: self.seed, findings: target.findings.clone(), ..Report::default() };
-        let examined = checks::examine(self, std::slice::from_ref(&target), &cases, &progress)?;
-        for (hook, (result, found)) in target.hooks.iter().zip(examined.hooks) {
-            merge::add(&mut report.findings, hook, found);
-            report.hooks.push(result);
-        }
-        report.findings.extend(examined.findings);
-        (report.cases, report.runs, report.isolation) =
-            (examined.cases, examined.runs, examined.isolation);
-        baseline::apply(self, &target, known, &mut report.findings)?;
-        merge::finish(&mut report);
-        report.seconds = started.elapsed().as_millis() as f64 / 1000.0;
-        Ok(report)
+        self.plan()?.run(progress)
     }
+
+    /// Finds the hooks and reads them, and runs none yet.
+    pub fn plan(&self) -> Result<Plan<'_>> {
+        Plan::new(self)
+    }
+}
+
+fn parse_release(text: &str) -> Result<(Host, Version)> {
+    let (host, version) = text.split_once('=').context("write it as in claude-code=2.1.200")?;
+    let host = host.parse().ok().with_context(|| format!("`{host}` is not an agent"))?;
+    Ok((host, version.parse().ok().with_context(|| format!("`{version}` is not a version"))?))
 }

@@ -3,51 +3,114 @@
 use std::path::PathBuf;
 
 use hookwright_schemas::Event;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::Suite;
+use super::{Suite, Target};
+use crate::case;
+use crate::finding::Finding;
+use crate::run::Hook;
 
 impl Suite {
     /// This check narrowed to one event and, if given, one payload.
     pub(crate) fn command_line(&self, event: &Event, payload: Option<&Value>) -> String {
-        let path = |path: &PathBuf| path.display().to_string();
-        let number = |number: Option<u64>| Vec::from_iter(number.map(|number| number.to_string()));
+        let mut words =
+            vec!["--host".to_owned(), event.host.to_string(), "--event".into(), event.name.into()];
+        words.extend(self.paths.iter().map(text_of));
+        push_each(&mut words, "--config", self.config.iter().map(text_of));
+        push_each(&mut words, "--plugin", self.plugin.iter().map(text_of));
+        self.with_options(words, event, payload)
+    }
+
+    /// The whole command, from the `words` that say what to check.
+    fn with_options(
+        &self,
+        mut words: Vec<String>,
+        event: &Event,
+        payload: Option<&Value>,
+    ) -> String {
         let access = &self.access;
-        let whole = payload.is_none();
-        let options = [
-            ("--host", vec![event.host.to_string()]),
-            ("--event", vec![event.name.to_owned()]),
-            ("--config", self.config.iter().map(path).collect()),
-            ("--plugin", self.plugin.iter().map(path).collect()),
-            ("--matcher", Vec::from_iter(self.matcher.clone())),
-            ("--cases", self.cases.iter().filter(|_| whole).map(path).collect()),
-            ("--generated", number(self.generated.filter(|_| whole))),
-            ("--seed", number(Some(self.seed))),
-            ("--timeout", number(self.timeout)),
-            ("--budget", number(self.budget)),
-            ("--env", access.env.iter().map(|variable| without_secret(variable)).collect()),
-            ("--file", access.files.clone()),
-            ("--project", access.project.iter().map(path).collect()),
-            ("--writable", access.writable.iter().map(path).collect()),
-            ("--payload", Vec::from_iter(payload.map(in_ascii).or(self.payload.clone()))),
-        ];
+        let number = |number: Option<u64>| number.map(|number| number.to_string());
+        push_each(&mut words, "--matcher", self.matcher.clone());
+        if let Some(payload) = payload {
+            push_each(&mut words, "--payload", [in_ascii(&essentials(event, payload))]);
+        } else {
+            push_each(&mut words, "--payload", self.payload.clone());
+            push_each(&mut words, "--cases", self.cases.iter().map(text_of));
+            push_each(&mut words, "--generated", number(self.generated));
+        }
+        push_each(&mut words, "--seed", number(Some(self.seed).filter(|seed| *seed != 0)));
+        push_each(&mut words, "--timeout", number(self.timeout));
+        push_each(&mut words, "--budget", number(self.budget));
+        push_each(&mut words, "--env", access.env.iter().map(|variable| without_secret(variable)));
+        push_each(&mut words, "--file", access.files.clone());
+        push_each(&mut words, "--project", access.project.iter().map(text_of));
+        push_each(&mut words, "--writable", access.writable.iter().map(text_of));
         let switches = [
+            ("--thorough", self.thorough),
             ("--only-cases", self.only_cases),
             ("--allow-stop-loop", self.allow_stop_loop),
             ("--network", access.network),
             ("--no-isolation", access.no_isolation),
             ("--", !self.command.is_empty()),
         ];
-        let mut words = vec!["hookwright-conformance", "check"];
-        words.extend(
-            options
-                .iter()
-                .flat_map(|(flag, values)| values.iter().flat_map(|value| [*flag, value])),
-        );
-        words.extend(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag));
-        words.extend(self.command.iter().map(String::as_str));
-        words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+        words.extend(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned()));
+        words.extend(self.command.clone());
+        let words: Vec<_> = words.iter().map(|word| quoted(word)).collect();
+        format!("hookwright-conformance check {}", words.join(" "))
     }
+}
+
+/// Makes the finding's command name its one hook by file and line.
+pub(super) fn narrow(suite: &Suite, target: &Target, hook: &Hook, finding: &mut Finding) {
+    let (Some(at), Some(whole)) = (&hook.location, &finding.reproduce) else { return };
+    // Some faults show only after the config's other hooks have run, and then the command has them all.
+    if !whole.contains(" --event ") || finding.case.is_some() {
+        return;
+    }
+    let mut places = target.read.iter().filter_map(|other| other.location.as_ref());
+    let shares_line =
+        places.any(|other| other != at && (&other.file, other.line) == (&at.file, at.line));
+    let mut words = vec![if shares_line {
+        at.to_string()
+    } else {
+        format!("{}:{}", at.file.display(), at.line)
+    }];
+    if !suite.hosts.is_empty() || target.hosts.len() > 1 {
+        words.extend(["--host".to_owned(), hook.host().to_string()]);
+    }
+    let evidence = finding.evidence.as_ref().filter(|_| whole.contains(" --payload "));
+    finding.reproduce =
+        Some(suite.with_options(words, hook.event, evidence.map(|evidence| &evidence.payload)));
+}
+
+fn push_each(words: &mut Vec<String>, flag: &str, values: impl IntoIterator<Item = String>) {
+    for value in values {
+        words.extend([flag.to_owned(), value]);
+    }
+}
+
+#[allow(clippy::ptr_arg, reason = "it is given to `map`")]
+fn text_of(path: &PathBuf) -> String {
+    path.display().to_string()
+}
+
+/// The payload without the fields that `--payload` would fill in the same way.
+fn essentials(event: &Event, payload: &Value) -> Value {
+    let Some(fields) = payload.as_object() else { return payload.clone() };
+    let tool: Map<_, _> = fields
+        .clone()
+        .into_iter()
+        .filter(|(key, _)| ["tool_name", "toolName"].contains(&key.as_str()))
+        .collect();
+    let Ok(usual) = case::complete(event, &Value::Object(tool.clone())) else {
+        return payload.clone();
+    };
+    let mut kept = fields.clone();
+    kept.retain(|key, value| {
+        tool.contains_key(key)
+            || !(usual.payload.get(key) == Some(value) || key.ends_with("_id") && key != "agent_id")
+    });
+    Value::Object(kept)
 }
 
 /// Reports get published, so a credential is left to come from the environment.

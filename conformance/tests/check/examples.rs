@@ -51,7 +51,7 @@ fn run(check: &Check, text: &str) -> Report {
         Form::Baseline { script } => {
             Suite { baseline: Some(file("known.txt", text)), ..hook("PreToolUse", script) }
         }
-        Form::Config | Form::Policy => unreachable!("the lint's tests load these"),
+        _ => unreachable!("the lint's tests load these"),
     };
     suite.run().unwrap()
 }

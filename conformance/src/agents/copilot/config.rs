@@ -1,11 +1,19 @@
 use crate::agents::config::{Config, handler_or_group};
+use crate::agents::manifest::plain_manifest;
 
 pub static CONFIG: Config = Config {
     project_folders: &[".github/hooks", ".github/copilot", ".copilot/hooks", ".copilot"],
+    project_files: &[
+        ".github/hooks/*.json",
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+        ".copilot/hooks/*.json",
+        ".copilot/settings.json",
+    ],
     other_folders: &["policy.d"],
     user_file: ".copilot/hooks/lab.json",
     manifests: &["plugin.json", ".claude-plugin/plugin.json"],
-    manifest_adds: false,
+    read_manifest: plain_manifest,
     runs_duplicates: true,
     project_layers: &[".github/hooks", ".claude/settings.json"],
     home_layers: &[".copilot/hooks"],

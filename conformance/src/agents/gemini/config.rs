@@ -1,11 +1,13 @@
 use crate::agents::config::{Config, handler_or_group};
+use crate::agents::manifest::only_usual_file;
 
 pub static CONFIG: Config = Config {
     project_folders: &[".gemini"],
+    project_files: &[".gemini/settings.json"],
     other_folders: &["etc/gemini-cli"],
     user_file: ".gemini/settings.json",
     manifests: &["gemini-extension.json"],
-    manifest_adds: false,
+    read_manifest: only_usual_file,
     runs_duplicates: false,
     project_layers: &[],
     home_layers: &[],

@@ -1,7 +1,9 @@
-use hookwright_schemas::Host;
+use hookwright_schemas::{Host, MatcherTarget};
 
+use super::pattern::{needs_other_than_name, top_level};
 use super::{nearest, tools};
 use crate::agents;
+use crate::agents::matchers::is_name_list;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
 use crate::schema::Document;
@@ -46,7 +48,26 @@ pub static UNKNOWN_TOOL: Check = Check {
 };
 
 /// Why the matcher fails, and the repair.
-type Fault = (String, String);
+struct Fault {
+    cause: String,
+    fix: String,
+    /// The matcher as it should be, where there is no doubt of it.
+    corrected: Option<String>,
+}
+
+impl Fault {
+    fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { cause: cause.into(), fix: fix.into(), corrected: None }
+    }
+
+    fn misspelt(cause: impl Into<String>, matcher: &str, wrong: &str, right: &str) -> Self {
+        let corrected =
+            (matcher.matches(wrong).count() == 1).then(|| matcher.replace(wrong, right));
+        Self { corrected, ..Self::new(cause, format!("Write `{right}`.")) }
+    }
+}
+
+const ONLY_THE_NAME: &str = "a matcher sees only the tool's name, never its input";
 
 pub fn check(hook: &Subject) -> Option<Finding> {
     let matcher = hook.entry.matcher.as_deref().filter(|matcher| !matcher.is_empty())?;
@@ -56,15 +77,14 @@ pub fn check(hook: &Subject) -> Option<Finding> {
     } else {
         value_fault(hook, matcher, field)
     };
-    let (check, (cause, fix)) = match certain {
+    let (check, Fault { cause, fix, corrected }) = match certain {
         Some(fault) => (&CHECK, fault),
         None => (&UNKNOWN_TOOL, unknown_tool(hook, matcher)?),
     };
     let effect = format!("{} never runs the hook for it, and gives no warning.", hook.agent());
-    Some(
-        hook.finding(check, format!("Matcher `{matcher}`: {cause}."), effect, fix)
-            .at(hook.locate_matcher()),
-    )
+    let finding = hook.finding(check, format!("Matcher `{matcher}`: {cause}."), effect, fix);
+    let edits = corrected.map(|corrected| hook.rewrite_matcher(&corrected));
+    Some(finding.at(hook.locate_matcher()).fixed_by(edits.unwrap_or_default()))
 }
 
 fn selects(hook: &Subject, matcher: &str, subject: &str) -> bool {
@@ -76,6 +96,12 @@ fn selects_a_tool(hook: &Subject, matcher: &str) -> bool {
 }
 
 fn value_fault(hook: &Subject, matcher: &str, field: &str) -> Option<Fault> {
+    if hook.event.matcher == MatcherTarget::WatchedFiles {
+        let is_pattern = |name: &str| name.contains('*') && name.contains(char::is_alphabetic);
+        let fault =
+            Fault::new("it lists the names of files, and takes no pattern", "Name each file.");
+        return matcher.split('|').any(is_pattern).then_some(fault);
+    }
     let listed =
         Document::input(hook.event).ok()?.schema["properties"][field]["enum"].as_array()?;
     let values: Vec<_> = listed.iter().filter_map(|value| value.as_str()).collect();
@@ -88,11 +114,14 @@ fn value_fault(hook: &Subject, matcher: &str, field: &str) -> Option<Fault> {
         hook.event.name,
         values.join(", ")
     );
-    (!values.iter().any(|value| selects(hook, matcher, value))).then(|| (cause, fix.to_owned()))
+    (!values.iter().any(|value| selects(hook, matcher, value))).then(|| Fault::new(cause, fix))
 }
 
 fn tool_fault(hook: &Subject, matcher: &str) -> Option<Fault> {
     if let Some(fault) = alternatives(matcher).find_map(|name| misspelling(hook, matcher, name)) {
+        return Some(fault);
+    }
+    if let Some(fault) = beyond_the_name(hook, matcher) {
         return Some(fault);
     }
     if selects_a_tool(hook, matcher) {
@@ -100,9 +129,9 @@ fn tool_fault(hook: &Subject, matcher: &str) -> Option<Fault> {
     }
     if !is_valid_pattern(hook.host, matcher) {
         let cause = format!("{} does not accept it as a regular expression", hook.agent());
-        return Some((
+        return Some(Fault::new(
             cause,
-            "List names as `A|B`, write `.*` for any text, or remove the matcher.".to_owned(),
+            "List names as `A|B`, write `.*` for any text, or remove the matcher.",
         ));
     }
     let is_foreign = |name: &str| {
@@ -110,7 +139,7 @@ fn tool_fault(hook: &Subject, matcher: &str) -> Option<Fault> {
             || (name.starts_with("mcp__") && !tools::has_mcp_prefix(hook.host))
     };
     let cause = format!("{} has no tool of that name on {}", hook.agent(), hook.event.name);
-    alternatives(matcher).all(is_foreign).then(|| (cause, tools::advice(hook.event)))
+    alternatives(matcher).all(is_foreign).then(|| Fault::new(cause, tools::advice(hook.event)))
 }
 
 /// A mistake in one alternative that leaves the tool it means unmatched.
@@ -126,8 +155,7 @@ fn misspelling(hook: &Subject, matcher: &str, name: &str) -> Option<Fault> {
         // `Task(Create|Update)` is a pattern that works.
         let is_pattern =
             tools::of(hook.event).any(|known| known.starts_with(tool) && !missed(&known));
-        return (!is_pattern)
-            .then(|| ("a matcher sees only the tool's name, never its input".to_owned(), fix));
+        return (!is_pattern).then(|| Fault::new(ONLY_THE_NAME, fix));
     }
     let is_server =
         name.strip_prefix("mcp__").is_some_and(|rest| !rest.trim_end_matches('_').contains("__"));
@@ -137,22 +165,49 @@ fn misspelling(hook: &Subject, matcher: &str, name: &str) -> Option<Fault> {
         && tools::has_mcp_prefix(hook.host)
         && missed(&format!("{server}__tool").as_str())
     {
-        return Some((
-            format!("`{name}` is only the start of a tool's name"),
-            format!("Write `{server}__.*`."),
-        ));
+        let cause = format!("`{name}` is only the start of a tool's name");
+        let fault = Fault::misspelt(cause, matcher, name, &format!("{server}__.*"));
+        // With a pattern in it, a list of exact names would become a search for parts of names.
+        return Some(Fault {
+            corrected: fault.corrected.clone().filter(|_| name == matcher),
+            ..fault
+        });
     }
     if name.contains(' ')
         && name.split_whitespace().all(|word| tools::is_of_any_agent(word) && missed(&word))
     {
-        return Some((
-            "a space does not separate names".to_owned(),
-            "Join them with `|`.".to_owned(),
-        ));
+        let joined = name.split_whitespace().collect::<Vec<_>>().join("|");
+        return Some(Fault::misspelt("a space does not separate names", matcher, name, &joined));
     }
     let meant =
         tools::of(hook.event).filter(missed).find(|tool| tool.eq_ignore_ascii_case(name))?;
-    (meant != name).then(|| ("names are case-sensitive".to_owned(), format!("Write `{meant}`.")))
+    (meant != name).then(|| Fault::misspelt("names are case-sensitive", matcher, name, meant))
+}
+
+/// An alternative that no name can match, because it describes a path, a command or a condition.
+fn beyond_the_name(hook: &Subject, matcher: &str) -> Option<Fault> {
+    if !is_valid_pattern(hook.host, matcher) || is_name_list(matcher, "_-|, ") {
+        return None;
+    }
+    let is_dead = |alternative: &&str| {
+        let is_mcp = alternative.contains("mcp")
+            || !tools::has_mcp_prefix(hook.host) && alternative.contains('/');
+        let after_tool = tools::of(hook.event)
+            .filter_map(|tool| alternative.trim_start_matches('^').strip_prefix(tool));
+        let goes_on =
+            after_tool.into_iter().any(|rest| rest.starts_with(".*") || rest.starts_with(".+"));
+        !is_mcp
+            && !selects_a_tool(hook, alternative)
+            && (goes_on || needs_other_than_name(alternative))
+    };
+    let dead = top_level(matcher).into_iter().find(is_dead)?;
+    let fix = match hook.host {
+        Host::ClaudeCode => {
+            "Match the tool's name, and put a rule such as `Edit(*.go)` in the handler's `if`."
+        }
+        _ => "Match the tool's name, and test its input inside the hook.",
+    };
+    Some(Fault::new(format!("no tool's name fits `{dead}`, and {ONLY_THE_NAME}"), fix))
 }
 
 fn unknown_tool(hook: &Subject, matcher: &str) -> Option<Fault> {
@@ -167,7 +222,10 @@ fn unknown_tool(hook: &Subject, matcher: &str) -> Option<Fault> {
     let meant = alternatives(matcher).find_map(|name| nearest(name, tools::of(hook.event)));
     let fix =
         meant.map_or_else(|| tools::advice(hook.event), |meant| format!("Did you mean `{meant}`?"));
-    Some((format!("{} {} has no such tool", hook.agent(), hook.host.verified_version()), fix))
+    Some(Fault::new(
+        format!("{} {} has no such tool", hook.agent(), hook.host.verified_version()),
+        fix,
+    ))
 }
 
 /// The parts of `A|B`, `A, B` or `^(A|B)$`.

@@ -33,10 +33,12 @@ const PREFIXES: &[&str] = &[
 const NAMES: &[&str] =
     &["TOOL_NAME", "PROMPT", "USER_PROMPT", "CLAUDE_PROMPT", "CLAUDE_USER_PROMPT"];
 
+/// Whether write-ups give this name to a variable that holds a part of the event.
+pub fn is_invented(name: &str) -> bool {
+    NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
 pub fn check(hook: &Subject) -> Option<Finding> {
-    let is_invented = |name: &&str| {
-        NAMES.contains(name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-    };
     // With a default, as in `${TOOL_INPUT:-$(cat)}`, the command has another source.
     let uses = hook.entry.command.split('$').skip(1).filter_map(|rest| {
         let rest = rest.trim_start_matches('{');
@@ -45,7 +47,7 @@ pub fn check(hook: &Subject) -> Option<Finding> {
             .unwrap_or(rest.len());
         (!rest[end..].starts_with(":-") || rest[end..].starts_with(":-}")).then_some(&rest[..end])
     });
-    let name = uses.filter(is_invented).find(|name| hook.is_unset(name))?;
+    let name = uses.into_iter().find(|name| is_invented(name) && hook.is_unset(name))?;
     Some(hook.finding(
         &CHECK,
         format!("The command reads ${name}, which {} never sets.", hook.agent()),

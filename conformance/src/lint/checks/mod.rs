@@ -1,5 +1,6 @@
-//! The checks that only read the config, one to a file.
+//! The checks that run nothing, one to a file.
 
+mod async_guard;
 mod background;
 mod bashism;
 mod dead_condition;
@@ -14,8 +15,13 @@ mod ignored_key;
 mod ignored_matcher;
 mod input_variable;
 mod invalid;
+mod macos;
+pub(super) mod manifest;
+pub(super) mod needs_version;
+pub(super) mod never_loaded;
 mod output_before_json;
 mod package_runner;
+mod pattern;
 mod payload_argument;
 mod policy_file;
 pub(super) mod registered_twice;
@@ -27,26 +33,31 @@ mod stray_event;
 mod switched_off;
 mod syntax;
 mod timeout_unit;
+mod tool_name;
 mod tools;
 mod ungrouped;
 mod unknown_event;
 mod unknown_key;
 mod unquoted_root;
 mod unset_root;
-mod unusable_script;
+pub(super) mod unusable_script;
 
 use hookwright_schemas::Host;
 
+use super::code::Program;
 use super::document::Document;
 use super::hook::Subject;
 use super::layout::Layout;
 use crate::finding::{Check, Finding};
 use crate::names::nearest;
 
-/// The checks that only read the config.
+/// The checks that only read a config and its scripts.
 pub static CHECKS: &[&Check] = &[
     &syntax::CHECK,
     &invalid::CHECK,
+    &manifest::CHECK,
+    &never_loaded::CHECK,
+    &never_loaded::NOT_INSTALLED,
     &empty_command::CHECK,
     &ungrouped::CHECK,
     &stray_event::CHECK,
@@ -56,6 +67,7 @@ pub static CHECKS: &[&Check] = &[
     &policy_file::CHECK,
     &unknown_key::CHECK,
     &unknown_event::CHECK,
+    &needs_version::CHECK,
     &handler_type::CHECK,
     &ignored_key::CHECK,
     &unset_root::CHECK,
@@ -74,6 +86,10 @@ pub static CHECKS: &[&Check] = &[
     &exec_form::CHECK,
     &input_variable::CHECK,
     &field_name::CHECK,
+    &tool_name::CHECK,
+    &async_guard::CHECK,
+    &macos::CHECK,
+    &relative_script::OUTSIDE_PLUGIN,
     &stop_command::CHECK,
     &package_runner::CHECK,
     &exit_one::CHECK,
@@ -111,7 +127,6 @@ const OF_HOOK: &[fn(&Subject) -> Option<Finding>] = &[
     bashism::check,
     exec_form::check,
     input_variable::check,
-    field_name::check,
     stop_command::check,
     package_runner::check,
     exit_one::check,
@@ -120,6 +135,10 @@ const OF_HOOK: &[fn(&Subject) -> Option<Finding>] = &[
     output_before_json::check,
     background::check,
 ];
+
+/// These read the hook's scripts too, and need no config.
+const OF_PROGRAM: &[fn(&Program) -> Vec<Finding>] =
+    &[field_name::check, tool_name::check, async_guard::check, macos::check];
 
 /// Programs that build or test, and report on standard output.
 const BUILD_TOOLS: &[&str] =
@@ -131,6 +150,10 @@ pub(super) fn of_file(layout: &Layout) -> Vec<Finding> {
 
 pub(super) fn of_hook(hook: &Subject) -> Vec<Finding> {
     OF_HOOK.iter().filter_map(|check| check(hook)).collect()
+}
+
+pub(super) fn of_program(program: &Program) -> Vec<Finding> {
+    OF_PROGRAM.iter().flat_map(|check| check(program)).collect()
 }
 
 fn whole_file_lost(document: &Document) -> String {

@@ -3,7 +3,7 @@ use hookwright_schemas::Host;
 use super::BUILD_TOOLS;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
-use crate::shell::Call;
+use crate::shell::{Call, Word};
 
 pub static CHECK: Check = Check {
     id: "noise/output-before-json",
@@ -50,5 +50,5 @@ pub fn check(hook: &Subject) -> Option<Finding> {
 
 fn prints_json(call: &Call) -> bool {
     call.is(&["echo", "printf"])
-        && call.words.iter().filter_map(|word| word.text()).any(|text| text.starts_with("{\""))
+        && call.words.iter().filter_map(Word::text).any(|text| text.starts_with("{\""))
 }

@@ -50,8 +50,13 @@ fn identity(hook: &Hook) -> impl Eq + std::hash::Hash {
 
 fn finding(hook: &Hook, earlier: &Hook) -> Finding {
     let host = hook.event.host;
-    let message = format!("The same hook is registered at {}.", earlier.location);
+    let place = earlier.location.as_ref().map(ToString::to_string).unwrap_or_default();
+    let message = format!("The same hook is registered at {place}.");
     let effect = format!("{} runs it twice on each {}.", host.title(), hook.event.name);
     let finding = Finding::new(&CHECK, host, message, effect, "Remove one of the two.");
-    finding.on_event(hook.event.name).of_hook(hook.entry.label()).at(hook.location.clone())
+    Finding {
+        location: hook.location.clone(),
+        handler: hook.location.clone(),
+        ..finding.on_event(hook.event.name).of_hook(&hook.label)
+    }
 }

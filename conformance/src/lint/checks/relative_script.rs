@@ -1,8 +1,12 @@
+use std::path::Path;
+
 use hookwright_schemas::Host;
 
 use crate::agents;
-use crate::finding::{Check, Example, Finding, Form, Level};
+use crate::finding::{Check, Edit, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
+use crate::lint::tidy;
+use crate::shell::Word;
 use crate::verdict::matcher_matches;
 
 pub static CHECK: Check = Check {
@@ -43,12 +47,60 @@ pub static AT_STARTUP: Check = Check {
     },
 };
 
+pub static OUTSIDE_PLUGIN: Check = Check {
+    id: "cwd/script-outside-plugin",
+    level: Level::Must,
+    summary: "A plugin finds its own scripts from its own folder",
+    why: "An installed plugin lies in the agent's cache, not in the project. A path from the \
+        project's folder works only for its author, whose project is the plugin.",
+    example: Example {
+        host: Host::ClaudeCode,
+        form: Form::Manifest,
+        failing: r#"{"name": "demo", "hooks": {"Stop": [{"hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/hooks/guard.sh"}
+]}]}}"#,
+        passing: r#"{"name": "demo", "hooks": {"Stop": [{"hooks": [
+  {"type": "command", "command": "\"$CLAUDE_PLUGIN_ROOT\"/hooks/guard.sh"}
+]}]}}"#,
+    },
+};
+
 pub fn check(hook: &Subject) -> Option<Finding> {
-    if !agents::of(hook.host).launcher.follows_cwd || hook.changes_directory() {
+    if hook.changes_directory() {
         return None;
     }
-    let mut paths = hook.scripts().filter_map(|script| Some((script.word, script.path?)));
-    let (word, path) = paths.find(|(_, path)| path.is_relative())?;
+    outside_plugin(hook).or_else(|| relative(hook))
+}
+
+fn outside_plugin(hook: &Subject) -> Option<Finding> {
+    // A lone skill may well be meant for the project that it lies in.
+    if !hook.site.plugin || hook.site.skill.as_ref() == Some(&hook.site.root) {
+        return None;
+    }
+    hook.scripts().find_map(|script| {
+        let path = hook.in_any_project(&script)?;
+        if !hook.site.root.join(&path).is_file()
+            || script.call.flow.fallback
+            || script.call.flow.conditional
+        {
+            return None;
+        }
+        let (fix, edits) = anchored(hook, script.word, &path);
+        let message =
+            format!("`{}` looks for the plugin's script in the project.", script.word.source);
+        let effect = "In any project but the plugin's own, the script is not found.";
+        Some(hook.finding(&OUTSIDE_PLUGIN, message, effect, fix).fixed_by(edits))
+    })
+}
+
+fn relative(hook: &Subject) -> Option<Finding> {
+    if !agents::of(hook.host).launcher.follows_cwd {
+        return None;
+    }
+    let script = hook.scripts().find(|script| {
+        // A fallback is the last resort, and the path before it the real one.
+        script.path.as_ref().is_some_and(|path| path.is_relative()) && !script.call.flow.fallback
+    })?;
     let (check, effect) = match hook.host {
         Host::Codex => (&CHECK, "When Codex works in a subdirectory, the script is not found."),
         _ if runs_only_at_startup(hook) => {
@@ -56,17 +108,22 @@ pub fn check(hook: &Subject) -> Option<Finding> {
         }
         _ => (&CHECK, "Once the model changes directory, the script is not found."),
     };
-    let fix = format!(
-        "Write {}/{}.",
-        hook.root_spelling(),
-        path.strip_prefix(".").unwrap_or(&path).display()
-    );
-    Some(hook.finding(
-        check,
-        format!("`{}` is relative to the working directory.", word.source),
-        effect,
-        fix,
-    ))
+    let (fix, edits) = anchored(hook, script.word, script.path.as_ref()?);
+    let message = format!("`{}` is relative to the working directory.", script.word.source);
+    Some(hook.finding(check, message, effect, fix).fixed_by(edits))
+}
+
+/// How to spell `path` from the hook's root. The edit is made only where the file is there.
+pub fn anchored(hook: &Subject, word: &Word, path: &Path) -> (String, Vec<Edit>) {
+    let (root, path) = (hook.root_spelling().trim_matches('"'), tidy(path));
+    let spelled = match hook.entry.args {
+        Some(_) => format!("{root}/{}", path.display()),
+        None => format!("\"{root}/{}\"", path.display()),
+    };
+    let is_plain = !path.to_string_lossy().contains(['"', '\\']);
+    let is_there = hook.site.certain && hook.site.root.join(&path).is_file();
+    let edits = if is_plain && is_there { hook.rewrite(word, &spelled) } else { Vec::new() };
+    (format!("Write {spelled}."), edits)
 }
 
 fn runs_only_at_startup(hook: &Subject) -> bool {

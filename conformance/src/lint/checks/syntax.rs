@@ -2,6 +2,7 @@ use hookwright_schemas::Host;
 
 use super::whole_file_lost;
 use crate::finding::{Check, Example, Finding, Form, Level};
+use crate::lint::document::{Document, is_markdown};
 use crate::lint::layout::Layout;
 
 pub static CHECK: Check = Check {
@@ -24,13 +25,20 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(layout: &Layout) -> Vec<Finding> {
-    let document = layout.document;
-    let Some((cause, offset)) = &document.syntax_error else { return Vec::new() };
+    Vec::from_iter(finding(layout.document))
+}
+
+pub fn finding(document: &Document) -> Option<Finding> {
+    let (cause, offset) = document.syntax_error.as_ref()?;
     let effect = match document.host {
         Host::Gemini => "Gemini CLI refuses to start with such a settings file.".to_owned(),
         _ => whole_file_lost(document),
     };
-    let fix = "Correct the file here, and save it as plain UTF-8. A quote inside a string is written \\\".";
+    let fix = if is_markdown(&document.file) {
+        "Correct the YAML here. A value that begins with a quote must end with it."
+    } else {
+        "Correct the file here, and save it as plain UTF-8. A quote inside a string is written \\\"."
+    };
     let message = format!("The file does not parse: {cause}.");
-    vec![Finding::new(&CHECK, document.host, message, effect, fix).at(document.at_offset(*offset))]
+    Some(Finding::new(&CHECK, document.host, message, effect, fix).at(document.at_offset(*offset)))
 }

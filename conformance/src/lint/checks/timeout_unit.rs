@@ -1,5 +1,8 @@
+use std::time::Duration;
+
 use hookwright_schemas::Host;
 
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::document::child;
 use crate::lint::layout::Layout;
@@ -11,7 +14,8 @@ pub static CHECK: Check = Check {
     summary: "A timeout is given in the agent's unit",
     why: "Gemini CLI counts milliseconds and the other agents count seconds. A `timeout` of 5000 \
         lets a stuck hook hold the turn for 83 minutes. Values from 1000 seconds upward are \
-        reported, and in Gemini CLI those up to 600 milliseconds.",
+        reported, except round spans such as an hour, and in Gemini CLI those up to 600 \
+        milliseconds.",
     example: Example {
         host: Host::ClaudeCode,
         form: Form::Config,
@@ -42,20 +46,31 @@ pub static TOO_SHORT: Check = Check {
     },
 };
 
+/// Counts of seconds that people choose on purpose, for a hook that waits for a person or a build.
+const ROUND_SPANS: &[f64] = &[1200.0, 1800.0, 3600.0, 7200.0, 86_400.0];
+
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let (document, host) = (layout.document, layout.document.host);
     if document.value.is_null() {
         return in_unparsed_text(layout);
     }
-    let findings = layout.handlers.iter().filter_map(|handler| {
-        let entry = handler.entry()?;
+    let mut findings = Vec::new();
+    for handler in &layout.handlers {
         let key =
-            ["timeoutSec", "timeout"].into_iter().find(|key| handler.value.get(key).is_some())?;
-        let finding =
-            judge(host, entry.timeout?)?.on_event(handler.event.name).of_hook(entry.label());
-        Some(finding.at(document.locate(&child(&handler.pointer, key))))
-    });
-    findings.collect()
+            ["timeoutSec", "timeout"].into_iter().find(|key| handler.value.get(key).is_some());
+        if let (Some(entry), Some(key)) = (handler.entry(), key)
+            && let Some((finding, meant)) = entry.timeout.and_then(|count| judge(host, count))
+        {
+            let pointer = child(&handler.pointer, key);
+            let finding = finding.on_event(handler.event.name).of_hook(entry.label());
+            findings.push(Finding {
+                handler: Some(document.locate(&handler.pointer)),
+                edits: document.replace_number(&pointer, meant),
+                ..finding.at(document.locate(&pointer))
+            });
+        }
+    }
+    findings
 }
 
 /// A file that does not parse still shows its timeouts, and its author will want to fix both at once.
@@ -63,37 +78,35 @@ fn in_unparsed_text(layout: &Layout) -> Vec<Finding> {
     let document = layout.document;
     let timeout = regex!(r#""timeout"\s*:\s*([0-9]+)"#);
     let findings = timeout.captures_iter(&document.text).filter_map(|found| {
-        Some(
-            judge(document.host, found[1].parse().ok()?)?
-                .at(document.at_offset(found.get(0)?.start())),
-        )
+        let (finding, _) = judge(document.host, found[1].parse().ok()?)?;
+        Some(finding.at(document.at_offset(found.get(0)?.start())))
     });
     findings.collect()
 }
 
-fn judge(host: Host, count: f64) -> Option<Finding> {
+/// What is wrong with the timeout, and the count that its author meant.
+fn judge(host: Host, count: f64) -> Option<(Finding, f64)> {
     let agent = host.title();
-    if host == Host::Gemini {
-        let check = if count < 100.0 { &TOO_SHORT } else { &CHECK };
+    let counts_seconds = agents::of(host).launcher.timeout_unit >= Duration::from_secs(1);
+    if !counts_seconds && count <= 600.0 {
+        let (check, meant) = (if count < 100.0 { &TOO_SHORT } else { &CHECK }, count * 1000.0);
         let message =
             format!("The timeout is {count} milliseconds: {agent} does not count seconds.");
         let effect =
             format!("{agent} kills a hook that takes longer, and goes ahead without its answer.");
-        let fix = format!("For {count} seconds, write {}.", count * 1000.0);
-        return (count <= 600.0).then(|| Finding::new(check, host, message, effect, fix));
+        let fix = format!("For {count} seconds, write {meant}.");
+        return Some((Finding::new(check, host, message, effect, fix), meant));
     }
+    // Qwen Code, for one, takes such a count for milliseconds by itself.
+    let waits = (agents::of(host).launcher.timeout)("", Some(count));
+    if !counts_seconds || waits < 1000.0 || ROUND_SPANS.contains(&count) {
+        return None;
+    }
+    let (minutes, meant) = (count / 60.0, (count / 1000.0).ceil());
     let message = format!(
-        "The timeout is {count} seconds, or {:.0} minutes: {agent} does not count milliseconds.",
-        count / 60.0
+        "The timeout is {count} seconds, or {minutes:.0} minutes: {agent} does not count milliseconds."
     );
-    let fix = format!("For {count} milliseconds, write {}.", (count / 1000.0).ceil());
-    (count >= 1000.0).then(|| {
-        Finding::new(
-            &CHECK,
-            host,
-            message,
-            format!("{agent} may wait that long for a stuck hook."),
-            fix,
-        )
-    })
+    let effect = format!("{agent} may wait that long for a stuck hook.");
+    let fix = format!("For {count} milliseconds, write {meant}.");
+    Some((Finding::new(&CHECK, host, message, effect, fix), meant))
 }

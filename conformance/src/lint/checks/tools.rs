@@ -3,6 +3,7 @@
 use hookwright_schemas::{Event, Host};
 
 use crate::agents;
+use crate::verdict::{Entry, matcher_matches};
 
 /// The tools as this event's payload names them.
 pub fn of(event: &Event) -> impl Iterator<Item = &'static str> {
@@ -22,4 +23,24 @@ pub fn advice(event: &Event) -> String {
     let matchers = agents::of(event.host).matchers;
     let common = (matchers.tools)(event).common.join(", ");
     format!("Use its own names, such as {common} or {}.", matchers.mcp_tool)
+}
+
+/// The built-in tools that the entry's matcher selects.
+pub fn selected(event: &Event, entry: &Entry) -> Vec<&'static str> {
+    if !event.is_tool_event() {
+        return Vec::new();
+    }
+    let matcher = entry.matcher.as_deref().unwrap_or_default();
+    of(event).filter(|tool| matcher_matches(event.host, event.name, matcher, tool)).collect()
+}
+
+pub fn may_select_mcp(event: &Event, entry: &Entry) -> bool {
+    let matcher = entry.matcher.as_deref().unwrap_or_default();
+    let any_tool = agents::of(event.host).matchers.mcp_tool;
+    matcher.contains("mcp") || matcher_matches(event.host, event.name, matcher, any_tool)
+}
+
+/// Each agent lists its shell tool first.
+pub fn is_shell(event: &Event, tool: &str) -> bool {
+    of(event).next() == Some(tool)
 }

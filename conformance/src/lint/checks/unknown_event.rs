@@ -4,7 +4,7 @@ use super::loss;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::document::child;
 use crate::lint::layout::Layout;
-use crate::names::event_advice;
+use crate::names::{counterpart, event_advice};
 
 pub static CHECK: Check = Check {
     id: "host/unknown-event",
@@ -36,7 +36,7 @@ const UNVERIFIED: &[(Host, &str)] = &[
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let (document, host) = (layout.document, layout.document.host);
     // Codex keeps its approvals beside the events, and Gemini CLI its list of disabled hooks.
-    let holds_hooks = |list: &Vec<serde_json::Value>| list.iter().any(|item| item.is_object());
+    let holds_hooks = |list: &Vec<serde_json::Value>| list.iter().any(serde_json::Value::is_object);
     let members = document.value["hooks"].as_object().into_iter().flatten();
     let unknown = members.filter(|(name, value)| {
         host.event(name).is_none()
@@ -52,7 +52,12 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
             loss(host, "every hook under it"),
             event_advice(&[host], name),
         );
-        finding.on_event(name).at(document.locate(&child("/hooks", name)))
+        let pointer = child("/hooks", name);
+        let mut events = host.events().iter();
+        let meant =
+            counterpart(host, name).or(events.find(|event| event.name.eq_ignore_ascii_case(name)));
+        let edits = meant.map(|meant| document.rename(&pointer, meant.name)).unwrap_or_default();
+        finding.on_event(name).at(document.locate(&pointer)).fixed_by(edits)
     });
     findings.collect()
 }

@@ -3,6 +3,7 @@ use hookwright_schemas::Host;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::{Subject, is_root_variable};
 use crate::shell::{Piece, Word};
+use crate::text::regex;
 
 pub static CHECK: Check = Check {
     id: "quote/unquoted-root",
@@ -24,21 +25,36 @@ pub static CHECK: Check = Check {
 
 pub fn check(hook: &Subject) -> Option<Finding> {
     let calls = hook.line.calls.iter().filter(|call| !call.is(&["echo", "export", "local"]));
-    let word = calls
+    let words: Vec<&Word> = calls
         .flat_map(|call| &call.words)
-        .find(|word| word.pieces.iter().any(|piece| breaks(hook, word, piece)))?;
-    let fix = match hook.host {
-        Host::Gemini => {
-            "Write the variable with braces, inside double quotes: \"${NAME}\".".to_owned()
-        }
-        _ => format!("Write \"{}\".", word.source.replace('"', "")),
+        .filter(|word| word.pieces.iter().any(|piece| breaks(hook, word, piece)))
+        .collect();
+    let first = words.first()?;
+    let fix = match (quoted(hook, first), hook.host) {
+        (Some(quoted), _) => format!("Write {quoted}."),
+        (None, Host::Gemini) => "Write the variable with braces, inside double quotes.".to_owned(),
+        (None, _) => "Put the variable inside double quotes.".to_owned(),
     };
-    Some(hook.finding(
+    let edits = words.iter().filter_map(|word| Some(hook.rewrite(word, &quoted(hook, word)?)));
+    let finding = hook.finding(
         &CHECK,
-        format!("`{}` is not quoted safely.", word.source),
+        format!("`{}` is not quoted safely.", first.source),
         "Where that folder has a space in its path, the path falls apart and the hook fails.",
         fix,
-    ))
+    );
+    Some(finding.fixed_by(edits.flatten().collect()))
+}
+
+/// The word in double quotes, where those change nothing else about it.
+fn quoted(hook: &Subject, word: &Word) -> Option<String> {
+    let mut bare = word.source.clone();
+    if hook.host == Host::Gemini {
+        bare = regex!(r"\$(\w+)").replace_all(&bare.replace('"', ""), "$${$1}").into_owned();
+    }
+    if bare.contains(['"', '\'', '\\', '*', '?', '[', '~', ',']) {
+        return None;
+    }
+    Some(format!("\"{bare}\""))
 }
 
 fn breaks(hook: &Subject, word: &Word, piece: &Piece) -> bool {

@@ -1,16 +1,19 @@
+use std::path::PathBuf;
+
 use hookwright_schemas::Host;
 
-use crate::finding::{Check, Example, Finding, Form, Level};
+use super::relative_script::anchored;
+use crate::finding::{Check, Edit, Example, Finding, Form, Level};
 use crate::lint::hook::{Subject, is_root_variable};
-use crate::shell::Piece;
+use crate::shell::{Piece, Word};
 
 pub static CHECK: Check = Check {
     id: "host/unset-root",
     level: Level::Must,
     summary: "A script's path is built from a variable that the agent sets",
     why: "Codex gives project hooks no variable for the project's folder, and plugin variables are \
-        set only for a plugin's hooks. An unset variable expands to nothing, so the path points \
-        at the root of the disk.",
+        set only for a plugin's hooks. No hook gets `CLAUDE_SKILL_DIR`. An unset variable expands \
+        to nothing, so the path points at the root of the disk.",
     example: Example {
         host: Host::Codex,
         form: Form::Config,
@@ -24,24 +27,72 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
-    let folders =
-        hook.line.calls.iter().filter(|call| call.is(&["cd"])).filter_map(|call| call.words.get(1));
-    let scripts =
-        hook.scripts().filter(|script| !script.call.flow.conditional).map(|script| script.word);
-    let name =
-        scripts.chain(folders).flat_map(|word| &word.pieces).find_map(|piece| match piece {
-            Piece::Variable { name, default: None, .. }
-                if is_root_variable(name) && hook.is_unset(name) =>
-            {
-                Some(name)
-            }
-            _ => None,
-        })?;
-    let owner = if hook.site.plugin { "a plugin's hooks" } else { "hooks outside a plugin" };
-    Some(hook.finding(
-        &CHECK,
-        format!("{} does not set ${name} for {owner}.", hook.agent()),
-        "The variable expands to nothing, so the path is wrong and the script is not found.",
-        format!("Use {}.", hook.root_spelling()),
-    ))
+    refused_placeholder(hook).or_else(|| empty_variable(hook))
+}
+
+/// Claude Code fills these two in itself, and does not start a command that has one with no value.
+fn refused_placeholder(hook: &Subject) -> Option<Finding> {
+    let label = hook.entry.label();
+    let name = ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"].into_iter().find(|name| {
+        hook.host == Host::ClaudeCode
+            && label.contains(&format!("${{{name}}}"))
+            && !hook.is_given(name)
+    })?;
+    Some(finding(hook, name, "Claude Code refuses to start the hook."))
+}
+
+fn empty_variable(hook: &Subject) -> Option<Finding> {
+    let calls = hook.line.calls.iter().filter(|call| call.is(&["cd"]));
+    let mut words: Vec<&Word> = calls.filter_map(|call| call.words.get(1)).collect();
+    let scripts = hook.scripts().filter(|script| !script.call.flow.conditional);
+    words.extend(scripts.map(|script| script.word));
+    if hook.scripts().any(|script| script.call.flow.fallback) {
+        return None;
+    }
+    let name = words.iter().find_map(|word| unset_in(hook, word))?;
+    let effect =
+        "The variable expands to nothing, so the path is wrong and the script is not found.";
+    Some(finding(hook, name, effect))
+}
+
+/// Looks through one variable that the command sets, as in `root="$NAME"; "$root/hook.sh"`.
+fn unset_in<'a>(hook: &'a Subject, word: &'a Word) -> Option<&'a str> {
+    let through = variables(word).filter_map(|name| hook.line.only_assignment(name));
+    let mut names = variables(word).chain(through.flat_map(variables));
+    names.find(|name| is_root_variable(name) && hook.is_unset(name))
+}
+
+fn variables(word: &Word) -> impl Iterator<Item = &str> {
+    word.pieces.iter().filter_map(|piece| match piece {
+        Piece::Variable { name, default: None, .. } => Some(name.as_str()),
+        _ => None,
+    })
+}
+
+fn finding(hook: &Subject, name: &str, effect: &str) -> Finding {
+    let owner = match (&hook.site.skill, hook.site.plugin) {
+        (Some(_), _) => "a skill's hooks",
+        (None, true) => "a plugin's hooks",
+        (None, false) => "hooks outside a plugin",
+    };
+    let message = format!("{} does not set ${name} for {owner}.", hook.agent());
+    let (fix, edits) = repair(hook, name)
+        .unwrap_or_else(|| (format!("Use {}.", hook.root_spelling()), Vec::new()));
+    hook.finding(&CHECK, message, effect, fix).fixed_by(edits)
+}
+
+/// The script's path from the right root, if the script is found there.
+fn repair(hook: &Subject, name: &str) -> Option<(String, Vec<Edit>)> {
+    let meant = match &hook.site.skill {
+        Some(skill) if name.contains("SKILL") => skill,
+        _ => &hook.site.root,
+    };
+    hook.scripts().filter(|script| script.word.uses(name)).find_map(|script| {
+        let value = |variable: &str, _: Option<&str>| {
+            (variable == name).then(|| meant.display().to_string())
+        };
+        let file = PathBuf::from(script.word.expand(value)?);
+        let path = file.strip_prefix(&hook.site.root).ok().filter(|_| file.is_file())?;
+        Some(anchored(hook, script.word, path))
+    })
 }

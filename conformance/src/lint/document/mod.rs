@@ -1,8 +1,11 @@
 //! A config file's text and value, and where in the text each part of the value stands.
 
+mod edit;
+pub(super) mod front_matter;
+
 use std::collections::HashMap;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use hookwright_schemas::Host;
@@ -30,6 +33,7 @@ const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+#[derive(Clone)]
 pub(super) struct Document {
     pub host: Host,
     pub text: String,
@@ -40,9 +44,12 @@ pub(super) struct Document {
     /// Pointers to keys that stand twice in one object.
     pub repeated: Vec<String>,
     pub file: PathBuf,
-    /// The pointer to `value` within the file.
-    base: &'static str,
+    /// The pointer, within the file, to what `value` holds under `hooks`.
+    events_at: String,
+    /// Where each part of the value starts: for a member of an object, at its key.
     offsets: HashMap<String, usize>,
+    /// Where the value of each member starts.
+    value_offsets: HashMap<String, usize>,
     line_starts: Vec<usize>,
 }
 
@@ -63,9 +70,10 @@ impl Document {
             value: Value::Null,
             syntax_error: None,
             repeated: Vec::new(),
-            file: file.to_owned(),
-            base: "",
+            file: tidy(file),
+            events_at: "/hooks".to_owned(),
             offsets: HashMap::new(),
+            value_offsets: HashMap::new(),
             line_starts: std::iter::once(0)
                 .chain(text.match_indices('\n').map(|(at, _)| at + 1))
                 .collect(),
@@ -75,6 +83,8 @@ impl Document {
                 Some(("it holds NUL bytes, as a file saved in UTF-16 does".into(), 0));
         } else if let (Host::Codex, Err(error)) = (host, str::from_utf8(&bytes)) {
             document.syntax_error = Some(("it is not UTF-8".into(), error.valid_up_to()));
+        } else if is_markdown(file) {
+            document.parse_front_matter(text);
         } else if document.is_toml() {
             ensure!(
                 agents::of(host).config.reads_toml,
@@ -95,25 +105,33 @@ impl Document {
     /// Whether it lies where an administrator puts Copilot CLI's hooks.
     pub fn is_copilot_policy(&self) -> bool {
         let in_folder =
-            |file: PathBuf| file.parent().is_some_and(|it| it.ends_with(COPILOT_POLICY));
+            |file: PathBuf| file.parent().is_some_and(|folder| folder.ends_with(COPILOT_POLICY));
         self.host == Host::Copilot && std::path::absolute(&self.file).is_ok_and(in_folder)
     }
 
-    /// A plugin manifest as a hooks file, if it holds hooks itself or cannot be parsed.
-    pub fn into_inline_hooks(mut self) -> Option<Self> {
-        let inline = self.value.get("hooks").filter(|hooks| hooks.is_object()).cloned();
-        (self.base, self.value) = match inline {
-            Some(inline) if inline.get("hooks").is_some() => ("/hooks", inline),
-            Some(inline) => ("", json!({ "hooks": inline })),
-            None if self.syntax_error.is_some() => ("", Value::Null),
-            None => return None,
-        };
-        Some(self)
+    /// The object of events at `pointer`, as a hooks file of its own.
+    pub fn events_at(&self, pointer: &str) -> Self {
+        let inside = self.repeated.iter().filter_map(|key| key.strip_prefix(pointer));
+        let repeated = inside.filter(|rest| rest.starts_with('/'));
+        Self {
+            value: json!({ "hooks": self.value.pointer(pointer) }),
+            repeated: repeated.map(|rest| format!("/hooks{rest}")).collect(),
+            events_at: pointer.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// Where the value at this JSON Pointer stands: for a member of an object, at its key.
     pub fn locate(&self, pointer: &str) -> Location {
-        self.at_offset(self.offsets.get(&format!("{}{pointer}", self.base)).copied().unwrap_or(0))
+        self.at_offset(self.offsets.get(&self.in_file(pointer)).copied().unwrap_or(0))
+    }
+
+    /// The pointer within the file to what `pointer` names in `value`.
+    fn in_file(&self, pointer: &str) -> String {
+        match pointer.strip_prefix("/hooks") {
+            Some(rest) => format!("{}{rest}", self.events_at),
+            None => pointer.to_owned(),
+        }
     }
 
     pub fn at_offset(&self, offset: usize) -> Location {
@@ -124,7 +142,8 @@ impl Document {
 
     fn parse_json(&mut self, text: &str, had_bom: bool) {
         if self.host == Host::ClaudeCode && text.trim().is_empty() {
-            return self.value = json!({});
+            self.value = json!({});
+            return;
         }
         self.syntax_error = if had_bom && !agents::of(self.host).config.allows_bom {
             Some(("it starts with a byte order mark".into(), 0))
@@ -169,6 +188,7 @@ impl Document {
                     {
                         self.repeated.push(pointer.clone());
                     }
+                    self.value_offsets.insert(pointer.clone(), member.value.start());
                     self.index_json(&member.value, &pointer);
                 }
             }
@@ -176,6 +196,7 @@ impl Document {
                 for (index, item) in array.elements.iter().enumerate() {
                     let pointer = format!("{pointer}/{index}");
                     self.offsets.insert(pointer.clone(), item.start());
+                    self.value_offsets.insert(pointer.clone(), item.start());
                     self.index_json(item, &pointer);
                 }
             }
@@ -205,6 +226,7 @@ impl Document {
             items.map(|(index, item)| (format!("{pointer}/{index}"), item.span().start, item));
         for (pointer, offset, value) in members.chain(items) {
             self.index_toml(value.get_ref(), &pointer);
+            self.value_offsets.insert(pointer.clone(), value.span().start);
             self.offsets.insert(pointer, offset);
         }
     }
@@ -213,4 +235,14 @@ impl Document {
 /// The JSON Pointer to a member of the object at `pointer`.
 pub(super) fn child(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+pub(super) fn is_markdown(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+}
+
+/// The path without its `.` parts, so that one file has one name in a report.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    if tidy.as_os_str().is_empty() { PathBuf::from(".") } else { tidy }
 }

@@ -1,0 +1,134 @@
+//! What a file's path says about the hooks in it.
+
+use std::path::{Path, PathBuf};
+
+use hookwright_schemas::Host;
+
+use crate::agents;
+use crate::lint::document::tidy;
+
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "__tests__",
+    "testdata",
+    "test-data",
+    "fixture",
+    "fixtures",
+    "__fixtures__",
+    "__snapshots__",
+    "e2e",
+    "evals",
+];
+
+const SAMPLE_FOLDERS: &[&str] =
+    &["example", "examples", "sample", "samples", "template", "templates", "docs", "archive"];
+
+/// Agents whose hooks look like those that this suite knows, and which it has no model of.
+const OTHER_AGENTS: &[&str] = &[
+    "antigravity",
+    "augment",
+    "cline",
+    "codebuddy",
+    "cursor",
+    "devin",
+    "droid",
+    "factory",
+    "goose",
+    "grok",
+    "junie",
+    "kimi",
+    "kiro",
+    "qoder",
+    "trae",
+    "vscode",
+    "windsurf",
+];
+
+fn folders(path: &Path) -> impl Iterator<Item = &str> {
+    path.parent().into_iter().flatten().filter_map(|name| name.to_str())
+}
+
+/// A skill or a plugin may itself be called `test` or `docs`.
+fn is_below_any(path: &Path, names: &[&str]) -> bool {
+    let mut parent = "";
+    for folder in folders(path) {
+        if names.contains(&folder) && !["skills", "plugins", "commands", "agents"].contains(&parent)
+        {
+            return true;
+        }
+        parent = folder;
+    }
+    false
+}
+
+pub(super) fn is_test_data(path: &Path) -> bool {
+    is_below_any(path, TEST_FOLDERS)
+}
+
+pub(super) fn is_sample(path: &Path) -> bool {
+    is_below_any(path, SAMPLE_FOLDERS)
+}
+
+/// Whether a hidden folder, or a word of the path, belongs to an agent that this suite does not model.
+pub(super) fn is_for_another_agent(path: &Path) -> bool {
+    let is_ours = |folder: &str| {
+        agents::all().any(|(_, agent)| {
+            let mut names = agent.config.project_folders.iter().chain(agent.config.manifests);
+            names.any(|name| name.split('/').next() == Some(folder))
+        })
+    };
+    let text = path.to_string_lossy().to_lowercase();
+    folders(path).any(|folder| folder.starts_with('.') && !is_ours(folder))
+        || text.split(|next: char| !next.is_alphanumeric()).any(|word| OTHER_AGENTS.contains(&word))
+}
+
+/// The agent that loads a project's hooks from this file.
+pub(super) fn loader(file: &Path) -> Option<Host> {
+    let file = std::path::absolute(file).ok()?;
+    let text = file.to_string_lossy();
+    agents::all().find_map(|(host, agent)| {
+        let mut patterns = agent.config.project_files.iter();
+        patterns
+            .any(|pattern| fast_glob::glob_match(format!("**/{pattern}"), &*text))
+            .then_some(host)
+    })
+}
+
+/// For a file such as `.claude/hooks.json`: its agent, and the file that the agent does load.
+pub(super) fn near_miss(file: &Path) -> Option<(Host, PathBuf)> {
+    for (host, agent) in agents::all() {
+        let Some(loaded) = agent.config.project_files.first() else { continue };
+        let own = loaded.split('/').next()?;
+        for name in ["hooks.json", "hooks/hooks.json", "settings.json"] {
+            if let Some(project) = above(file, &format!("{own}/{name}")) {
+                return Some((host, tidy(&project.join(loaded.replace('*', "hooks")))));
+            }
+        }
+    }
+    None
+}
+
+/// The folder from which `name` leads to `file`.
+pub(super) fn above(file: &Path, name: &str) -> Option<PathBuf> {
+    if !file.ends_with(name) {
+        return None;
+    }
+    file.ancestors().nth(name.split('/').count()).map(tidy)
+}
+
+/// The plugin that this file is a manifest of.
+pub(super) fn plugin_of_manifest(file: &Path) -> Option<PathBuf> {
+    let manifests = agents::all().flat_map(|(_, agent)| agent.config.manifests);
+    let longest = manifests.filter(|name| file.ends_with(name)).max_by_key(|name| name.len())?;
+    above(file, longest)
+}
+
+/// Whether an agent imports the file as JavaScript, into its own process.
+pub(super) fn is_script_plugin(file: &Path) -> bool {
+    let folders = [".opencode/plugin", ".opencode/plugins", ".pi/extensions", ".amp/plugins"];
+    file.parent().is_some_and(|folder| folders.iter().any(|name| folder.ends_with(name)))
+        && file
+            .extension()
+            .is_some_and(|extension| ["js", "mjs", "ts"].iter().any(|name| extension == *name))
+}
