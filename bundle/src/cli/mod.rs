@@ -41,7 +41,7 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Write a starting config for this project
     Init(init::Args),
-    /// Let this project's config apply in full, until it changes
+    /// Let this version of the project's config apply in full
     Trust(trust::Args),
     /// Show what the handlers make of a command or payload, without acting on it
     Explain(explain::Args),
@@ -149,7 +149,9 @@ fn current_project() -> Result<Project> {
 /// The current folder's project and config. What is wrong with the config goes to stderr.
 fn here() -> Result<(Project, Config)> {
     let project = current_project()?;
-    let Loaded { config, problems, .. } = Loaded::read(&project, &current_folder()?);
+    let loaded = Loaded::read(&project, &current_folder()?);
+    loaded.remember(&project);
+    let Loaded { config, problems, .. } = loaded;
     for problem in &problems {
         warn(text::one_line(&problem.to_string()));
     }

@@ -10,7 +10,7 @@ use crate::config::{self, trust};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Take the trust back
+    /// Take back the trust in every version of it
     #[arg(long)]
     revoke: bool,
 }
@@ -25,7 +25,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     }
     let config = config::read_file(&file)?;
     trust::grant(&project, &config.with_context(|| format!("there is no {}", file.display()))?)?;
-    writeln!(out, "Trusted {} until it changes. Its commands will run as you.", file.display())?;
+    writeln!(out, "Trusted this version of {}. Its commands will run as you.", file.display())?;
     // Shows at once whatever in it will still have no effect.
     super::here()?;
     Ok(ExitCode::SUCCESS)

@@ -18,21 +18,29 @@ pub struct Layer<'a> {
 }
 
 impl<'a> Layer<'a> {
+    pub fn empty(file: &'a Path) -> Self {
+        Self { file, text: "", table: DeTable::new() }
+    }
+
     /// `None` if the file is not TOML.
     pub fn parse(file: &'a Path, text: &'a str, problems: &mut Vec<Problem>) -> Option<Self> {
-        let mut layer = Self { file, text, table: DeTable::new() };
-        let parsed = DeTable::parse(text)
-            .map_err(|error| problems.push(layer.problem(&error.into(), "file")));
-        layer.table = parsed.ok()?.into_inner();
+        let mut layer = Self { text, ..Self::empty(file) };
+        match DeTable::parse(text) {
+            Ok(table) => layer.table = table.into_inner(),
+            Err(error) => {
+                problems.push(layer.problem(&error.into(), "file"));
+                return None;
+            }
+        }
         layer.gather_switches();
         Some(layer)
     }
 
     /// Reads `[gate] enabled = false` as `[gates]`, so that it replaces no other layer's rules.
     fn gather_switches(&mut self) {
-        let is_switch = |table: &DeTable| table.len() == 1 && table.contains_key("enabled");
         for kind in RULE_KINDS {
-            if self.table.get(*kind).and_then(|it| it.get_ref().as_table()).is_some_and(is_switch)
+            let table = self.table.get(*kind).and_then(|value| value.get_ref().as_table());
+            if table.is_some_and(|table| table.len() == 1 && table.contains_key("enabled"))
                 && let Some((key, switch)) = self.table.remove_entry(*kind)
             {
                 self.table.insert(Spanned::new(key.span(), format!("{kind}s").into()), switch);
@@ -71,26 +79,24 @@ impl<'a> Layer<'a> {
         }
     }
 
-    /// Drops all but the `kept` dotted keys from the sections that `restricted` picks, and names
-    /// what it dropped.
-    pub fn restrict(&mut self, restricted: impl Fn(&str) -> bool, kept: &[&str]) -> Vec<String> {
+    /// Drops every setting but those whose dotted key is kept, and names what it dropped.
+    pub fn restrict(&mut self, is_kept: impl Fn(&str) -> bool) -> Vec<String> {
         let mut dropped = Vec::new();
-        let mut keep = |key: String| {
-            let is_kept = kept.contains(&key.as_str());
-            dropped.extend((!is_kept).then_some(key));
-            is_kept
-        };
         for (section, mut value) in std::mem::take(&mut self.table) {
-            let stays = match value.get_mut() {
-                _ if !restricted(section.get_ref()) => true,
-                DeValue::Table(settings) => {
-                    let all = std::mem::take(settings).into_iter();
-                    settings.extend(all.filter(|(key, _)| keep(format!("{section}.{key}"))));
-                    true
+            if let DeValue::Table(settings) = value.get_mut() {
+                for (name, setting) in std::mem::take(settings) {
+                    let key = format!("{section}.{name}");
+                    if is_kept(&key) {
+                        settings.insert(name, setting);
+                    } else {
+                        dropped.push(key);
+                    }
                 }
-                _ => keep(section.to_string()),
-            };
-            self.table.extend(stays.then_some((section, value)));
+            } else if !is_kept(section.get_ref()) {
+                dropped.push(section.to_string());
+                continue;
+            }
+            self.table.insert(section, value);
         }
         dropped
     }
@@ -103,7 +109,9 @@ pub fn merge<'a>(lower: &mut DeTable<'a>, upper: DeTable<'a>) {
         match (lower.get_mut(&key).map(Spanned::get_mut), value.into_inner()) {
             (Some(DeValue::Table(lower)), DeValue::Table(upper)) => merge(lower, upper),
             (Some(DeValue::Array(lower)), DeValue::Array(upper)) => {
-                upper.into_iter().for_each(|item| lower.push(item));
+                for item in upper {
+                    lower.push(item);
+                }
             }
             (_, value) => drop(lower.insert(key, Spanned::new(span, value))),
         }

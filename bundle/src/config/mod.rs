@@ -1,8 +1,10 @@
 //! Settings, in layers. Each handler declares its own section.
 
+mod intent;
 mod layer;
 mod load;
 mod policy;
+mod source;
 pub mod trust;
 
 use schemars::JsonSchema;
@@ -11,8 +13,9 @@ use serde::{Deserialize, Serialize};
 pub use hookwright_base::values::{Glob, OneOrMany, Pattern, Period};
 #[cfg(test)]
 pub use layer::Layer;
-pub use load::{Loaded, Problem, read_file};
+pub use load::{Loaded, Problem};
 pub use policy::{Policy, Unattended};
+pub use source::read_file;
 
 use crate::handlers::{
     actions, carry_over, checks, commands, context, data, gates, inbox, jobs, journal, labels,
@@ -83,6 +86,10 @@ pub struct Config {
     jobs: Switch,
     /// Read from `/etc/hookwright/policy.toml` only.
     pub policy: Policy,
+    /// A file that may ask for records to be kept longer is broken or awaits trust, so nothing is
+    /// deleted for its age.
+    #[serde(skip)]
+    pub retention_in_doubt: bool,
 }
 
 impl Config {
@@ -132,8 +139,12 @@ impl TryFrom<usize> for ContextBudget {
     type Error = String;
 
     fn try_from(bytes: usize) -> Result<Self, String> {
-        let too_much =
-            || format!("agents cut long context, so the budget is at most {}", Self::MOST);
-        (bytes <= Self::MOST).then_some(Self(bytes)).ok_or_else(too_much)
+        if bytes > Self::MOST {
+            return Err(format!(
+                "agents cut long context, so the budget is at most {}",
+                Self::MOST
+            ));
+        }
+        Ok(Self(bytes))
     }
 }

@@ -78,6 +78,9 @@ impl Hook {
             _ => project.during_session(&event.session),
         };
         let loaded = Loaded::read(&project, &event.workspace);
+        if matches!(event.moment(), Moment::SessionStart | Moment::Prompt) {
+            loaded.remember(&project);
+        }
         let mut problems = loaded.problems.iter().map(ToString::to_string).collect();
         let mut hook = Self::new(event, project, loaded.config);
         hook.policy_unreadable = loaded.policy_unreadable;

@@ -24,7 +24,7 @@ const START_BYTES: usize = 200;
 const DISTINCTIVE_BYTES: usize = 20;
 
 pub fn start(project: &Project) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(hookwright_base::places::own_program()?);
     process::detach(command.args(["memory", "sync", "--background"]).current_dir(&project.root))
 }
 

@@ -148,7 +148,9 @@ impl Field {
             Self::Started => {
                 format!("{:.0}", state().started.unwrap_or_else(jiff::Timestamp::now)).into()
             }
-            Self::Hookwright => std::env::current_exe().map_or("hookwright".into(), Into::into),
+            Self::Hookwright => {
+                hookwright_base::places::own_program().map_or("hookwright".into(), Into::into)
+            }
         };
         // No argument or variable can hold a NUL.
         let spaced = value.into_vec().into_iter().map(|byte| if byte == 0 { b' ' } else { byte });

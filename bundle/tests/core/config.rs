@@ -1,3 +1,6 @@
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
 use serde_json::json;
 
 use crate::journal::entries;
@@ -141,7 +144,7 @@ fn a_file_that_is_not_utf8_is_named() {
 }
 
 #[test]
-fn project_config_waits_for_trust_which_is_pinned_to_its_content() {
+fn project_config_waits_for_trust() {
     let world = World::new();
     world.write(".hookwright.toml", JOURNAL_OFF);
     assert!(
@@ -150,11 +153,124 @@ fn project_config_waits_for_trust_which_is_pinned_to_its_content() {
     assert!(records(&world));
     world.output(&["trust"]);
     assert!(!records(&world));
-    world.write(".hookwright.toml", format!("{JOURNAL_OFF}# changed\n"));
-    assert!(records(&world));
-    world.output(&["trust"]);
     world.output(&["trust", "--revoke"]);
     assert!(records(&world));
+}
+
+#[test]
+fn every_trusted_version_stays_trusted_and_no_other_is() {
+    let world = World::new();
+    let version = |text: &str| format!("[[context]]\non = 'prompt'\ntext = '{text}'\n");
+    world.project_config(&version("First."));
+    world.project_config(&version("Second."));
+    for (text, is_trusted) in [("First.", true), ("Third.", false), ("Second.", true)] {
+        world.write(".hookwright.toml", version(text));
+        assert_eq!(!world.prompt("hello").context().is_empty(), is_trusted, "{text}");
+    }
+    world.output(&["trust", "--revoke"]);
+    world.write(".hookwright.toml", version("First."));
+    assert_eq!(world.prompt("hello").context(), "");
+}
+
+fn remembers(world: &World) -> bool {
+    world.prompt("The merger closes in March.");
+    world.stop("Noted.");
+    world.output(&["memory", "export"]).contains("merger")
+}
+
+const FILES: [&str; 2] = ["../.config/hookwright/config.toml", ".hookwright.toml"];
+
+#[test]
+fn no_slip_turns_recording_back_on() {
+    let off = format!("[memory]\nenabled = false\n{JOURNAL_OFF}");
+    let slips = [
+        format!("{off}# a comment\n").into_bytes(),
+        format!("{off}[commands]\nallow = [\"x]\n").into_bytes(),
+        format!("<<<<<<< HEAD\n{off}=======\n>>>>>>> main\n").into_bytes(),
+        off.replace("false", "\"no\"").into_bytes(),
+        off.replace("enabled", "activated").into_bytes(),
+        off.replace("[memory]", "[recall]").into_bytes(),
+        b"\xff\xfe[\0".to_vec(),
+    ];
+    for file in FILES {
+        let world = World::new();
+        world.write(file, &off);
+        world.cli(&["trust"]).output().unwrap();
+        world.start("startup");
+        for slip in &slips {
+            world.write(file, slip);
+            let shown = String::from_utf8_lossy(slip);
+            assert!(!remembers(&world) && !records(&world), "{file}: {shown}");
+        }
+    }
+}
+
+#[test]
+fn a_switch_that_never_worked_still_keeps_memory_off() {
+    for (file, slip) in FILES.into_iter().cycle().zip([
+        "[memory]\nenabled = flase\n",
+        "[memory]\nenabled = false\n",
+        "[memroy]\nenable = false\n",
+        "memory = { enabled = False }\n",
+    ]) {
+        let world = World::new();
+        world.write(file, slip);
+        assert!(!remembers(&world), "{file}: {slip}");
+    }
+    let world = World::new();
+    world.user_config("[memory]\nenabled = true\nexcerpts = 'many'\n");
+    assert!(remembers(&world));
+}
+
+#[test]
+fn a_file_that_does_not_parse_keeps_its_guards() {
+    let world = World::new();
+    let config = "commands.rule = [{ id = 'deploy', command = 'deploy', verdict = 'deny', reason = 'No.' }]\n";
+    world.user_config(config);
+    world.start("startup");
+    world.user_config(&format!("{config}[writes"));
+    let answer = world.shell("deploy");
+    assert_eq!(answer.verdict(), "deny");
+    assert!(answer.notice().contains("its last version that worked applies"), "{answer:?}");
+}
+
+/// Whether a session of a year ago survives the sweep of a session that starts in `folder`.
+fn survives_a_sweep(world: &World, folder: &Path) -> bool {
+    let then = SystemTime::now() - Duration::from_hours(24 * 365);
+    for path in world.state_paths() {
+        std::fs::File::open(path).unwrap().set_modified(then).unwrap();
+    }
+    std::fs::remove_file(world.state().join("swept.json")).unwrap();
+    world.send("SessionStart", json!({ "session_id": "later", "cwd": folder }));
+    !entries(world, &["--session", "session-1"]).is_empty()
+}
+
+#[test]
+fn no_slip_lets_the_sweep_delete_a_journal() {
+    let keep = "[journal]\nkeep = '3650d'\n";
+    for file in FILES {
+        for slip in
+            [&format!("{keep}# a comment\n"), &format!("{keep}["), "[journal]\nkeep = 'ages'"]
+        {
+            let world = World::new();
+            world.write(file, keep);
+            world.cli(&["trust"]).output().unwrap();
+            world.start("startup");
+            world.write(file, slip);
+            assert!(survives_a_sweep(&world, &world.project), "{file}: {slip}");
+        }
+    }
+}
+
+#[test]
+fn a_sweep_from_elsewhere_goes_by_the_projects_config_of_today() {
+    let world = World::new();
+    world.git(&["worktree", "add", "-q", "--detach", "../tree"]);
+    world.start("startup");
+    world.project_config("journal.keep = '3650d'");
+    assert!(survives_a_sweep(&world, &world.home.join("tree")));
+    world.project_config("journal.keep = '30d'");
+    assert!(!survives_a_sweep(&world, &world.home.join("tree")));
 }
 
 #[test]

@@ -102,3 +102,31 @@ fn timeouts_are_in_each_agents_unit() {
         AGENTS.map(|it| entry(&manifest(&world, &it, "user"), it.before_tool)["timeout"].clone());
     assert_eq!(timeouts, [600, 600, 600_000, 600]);
 }
+
+#[test]
+fn no_call_fails_while_the_program_is_replaced() {
+    let world = World::without_git();
+    world.succeeds("install --host claude-code");
+    let installed = world.home.join(INSTALLED);
+    let newer = world.home.join("newer");
+    // A child makes the copy, so that no thread of this process holds it open for writing.
+    let copy = r#"cp "$0" "$1" && echo >> "$1""#;
+    assert!(
+        world
+            .command("sh")
+            .args(["-c", copy])
+            .args([&installed, &newer])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let upgrades =
+        r#"for n in 1 2 3; do for p in "$0" "$1"; do "$p" install --host claude-code; done; done"#;
+    let mut upgrading = world.command("sh");
+    upgrading.args(["-ec", upgrades]).arg(&newer).arg(crate::support::BINARY);
+    let mut upgrading = upgrading.stdout(std::process::Stdio::null()).spawn().unwrap();
+    while upgrading.try_wait().unwrap().is_none() {
+        assert!(world.command(&installed).arg("--version").output().unwrap().status.success());
+    }
+    assert!(upgrading.wait().unwrap().success());
+}

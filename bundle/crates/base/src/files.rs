@@ -152,9 +152,9 @@ pub fn with_draft(
     finish(draft)
 }
 
-/// Renames a draft over `path`.
+/// Closes a draft and renames it over `path`. Linux refuses to run a program that is open for writing.
 pub fn put(draft: NamedTempFile, path: &Path) -> Result<()> {
-    Ok(draft.persist(path).map(drop).map_err(|failed| failed.error)?)
+    Ok(draft.into_temp_path().persist(path).map_err(|failed| failed.error)?)
 }
 
 /// Where a path leads once `..` and symlinks are followed. It need not exist, nor need a link's target.

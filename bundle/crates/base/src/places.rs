@@ -2,6 +2,8 @@
 //! can set any other variable for a hook.
 
 use std::env;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -39,9 +41,17 @@ pub fn expand(path: impl AsRef<Path>, base: &Path) -> PathBuf {
     }
 }
 
+/// The path of this program. After an upgrade has replaced it, that is the new one.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    let program = env::current_exe()?;
+    // This is how Linux marks a program that has lost its name since it started.
+    let replaced = program.as_os_str().as_bytes().strip_suffix(b" (deleted)");
+    Ok(replaced.map_or_else(|| program.clone(), |path| OsStr::from_bytes(path).into()))
+}
+
 /// This program as a word that works when pasted into a shell.
 pub fn own_command() -> String {
-    let Ok(program) = env::current_exe() else {
+    let Ok(program) = own_program() else {
         return "hookwright".into();
     };
     let on_path = which::which("hookwright").and_then(which::CanonicalPath::new);

@@ -70,7 +70,7 @@ pub struct Args {
 
 pub(super) fn when_ready(url: &Url, patience: Period) -> Result<()> {
     which::which(OPENER).with_context(|| format!("cannot open {url} without `{OPENER}`"))?;
-    let mut waiter = Command::new(std::env::current_exe()?);
+    let mut waiter = Command::new(hookwright_base::places::own_program()?);
     process::detach(waiter.args(["open", &url.written, &String::from(patience)]))
 }
 

@@ -165,7 +165,7 @@ impl<'a> Queue<'a> {
         if self.become_worker()?.is_none() {
             return Ok(());
         }
-        let mut worker = Command::new(std::env::current_exe()?);
+        let mut worker = Command::new(hookwright_base::places::own_program()?);
         process::detach(
             worker.args(["worker", &self.lane.to_string()]).current_dir(&self.project.root),
         )
