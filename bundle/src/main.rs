@@ -10,6 +10,7 @@ mod journal;
 #[cfg(test)]
 mod reference;
 mod services;
+mod toolchain;
 mod worker;
 mod workflow;
 

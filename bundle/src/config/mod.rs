@@ -18,8 +18,8 @@ pub use policy::{Policy, Unattended};
 pub use source::read_file;
 
 use crate::handlers::{
-    actions, carry_over, checks, commands, context, data, gates, inbox, jobs, journal, labels,
-    links, notes, scopes, undo, writes,
+    actions, carry_over, checks, commands, context, conventions, data, gates, hooks, inbox, jobs,
+    journal, labels, links, notes, refusals, scopes, undo, writes,
 };
 
 pub const FILE_LIMIT: u64 = 1 << 20;
@@ -28,7 +28,8 @@ pub const FILE_LIMIT: u64 = 1 << 20;
 const TIGHTENING: &[&str] = &["commands.rule", "writes.protect", "data.tool"];
 
 /// The lists of rules. Each has a [`Switch`] under its name in the plural.
-const RULE_KINDS: &[&str] = &["label", "scope", "context", "action", "gate", "check", "job"];
+const RULE_KINDS: &[&str] =
+    &["label", "scope", "context", "action", "gate", "check", "job", "refusal", "hook"];
 
 /// Hookwright's settings.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -42,6 +43,8 @@ pub struct Config {
     pub writes: writes::Settings,
     /// The data guard.
     pub data: data::Settings,
+    /// The project's package manager and commit hooks.
+    pub conventions: conventions::Settings,
     /// Copies of what a command destroys.
     pub undo: undo::Settings,
     /// The record of each session.
@@ -60,6 +63,10 @@ pub struct Config {
     pub action: Vec<actions::Rule>,
     /// What must hold before a turn or task ends.
     pub gate: Vec<gates::Rule>,
+    /// Tool calls to refuse.
+    pub refusal: Vec<refusals::Rule>,
+    /// Scripts written for Claude Code, run in every agent.
+    pub hook: Vec<hooks::Rule>,
     /// Health warnings.
     pub check: Vec<checks::Rule>,
     /// A folder of Markdown notes, kept sound.
@@ -84,6 +91,10 @@ pub struct Config {
     checks: Switch,
     /// Switches every `[[job]]` off.
     jobs: Switch,
+    /// Switches every `[[refusal]]` off.
+    refusals: Switch,
+    /// Switches every `[[hook]]` off.
+    hooks: Switch,
     /// Read from `/etc/hookwright/policy.toml` only.
     pub policy: Policy,
     /// A file that may ask for records to be kept longer is broken or awaits trust, so nothing is
@@ -101,6 +112,8 @@ impl Config {
         self.gate.retain(|_| self.gates.enabled);
         self.check.retain(|_| self.checks.enabled);
         self.job.retain(|_| self.jobs.enabled);
+        self.refusal.retain(|_| self.refusals.enabled);
+        self.hook.retain(|_| self.hooks.enabled);
         self
     }
 }

@@ -14,7 +14,7 @@ use super::{Diagnosis, Handler, InExplain, Phase};
 use crate::config::Config;
 use crate::hook::Hook;
 use crate::services::queue::{self, Failure, Lane, Queue, Queued, Status, Task, Trigger};
-use crate::workflow::{self, Facts, Field, Firing, On, Program, Validate, reach};
+use crate::workflow::{self, Facts, Field, Firing, On, Program, Validate, reach, upgrade};
 
 pub const HANDLER: Handler = Handler {
     name: "jobs",
@@ -71,19 +71,16 @@ impl Validate for Job {
     }
 }
 
-/// Knows a job again after the config has changed: by its name or, without one, by its command.
-fn id(config: &Config, index: usize) -> String {
-    let rule = &config.job[index];
-    let namesakes = config.job[..index].iter().filter(|it| it.name == rule.name).count();
-    match &rule.name {
-        Some(name) => format!("{name} {namesakes}"),
-        None => text::digest(format!("{:?}", rule.run)),
+fn find<'a>(config: &'a Config, id: &str) -> Option<&'a Job> {
+    let jobs = workflow::enabled(&config.job).map(|info| (info, &*config.job[info.index]));
+    for (info, job) in jobs {
+        if info.id() == id
+            || upgrade::old_job_id(info.name, info.namesakes, job.run.as_ref()?) == id
+        {
+            return Some(job);
+        }
     }
-}
-
-fn find<'a>(config: &'a Config, wanted: &str) -> Option<&'a Job> {
-    let mut rules = config.job.iter().enumerate().filter(|(_, rule)| rule.enabled != Some(false));
-    rules.find(|(index, _)| id(config, *index) == wanted).map(|(_, rule)| &**rule)
+    None
 }
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
@@ -108,9 +105,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if has_work { Queue::of(&hook.project, Lane::Jobs)?.wake() } else { Ok(()) }
 }
 
-fn add(hook: &Hook, Firing { rule, head, facts }: &Firing<Job>) -> Result<()> {
+fn add(hook: &Hook, Firing { rule, info, facts }: &Firing<Job>) -> Result<()> {
     let Some(program) = &rule.run else { return Ok(()) };
-    let (queue, id) = (Queue::of(&hook.project, Lane::Jobs)?, id(&hook.config, head.index));
+    let (queue, id) = (Queue::of(&hook.project, Lane::Jobs)?, info.id());
     let status = if rule.hold_until.is_empty() {
         Status::after(rule.debounce.unwrap_or(DEFAULT_DEBOUNCE).0)
     } else {
@@ -122,21 +119,15 @@ fn add(hook: &Hook, Firing { rule, head, facts }: &Firing<Job>) -> Result<()> {
         vec![facts.clone()]
     };
     for facts in runs {
-        let commands = program.commands(&facts);
+        let Some(mut command) = program.commands(&facts).pop() else { continue };
         // Equal commands are one entry. `{paths}` gathers the files of all events instead.
-        let key = if program.uses(Field::Paths) && !program.uses(Field::Path) {
-            format!("{id} {:?}", program.commands(&facts.with(vec![hook.project.root.clone()])))
-        } else {
-            format!("{id} {commands:?}")
-        };
-        if !commands.is_empty() {
-            let trigger = Trigger::of(&facts, program);
-            queue.add(
-                &key,
-                Task::Job { id: id.clone(), label: head.to_string(), trigger },
-                status.clone(),
-            )?;
+        if program.uses(Field::Paths) && !program.uses(Field::Path) {
+            let for_any_files = facts.with(vec![hook.project.root.clone()]);
+            command = program.commands(&for_any_files).pop().unwrap_or(command);
         }
+        let trigger = Trigger::of(&facts, program);
+        let task = Task::Job { id: id.clone(), label: info.to_string(), trigger };
+        queue.add(&format!("{id} {}", command.digest()), task, status.clone())?;
     }
     Ok(())
 }
@@ -171,7 +162,7 @@ pub fn perform(id: &str, trigger: &Trigger, project: Project, config: Config) ->
     let hook = Hook::new(trigger.event(&project), project, config);
     let rule =
         find(&hook.config, id).context("It was not run: no trusted config has this job now.")?;
-    let facts = Facts { hook: &hook, paths: trigger.paths.iter().cloned().collect() };
+    let facts = Facts::about(&hook, trigger.paths.iter().cloned().collect());
     let mut printed = String::new();
     for command in rule.run.iter().flat_map(|program| program.commands(&facts)) {
         let outcome = command.run(&hook.project.root, rule.timeout.unwrap_or(DEFAULT_TIMEOUT).0);
@@ -194,8 +185,8 @@ fn diagnose(project: &Project, config: &Config, hosts: &[Host]) -> Result<Vec<Di
             "{label} gave up on {runs} (see `{program} inbox`): {why}"
         )));
     }
-    for (index, rule) in config.job.iter().enumerate().filter(|(_, it)| it.enabled != Some(false)) {
-        let head = workflow::Rule::head(&**rule, index);
+    for info in workflow::enabled(&config.job) {
+        let rule = &config.job[info.index];
         let reports = |host: &Host, on: &On| {
             hookwright_agents::agent(*host).wirings().iter().any(|it| it.moment == on.moment())
         };
@@ -203,7 +194,7 @@ fn diagnose(project: &Project, config: &Config, hosts: &[Host]) -> Result<Vec<Di
             !rule.hold_until.is_empty() && !rule.hold_until.iter().any(|on| reports(host, on))
         });
         found.extend(never.map(|host| {
-            Diagnosis::Broken(format!("{head} is held until an event that {host} never reports"))
+            Diagnosis::Broken(format!("{info} is held until an event that {host} never reports"))
         }));
     }
     Ok(found)

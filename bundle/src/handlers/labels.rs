@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use hookwright_agents::event::{Kind, Moment, StartSource};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::phrase::Phrase;
+use hookwright_base::process;
 
 use super::{Handler, InExplain, Phase};
 use crate::config::{OneOrMany, Pattern, Period};
@@ -162,9 +163,12 @@ fn apply(firing: &Firing<LabelRule>, winners: &mut Vec<Label>, reply: &mut Reply
 
 /// Asks the system, since a repository can set USER for a hook.
 fn is_spared(hook: &Hook, users: &[String]) -> bool {
-    let login =
-        || Argv::new(["/usr/bin/id", "-un"]).run(&hook.project.root, Period::seconds(2).0).stdout;
-    !users.is_empty() && users.contains(&login().trim().to_owned())
+    if users.is_empty() {
+        return false;
+    }
+    let Ok(id) = process::program_outside("id", &hook.project.root) else { return false };
+    let login = Argv::new([id, "-un".into()]).run(&hook.project.root, Period::seconds(2).0).stdout;
+    users.iter().any(|user| user == login.trim())
 }
 
 fn keep(hook: &Hook, change: impl FnOnce(&mut Vec<Label>)) -> Result<()> {

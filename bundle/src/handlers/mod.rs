@@ -6,8 +6,10 @@ pub mod carry_over;
 pub mod checks;
 pub mod commands;
 pub mod context;
+pub mod conventions;
 pub mod data;
 pub mod gates;
+pub mod hooks;
 pub mod inbox;
 pub mod jobs;
 pub mod journal;
@@ -16,6 +18,7 @@ pub mod links;
 pub mod memory;
 pub mod notes;
 pub mod opening;
+pub mod refusals;
 pub mod retention;
 pub mod scopes;
 pub mod seals;
@@ -40,6 +43,9 @@ pub const ALL: &[Handler] = &[
     writes::HANDLER,
     data::HANDLER,
     seals::HANDLER,
+    conventions::HANDLER,
+    refusals::HANDLER,
+    hooks::BEFORE_CALLS,
     allow::HANDLER,
     undo::HANDLER,
     turn::HANDLER,
@@ -47,6 +53,7 @@ pub const ALL: &[Handler] = &[
     carry_over::HANDLER,
     scopes::HANDLER,
     actions::HANDLER,
+    hooks::HANDLER,
     notes::HANDLER,
     links::HANDLER,
     context::HANDLER,

@@ -28,7 +28,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if effects.changed_paths().next().is_none() {
         return Ok(());
     }
-    let (map, facts) = (Map::of(hook), Facts { hook, paths: Vec::new() });
+    let (map, facts) = (Map::of(hook), Facts::about(hook, Vec::new()));
     let sealed = |scope: Scope| {
         let folder = facts.shown(&scope.folder);
         format!(

@@ -23,7 +23,7 @@ pub const HANDLER: Handler = Handler {
         Moment::AfterTool,
         Moment::BeforeCompact,
     ],
-    enabled: |config| !config.scope.is_empty() || workflow::heads(config).next().is_some(),
+    enabled: |config| !config.scope.is_empty() || workflow::all_rules(config).next().is_some(),
     run,
     ..Handler::DEFAULTS
 };
@@ -54,7 +54,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 
 /// An agent reports changes only to the files that it was asked to watch.
 fn watched(hook: &Hook) -> Vec<PathBuf> {
-    let rules = workflow::heads(&hook.config).filter(|head| head.on.contains(&On::FileChange));
-    let globs = rules.flat_map(|head| head.when.path.iter());
+    let rules = workflow::all_rules(&hook.config).filter(|info| info.on.contains(&On::FileChange));
+    let globs = rules.flat_map(|info| info.when.path.iter());
     globs.flat_map(|glob| Anchored::new(glob, &hook.project.root).watchable()).collect()
 }

@@ -40,6 +40,8 @@ pub struct Hook {
     pub project: Project,
     pub config: Config,
     pub workflow: workflow::Cache,
+    /// The bytes that the agent sent.
+    pub payload: Vec<u8>,
     /// Where the entry that delivered the event is registered.
     pub scope: Option<Scope>,
     /// The agent whose settings hold that entry. Some agents also run another's hooks.
@@ -61,6 +63,7 @@ impl Hook {
             project,
             config,
             workflow: workflow::Cache::default(),
+            payload: Vec::new(),
             scope: None,
             policy_unreadable: false,
             saved: OnceCell::new(),
@@ -130,7 +133,8 @@ pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
 }
 
 fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u8>> {
-    let payload = read_payload(std::io::stdin())?;
+    let bytes = read_bytes(std::io::stdin())?;
+    let payload = Payload::parse(&bytes)?;
     to.host = hookwright_agents::sender(args.host, &payload);
     let event_name = payload.event_name().or(args.event.as_deref());
     event_name.context("the payload names no event")?.clone_into(&mut to.event);
@@ -140,6 +144,11 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
     }
     let (mut hook, problems) = Hook::load(event, handlers);
     hook.scope = args.scope;
+    // A result can be large, so it is kept only if a script may want it.
+    hook.payload = bytes;
+    if hook.config.hook.is_empty() {
+        hook.payload = Vec::new();
+    }
     hook.registered_for = args.host;
     let mut reply = dispatch::run(&hook, handlers);
     warnings::add(&hook, &mut reply, problems);
@@ -147,11 +156,15 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
 }
 
 pub fn read_payload(source: impl Read) -> Result<Payload> {
+    Payload::parse(&read_bytes(source)?)
+}
+
+fn read_bytes(source: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(4096);
     source.take(PAYLOAD_LIMIT + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
     ensure!(!bytes.is_empty(), "the payload is empty");
     ensure!(bytes.len() as u64 <= PAYLOAD_LIMIT, "the payload is larger than the limit of 64 MiB");
-    Payload::parse(&bytes)
+    Ok(bytes)
 }
 
 impl Addressee {

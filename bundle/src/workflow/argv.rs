@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use hookwright_base::process::Finished;
 use hookwright_base::{deadline, process, text};
 use subprocess::{Exec, Redirection};
 
@@ -53,22 +54,47 @@ impl Argv {
         self.program.as_deref().unwrap_or(self.name())
     }
 
-    /// Runs it for a hook, whose own clock stops meanwhile. It is an error only in a dry run.
+    /// Equal for equal commands.
+    pub fn digest(&self) -> String {
+        let values = self.words.iter().chain(self.variables.iter().map(|(_, value)| value));
+        text::digest(values.map(|value| value.as_encoded_bytes()).collect::<Vec<_>>().join(&0))
+    }
+
+    fn exec(&self, folder: &Path) -> Exec {
+        let exec = Exec::cmd(self.program()).args(self.words.iter().skip(1)).cwd(folder);
+        exec.env_extend(self.variables.clone())
+    }
+
+    /// Runs it for a hook. It is an error only in a dry run.
     pub fn run_for(&self, hook: &Hook, folder: &Path, timeout: Period) -> Result<Outcome> {
+        self.off_the_clock(hook, timeout, |timeout| self.run(folder, timeout))
+    }
+
+    /// Runs it for a hook, in the project's root, with `input` on stdin.
+    pub fn feed(&self, hook: &Hook, input: &[u8], timeout: Period) -> Result<Finished> {
+        let exec = self.exec(&hook.project.root);
+        self.off_the_clock(hook, timeout, |timeout| process::run_to_exit(exec, input, timeout))?
+    }
+
+    /// The hook's own clock stops meanwhile, and that of the event's commands runs.
+    fn off_the_clock<T>(
+        &self,
+        hook: &Hook,
+        timeout: Period,
+        work: impl FnOnce(Duration) -> T,
+    ) -> Result<T> {
         if hook.workflow.is_dry() {
             bail!("it would run `{self}`");
         }
         let (spent, started) = (hook.workflow.time_spent.get(), Instant::now());
         let timeout = timeout.0.min(EVENT_LIMIT.saturating_sub(spent));
-        let outcome = deadline::paused(|| self.run(folder, timeout));
+        let outcome = deadline::paused(|| work(timeout));
         hook.workflow.time_spent.set(spent + started.elapsed());
         Ok(outcome)
     }
 
     pub fn run(&self, folder: &Path, timeout: Duration) -> Outcome {
-        let exec = Exec::cmd(self.program()).args(self.words.iter().skip(1)).cwd(folder);
-        let exec = exec.env_extend(self.variables.clone()).stdin(Redirection::Null);
-        let finished = match process::run(exec, timeout) {
+        let finished = match process::run(self.exec(folder).stdin(Redirection::Null), timeout) {
             Ok(finished) => finished,
             Err(error) => {
                 let failure = Some(format!("`{self}` failed: {}", error.root_cause()));
@@ -94,7 +120,7 @@ impl Argv {
 }
 
 /// Scrubs more than it keeps, so that the cut cannot leave half a secret.
-fn tail(output: &str) -> String {
+pub fn tail(output: &str) -> String {
     let last = |text: &str, bytes| text.ceil_char_boundary(text.len().saturating_sub(bytes));
     let scrubbed = hookwright_secrets::scrub(output[last(output, 16 * TAIL_LIMIT)..].trim_end());
     let start = last(&scrubbed, TAIL_LIMIT);

@@ -26,14 +26,26 @@ impl TryFrom<String> for CommandStart {
 }
 
 impl CommandStart {
+    /// Options that stand before a word are stepped over, as in `git -C web commit`.
     pub fn starts(&self, invocation: &Invocation) -> bool {
-        let fits = |glob: &str, word: &str| {
-            glob == word || glob == "*" || fast_glob::glob_match(glob, word)
-        };
-        let (program, args) =
-            (self.words[0].rsplit('/').next().unwrap_or_default(), &self.words[1..]);
-        fits(program, &invocation.program)
-            && args.len() <= invocation.args.len()
-            && args.iter().zip(&invocation.args).all(|(glob, word)| fits(glob, word))
+        let program = self.words[0].rsplit('/').next().unwrap_or_default();
+        if !fits(program, &invocation.program) {
+            return false;
+        }
+        let mut wanted = self.words[1..].iter().peekable();
+        let mut may_be_value = false;
+        for arg in &invocation.args {
+            let is_wanted = wanted.next_if(|glob| fits(glob, arg)).is_some();
+            let is_option = arg.starts_with('-');
+            if !is_wanted && !is_option && !may_be_value {
+                break;
+            }
+            may_be_value = !is_wanted && is_option && !arg.contains('=');
+        }
+        wanted.peek().is_none()
     }
+}
+
+fn fits(glob: &str, word: &str) -> bool {
+    glob == word || glob == "*" || fast_glob::glob_match(glob, word)
 }

@@ -21,6 +21,8 @@ pub struct Facts<'a> {
     pub hook: &'a Hook,
     /// The event's files or, once `when` has picked some, those. Absolute, with symlinks resolved.
     pub paths: Vec<PathBuf>,
+    /// The places among the call's invocations of those that `command` has picked.
+    pub commands: Vec<usize>,
 }
 
 impl<'a> Facts<'a> {
@@ -35,11 +37,15 @@ impl<'a> Facts<'a> {
         paths.retain(|path| !path.to_string_lossy().contains(effects::UNKNOWN));
         paths.sort();
         paths.dedup();
-        Self { hook, paths }
+        Self::about(hook, paths)
+    }
+
+    pub fn about(hook: &'a Hook, paths: Vec<PathBuf>) -> Self {
+        Self { hook, paths, commands: Vec::new() }
     }
 
     pub fn with(&self, paths: Vec<PathBuf>) -> Self {
-        Self { hook: self.hook, paths }
+        Self { hook: self.hook, paths, commands: self.commands.clone() }
     }
 
     pub fn root(&self) -> &'a Path {
@@ -98,7 +104,9 @@ impl<'a> Facts<'a> {
     pub fn listed(&self, paths: &[PathBuf]) -> String {
         let mut names: Vec<_> = paths.iter().take(LIST_LIMIT).map(|it| self.shown(it)).collect();
         let rest = paths.len() - names.len();
-        names.extend((rest > 0).then(|| text::count(rest, "more file")));
+        if rest > 0 {
+            names.push(text::count(rest, "more file"));
+        }
         names.join(", ")
     }
 }

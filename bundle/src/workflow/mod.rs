@@ -2,9 +2,11 @@
 //! one answer to "which files changed this turn".
 
 mod argv;
+pub mod branch;
 mod changes;
 mod command_start;
 mod facts;
+mod git_call;
 mod label;
 mod program;
 pub mod reach;
@@ -15,6 +17,7 @@ mod stamp;
 mod template;
 mod trigger;
 pub mod turn;
+pub mod upgrade;
 mod when;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -22,14 +25,15 @@ use std::time::Duration;
 
 use hookwright_base::phrase::Folded;
 
-pub use argv::Argv;
+pub use argv::{Argv, tail};
 pub use changes::{Changed, changes};
 pub use facts::Facts;
+pub use git_call::GitCall;
 pub use label::{Label, Lasts};
-pub use program::{Program, find_program};
+pub use program::{Program, find_program, locate_program};
 pub(crate) use rule::rule;
-pub use rule::{Checked, Firing, Rule, RuleInfo, Validate, fired};
-pub use session::{labels, read_state, update_state};
+pub use rule::{Checked, Firing, Rule, RuleInfo, Validate, enabled, fired};
+pub use session::{labels, marks, read_state, update_state};
 pub use stamp::Stamp;
 pub use template::{Field, Template};
 pub use trigger::{On, Once, Span};
@@ -73,11 +77,11 @@ impl Cache {
     }
 }
 
-fn remark(hook: &Hook, head: &RuleInfo, text: impl FnOnce() -> String) {
+fn remark(hook: &Hook, info: &RuleInfo, text: impl FnOnce() -> String) {
     if let Some(trace) = &hook.workflow.trace {
-        let is_for_other_events = !head.on.iter().any(|on| on.is_now(hook));
+        let is_for_other_events = !info.on.iter().any(|on| on.is_now(hook));
         trace.borrow_mut().push(Remark {
-            rule: head.to_string(),
+            rule: info.to_string(),
             text: text(),
             is_for_other_events,
         });
@@ -85,16 +89,18 @@ fn remark(hook: &Hook, head: &RuleInfo, text: impl FnOnce() -> String) {
 }
 
 /// Every rule that is switched on, of every handler.
-pub fn heads(config: &Config) -> impl Iterator<Item = RuleInfo<'_>> {
-    rule::heads(&config.label)
-        .chain(rule::heads(&config.context))
-        .chain(rule::heads(&config.action))
-        .chain(rule::heads(&config.check))
-        .chain(rule::heads(&config.gate))
-        .chain(rule::heads(&config.job))
+pub fn all_rules(config: &Config) -> impl Iterator<Item = RuleInfo<'_>> {
+    rule::enabled(&config.label)
+        .chain(rule::enabled(&config.context))
+        .chain(rule::enabled(&config.action))
+        .chain(rule::enabled(&config.check))
+        .chain(rule::enabled(&config.gate))
+        .chain(rule::enabled(&config.job))
+        .chain(rule::enabled(&config.hook))
+        .chain(rule::enabled(&config.refusal))
 }
 
 /// Whether any rule has such a condition. What none asks about is not recorded.
 fn asks(config: &Config, about: fn(&When) -> bool) -> bool {
-    heads(config).flat_map(rule::RuleInfo::conditions).any(about)
+    all_rules(config).flat_map(rule::RuleInfo::conditions).any(about)
 }

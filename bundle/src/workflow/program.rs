@@ -27,9 +27,9 @@ const PROJECT_BINS: &[&str] = &["node_modules/.bin", ".venv/bin", "venv/bin"];
 #[serde(try_from = "Vec<Template>")]
 #[schemars(with = "Vec<String>")]
 pub struct Program {
-    words: Vec<Template>,
+    pub(super) words: Vec<Template>,
     /// The argument that a shell reads as code.
-    script: Option<usize>,
+    pub(super) script: Option<usize>,
 }
 
 impl TryFrom<Vec<Template>> for Program {
@@ -168,11 +168,21 @@ pub fn find_program(
     if name.as_os_str().as_encoded_bytes().contains(&b'/') {
         return Some(places::expand(name, &project.root)).filter(|path| path.is_file());
     }
-    let folders = folders.iter().copied().chain([project.root.as_path()]);
-    let mut own =
-        folders.flat_map(|up| PROJECT_BINS.iter().map(move |bin| up.join(bin).join(name)));
-    let own = own.find(|path| path.is_file()).filter(|_| is_trusted(project, config));
-    own.or_else(|| which::which(name).ok())
+    let folders: Vec<&Path> = folders.iter().copied().chain([project.root.as_path()]).collect();
+    match own_program(name, &folders) {
+        Some(own) if is_trusted(project, config) => Some(own),
+        _ => which::which(name).ok(),
+    }
+}
+
+/// Where a program would be found once the project is trusted.
+pub fn locate_program(name: &Path, folders: &[&Path]) -> Option<PathBuf> {
+    own_program(name, folders).or_else(|| which::which(name).ok())
+}
+
+fn own_program(name: &Path, folders: &[&Path]) -> Option<PathBuf> {
+    let bins = folders.iter().flat_map(|folder| PROJECT_BINS.iter().map(|bin| folder.join(bin)));
+    bins.map(|bin| bin.join(name)).find(|path| path.is_file())
 }
 
 fn is_trusted(project: &Project, config: &Config) -> bool {

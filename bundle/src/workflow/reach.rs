@@ -25,23 +25,23 @@ pub fn diagnose<R: Rule>(
 ) -> Vec<Diagnosis> {
     let hosts = if installed.is_empty() { Host::ALL } else { installed };
     let mut found = Vec::new();
-    for head in rule::heads(rules) {
-        let rule = &*rules[head.index];
+    for info in rule::enabled(rules) {
+        let rule = &*rules[info.index];
         let programs =
-            head.conditions().filter_map(|it| it.run.as_ref()).chain((needs.programs)(rule));
+            info.conditions().filter_map(|it| it.run.as_ref()).chain((needs.programs)(rule));
         let missing = programs.filter_map(Program::name).filter(|name| !name.contains('/'));
         let missing = missing.filter(|name| find_program(name, project, config, &[]).is_none());
         found
             .extend(missing.map(|name| {
-                Diagnosis::Note(format!("{head} runs `{name}`, which is not on PATH"))
+                Diagnosis::Note(format!("{info} runs `{name}`, which is not on PATH"))
             }));
-        if let Some(why) = head.conditions().find_map(|when| unknown_name(when, config)) {
-            found.push(Diagnosis::Broken(format!("{head} can never fire as meant: {why}")));
+        if let Some(why) = info.conditions().find_map(|when| unknown_name(when, config)) {
+            found.push(Diagnosis::Broken(format!("{info} can never fire as meant: {why}")));
         }
         let obstacle =
-            |host: &Host| obstacle(&head, *host, |accepts| (needs.answer)(rule, accepts));
+            |host: &Host| obstacle(&info, *host, |accepts| (needs.answer)(rule, accepts));
         let dead: Vec<String> = hosts.iter().filter_map(obstacle).collect();
-        let report = format!("{head} can never fire in {}", dead.join(", nor in "));
+        let report = format!("{info} can never fire in {}", dead.join(", nor in "));
         if dead.len() == hosts.len() {
             found.push(Diagnosis::Broken(format!("{report}; change it or set `enabled = false`")));
         } else if !dead.is_empty() && !installed.is_empty() {
@@ -52,7 +52,7 @@ pub fn diagnose<R: Rule>(
 }
 
 fn unknown_name(when: &When, config: &Config) -> Option<String> {
-    let is_defined = |name: &String| rule::heads(&config.label).any(|it| it.name == Some(name));
+    let is_defined = |name: &String| rule::enabled(&config.label).any(|it| it.name == Some(name));
     if let Some(name) = when.label.iter().find(|name| !is_defined(name)) {
         return Some(format!("no [[label]] is named `{name}`"));
     }
@@ -73,7 +73,7 @@ fn unknown_name(when: &When, config: &Config) -> Option<String> {
 }
 
 /// The agent and the reason, if none of the rule's events can work in it.
-fn obstacle(head: &RuleInfo, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
+fn obstacle(info: &RuleInfo, host: Host, can_act: impl Fn(Accepts) -> bool) -> Option<String> {
     let reason = |on: &On| {
         let mut wirings = hookwright_agents::agent(host)
             .wirings()
@@ -88,13 +88,13 @@ fn obstacle(head: &RuleInfo, host: Host, can_act: impl Fn(Accepts) -> bool) -> O
         if !wirings.any(|wiring| can_act(wiring.accepts)) {
             return Some(format!("it ignores such an answer at `{on}`"));
         }
-        if *on == On::FileChange && head.when.path.is_empty() {
+        if *on == On::FileChange && info.when.path.is_empty() {
             return Some("it watches only the files in `when.path`".into());
         }
-        let absent = absent_key(head.when, *on).map(|key| format!("`{on}` has no `{key}` to test"));
-        absent.or_else(|| absent_tool(head.when, host))
+        let absent = absent_key(info.when, *on).map(|key| format!("`{on}` has no `{key}` to test"));
+        absent.or_else(|| absent_tool(info.when, host))
     };
-    let reasons: Option<Vec<String>> = head.on.iter().map(reason).collect();
+    let reasons: Option<Vec<String>> = info.on.iter().map(reason).collect();
     Some(format!("{} ({})", host.title(), reasons?.join("; ")))
 }
 
@@ -118,8 +118,12 @@ fn absent_key(when: &When, on: On) -> Option<&'static str> {
 }
 
 fn absent_tool(when: &When, host: Host) -> Option<String> {
-    let is_absent =
-        |tool: &Glob| hookwright_agents::agent(host).missing_tools().contains(&tool.as_str());
+    // A patch answers to these two names.
+    let is_absent = |tool: &Glob| {
+        let name = tool.as_str();
+        !["Write", "Edit"].contains(&name)
+            && hookwright_agents::agent(host).missing_tools().contains(&name)
+    };
     let tool = when.tool.first().filter(|_| when.tool.iter().all(is_absent))?;
     Some(format!("it has no `{}` tool", tool.as_str()))
 }

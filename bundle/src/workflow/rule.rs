@@ -6,11 +6,27 @@ use std::ops::Deref;
 
 use anyhow::Result;
 use hookwright_agents::reply::Reply;
+use hookwright_base::decode::Twice;
+use hookwright_base::text;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
 
 use super::{Facts, Miss, On, Once, When, remark, session};
 use crate::hook::Hook;
+
+/// A rule without a name stays the same rule when one of these keys is changed.
+const TUNING: &[&str] = &[
+    "enabled",
+    "once",
+    "priority",
+    "timeout",
+    "debounce",
+    "hold_until",
+    "attempts",
+    "retry",
+    "quiet",
+];
 
 /// Declares a rule's struct with `name`, `enabled`, `on`, `when` and `once` before its own fields.
 /// (Serde's `flatten` would let unknown keys through.) Config holds it as `Checked<_>`.
@@ -34,11 +50,13 @@ macro_rules! rule {
         }
 
         impl $crate::workflow::Rule for $name {
-            fn head(&self, index: usize) -> $crate::workflow::RuleInfo<'_> {
+            fn info(&self) -> $crate::workflow::RuleInfo<'_> {
                 use $crate::workflow::Validate;
                 $crate::workflow::RuleInfo {
                     kind: $kind,
-                    index,
+                    index: 0,
+                    identity: "",
+                    namesakes: 0,
                     name: self.name.as_deref(),
                     enabled: self.enabled != Some(false),
                     on: if self.on.is_empty() { self.usual_events() } else { &self.on },
@@ -54,7 +72,8 @@ pub(crate) use rule;
 
 /// Implemented by [`rule!`].
 pub trait Rule {
-    fn head(&self, index: usize) -> RuleInfo<'_>;
+    /// All but its place among the others, which [`infos`] adds.
+    fn info(&self) -> RuleInfo<'_>;
 }
 
 /// What a kind of rule says for itself.
@@ -73,10 +92,15 @@ pub trait Validate {
     }
 }
 
+/// What rules of every kind have.
 #[derive(Clone, Copy)]
 pub struct RuleInfo<'a> {
     pub kind: &'static str,
     pub index: usize,
+    /// Its name or, without one, what it says.
+    pub identity: &'a str,
+    /// How many earlier rules of its kind have the same identity.
+    pub namesakes: usize,
     pub name: Option<&'a str>,
     pub enabled: bool,
     pub on: &'a [On],
@@ -91,9 +115,9 @@ impl<'a> RuleInfo<'a> {
         std::iter::once(self.when).chain(self.other_condition).flat_map(When::with_nested)
     }
 
-    /// Tells it from every other rule, in stored state.
-    pub fn key(&self) -> String {
-        format!("{} {} {}", self.kind, self.index, self.name.unwrap_or_default())
+    /// Tells it from every other rule in stored state, wherever it is moved to in the config.
+    pub fn id(&self) -> String {
+        format!("{}/{}/{}", self.kind, text::digest(self.identity), self.namesakes)
     }
 }
 
@@ -106,31 +130,39 @@ impl fmt::Display for RuleInfo<'_> {
     }
 }
 
-pub fn heads<R: Rule>(rules: &[Checked<R>]) -> impl Iterator<Item = RuleInfo<'_>> {
-    rules.iter().enumerate().map(|(index, rule)| rule.head(index)).filter(|head| head.enabled)
+fn infos<R: Rule>(rules: &[Checked<R>]) -> impl Iterator<Item = RuleInfo<'_>> {
+    rules.iter().enumerate().map(|(index, Checked { rule, identity })| {
+        let namesakes = rules[..index].iter().filter(|other| other.identity == *identity).count();
+        RuleInfo { index, identity, namesakes, ..rule.info() }
+    })
+}
+
+/// Those that are switched on.
+pub fn enabled<R: Rule>(rules: &[Checked<R>]) -> impl Iterator<Item = RuleInfo<'_>> {
+    infos(rules).filter(|info| info.enabled)
 }
 
 /// A rule whose `on`, `when` and `once` let it act at this event.
 pub struct Firing<'a, R> {
     pub rule: &'a R,
-    pub head: RuleInfo<'a>,
+    pub info: RuleInfo<'a>,
     pub facts: Facts<'a>,
 }
 
 impl<R> Firing<'_, R> {
     /// Uses up the rule's `once`; call it just before acting. `false` if a concurrent hook was first.
     pub fn claim(&self) -> Result<bool> {
-        session::claim(self.facts.hook, &self.head)
+        session::claim(self.facts.hook, &self.info)
     }
 
     /// Tells `explain` what became of the rule.
     pub fn remark(&self, text: impl FnOnce() -> String) {
-        remark(self.facts.hook, &self.head, text);
+        remark(self.facts.hook, &self.info, text);
     }
 
     /// Reports a failure without keeping other rules from their turn.
     pub fn report(&self, result: Result<()>, reply: &mut Reply) {
-        result.unwrap_or_else(|error| fail(self.facts.hook, &self.head, error, reply));
+        result.unwrap_or_else(|error| fail(self.facts.hook, &self.info, error, reply));
     }
 }
 
@@ -141,63 +173,77 @@ pub fn fired<'a, R: Rule>(
     reply: &mut Reply,
 ) -> Vec<Firing<'a, R>> {
     let mut firings = Vec::new();
-    for (index, Checked(rule)) in rules.iter().enumerate() {
-        let head = rule.head(index);
-        if !head.enabled {
-            remark(hook, &head, || "skipped: it is switched off".into());
+    for (Checked { rule, .. }, info) in rules.iter().zip(infos(rules)) {
+        if !info.enabled {
+            remark(hook, &info, || "skipped: it is switched off".into());
             continue;
         }
-        let Some(on) = head.on.iter().find(|on| on.is_now(hook)) else {
-            let events = || head.on.iter().map(On::to_string).collect::<Vec<_>>().join(", ");
-            remark(hook, &head, || format!("skipped: it runs on {}", events()));
+        let Some(on) = info.on.iter().find(|on| on.is_now(hook)) else {
+            let events = || info.on.iter().map(On::to_string).collect::<Vec<_>>().join(", ");
+            remark(hook, &info, || format!("skipped: it runs on {}", events()));
             continue;
         };
-        match test(hook, &head, *on) {
-            Ok(facts) => firings.push(Firing { rule, head, facts }),
-            Err(Miss::Unmet(why)) => remark(hook, &head, || format!("skipped: {why}")),
-            Err(Miss::Unknown(error)) => fail(hook, &head, error, reply),
+        match test(hook, &info, *on) {
+            Ok(facts) => firings.push(Firing { rule, info, facts }),
+            Err(Miss::Unmet(why)) => remark(hook, &info, || format!("skipped: {why}")),
+            Err(Miss::Unknown(error)) => fail(hook, &info, error, reply),
         }
     }
     firings
 }
 
-fn fail(hook: &Hook, head: &RuleInfo, error: anyhow::Error, reply: &mut Reply) {
+fn fail(hook: &Hook, info: &RuleInfo, error: anyhow::Error, reply: &mut Reply) {
     if hook.workflow.is_dry() {
-        remark(hook, head, || format!("stopped: {error:#}"));
+        remark(hook, info, || format!("stopped: {error:#}"));
     } else {
-        reply.failed(&error.context(head.to_string()));
+        reply.failed(&error.context(info.to_string()));
     }
 }
 
-fn test<'a>(hook: &'a Hook, head: &RuleInfo, on: On) -> Result<Facts<'a>, Miss> {
-    if let Some(spent) = session::spent(hook, head)? {
+fn test<'a>(hook: &'a Hook, info: &RuleInfo, on: On) -> Result<Facts<'a>, Miss> {
+    if let Some(spent) = session::spent(hook, info)? {
         return Err(Miss::Unmet(spent));
     }
     let mut facts = Facts::of(hook);
     if on == On::Edit {
         facts.paths.retain(|path| path.is_file());
     }
-    head.when.test(facts)
+    info.when.test(facts)
 }
 
 /// A table that passed [`Validate::validate`] as it was read.
 #[derive(Debug)]
-pub struct Checked<R>(R);
+pub struct Checked<R> {
+    rule: R,
+    identity: String,
+}
 
 impl<R> Deref for Checked<R> {
     type Target = R;
 
     fn deref(&self) -> &R {
-        &self.0
+        &self.rule
     }
 }
 
 impl<'de, R: Deserialize<'de> + Validate> Deserialize<'de> for Checked<R> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let rule = R::deserialize(deserializer)?;
+        let Twice::<R, _>(rule, written) = Twice::deserialize(deserializer)?;
         rule.validate().map_err(de::Error::custom)?;
-        Ok(Self(rule))
+        Ok(Self { rule, identity: identity(written) })
     }
+}
+
+/// Neither the order of the keys nor the layout of the text counts.
+fn identity(mut written: Value) -> String {
+    if let Some(name) = written["name"].as_str() {
+        return name.to_owned();
+    }
+    if let Some(table) = written.as_object_mut() {
+        table.retain(|key, _| !TUNING.contains(&key.as_str()));
+    }
+    written.sort_all_objects();
+    written.to_string()
 }
 
 impl<R: JsonSchema> JsonSchema for Checked<R> {

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use hookwright_base::any_path::AnyPath;
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
-use super::Label;
 use super::trigger::Span;
+use super::{Label, upgrade};
 use super::{Once, RuleInfo};
 use crate::hook::Hook;
 
@@ -30,6 +31,8 @@ pub struct State {
     /// Blocks since the agent last came to an end by itself. Another hook's reason can come back
     /// as a prompt that looks typed, which resets `blocks`.
     pub blocks_in_a_row: u32,
+    /// What scripts could not get across, kept for the next event at which the person can be told.
+    pub untold: BTreeSet<String>,
     /// The scope that the model was last told it is in.
     #[serde(with = "As::<Option<AnyPath>>")]
     pub scope: Option<PathBuf>,
@@ -58,10 +61,11 @@ impl State {
 
 pub fn read_state<R>(hook: &Hook, look: impl FnOnce(&State) -> R) -> Result<R> {
     let mut cached = hook.workflow.state.borrow_mut();
-    let state = match cached.take() {
-        Some(state) => state,
-        None => hook.session()?.load(DOCUMENT)?,
-    };
+    if let Some(state) = cached.as_ref() {
+        return Ok(look(state));
+    }
+    let mut state: State = hook.session()?.load(DOCUMENT)?;
+    upgrade::rename_marks(&mut state.done, &hook.config);
     Ok(look(cached.insert(state)))
 }
 
@@ -72,7 +76,10 @@ pub fn labels(hook: &Hook) -> Result<Vec<Label>> {
 
 /// A dry run changes only its own copy.
 pub fn update_state<R>(hook: &Hook, change: impl FnOnce(&mut State) -> R) -> Result<R> {
-    let apply = |state: &mut State| (change(state), state.clone());
+    let apply = |state: &mut State| {
+        upgrade::rename_marks(&mut state.done, &hook.config);
+        (change(state), state.clone())
+    };
     let (result, state) = if hook.workflow.is_dry() {
         apply(&mut read_state(hook, State::clone)?)
     } else {
@@ -82,36 +89,54 @@ pub fn update_state<R>(hook: &Hook, change: impl FnOnce(&mut State) -> R) -> Res
     Ok(result)
 }
 
+/// A document of the project's state that has one value for each rule's id.
+pub fn marks<T: Serialize + DeserializeOwned>(
+    hook: &Hook,
+    document: &str,
+) -> Result<BTreeMap<String, T>> {
+    let state = hook.project.state()?;
+    let mut marks = state.load(document)?;
+    if upgrade::has_old_keys(&marks) && !hook.workflow.is_dry() {
+        state.update(document, |stored: &mut BTreeMap<String, T>| {
+            upgrade::rename_marks(stored, &hook.config);
+        })?;
+    }
+    upgrade::rename_marks(&mut marks, &hook.config);
+    Ok(marks)
+}
+
 /// Why the rule's `once` keeps it from firing, if it does.
-pub(super) fn spent(hook: &Hook, head: &RuleInfo) -> Result<Option<String>> {
-    Ok(match head.once {
+pub(super) fn spent(hook: &Hook, info: &RuleInfo) -> Result<Option<String>> {
+    Ok(match info.once {
         None => None,
-        Some(Once::Per(span)) => read_state(hook, |state| state.is_done(&key(hook, head)))?
+        Some(Once::Per(span)) => read_state(hook, |state| state.is_done(&key(hook, info)))?
             .then(|| format!("it has fired in this {span}")),
         Some(Once::Every(period)) => {
-            let last: BTreeMap<String, Timestamp> = hook.project.state()?.load(LAST_FIRED)?;
-            let recent = last.get(&head.key()).filter(|at| period.covers(**at));
+            let last: BTreeMap<String, Timestamp> = marks(hook, LAST_FIRED)?;
+            let recent = last.get(&info.id()).filter(|at| period.covers(**at));
             recent.map(|_| format!("it has fired in the last {}", String::from(period)))
         }
     })
 }
 
-pub(super) fn claim(hook: &Hook, head: &RuleInfo) -> Result<bool> {
-    match head.once.filter(|_| !hook.workflow.is_dry()) {
+pub(super) fn claim(hook: &Hook, info: &RuleInfo) -> Result<bool> {
+    match info.once.filter(|_| !hook.workflow.is_dry()) {
         None => Ok(true),
-        Some(Once::Per(span)) => update_state(hook, |state| state.mark(key(hook, head), span)),
+        Some(Once::Per(span)) => update_state(hook, |state| state.mark(key(hook, info), span)),
         Some(Once::Every(period)) => {
             hook.project.state()?.update(LAST_FIRED, |last: &mut BTreeMap<String, Timestamp>| {
-                let due = !last.get(&head.key()).is_some_and(|at| period.covers(*at));
-                last.extend(due.then(|| (head.key(), Timestamp::now())));
-                due
+                if last.get(&info.id()).is_some_and(|at| period.covers(*at)) {
+                    return false;
+                }
+                last.insert(info.id(), Timestamp::now());
+                true
             })
         }
     }
 }
 
 /// A subagent sees none of its parent's context, so each has its own showing.
-fn key(hook: &Hook, head: &RuleInfo) -> String {
-    let reader = hook.event.subagent.as_deref().filter(|_| head.kind == "context");
-    format!("{} {}", head.key(), reader.unwrap_or_default())
+fn key(hook: &Hook, info: &RuleInfo) -> String {
+    let reader = hook.event.subagent.as_deref().filter(|_| info.kind == "context");
+    format!("{} {}", info.id(), reader.unwrap_or_default())
 }

@@ -17,30 +17,36 @@ use crate::hook::Hook;
 #[strum(serialize_all = "kebab-case")]
 pub enum On {
     /// A session starts, resumes, or goes on after `/clear` or compaction.
-    #[serde(alias = "session-start")]
+    #[serde(alias = "session-start", alias = "sessionstart")]
     Start,
     /// A person sends a prompt.
+    #[serde(alias = "userpromptsubmit")]
     Prompt,
     /// A person runs a custom slash command.
     SlashCommand,
     /// A tool call is about to run.
+    #[serde(alias = "pretooluse")]
     BeforeTool,
     /// A tool call has succeeded.
+    #[serde(alias = "posttooluse")]
     AfterTool,
     /// A tool call has written files, through an edit tool or the shell.
     Edit,
     /// A tool call has failed.
+    #[serde(alias = "posttoolusefailure")]
     Failure,
     /// The agent is about to end its turn.
     Stop,
     /// A subagent is about to finish.
+    #[serde(alias = "subagentstop")]
     SubagentStop,
     /// A task is about to be marked done.
     Task,
     /// The conversation is about to be compacted.
+    #[serde(alias = "precompact")]
     Compact,
     /// The session ends.
-    #[serde(alias = "session-end")]
+    #[serde(alias = "session-end", alias = "sessionend")]
     End,
     /// The agent wants the person's attention.
     Notification,

@@ -14,6 +14,9 @@ use crate::hook::Hook;
 /// JSON Lines, emptied when a turn begins. The digit is the format's version.
 const LOG: &str = "turn-1.jsonl";
 
+/// One byte for each read of this turn.
+const READS: &str = "turn-reads";
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum TurnEvent {
@@ -37,7 +40,9 @@ pub fn begin(hook: &Hook) -> Result<()> {
         state.labels.retain(super::Label::outlasts_turn);
     })?;
     if is_recorded(hook) {
-        files::if_present(fs_err::remove_file(hook.session()?.path().join(LOG)))?;
+        for log in [LOG, READS] {
+            files::if_present(fs_err::remove_file(hook.session()?.path().join(log)))?;
+        }
         if asks(&hook.config, When::tests_changes) {
             changes::take_baseline(hook)?;
         }
@@ -46,6 +51,11 @@ pub fn begin(hook: &Hook) -> Result<()> {
 }
 
 pub fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
+    if matches!(hook.event.kind, Kind::AfterTool(..))
+        && asks(&hook.config, |when| when.reads.is_some())
+    {
+        count_reads(hook)?;
+    }
     let wanted = asks(&hook.config, When::tests_changes);
     let written = hook.effects().changed_paths().filter(|_| wanted).map(files::resolve);
     let used = || TurnEvent::Used(call.name.clone(), facts::kind_of(call).to_owned());
@@ -71,4 +81,19 @@ pub(super) fn steps(hook: &Hook) -> Result<Vec<TurnEvent>> {
         files::if_present(fs_err::read(hook.session()?.path().join(LOG)))?.unwrap_or_default();
     let lines = log.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
     Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
+}
+
+fn count_reads(hook: &Hook) -> Result<()> {
+    let read = hook.effects().reads.iter();
+    let count = read.filter(|path| files::resolve(path).starts_with(&hook.project.root)).count();
+    if count > 0 {
+        hook.session()?.append(READS, &vec![b'.'; count])?;
+    }
+    Ok(())
+}
+
+/// How often this turn has read a file of the project, or searched a folder of it.
+pub(super) fn reads(hook: &Hook) -> Result<usize> {
+    let log = files::if_present(fs_err::metadata(hook.session()?.path().join(READS)))?;
+    Ok(log.map_or(0, |log| log.len() as usize))
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Error, Result};
-use hookwright_agents::event::{Kind, StartSource};
+use hookwright_agents::event::{Event, Kind, StartSource};
+use hookwright_agents::script;
 use hookwright_base::globs;
 use hookwright_base::phrase::Phrase;
 use hookwright_base::{files, places, text};
@@ -13,7 +14,7 @@ use serde::Deserialize;
 
 use super::command_start::CommandStart;
 use super::turn::{self, TurnEvent};
-use super::{Facts, On, Program, changes, facts, read_state, scopes};
+use super::{Facts, On, Program, branch, changes, facts, read_state, scopes};
 use crate::config::{Glob, OneOrMany, Pattern, Period};
 use crate::services::notes;
 
@@ -26,7 +27,7 @@ pub struct When {
     /// Why the session starts: startup, resume, fork, clear or compact.
     #[schemars(with = "OneOrMany<String>")]
     pub source: OneOrMany<StartSource>,
-    /// The tool: a kind (shell, edit, read, search, mcp, web, skill, question), or a glob of the agent's name for it.
+    /// The tool: a kind (shell, edit, read, search, mcp, web, skill, question), or a glob of the agent's or Claude Code's name for it.
     pub tool: OneOrMany<Glob>,
     /// The first words of a command that the shell call runs, even in a chain or behind a wrapper.
     pub command: OneOrMany<CommandStart>,
@@ -34,6 +35,8 @@ pub struct When {
     pub words: OneOrMany<Phrase>,
     /// A regular expression in the event's text.
     pub matches: OneOrMany<Pattern>,
+    /// A glob of the git branch that the matched command runs on, the files are on, or the working folder has.
+    pub branch: OneOrMany<Glob>,
     /// A label that is set.
     pub label: OneOrMany<String>,
     /// A file that the event is about.
@@ -42,6 +45,8 @@ pub struct When {
     pub exists: OneOrMany<Glob>,
     /// A tool, named as in `tool`, that was used this turn.
     pub used: OneOrMany<Glob>,
+    /// How often, at least, a file or folder of the project was read or searched this turn, by a tool or the shell.
+    pub reads: Option<usize>,
     /// A file that was created, changed or deleted this turn.
     pub changed: OneOrMany<Glob>,
     /// A file that was created this turn.
@@ -102,12 +107,16 @@ fn either<'a, T>(values: &'a [T], name: impl Fn(&'a T) -> &'a str) -> String {
 
 impl When {
     /// The facts, narrowed to the files that matched. Cheap tests come first.
-    pub fn test<'a>(&self, facts: Facts<'a>) -> Result<Facts<'a>, Miss> {
+    pub fn test<'a>(&self, mut facts: Facts<'a>) -> Result<Facts<'a>, Miss> {
         self.test_event(&facts)?;
+        self.pick_commands(&mut facts)?;
         self.test_session(&facts)?;
         let facts = self.pick_files(facts)?;
         self.test_upkeep(&facts)?;
-        let facts = self.test_nested(facts)?;
+        let mut facts = self.test_nested(facts)?;
+        require(self.branch.is_empty() || branch::holds(&mut facts, &self.branch), || {
+            format!("the branch is not {}", either(&self.branch, Glob::as_str))
+        })?;
         self.test_command(&facts)?;
         Ok(facts)
     }
@@ -124,17 +133,12 @@ impl When {
         let event = &facts.hook.event;
         let is_source = |it: &StartSource| matches!(event.kind, Kind::SessionStart(s) if s == *it);
         any_of(&self.source, is_source, || "the session did not start in that way".into())?;
-        let is_tool = |tool: &Glob| {
-            event.call().is_some_and(|call| names_tool(tool, &call.name, facts::kind_of(call)))
-        };
-        any_of(&self.tool, is_tool, || {
-            format!("the tool is not {}", either(&self.tool, Glob::as_str))
-        })?;
-        let is_run =
-            |it: &CommandStart| facts.hook.effects().invocations.iter().any(|run| it.starts(run));
-        any_of(&self.command, is_run, || {
-            format!("the call does not run {}", either(&self.command, |it| &it.written))
-        })?;
+        any_of(
+            &self.tool,
+            |tool| is_called(tool, event),
+            || format!("the tool is not {}", either(&self.tool, Glob::as_str)),
+        )?;
+
         any_of(
             &self.words,
             |phrase| facts.folded_text().has(phrase),
@@ -145,6 +149,18 @@ impl When {
             |pattern| pattern.is_match(&facts.text()),
             || format!("the text does not match {}", either(&self.matches, |it| it.as_str())),
         )
+    }
+
+    fn pick_commands(&self, facts: &mut Facts) -> Result<(), Miss> {
+        if self.command.is_empty() {
+            return Ok(());
+        }
+        let all = &facts.hook.effects().invocations;
+        let is_picked = |index: &usize| self.command.iter().any(|start| start.starts(&all[*index]));
+        facts.commands = (0..all.len()).filter(is_picked).collect();
+        require(!facts.commands.is_empty(), || {
+            format!("the call does not run {}", either(&self.command, |start| &start.written))
+        })
     }
 
     fn test_session(&self, facts: &Facts) -> Result<(), Miss> {
@@ -160,7 +176,14 @@ impl When {
         any_of(&self.exists, exists, || {
             format!("there is no {}", either(&self.exists, Glob::as_str))
         })?;
-        let steps = if self.used.is_empty() { Vec::new() } else { turn::steps(facts.hook)? };
+        if self.used.is_empty() && self.reads.is_none() {
+            return Ok(());
+        }
+        let steps = turn::steps(facts.hook)?;
+        let (reads, least) = (turn::reads(facts.hook)?, self.reads.unwrap_or(0));
+        require(reads >= least, || {
+            format!("this turn had {}, not {least}", text::count(reads, "read"))
+        })?;
         let was_used = |tool: &Glob| {
             steps
                 .iter()
@@ -283,7 +306,7 @@ impl When {
     }
 
     pub(super) fn looks_back(&self) -> bool {
-        self.tests_changes() || !self.used.is_empty()
+        self.tests_changes() || !self.used.is_empty() || self.reads.is_some()
     }
 
     /// The event that its keys suggest, for a rule without `on`.
@@ -292,7 +315,13 @@ impl When {
             (self.source.len(), &[On::Start]),
             (self.command.len() + self.tool.len(), &[On::BeforeTool]),
             (self.path.len(), &[On::Edit]),
-            (self.changed.len() + self.created.len() + self.used.len(), &[On::Stop]),
+            (
+                self.changed.len()
+                    + self.created.len()
+                    + self.used.len()
+                    + usize::from(self.reads.is_some()),
+                &[On::Stop],
+            ),
             (
                 self.words.len() + self.matches.len() + self.label.len() + self.scope.len(),
                 &[On::Prompt],
@@ -300,6 +329,16 @@ impl When {
         ];
         hints.into_iter().find(|(keys, _)| *keys > 0).map(|(_, on)| on)
     }
+}
+
+/// A call answers to the agent's name for the tool, and to Claude Code's.
+fn is_called(tool: &Glob, event: &Event) -> bool {
+    let Some(call) = event.call() else { return false };
+    if facts::TOOL_KINDS.contains(&tool.as_str()) {
+        return names_tool(tool, &call.name, facts::kind_of(call));
+    }
+    names_tool(tool, &call.name, facts::kind_of(call))
+        || script::calls(event).iter().any(|call| names_tool(tool, &call.name, ""))
 }
 
 fn names_tool(glob: &Glob, name: &str, kind: &str) -> bool {

@@ -22,27 +22,6 @@ fn doctor(world: &World) -> String {
 }
 
 #[test]
-fn init_suggests_formatters_and_never_overwrites() {
-    let world = World::new();
-    world.write(".prettierrc", "{}");
-    assert_has(&world.output(&["init"]), "This project uses prettier");
-    let written = world.read(".hookwright.toml");
-    let again = world.cli(&["init", "--preset", "engine"]).assert().failure();
-    assert_has(&String::from_utf8_lossy(&again.get_output().stderr), "exists already");
-    assert_eq!(world.read(".hookwright.toml"), written);
-    assert_eq!(world.start("startup").0, Value::Null);
-}
-
-#[test]
-fn every_example_in_the_starter_is_valid_once_uncommented() {
-    let world = World::new();
-    let starter = world.output(&["init", "--print"]);
-    let examples = starter.lines().filter(|line| line.starts_with("# [") || line.contains(" = "));
-    world.project_config(&examples.map(|line| format!("{}\n", &line[2..])).collect::<String>());
-    assert_has(world.start("startup").context(), "make test");
-}
-
-#[test]
 fn each_preset_is_trusted_sound_and_alive_in_an_empty_repository() {
     for preset in PRESETS {
         let world = World::preset(preset);

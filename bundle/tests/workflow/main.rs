@@ -9,10 +9,15 @@ mod changes;
 mod checks;
 mod cli;
 mod context;
+mod conventions;
 mod engine;
 mod formatters;
 mod gates;
+mod hooks;
+mod identity;
+mod init;
 mod real_agents;
+mod refusals;
 mod research;
 mod rooms;
 mod scopes;
@@ -98,4 +103,12 @@ impl World {
 
 fn bash(command: &str) -> Value {
     json!({ "tool_name": "Bash", "tool_input": { "command": command } })
+}
+
+/// Asks about each command, and names those that do not get the verdict.
+#[track_caller]
+fn assert_verdicts(world: &World, verdict: &str, commands: &[&str]) {
+    let wrong: Vec<_> =
+        commands.iter().filter(|command| world.shell(command).verdict() != verdict).collect();
+    assert!(wrong.is_empty(), "not {verdict:?}: {wrong:#?}");
 }

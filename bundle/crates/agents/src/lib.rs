@@ -10,6 +10,7 @@ mod gemini;
 mod patch;
 mod payload;
 pub mod reply;
+pub mod script;
 pub mod settings;
 pub mod transcript;
 mod wire;

@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 use std::{fmt, slice};
 
+use serde::de::value::SeqDeserializer;
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Unexpected, Visitor,
 };
@@ -106,6 +107,10 @@ impl<'de, E: de::Error> Deserializer<'de> for Word<'_, E> {
     }
 }
 
+/// One value, read as two types. Only this module's reader can give one.
+#[derive(serde::Deserialize)]
+pub struct Twice<A, B>(pub A, pub B);
+
 struct Node<'a>(&'a DeValue<'a>);
 
 impl Node<'_> {
@@ -153,6 +158,18 @@ impl<'de> Deserializer<'de> for Node<'_> {
         visitor.visit_newtype_struct(self)
     }
 
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        name: &str,
+        _length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        if name != "Twice" {
+            return self.deserialize_any(visitor);
+        }
+        visitor.visit_seq(SeqDeserializer::new([Node(self.0), self].into_iter()))
+    }
+
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.0 {
             DeValue::Array(items) => visitor.visit_seq(Items(items.iter())),
@@ -183,7 +200,15 @@ impl<'de> Deserializer<'de> for Node<'_> {
 
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        tuple tuple_struct map identifier ignored_any
+        tuple map identifier ignored_any
+    }
+}
+
+impl IntoDeserializer<'_, Error> for Node<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
     }
 }
 

@@ -139,7 +139,8 @@ pub fn is_tool_name(name: &OsStr) -> bool {
     TOOL_FOLDERS.iter().any(|known| name == *known)
 }
 
-fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
+/// What is below a folder, down to a depth, without the folders that tools fill.
+pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
     let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).into_iter();
     entries.filter_entry(|entry| !is_tool_folder(entry)).flatten()
 }

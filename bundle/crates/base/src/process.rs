@@ -1,6 +1,7 @@
 //! Running other programs, bounded in time and output, with nothing left behind.
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -9,6 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use subprocess::{Exec, ExitStatus, Job, Redirection};
 use subprocess::{ExecExt, JobExt};
+use tempfile::tempfile;
 
 use crate::{deadline, places};
 
@@ -39,12 +41,34 @@ pub fn program_outside(name: &str, repository: &Path) -> Result<PathBuf> {
 ///
 /// The hook's deadline shortens `timeout`; see [`deadline::paused`].
 pub fn run(program: Exec, timeout: Duration) -> Result<Finished> {
+    supervise(program.stdout(Redirection::Pipe).stderr(Redirection::Pipe), timeout)
+}
+
+/// As [`run`], with `input` on stdin. Its streams are files, so a child that it leaves running
+/// holds nothing up. Only the start of each stream is read.
+pub fn run_to_exit(program: Exec, input: &[u8], timeout: Duration) -> Result<Finished> {
+    let (mut stdin, stdout, stderr) = (tempfile()?, tempfile()?, tempfile()?);
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let program = program.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let status = supervise(program, timeout)?.status;
+    Ok(Finished { status, stdout: start_of(stdout)?, stderr: start_of(stderr)? })
+}
+
+fn start_of(mut file: File) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(OUTPUT_LIMIT as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn supervise(program: Exec, timeout: Duration) -> Result<Finished> {
     let left = deadline::remaining().map(|left| left.saturating_sub(WRAP_UP));
     let timeout = left.map_or(timeout, |left| left.min(timeout));
     let line = program.to_cmdline_lossy();
     let name = || crate::text::cut(&line, 120).into_owned();
-    let piped = program.stdout(Redirection::Pipe).stderr(Redirection::Pipe).setpgid();
-    let mut job = piped.start().with_context(|| format!("cannot start `{}`", name()))?;
+    let mut job =
+        program.setpgid().start().with_context(|| format!("cannot start `{}`", name()))?;
     let finished = collect(&mut job, timeout);
     if finished.is_err() {
         // It may have ended by itself in the meantime.

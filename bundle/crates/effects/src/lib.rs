@@ -88,6 +88,8 @@ pub struct Invocation {
     /// Expanded and unquoted.
     pub args: Vec<String>,
     pub cwd: PathBuf,
+    /// For git, whose hooks obey them: the variables that the command line has set so far.
+    pub env: Vec<(String, String)>,
     /// From a heredoc, a pipe or `< file`.
     pub stdin: Option<String>,
     /// Whether it runs on another machine or in a container, where `cwd` means nothing.

@@ -1,11 +1,10 @@
-//! Things done at once: format, run, notify, free a port, open a URL.
+//! Things done at once: format, lint, run, notify, free a port, open a URL.
 
-pub mod format;
 mod notify;
 pub mod open;
 mod port;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use hookwright_agents::event::Moment;
@@ -14,12 +13,13 @@ use hookwright_agents::reply::{Reply, Verdict};
 use super::{Handler, InExplain, Phase};
 use crate::config::Period;
 use crate::hook::Hook;
+use crate::toolchain::{self, Formatter, Job, Run};
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{self, Argv, Checked, Firing, On, Program, Stamp, Template, Validate};
 
 pub const HANDLER: Handler = Handler {
     name: "actions",
-    about: "Formats edited files, runs commands, notifies you, frees a port and opens a URL.",
+    about: "Formats and lints edited files, runs commands, notifies you, frees a port and opens a URL.",
     phase: Phase::Act,
     in_explain: InExplain::ExplainsRules,
     moments: On::MOMENTS,
@@ -34,6 +34,8 @@ pub const HANDLER: Handler = Handler {
 };
 
 const TIMEOUT: Period = Period::seconds(30);
+/// Oxlint fails with these words for a file that its settings leave out.
+const NOTHING_TO_LINT: &str = "No files found to lint";
 
 pub type Rule = Checked<ActionRule>;
 
@@ -45,8 +47,10 @@ workflow::rule! {
         /// Formats the files with the formatter that the project has configured for them.
         pub format: bool,
         /// The formatter to use, if it is installed, for a file that the project has configured none for.
-        pub formatter: Option<format::Name>,
-        /// A command. The model is told if it fails or changes the event's files.
+        pub formatter: Option<Formatter>,
+        /// Tells the model the errors that the project's linters find in the files.
+pub lint: bool,
+/// A command. The model is told if it fails or changes the event's files.
         pub run: Option<Program>,
         /// Starts `run` without waiting for it, as always happens at `end`.
         pub background: bool,
@@ -64,7 +68,7 @@ workflow::rule! {
 impl Validate for ActionRule {
     fn usual_events(&self) -> &'static [On] {
         match self.when.implied_event() {
-            _ if self.formats() => &[On::Edit],
+            _ if self.formats() || self.lint => &[On::Edit],
             Some(implied) => implied,
             None if self.notify.is_some() => &[On::Notification],
             None => &[],
@@ -74,7 +78,7 @@ impl Validate for ActionRule {
     fn validate(&self) -> Result<()> {
         ensure!(
             !self.deeds().is_empty(),
-            "an action needs `format`, `run`, `notify`, `free_port` or `open`"
+            "an action needs `format`, `lint`, `run`, `notify`, `free_port` or `open`"
         );
         ensure!(!self.on.is_empty() || !self.usual_events().is_empty(), "this action needs `on`");
         Ok(())
@@ -90,6 +94,7 @@ impl ActionRule {
         let deeds = [
             self.free_port.map(|port| format!("free port {port}")),
             self.formats().then(|| "format".into()),
+            self.lint.then(|| "lint".into()),
             self.run.as_ref().map(|_| "run a command".into()),
             self.notify.as_ref().map(|_| "notify".into()),
             self.open.as_ref().map(|url| format!("open {url}")),
@@ -112,17 +117,33 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 }
 
 fn rehearsal(firing: &Firing<ActionRule>) -> String {
-    let lines: String =
-        commands(firing).iter().map(|(command, _)| format!("\n{command}")).collect();
+    let runs = tool_runs(firing).into_iter().chain(own_runs(firing));
+    let lines: String = runs.map(|run| format!("\n{}", run.command)).collect();
     format!("fired: it would {}{lines}", firing.rule.deeds().join(", "))
 }
 
-/// Each with the folder that it runs in.
-fn commands(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<(Argv, PathBuf)> {
-    let formatted = facts.paths.iter().filter(|_| rule.formats());
-    let formatters = formatted.filter_map(|file| format::command(facts.hook, file, rule.formatter));
-    let own = rule.run.iter().flat_map(|program| program.commands(facts));
-    formatters.chain(own.map(|command| (command, facts.root().to_owned()))).collect()
+/// The runs of the project's own tools that the rule asks for.
+fn tool_runs(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    for (job, is_wanted) in [(Job::Format, rule.formats()), (Job::Lint, rule.lint)] {
+        if !is_wanted {
+            continue;
+        }
+        for file in &facts.paths {
+            for run in toolchain::run_on(facts.hook, file, job, rule.formatter) {
+                // A linter that takes a whole folder runs once for all its files.
+                if runs.iter().all(|earlier| earlier.command.words != run.command.words) {
+                    runs.push(run);
+                }
+            }
+        }
+    }
+    runs
+}
+
+fn own_runs(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<Run> {
+    let commands = rule.run.iter().flat_map(|program| program.commands(facts));
+    commands.map(|command| Run { command, folder: facts.root().to_owned() }).collect()
 }
 
 fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
@@ -135,8 +156,16 @@ fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
     {
         tell(&news, reply);
     }
-    for (command, folder) in commands(firing) {
-        run_command(firing, &command, &folder, reply)?;
+    for run in tool_runs(firing) {
+        if run.command.program.is_some() {
+            run_command(firing, &run, reply)?;
+        } else {
+            let name = run.command.name().display();
+            reply.failed(&anyhow!("this project uses {name}, which is not installed"));
+        }
+    }
+    for run in own_runs(firing) {
+        run_command(firing, &run, reply)?;
     }
     if let Some(message) = &rule.notify {
         notify::send(facts.hook, &message.render(facts), reply)?;
@@ -149,9 +178,8 @@ fn act(firing: &Firing<ActionRule>, reply: &mut Reply) -> Result<()> {
 }
 
 fn run_command(
-    Firing { rule, facts, head }: &Firing<ActionRule>,
-    command: &Argv,
-    folder: &Path,
+    Firing { rule, facts, info }: &Firing<ActionRule>,
+    Run { command, folder }: &Run,
     reply: &mut Reply,
 ) -> Result<()> {
     reply.acted();
@@ -168,9 +196,11 @@ fn run_command(
         let news = format!("{files} changed on disk: {program} reformatted or rewrote it.");
         tell(&format!("{news} Read it again before you edit it."), reply);
     }
-    if let Some(failure) = outcome.failure {
+    if let Some(failure) = outcome.failure
+        && !failure.contains(NOTHING_TO_LINT)
+    {
         // A linter's complaint is the command at work, not a fault of the rule.
-        let news = format!("{head}: {failure}");
+        let news = format!("{info}: {failure}");
         if !(outcome.finished && tell(&news, reply)) {
             reply.failed(&anyhow!(news));
         }

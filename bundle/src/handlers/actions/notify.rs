@@ -13,19 +13,26 @@ pub fn send(hook: &Hook, message: &str, reply: &mut Reply) -> Result<()> {
     let project = hook.project.root.file_name().unwrap_or_default().to_string_lossy();
     let title = text::one_line(&format!("{} in {project}", hook.event.host.title()));
     let message = text::cut(&text::one_line(message), LIMIT).into_owned();
-    if hook.event.accepts.terminal {
-        // The title comes first, since some terminals read a leading number as a command.
-        reply.terminal = Some(format!("\x1b]9;{title}: {message}\x07"));
-    }
-    let desktop = desktop_command(&title, &message);
-    let has_desktop = which::which(desktop.name()).is_ok();
-    ensure!(
-        has_desktop || hook.event.accepts.terminal,
-        "`{}` is not on PATH",
-        desktop.name().display()
-    );
+    // The title comes first, since some terminals read a leading number as a command.
+    let sequence = format!("\x1b]9;{title}: {message}\x07");
+    let in_terminal = if hook.event.accepts.terminal {
+        reply.terminal = Some(sequence);
+        true
+    } else {
+        write_to_terminal(&sequence)
+    };
     reply.acted();
-    if has_desktop { desktop.detach(&hook.project.root) } else { Ok(()) }
+    let desktop = desktop_command(&title, &message);
+    if which::which(desktop.name()).is_ok() {
+        return desktop.detach(&hook.project.root);
+    }
+    ensure!(in_terminal, "`{}` is not on PATH", desktop.name().display());
+    Ok(())
+}
+
+/// For an agent that writes nothing to its terminal for a hook. Says whether the hook has one.
+fn write_to_terminal(sequence: &str) -> bool {
+    std::env::var_os("TERM").is_some() && std::fs::write("/dev/tty", sequence).is_ok()
 }
 
 fn desktop_command(title: &str, message: &str) -> Argv {

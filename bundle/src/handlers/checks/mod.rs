@@ -120,12 +120,11 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 }
 
 fn check(firing: &Firing<CheckRule>, reply: &mut Reply) -> Result<()> {
-    let Firing { rule, facts, head } = firing;
+    let Firing { rule, facts, info } = firing;
     let state = facts.hook.project.state()?;
     let mut earlier = Seen::new();
     if rule.version.is_some() || rule.agent_config {
-        earlier =
-            state.load::<BTreeMap<String, Seen>>(SEEN)?.remove(&head.key()).unwrap_or_default();
+        earlier = workflow::marks(facts.hook, SEEN)?.remove(&info.id()).unwrap_or_default();
     }
     let report = examine(rule, facts, &earlier)?;
     let is_settled = if report.findings.is_empty() {
@@ -140,7 +139,7 @@ fn check(firing: &Firing<CheckRule>, reply: &mut Reply) -> Result<()> {
     };
     if is_settled && report.seen != earlier && !facts.hook.workflow.is_dry() {
         state
-            .update(SEEN, |all: &mut BTreeMap<String, Seen>| all.insert(head.key(), report.seen))?;
+            .update(SEEN, |all: &mut BTreeMap<String, Seen>| all.insert(info.id(), report.seen))?;
     }
     Ok(())
 }
@@ -171,7 +170,7 @@ fn examine(rule: &CheckRule, facts: &Facts, earlier: &Seen) -> Result<Report> {
 }
 
 fn message(firing: &Firing<CheckRule>, report: &Report, earlier: &Seen) -> Result<String> {
-    let Firing { rule, facts, head } = firing;
+    let Firing { rule, facts, info } = firing;
     let found = hookwright_secrets::excerpt(&report.findings.join("; "), REPORT_LIMIT);
     let hint = rule
         .hint
@@ -179,7 +178,7 @@ fn message(firing: &Firing<CheckRule>, report: &Report, earlier: &Seen) -> Resul
         .map(|hint| format!(" {}", hint.render(facts).trim()))
         .unwrap_or_default();
     let Some(fix) = &rule.fix else {
-        return Ok(format!("{head}: {found}.{hint}"));
+        return Ok(format!("{info}: {found}.{hint}"));
     };
     // Two sessions that start together must not install into one folder at once.
     let lock = || deadline::paused(|| facts.hook.project.state()?.lock("fix.lock"));
@@ -191,5 +190,5 @@ fn message(firing: &Firing<CheckRule>, report: &Report, earlier: &Seen) -> Resul
         }
         None => format!("The fix has run, but the check still warns.{hint}"),
     };
-    Ok(format!("{head}: {found}. {outcome}"))
+    Ok(format!("{info}: {found}. {outcome}"))
 }

@@ -113,7 +113,7 @@ fn block(hook: &Hook, blockers: Vec<(&Firing<GateRule>, String)>, reply: &mut Re
     for (firing, missing) in blockers {
         if earlier >= cap(firing) {
             firing.remark(|| format!("skipped: {missing}, but this turn's blocks are used up"));
-            reply.add_notice(format!("{} gave up for this turn: {missing}", firing.head));
+            reply.add_notice(format!("{} gave up for this turn: {missing}", firing.info));
         } else if firing.claim()? {
             firing.remark(|| format!("fired: {missing}"));
             reply.object(Verdict::Deny, demand(firing, &missing));
@@ -128,7 +128,7 @@ fn cap(firing: &Firing<GateRule>) -> u32 {
 
 /// What is missing, unless the reply has waived it.
 fn shortfall(firing: &Firing<GateRule>) -> Result<Option<String>> {
-    let Firing { rule, facts, head } = firing;
+    let Firing { rule, facts, info } = firing;
     let missing = match rule.require.as_ref().map(|require| require.test(facts.clone())) {
         Some(Err(Miss::Unmet(missing))) => missing,
         Some(Err(Miss::Unknown(error))) => return Err(error),
@@ -141,7 +141,7 @@ fn shortfall(firing: &Firing<GateRule>) -> Result<Option<String>> {
         return Ok(Some(missing));
     }
     // A later reply in the same turn need not repeat the reason.
-    let key = format!("waived {}", head.key());
+    let key = format!("waived {}", info.id());
     if waiver::is_stated(&facts.text(), &rule.waiver) {
         update_state(facts.hook, |state| state.mark(key.clone(), Span::Turn))?;
     }
@@ -170,11 +170,11 @@ fn count_block(hook: &Hook, allowed: u32) -> Result<u32> {
     })
 }
 
-fn complaint(Firing { rule, facts, head }: &Firing<GateRule>, missing: &str) -> String {
+fn complaint(Firing { rule, facts, info }: &Firing<GateRule>, missing: &str) -> String {
     let opening = match &rule.message {
         Some(message) => message.render(facts).trim().to_owned(),
-        None if facts.paths.is_empty() => format!("The work does not pass {head}."),
-        None => format!("The change to {} does not pass {head}.", facts.listed(&facts.paths)),
+        None if facts.paths.is_empty() => format!("The work does not pass {info}."),
+        None => format!("The change to {} does not pass {info}.", facts.listed(&facts.paths)),
     };
     format!("{opening} Unmet: {missing}")
 }

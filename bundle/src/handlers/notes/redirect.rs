@@ -21,7 +21,7 @@ pub fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
             && !edit.path.exists()
     };
     for FileEdit { path, .. } in edits.iter().filter(is_new_note) {
-        match when.test(Facts { hook, paths: vec![files::resolve(path)] }) {
+        match when.test(Facts::about(hook, vec![files::resolve(path)])) {
             Ok(_) => {}
             Err(Miss::Unmet(_)) => continue,
             Err(Miss::Unknown(error)) => return Err(error),

@@ -49,7 +49,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if hook.event.moment() == Moment::SessionEnd {
         return presence::exchange(hook, Vec::new()).map(drop);
     }
-    let (map, facts) = (Map::of(hook), Facts { hook, paths: Vec::new() });
+    let (map, facts) = (Map::of(hook), Facts::about(hook, Vec::new()));
     map.problems.iter().for_each(|(_, problem)| reply.failed(problem));
     let here = map.scope_of(&files::resolve(&hook.event.cwd));
     let moved = follow(&facts, here.as_ref(), reply)?;

@@ -40,6 +40,11 @@ impl Call<'_> {
 type Family<'a> = fn(&mut Shell<'a>, Call) -> Result<bool>;
 
 impl Shell<'_> {
+    fn variables_set(&self) -> Vec<(String, String)> {
+        let variables = self.scope.variables.iter();
+        variables.map(|(name, values)| (name.clone(), published(&values.join(" ")))).collect()
+    }
+
     /// Runs a program or a builtin, given its name and arguments.
     pub(super) fn run(&mut self, words: &[String], input: Input) -> Result<Status> {
         // As in `$SUDO rm`, an unseen first word may be no word at all.
@@ -61,6 +66,7 @@ impl Shell<'_> {
                 })
                 .collect(),
             cwd: shown(&self.scope.cwd),
+            env: if call.name == "git" { self.variables_set() } else { Vec::new() },
             stdin: input.map(published),
             remote: !self.is_local(),
             wrapper,

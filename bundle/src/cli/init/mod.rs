@@ -1,5 +1,8 @@
 //! `hookwright init`.
 
+mod setup;
+mod survey;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
@@ -8,8 +11,9 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use hookwright_base::{files, places};
 
+use super::style;
 use crate::config::trust;
-use crate::handlers::actions::format;
+use setup::Setup;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +42,7 @@ enum Preset {
 impl Preset {
     fn config(self) -> String {
         macro_rules! files {
-            ($($name:literal),+) => { [$(include_str!(concat!("../../presets/", $name, ".toml"))),+].join("\n") };
+            ($($name:literal),+) => { [$(include_str!(concat!("../../../presets/", $name, ".toml"))),+].join("\n") };
         }
         match self {
             Self::Rooms => files!("rooms", "rooms-notes"),
@@ -52,37 +56,33 @@ impl Preset {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let project = super::current_project()?;
-    let formatters: Vec<String> =
-        format::chosen_in(&project.root).iter().map(ToString::to_string).collect();
-    let formatters = formatters.join(", ");
-    let config = args.preset.map_or_else(|| starter(&formatters), Preset::config);
+    let setup = match args.preset {
+        Some(preset) => Setup { config: preset.config(), ..Setup::default() },
+        None => Setup::of(&survey::of(&project)?),
+    };
     if args.print {
-        out.write_all(config.as_bytes())?;
+        out.write_all(setup.config.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
     let file = project.root.join(places::PROJECT_FILE);
-    create(&file, &config)?;
-    let program = places::own_command();
-    trust::grant(&project, &config)
+    create(&file, &setup.config)?;
+    trust::grant(&project, &setup.config)
         .with_context(|| format!("wrote {}, but cannot trust it", file.display()))?;
-    writeln!(
-        out,
-        "Wrote and trusted {}. After you edit it, run `{program} trust`.",
-        file.display()
-    )?;
-    if args.preset.is_none() && !formatters.is_empty() {
-        writeln!(
-            out,
-            "This project uses {formatters}. To format each file the agent edits, uncomment the first [[action]]."
-        )?;
-    }
+    writeln!(out, "Wrote and trusted {}.", file.display())?;
+    list(out, &style::good("On now:"), &setup.on)?;
+    list(out, &style::caution("Not working yet:"), &setup.missing)?;
+    list(out, &style::strong("Ready in that file, once you set `enabled = true`:"), &setup.ready)?;
+    let program = places::own_command();
+    writeln!(out, "\nAfter you edit the file, run `{program} trust`.")?;
     writeln!(out, "If the hooks are not registered yet, run `{program} install`.")?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn starter(formatters: &str) -> String {
-    let found = if formatters.is_empty() { "none found yet" } else { formatters };
-    include_str!("../../presets/starter.toml").replace("FORMATTERS", found)
+fn list(out: &mut dyn Write, heading: &str, lines: &[String]) -> Result<()> {
+    if !lines.is_empty() {
+        writeln!(out, "\n{heading}\n  {}", lines.join("\n  "))?;
+    }
+    Ok(())
 }
 
 fn create(file: &Path, config: &str) -> Result<()> {
