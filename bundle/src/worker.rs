@@ -10,7 +10,7 @@ use crate::config::{Config, Loaded};
 use crate::handlers::jobs;
 use crate::services::inbox::{self, Item, ItemKind};
 use crate::services::queue::{Lane, Queue, Queued, Status, Task};
-use crate::services::{notes, survey};
+use crate::services::{memory, notes, survey};
 
 /// How often a waiting worker looks for new entries.
 const POLL: Duration = Duration::from_millis(200);
@@ -118,6 +118,8 @@ fn perform(task: &Task, project: Project, config: Config) -> Result<String> {
                 return Err(failure);
             }
         }
+        Task::TidyMemory => memory::tidy(&project)?,
+        Task::SyncMemory => memory::sync(&project, &config)?,
         Task::Survey { folder } => {
             let books = library.notebooks(&library.linked_folders());
             if let Some(book) = books.iter().find(|book| book.root == *folder) {

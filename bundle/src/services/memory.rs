@@ -1,90 +1,100 @@
 //! What memory needs of the rest of the bundle: work in the background, and the erasing of copies.
 
 use std::collections::HashSet;
-use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Result;
-use fs_err::File;
-use hookwright_base::process;
+use hookwright_agents::event::own_words;
 use hookwright_base::project::Project;
-use hookwright_base::state::Folder;
-
-use hookwright_memory::catch_up;
-use hookwright_memory::forget::Selection;
-use hookwright_memory::health::{Health, Task};
+use hookwright_memory::forget::{self, Selection};
+use hookwright_memory::health::{self, Health};
 use hookwright_memory::item::Item;
+use hookwright_memory::recall::record::{self, Injection};
 use hookwright_memory::remote::Target;
+use hookwright_memory::store::{Caller, Store};
 
+use crate::config::Config;
 use crate::journal::{self, Activity, Entry};
 use crate::services::opening;
+use crate::services::queue::{self, Task};
 
-/// The journal cuts messages, so they are recognised by their start.
-const START_BYTES: usize = 200;
-/// A shorter text may be part of another line by chance.
-const DISTINCTIVE_BYTES: usize = 20;
-
-pub fn start(project: &Project) -> Result<()> {
-    let mut command = Command::new(hookwright_base::places::own_program()?);
-    process::detach(command.args(["memory", "sync", "--background"]).current_dir(&project.root))
+pub fn tidy_soon(project: &Project) -> Result<()> {
+    queue::enqueue(project, Task::TidyMemory, Duration::ZERO)
 }
 
-/// What the detached process does. Nobody hears it, so its failures are recorded.
-pub fn run(project: &Project, remote: Option<Target>) -> Result<()> {
-    let memory = hookwright_memory::folder(project)?;
-    // Separate turns, so that a remote that hangs cannot hold up local work.
-    if let Some(_turn) = next_turn(&memory, Task::Upkeep)? {
-        Health::record(&memory, Task::Upkeep, catch_up(project))?;
-    }
-    if let Some(remote) = remote
-        && let Some(_turn) = next_turn(&memory, Task::Sync)?
-        && Health::load(&memory, Task::Sync)?.is_due()
-    {
-        remote.sync(&|selection| erase_copies(project, selection))?;
+/// Does nothing while the remote is being left alone after a failure.
+pub fn sync_soon(project: &Project) -> Result<()> {
+    if Health::load(&hookwright_memory::folder(project)?, health::Task::Sync)?.is_due() {
+        queue::enqueue(project, Task::SyncMemory, Duration::ZERO)?;
     }
     Ok(())
 }
 
-/// Waits to be the one process at a task. `None` if another is waiting already: it will see all
-/// that this one would.
-fn next_turn(memory: &Folder, task: Task) -> Result<Option<File>> {
-    let Some(_waiting) = memory.try_lock(&format!("{task}-next.lock"))? else { return Ok(None) };
-    memory.lock(&task.lock_name()).map(Some)
+/// The worker's part of [`tidy_soon`].
+pub fn tidy(project: &Project) -> Result<()> {
+    hookwright_memory::catch_up(project)?;
+    Store::if_any(&hookwright_memory::folder(project)?, Caller::Command, Store::compact)
 }
 
-/// Clears what the spools, held-back context and the journal hold of a selection.
+/// The worker's part of [`sync_soon`].
+pub fn sync(project: &Project, config: &Config) -> Result<()> {
+    let Some(remote) = Target::of(project, &config.memory.remote)? else { return Ok(()) };
+    if config.memory.enabled {
+        // A fault in one transcript must not keep the rest from the team. `tidy` reports it.
+        let _ = hookwright_memory::catch_up(project);
+        remote.sync_in_turn(&|selection| erase_copies(project, selection))?;
+    }
+    Ok(())
+}
+
+/// Clears what the spools, held-back context, the record of injections and the journal hold of a
+/// selection.
 pub fn erase_copies(project: &Project, selection: &Selection) -> Result<()> {
-    hookwright_memory::forget::clear_spools(&hookwright_memory::folder(project)?, selection)?;
-    project.sessions()?.children()?.iter().try_for_each(opening::discard)?;
-    let chosen = |entry: &Entry| match selection {
-        Selection::Items(items) => items.iter().any(|item| repeats(entry, item)),
-        _ => selection.may_cover(&entry.session, entry.at),
-    };
-    let journals = match selection {
+    forget::clear_spools(&hookwright_memory::folder(project)?, selection)?;
+    let all_sessions = project.sessions()?.children()?;
+    for session in &all_sessions {
+        opening::discard(session)?;
+    }
+    let sessions = match selection {
         Selection::Session(name) => vec![project.session(name)?],
         // A fact belongs to no session, so any may repeat it.
-        Selection::Items(items) if items.iter().all(|it| it.session.is_some()) => {
-            let sessions: HashSet<_> =
-                items.iter().filter_map(|item| item.session.as_ref()).collect();
-            sessions.iter().map(|name| project.session(name)).collect::<Result<_>>()?
+        Selection::Items(items) if items.iter().all(|item| item.session.is_some()) => {
+            let names: HashSet<_> = items.iter().filter_map(|item| item.session.as_ref()).collect();
+            names.iter().map(|name| project.session(name)).collect::<Result<_>>()?
         }
-        _ => project.sessions()?.children()?,
+        _ => all_sessions,
     };
-    journals.iter().try_for_each(|session| journal::erase(session, chosen))
+    for session in &sessions {
+        journal::erase(session, |entry: &Entry| match selection {
+            Selection::Items(items) => items.iter().any(|item| repeats(entry, item)),
+            _ => selection.may_cover(&entry.session, entry.at),
+        })?;
+        record::erase_prompts(session, |Injection { prompt, session, at, .. }| {
+            match (selection, prompt) {
+                (Selection::Items(items), Some(prompt)) => {
+                    items.iter().any(|item| forget::repeats(prompt, item))
+                }
+                _ => selection.may_cover(session, *at),
+            }
+        })?;
+    }
+    Ok(())
 }
 
 fn repeats(entry: &Entry, item: &Item) -> bool {
     if item.session.as_ref().is_some_and(|session| *session != entry.session) {
         return false;
     }
-    let start = &item.text[..item.text.floor_char_boundary(START_BYTES)];
-    let holds = |text: &str| {
-        text.trim() == start || start.len() >= DISTINCTIVE_BYTES && text.contains(start)
-    };
     match &entry.activity {
-        Activity::Prompt { text, .. } | Activity::Stop { text } => holds(text),
-        Activity::Command { name, arguments } => holds(&format!("/{name} {arguments}")),
+        Activity::Prompt { text, .. } => forget::repeats(&own_words(text), item),
+        Activity::Stop { text } => forget::repeats(text, item),
+        Activity::Command { name, arguments } => {
+            forget::repeats(&format!("/{name} {arguments}"), item)
+        }
         // An agent may have saved the fact, with a shell command.
-        Activity::Call { call } | Activity::Result { call, .. } => holds(&call.detail),
+        Activity::Call { call } | Activity::Result { call, .. } => {
+            forget::repeats(&call.detail, item)
+        }
         _ => false,
     }
 }

@@ -58,6 +58,7 @@ fn row_56_the_digest_covers_one_chapter_and_only_the_persons_corrections() {
 #[test]
 fn nothing_is_restored_after_clear_or_in_another_session() {
     let world = World::new();
+    world.user_config("memory.hint = false");
     work(&world);
     world.send("PreCompact", json!({ "trigger": "manual" }));
     assert_eq!(world.start("clear").context(), "");

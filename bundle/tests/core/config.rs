@@ -95,7 +95,7 @@ fn a_keyword_is_read_in_any_letter_case() {
     assert_eq!(world.prompt("hello").notice(), "[hookwright] Once.");
     assert_eq!(world.prompt("hello").notice(), "");
     assert!(world.shell("ls").context().ends_with("A command."));
-    assert!(world.start("resume").context().ends_with("Again."));
+    assert!(world.start("resume").context().contains("Again."));
     assert_eq!(world.shell("deploy").verdict(), "deny");
 }
 

@@ -130,6 +130,18 @@ pub fn database(world: &World) -> PathBuf {
     world.state_files().filter(of_project).find(|file| file.ends_with("memory.db")).unwrap()
 }
 
+/// Opening and closing the store in the usual way leaves all of it in its main file.
+pub fn execute(world: &World, sql: &str) {
+    rusqlite::Connection::open(database(world)).unwrap().execute_batch(sql).unwrap();
+}
+
+/// The excerpts that a prompt gets in a session of its own, without their sources.
+pub fn recalled(world: &World, prompt: &str) -> Vec<String> {
+    let answer = Chat::new(world, &hookwright_base::text::digest(prompt)).prompt(prompt);
+    let quoted = answer.context().lines().filter(|line| line.starts_with("> ("));
+    quoted.map(|line| line.split_once(") ").unwrap().1.to_owned()).collect()
+}
+
 /// The number of items, read without a command that would first catch up.
 pub fn rows(world: &World) -> u32 {
     let db = rusqlite::Connection::open(database(world)).unwrap();

@@ -79,3 +79,18 @@ fn an_empty_or_oversize_fact_is_refused() {
             .stderr(predicates::str::contains(cause));
     }
 }
+
+#[test]
+fn remember_that_in_a_prompt_saves_a_fact_and_says_how_to_take_it_back() {
+    let world = World::without_git();
+    let answer =
+        Chat::new(&world, "a").prompt("Remember that we deploy on Tuesdays. Now fix the footer.");
+    let id = id_of(&world, "we deploy on Tuesdays.");
+    assert!(
+        answer.notice().contains(&format!("memory forget {}", &id[..10])),
+        "{}",
+        answer.notice()
+    );
+    assert!(answer.context().contains("has been saved") && !answer.context().contains("> ("));
+    assert!(Chat::new(&world, "b").start("startup").context().contains("- we deploy on Tuesdays."));
+}

@@ -42,6 +42,12 @@ fn the_index_is_as_if_a_forgotten_session_had_never_been() {
     let index_after_forgetting = |text: &str| {
         let world = decided();
         Chat::new(&world, "private").write(text, "Noted").import();
+        // So many messages are merged into the postings.
+        let mut other = Chat::new(&world, "other");
+        for _ in 0..200 {
+            other.write("Check the billing locks", "Noted");
+        }
+        other.import();
         world.output(&["memory", "forget", "--session", "private"]);
         let db = rusqlite::Connection::open(database(&world)).unwrap();
         let sql = "SELECT (SELECT group_concat(key || total || hex(data)) FROM postings) \

@@ -4,13 +4,13 @@ use crate::chat::*;
 use crate::support::World;
 
 #[test]
-fn recordings_of_all_four_agents_import_once_with_progress() {
+fn recordings_of_all_four_agents_import_once() {
     let world = World::without_git();
     let files = ["claude-code", "codex", "codex-subagent", "gemini", "copilot"];
     let files = files.map(crate::chat::transcript);
-    for report in ["17 new messages from 4 transcripts", "0 new messages"] {
+    for report in ["18 new messages from 4 transcripts", "0 new messages"] {
         let import = world.cli(&["memory", "import"]).args(&files).assert();
-        import.success().stdout(contains(report)).stderr(contains("100%"));
+        import.success().stdout(contains(report));
     }
 }
 

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod browse;
 mod capture;
 mod chat;
 mod facts;
@@ -17,3 +18,4 @@ mod recall;
 mod server;
 mod store;
 mod tiny_model;
+mod upgrade;

@@ -63,21 +63,19 @@ fn a_small_store_gives_what_matches_and_its_answer_but_no_bystander() {
     ];
     let mut chat = Chat::new(&world, "earlier");
     for (prompt, reply) in &turns {
-        _ = chat.write(prompt, reply)
+        chat.write(prompt, reply);
     }
     chat.import();
     let cases: [(&str, &[&str]); 6] = [
         ("How do we retry the failed webhooks?", &[turns[1].0]),
-        ("Fix the failed webhooks", &[turns[1].0]),
+        ("Give the webhooks a longer backoff", &[turns[1].0]),
         ("How do we test migrations?", &[turns[3].0, turns[3].1]),
         ("Where is the price list cached?", &[turns[2].0]),
         ("run the linter please", &[]),
         ("List the open pull requests of this week", &[]),
     ];
-    for (number, (prompt, expected)) in cases.into_iter().enumerate() {
-        let answer = Chat::new(&world, &format!("s{number}")).prompt(prompt);
-        let quoted = answer.context().lines().skip(1).map(|line| line.split_once(") ").unwrap().1);
-        assert_eq!(quoted.collect::<Vec<_>>(), expected, "{prompt}");
+    for (prompt, expected) in cases {
+        assert_eq!(recalled(&world, prompt), expected, "{prompt}");
     }
 }
 
@@ -129,7 +127,7 @@ fn identifiers_paths_and_other_languages_are_found() {
     ];
     let mut chat = Chat::new(&world, "s");
     for (text, _) in &cases {
-        _ = chat.write("Go on", text)
+        chat.write("Go on", text);
     }
     chat.import();
     for (text, query) in cases {
@@ -170,28 +168,133 @@ fn a_score_is_the_sum_of_its_explained_parts_and_a_named_date_counts() {
 }
 
 #[test]
-fn merging_the_index_changes_no_result() {
+fn chores_and_follow_ups_get_nothing_though_their_words_match() {
+    let world = decided();
+    let (chore, routine) =
+        ("Resolve the merge conflicts and push the branch", "Publish the nightly changelog digest");
+    Chat::new(&world, "other")
+        .write(chore, "The merge conflicts were already resolved.")
+        .write(routine, "Published the nightly changelog digest.")
+        .import();
+    for prompt in [
+        "Are there merge conflicts on the branch?",
+        routine,
+        "ok, now drop the billing queue's advisory locks",
+    ] {
+        assert_eq!(recalled(&world, prompt), [""; 0], "{prompt}");
+    }
+    assert_eq!(recalled(&world, "Drop the billing queue's advisory locks"), [DECISION]);
+}
+
+#[test]
+fn at_most_three_excerpts_are_given_and_narration_is_none_of_them() {
     let world = World::without_git();
-    let mut chats = [Chat::new(&world, "a"), Chat::new(&world, "b")];
-    // These rounds are merged one after the other, and the turns after them stay fresh.
-    for turns in [200, 100] {
-        for chat in &mut chats {
-            (0..turns).for_each(|n| {
-                _ = chat.write(
-                    &format!("topic{} common", n % 7),
-                    &format!("common answer{} of {turns}", n % 11),
-                );
-            });
-            chat.import();
-        }
+    let mut chat = Chat::new(&world, "earlier");
+    for number in 0..5 {
+        let lines = chat.line("user", "Go on")
+            + &chat.line("assistant", "Let me look at the billing queue locks.");
+        chat.append(lines);
+        let outcome = chat.line("assistant", &format!("The billing queue has {number} locks."));
+        chat.append(outcome);
     }
-    for chat in &mut chats {
-        _ = chat.write("topic3 rare", "answer5 common").import()
+    chat.import();
+    let excerpts = recalled(&world, QUESTION);
+    assert!(
+        excerpts.len() == 3 && excerpts.iter().all(|text| text.starts_with("The billing")),
+        "{excerpts:?}"
+    );
+}
+
+#[test]
+fn a_question_that_was_asked_before_gets_its_answer() {
+    let world = World::without_git();
+    let question = "Which broker carries the invoice events?";
+    Chat::new(&world, "earlier").turn(question, "NATS.");
+    assert_eq!(recalled(&world, question), ["NATS."]);
+}
+
+#[test]
+fn an_old_decision_comes_with_the_message_that_reversed_it() {
+    let world = World::without_git();
+    let say = |session: &str, prompt, reply| {
+        let chat = Chat::new(&world, session);
+        chat.prompt(prompt);
+        chat.stop(reply);
+    };
+    say(
+        "a",
+        "Choose a test runner with snapshots.",
+        "The test runner is jest, for its snapshot support.",
+    );
+    say("b", "Speed the test runner up.", "The test runner writes each snapshot once.");
+    say("c", "Tidy up.", "Done: jest is removed, and ava runs the tests.");
+    let answer = Chat::new(&world, "d").prompt("Which test runner has our snapshot support?");
+    let lines: Vec<_> = answer.context().lines().skip(1).collect();
+    assert!(lines.len() == 3 && lines[0].contains("is jest"), "{lines:?}");
+    assert!(
+        lines[2]
+            .ends_with("may overrule the first) Done: jest is removed, and ava runs the tests."),
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn where_we_left_off_is_the_last_sessions_request_and_final_reply() {
+    let world = decided();
+    let (request, reply) =
+        ("Move the exporter to cursor paging.", "It pages now. The CSV writer is still to do.");
+    let mut last = Chat::new(&world, "last");
+    last.turn(request, "Shall I keep the offsets?");
+    last.turn("No", reply);
+    for prompt in
+        ["Where did we leave off?", "let's pick up where we left off", "what did we do last time"]
+    {
+        assert_eq!(recalled(&world, prompt), [request, "No", reply], "{prompt}");
     }
-    let before = search(&world, "topic3 answer5 common rare");
-    assert_eq!(before[0]["text"], "topic3 rare");
-    // Forgetting merges all of the index.
-    world.output(&["memory", "remember", "unrelated"]);
-    world.output(&["memory", "forget", &id_of(&world, "unrelated")]);
-    assert_eq!(search(&world, "topic3 answer5 common rare"), before);
+    assert_eq!(
+        recalled(&world, "Where did we leave off with the billing queue?").last().unwrap(),
+        DECISION
+    );
+    assert_eq!(last.prompt("Continue from where you left off.").context(), "");
+}
+
+#[test]
+fn the_model_hears_of_search_once_and_only_if_there_is_anything_to_find() {
+    assert_eq!(Chat::new(&World::without_git(), "first").start("startup").context(), "");
+    let world = decided();
+    let chat = Chat::new(&world, "later");
+    let hint = chat.start("startup").context().to_owned();
+    assert!(
+        hint.contains("memory search") && hint.contains("memory remember") && !hint.contains('\n')
+    );
+    assert_eq!(chat.start("resume").context(), "");
+    assert_eq!(chat.start("compact").context(), hint);
+    world.user_config("[memory]\nhint = false\n");
+    assert_eq!(Chat::new(&world, "quiet").start("startup").context(), "");
+}
+
+#[test]
+fn the_person_is_told_of_a_recall_unless_notices_are_off() {
+    let world = decided();
+    assert!(
+        Chat::new(&world, "a").prompt(QUESTION).notice().contains("Recalled 1 earlier message;")
+    );
+    assert_eq!(Chat::new(&world, "b").prompt("Make the footer blue").notice(), "");
+    world.user_config("[memory]\nnotices = false\n");
+    let answer = Chat::new(&world, "c").prompt(QUESTION);
+    assert!(answer.context().contains(DECISION) && answer.notice().is_empty());
+}
+
+#[test]
+fn a_wrapper_is_neither_stored_nor_searched_for() {
+    let world = World::without_git();
+    let wrapped = |place, words| {
+        format!(
+            "<system_instruction>\nWork in the workspace folder {place}.\n</system_instruction>\n\n{words}"
+        )
+    };
+    Chat::new(&world, "a")
+        .turn(&wrapped("lisbon", "Billing must use locks."), "The workspace folder is ready.");
+    assert_eq!(stored(&world), ["Billing must use locks.", "The workspace folder is ready."]);
+    assert_eq!(recalled(&world, &wrapped("oslo", "Make the footer blue.")), [""; 0]);
 }

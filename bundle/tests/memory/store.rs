@@ -9,11 +9,6 @@ fn set_aside(world: &World) -> usize {
     world.state_files().filter(|file| file.to_string_lossy().contains("corrupt")).count()
 }
 
-/// Opening and closing the store in the usual way leaves all of it in its main file.
-fn execute(world: &World, sql: &str) {
-    rusqlite::Connection::open(database(world)).unwrap().execute_batch(sql).unwrap();
-}
-
 /// The fixture has a merged index, a fresh tail, a fact and one forgotten message. Never rewrite it.
 #[test]
 fn a_store_of_format_1_opens_whole() {
@@ -32,7 +27,7 @@ fn a_store_of_format_1_opens_whole() {
 #[test]
 fn a_newer_format_is_refused_untouched() {
     let world = decided();
-    execute(&world, "PRAGMA user_version = 2");
+    execute(&world, "PRAGMA user_version = 3");
     let before = std::fs::read(database(&world)).unwrap();
     assert!(Chat::new(&world, "s").turn(QUESTION, "Reply").notice().contains("newer Hookwright"));
     for command in [&["remember", "x"][..], &["search", "x"], &["forget", "--project"]] {

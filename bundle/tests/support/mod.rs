@@ -213,9 +213,12 @@ impl Answer {
         self.text(&["systemMessage"])
     }
 
-    /// The notice, without the line that tells the person how to let a stopped call through.
+    /// The notice, without the lines that tell of a recall, or how to let a stopped call through.
     pub fn warning(&self) -> String {
-        let lines = self.notice().lines().filter(|line| !line.contains(" allow "));
+        let lines = self
+            .notice()
+            .lines()
+            .filter(|line| !line.contains(" allow ") && !line.contains("Recalled "));
         lines.collect::<Vec<_>>().join("\n")
     }
 }

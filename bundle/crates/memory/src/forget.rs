@@ -6,7 +6,7 @@ use anyhow::Result;
 use hookwright_base::state::Folder;
 use jiff::Timestamp;
 
-use super::capture::spool::Spool;
+use super::capture::spool::{Spool, Then};
 use super::item::{Id, Item};
 use super::store::{Filter, Store};
 
@@ -32,12 +32,22 @@ impl Selection {
     }
 }
 
+/// Whether a text, which may have been cut, is or holds the start of an item's.
+pub fn repeats(text: &str, item: &Item) -> bool {
+    const START_BYTES: usize = 200;
+    /// A shorter text may be part of another by chance.
+    const DISTINCTIVE_BYTES: usize = 20;
+    let start = &item.text[..item.text.floor_char_boundary(START_BYTES)];
+    text.trim() == start || start.len() >= DISTINCTIVE_BYTES && text.contains(start)
+}
+
 /// Forgets on this machine and, with the next sync, for the team. Says how many items went.
 pub fn forget(store: &Store, selection: &Selection, erase_copies: EraseCopies) -> Result<usize> {
     let count = store.write(|| {
         let chosen = choose(store, selection)?;
+        store.delete(&chosen.iter().map(|(id, _)| id.clone()).collect::<Vec<_>>())?;
         for (id, is_shared) in &chosen {
-            store.remove(id)?;
+            store.bar(id)?;
             if *is_shared {
                 store.share_deletion(id)?;
             }
@@ -53,7 +63,7 @@ pub fn forget(store: &Store, selection: &Selection, erase_copies: EraseCopies) -
 fn choose(store: &Store, selection: &Selection) -> Result<Vec<(Id, bool)>> {
     let (filter, is_named) = match selection {
         Selection::Items(items) => {
-            return Ok(items.iter().map(|it| (it.id.clone(), true)).collect());
+            return Ok(items.iter().map(|item| (item.id.clone(), true)).collect());
         }
         Selection::Session(name) => (Filter::Session(name), true),
         Selection::MessagesBefore(time) => (Filter::MessagesBefore(*time), false),
@@ -72,7 +82,7 @@ pub fn clear_spools(memory: &Folder, selection: &Selection) -> Result<()> {
     for spool in Spool::all(memory)? {
         let snapshot = spool.read()?;
         if snapshot.entries.iter().any(|entry| selection.may_cover(&entry.session, entry.at)) {
-            spool.clear(&snapshot, true)?;
+            spool.clear(&snapshot, Then::KeepWatching)?;
         }
     }
     Ok(())

@@ -13,7 +13,6 @@ const ERROR_LIMIT: usize = 400;
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Task {
-    Upkeep,
     Sync,
     Recall,
 }

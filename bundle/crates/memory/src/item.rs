@@ -1,6 +1,7 @@
 //! The thing remembered, in the one shape that the store, exports and remotes share.
 
 use anyhow::{Error, Result, ensure};
+use hookwright_agents::event::own_words;
 use hookwright_agents::transcript::Speaker;
 use hookwright_base::text;
 use jiff::Timestamp;
@@ -96,8 +97,12 @@ impl Item {
         let is_fact = self.kind == Kind::Fact;
         let importance = self.importance.unwrap_or(USUAL_IMPORTANCE).clamp(1, MOST_IMPORTANT);
         Self {
-            text: clean(&self.text),
-            session: self.session.filter(|_| !is_fact).map(label),
+            text: if self.kind == Kind::User {
+                clean(&own_words(&self.text))
+            } else {
+                clean(&self.text)
+            },
+            session: if is_fact { None } else { self.session.map(label) },
             agent: self.agent.map(label),
             author: self.author.map(label),
             importance: is_fact.then_some(importance),

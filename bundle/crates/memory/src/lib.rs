@@ -15,6 +15,7 @@ pub mod model;
 pub mod recall;
 pub mod remote;
 pub mod store;
+mod wording;
 pub mod words;
 
 use anyhow::Result;
@@ -39,6 +40,10 @@ pub struct Settings {
     pub floor: f64,
     /// The bytes of context that facts may take.
     pub facts_budget: usize,
+    /// Whether the model is told, once a session, of `memory search` and `memory remember`.
+    pub hint: bool,
+    /// Whether the person is told when a prompt gets excerpts.
+    pub notices: bool,
     /// Where memory is shared with other machines.
     pub remote: remote::Settings,
 }
@@ -46,7 +51,16 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let remote = remote::Settings::default();
-        Self { enabled: true, excerpts: 5, least_words: 2, floor: 0.55, facts_budget: 4000, remote }
+        Self {
+            enabled: true,
+            excerpts: 3,
+            least_words: 2,
+            floor: 0.55,
+            facts_budget: 4000,
+            hint: true,
+            notices: true,
+            remote,
+        }
     }
 }
 
@@ -58,10 +72,10 @@ pub fn global_folder() -> Result<Folder> {
     Ok(hookwright_base::places::state()?.child("memory"))
 }
 
-/// Brings a project's store up to date with its spools.
+/// Brings a project's store up to date with its spools, unless it can only be read.
 pub fn catch_up(project: &Project) -> Result<()> {
     let memory = folder(project)?;
-    if !memory.path().exists() {
+    if !store::is_writable(&memory) {
         return Ok(());
     }
     Store::with(&memory, Caller::Command, |store| {

@@ -2,32 +2,49 @@
 //!
 //! The index holds what this file made of a text, so a change here needs a migration.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::HashMap;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-const STOP_WORDS: &str = "a about above after again against all also am an and any are aren as at \
-    be because been before being below between both but by can cannot could couldn d did didn do \
-    does doesn doing don done down during each else few for from further had hadn has hasn have \
-    haven having he her here hers herself him himself his how i if in into is isn it its itself \
-    just ll m may me might more most must my myself no nor not now of off on once only or other \
-    our ours ourselves out over own re s same shall she should shouldn so some such t than that \
-    the their theirs them themselves then there these they this those through to too under until \
-    up us ve very was wasn we were weren what when where which while who whom whose why will with \
-    would wouldn you your yours yourself yourselves";
+/// Sorted.
+#[rustfmt::skip]
+const STOP_WORDS: &[&str] = &[
+    "a", "about", "above", "after", "again", "against", "all", "also", "am", "an", "and", "any",
+    "are", "aren", "as", "at", "be", "because", "been", "before", "being", "below", "between",
+    "both", "but", "by", "can", "cannot", "could", "couldn", "d", "did", "didn", "do", "does",
+    "doesn", "doing", "don", "done", "down", "during", "each", "else", "few", "for", "from",
+    "further", "had", "hadn", "has", "hasn", "have", "haven", "having", "he", "her", "here", "hers",
+    "herself", "him", "himself", "his", "how", "i", "if", "in", "into", "is", "isn", "it", "its",
+    "itself", "just", "ll", "m", "may", "me", "might", "more", "most", "must", "my", "myself", "no",
+    "nor", "not", "now", "of", "off", "on", "once", "only", "or", "other", "our", "ours",
+    "ourselves", "out", "over", "own", "re", "s", "same", "shall", "she", "should", "shouldn", "so",
+    "some", "such", "t", "than", "that", "the", "their", "theirs", "them", "themselves", "then",
+    "there", "these", "they", "this", "those", "through", "to", "too", "under", "until", "up", "us",
+    "ve", "very", "was", "wasn", "we", "were", "weren", "what", "when", "where", "which", "while",
+    "who", "whom", "whose", "why", "will", "with", "would", "wouldn", "you", "your", "yours",
+    "yourself", "yourselves",
+];
 
-/// Past forms that no stemmer reaches.
-const IRREGULAR: &str = "became:become began:begin begun:begin bought:buy broke:break \
-    broken:break brought:bring built:build came:come caught:catch chose:choose chosen:choose \
-    drew:draw felt:feel forgot:forget found:find froze:freeze gave:give given:give gone:go \
-    got:get grew:grow held:hold hid:hide hung:hang kept:keep knew:know lost:lose made:make \
-    meant:mean met:meet paid:pay ran:run rebuilt:rebuild rewritten:rewrite rewrote:rewrite \
-    said:say saw:see seen:see sent:send spent:spend taken:take thought:think threw:throw \
-    thrown:throw told:tell took:take went:go won:win written:write wrote:write";
+/// Past forms that no stemmer reaches, with their present. Sorted.
+#[rustfmt::skip]
+const IRREGULAR: &[(&str, &str)] = &[
+    ("became", "become"), ("began", "begin"), ("begun", "begin"), ("bought", "buy"),
+    ("broke", "break"), ("broken", "break"), ("brought", "bring"), ("built", "build"),
+    ("came", "come"), ("caught", "catch"), ("chose", "choose"), ("chosen", "choose"),
+    ("drew", "draw"), ("felt", "feel"), ("forgot", "forget"), ("found", "find"),
+    ("froze", "freeze"), ("gave", "give"), ("given", "give"), ("gone", "go"), ("got", "get"),
+    ("grew", "grow"), ("held", "hold"), ("hid", "hide"), ("hung", "hang"), ("kept", "keep"),
+    ("knew", "know"), ("lost", "lose"), ("made", "make"), ("meant", "mean"), ("met", "meet"),
+    ("paid", "pay"), ("ran", "run"), ("rebuilt", "rebuild"), ("rewritten", "rewrite"),
+    ("rewrote", "rewrite"), ("said", "say"), ("saw", "see"), ("seen", "see"), ("sent", "send"),
+    ("spent", "spend"), ("taken", "take"), ("thought", "think"), ("threw", "throw"),
+    ("thrown", "throw"), ("told", "tell"), ("took", "take"), ("went", "go"), ("won", "win"),
+    ("written", "write"), ("wrote", "write"),
+];
 
 /// Longer runs are encoded data, which nobody searches for.
 const WORD_LIMIT: usize = 128;
@@ -42,16 +59,26 @@ impl Term {
 
     /// `None` for a stop word.
     pub fn of(word: &str) -> Option<Self> {
-        if is_stop_word(word) {
-            return None;
-        }
-        static PRESENT: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-            IRREGULAR.split_ascii_whitespace().filter_map(|pair| pair.split_once(':')).collect()
-        });
-        let word = PRESENT.get(word).unwrap_or(&word);
-        let stem = Stemmer::create(Algorithm::English).stem(word);
-        Some(Self((hash(&stem) >> (64 - Self::BITS)) as i64))
+        if is_stop_word(word) { None } else { Some(Self::of_stem(&stem(word))) }
     }
+
+    pub(crate) fn of_stem(stem: &str) -> Self {
+        Self((hash(stem) >> (64 - Self::BITS)) as i64)
+    }
+}
+
+pub(crate) fn stem(word: &str) -> Cow<'_, str> {
+    let irregular = IRREGULAR.binary_search_by_key(&word, |(past, _)| past);
+    Stemmer::create(Algorithm::English).stem(irregular.map_or(word, |index| IRREGULAR[index].1))
+}
+
+/// How the words with this stem can start. A stemmer changes at most the last letter that it keeps.
+pub(crate) fn starts_of(stem: &str) -> Vec<String> {
+    let start =
+        if stem.len() > 2 { &stem[..stem.floor_char_boundary(stem.len() - 1)] } else { stem };
+    let start = if start.is_empty() { stem } else { start };
+    let pasts = IRREGULAR.iter().filter(|(_, present)| present.starts_with(start));
+    pasts.map(|(past, _)| *past).chain([start]).map(str::to_owned).collect()
 }
 
 /// Remembers the terms of words, since stemming is most of the cost of indexing.
@@ -69,14 +96,7 @@ impl Vocabulary {
 }
 
 pub fn is_stop_word(word: &str) -> bool {
-    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| set_of(STOP_WORDS));
-    ALL.contains(word)
-}
-
-pub fn set_of(words: &str) -> HashSet<&str> {
-    let mut set = HashSet::with_capacity(words.len() / 4);
-    set.extend(words.split_ascii_whitespace());
-    set
+    STOP_WORDS.binary_search(&word).is_ok()
 }
 
 /// FNV-1a, mixed so that its high bits are good too. Unlike the standard hasher it never changes.
@@ -107,13 +127,17 @@ pub fn each_word(text: &str, mut visit: impl FnMut(&str, usize)) {
             emit(name);
             continue;
         }
-        let pieces = name.split('.').filter(|piece| !piece.is_empty());
-        if pieces.map(|piece| each_part(piece, &mut emit)).fold(0, |count, ()| count + 1) > 1 {
+        for piece in name.split('.') {
+            each_part(piece, &mut emit);
+        }
+        if name.contains('.') {
             emit(name);
         }
     }
     if !text.is_ascii() {
-        text.split(|c| !is_unspaced(c)).for_each(|run| each_pair(run, &mut emit));
+        for run in text.split(|c| !is_unspaced(c)) {
+            each_pair(run, &mut emit);
+        }
     }
 }
 
@@ -209,6 +233,11 @@ mod tests {
     fn other_scripts_fold_and_split() {
         assert_eq!(words("Größe CAFE\u{301} Очередь ＡＰＩ"), "grosse cafe очередь api");
         assert_eq!(words("用Redis缓存"), "redis 用 缓 缓存 存");
+    }
+
+    #[test]
+    fn the_lists_are_sorted() {
+        assert!(STOP_WORDS.is_sorted() && IRREGULAR.is_sorted());
     }
 
     #[test]

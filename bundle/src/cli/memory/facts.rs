@@ -43,8 +43,9 @@ pub fn remember(args: &Remember, project: &Project, out: &mut dyn Write) -> Resu
 }
 
 pub fn list(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result<()> {
-    let own =
-        Store::if_any(&memory::folder(project)?, Caller::Command, |it| it.items(Filter::Facts))?;
+    let own = Store::if_any(&memory::folder(project)?, Caller::Command, |store| {
+        store.items(Filter::Facts)
+    })?;
     let facts = facts::in_order(own, Caller::Command)?.into_iter();
     let facts: Vec<_> = facts.map(|(item, global)| Scoped { item, global }).collect();
     if listing.json {

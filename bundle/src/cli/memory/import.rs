@@ -1,7 +1,7 @@
 //! `hookwright memory import`.
 
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, Write, stderr};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -17,7 +17,7 @@ use hookwright_schemas::Host;
 use serde_json::Value;
 
 use super::export;
-use crate::cli::warn;
+use crate::cli::{style, warn};
 use crate::config::Loaded;
 
 const UNUSED_SESSION_LIMIT: u64 = 1 << 20;
@@ -70,13 +70,15 @@ pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode>
             )?;
         }
     }
-    for (project, transcripts) in std::mem::take(&mut plan.projects).into_values() {
+    for (project, mut transcripts) in std::mem::take(&mut plan.projects).into_values() {
+        let subagents =
+            transcripts.extract_if(.., |transcript| transcript.origin.of_subagent).collect();
         let root = project.root.display();
         if !Loaded::read(&project, &project.root).config.memory.enabled {
             writeln!(out, "{root}: skipped, since memory is switched off there")?;
             continue;
         }
-        let (files, added) = (transcripts.len(), plan.import(&project, transcripts)?);
+        let (files, added) = (transcripts.len(), plan.import(&project, transcripts, subagents)?);
         writeln!(
             out,
             "{root}: {} from {}",
@@ -98,11 +100,12 @@ pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode>
 
 impl Plan {
     fn new(args: &Args, here: &Project) -> Result<Self> {
-        let usual = Host::ALL.iter().map(|it| hookwright_agents::agent(*it)).filter_map(|agent| {
-            Some(agent.layout().own_folder().ok()?.join(agent.transcript_folder()))
-        });
+        let usual =
+            Host::ALL.iter().map(|host| hookwright_agents::agent(*host)).filter_map(|agent| {
+                Some(agent.layout().own_folder().ok()?.join(agent.transcript_folder()))
+            });
         let paths = if args.paths.is_empty() {
-            usual.filter(|it| it.is_dir()).collect()
+            usual.filter(|folder| folder.is_dir()).collect()
         } else {
             args.paths.clone()
         };
@@ -117,7 +120,8 @@ impl Plan {
         // Among several projects' transcripts, one without a folder could be anyone's.
         let own = memory::folder(here)?;
         if plan.projects.keys().all(|folder| folder == own.path()) {
-            let adopted: Vec<_> = plan.homeless.extract_if(.., |it| it.named).collect();
+            let adopted: Vec<_> =
+                plan.homeless.extract_if(.., |transcript| transcript.named).collect();
             adopted.into_iter().try_for_each(|transcript| plan.assign(here.clone(), transcript))?;
         }
         Ok(plan)
@@ -141,7 +145,7 @@ impl Plan {
         let project = forced.cloned().or_else(|| recorded_in.map(Project::containing));
         let transcript = Transcript { file: file.to_owned(), host, origin, named };
         match project {
-            _ if transcript.origin.of_subagent => {}
+            None if transcript.origin.of_subagent => {}
             Some(project) => self.assign(project, transcript)?,
             None => self.homeless.push(transcript),
         }
@@ -154,18 +158,29 @@ impl Plan {
         Ok(())
     }
 
-    fn import(&mut self, project: &Project, mut transcripts: Vec<Transcript>) -> Result<usize> {
+    fn import(
+        &mut self,
+        project: &Project,
+        mut transcripts: Vec<Transcript>,
+        subagents: Vec<Transcript>,
+    ) -> Result<usize> {
         // The oldest first, so that a message belongs to its own session and not to a fork.
-        transcripts.sort_by_cached_key(|it| it.file.metadata().and_then(|it| it.modified()).ok());
-        let sizes = transcripts.iter().filter_map(|it| capture::spool::size_of(&it.file));
-        let mut meter = Meter { total: sizes.sum(), done: 0, shown: 0 };
+        transcripts.sort_by_cached_key(|transcript| {
+            transcript.file.metadata().and_then(|file| file.modified()).ok()
+        });
+        let sizes =
+            transcripts.iter().filter_map(|transcript| capture::spool::size_of(&transcript.file));
+        let progress = style::progress("Importing, in kB:", Some(sizes.sum::<u64>() / 1000));
         let folder = memory::folder(project)?;
         let imported = Store::with(&folder, Caller::Command, |store| {
             // The spools say which launches were off the record.
             capture::fold_all(store, &folder)?;
+            for subagent in &subagents {
+                retract(store, subagent, &transcripts)?;
+            }
             let mut added = 0;
             for Transcript { file, host, origin, .. } in &transcripts {
-                let advance = |bytes| meter.advance(bytes);
+                let advance = |bytes| progress.inc(bytes / 1000);
                 let imported = match capture::import(store, (*host, &origin.session), file, advance)
                 {
                     Err(error) if memory::store::is_own_fault(&error) => return Err(error),
@@ -181,7 +196,6 @@ impl Plan {
             }
             store.tidy().map(|()| added)
         });
-        meter.finish();
         imported.with_context(|| format!("cannot import into {}", project.root.display()))
     }
 
@@ -198,9 +212,25 @@ impl Plan {
         let files =
             entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
         files
-            .filter(|file| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("jsonl")))
+            .filter(|file| {
+                file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+            })
             .collect()
     }
+}
+
+/// Earlier versions took some subagents' threads for sessions. One that was forked may hold the only
+/// copy of what the person typed before, so it stays unless its parent is imported too.
+fn retract(store: &Store, subagent: &Transcript, imported: &[Transcript]) -> Result<()> {
+    let (agent, session) = (hookwright_agents::agent(subagent.host), &subagent.origin.session);
+    if !agent.names_subagents_apart() || store.next_place(session)?.is_none() {
+        return Ok(());
+    }
+    let parent = agent.forked_from(&subagent.file)?;
+    if parent.is_none_or(|parent| imported.iter().any(|other| other.origin.session == parent)) {
+        capture::retract(store, session)?;
+    }
+    Ok(())
 }
 
 fn report(file: &Path, problem: &str) {
@@ -214,31 +244,4 @@ fn is_unused_session(file: &Path) -> bool {
     let is_bookkeeping =
         |line: &str| line.trim().is_empty() || json::parse(line.as_bytes()).is_ok_and(has_type);
     text.is_some_and(|text| text.lines().all(is_bookkeeping))
-}
-
-/// Shows progress on stderr: in place on a terminal, otherwise a line for each tenth.
-struct Meter {
-    total: u64,
-    done: u64,
-    shown: u64,
-}
-
-impl Meter {
-    fn advance(&mut self, bytes: u64) {
-        self.done += bytes;
-        let percent = (self.done * 100 / self.total.max(1)).min(100);
-        let line = format!("Importing: {percent}% of {:.1} MB", self.total as f64 / 1e6);
-        if stderr().is_terminal() {
-            let _ = write!(stderr(), "\r{line}");
-        } else if percent / 10 > self.shown / 10 {
-            let _ = writeln!(stderr(), "{line}");
-        }
-        self.shown = percent;
-    }
-
-    fn finish(&self) {
-        if stderr().is_terminal() {
-            let _ = writeln!(stderr());
-        }
-    }
 }

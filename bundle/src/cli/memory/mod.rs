@@ -1,9 +1,12 @@
 //! `hookwright memory`.
 
+mod browse;
 mod export;
 mod facts;
 mod forget;
 mod import;
+mod injections;
+mod lookup;
 mod model;
 mod search;
 
@@ -14,7 +17,6 @@ use anyhow::{Context, Result};
 use hookwright_base::project::Project;
 use hookwright_base::text;
 use hookwright_memory::item::Item;
-use hookwright_memory::recall::record;
 use hookwright_memory::remote::{self, Tally, Target};
 
 use crate::cli::warn;
@@ -30,12 +32,16 @@ pub struct Args {
 enum Command {
     /// Find messages and facts, best first
     Search(search::Args),
+    /// List the latest messages
+    List(browse::List),
+    /// Print whole messages or facts
+    Show(browse::Show),
     /// Save a fact that every session starts with
     Remember(facts::Remember),
     /// List the facts, in the order the model gets them
     Facts(Listing),
-    /// List what was injected, and when
-    Injections(Listing),
+    /// Show what the model was given, and for which prompt
+    Injections(injections::Args),
     /// Remove messages or facts for good
     Forget(forget::Args),
     /// Load agents' transcripts, or what `export` printed
@@ -43,10 +49,7 @@ enum Command {
     /// Print this project's memory and the global facts as JSON Lines
     Export,
     /// Send to and receive from the team's remote, now
-    Sync {
-        #[arg(long, hide = true)]
-        background: bool,
-    },
+    Sync,
     /// Manage the optional model that orders results by meaning too
     #[command(subcommand)]
     Model(model::Command),
@@ -75,13 +78,12 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Search(args) => search::run(args, &project, out),
         Command::Remember(args) => facts::remember(args, &project, out),
         Command::Facts(listing) => facts::list(listing, &project, out),
-        Command::Injections(listing) => list_injections(listing, &project, out),
+        Command::List(args) => browse::list(args, &project, out),
+        Command::Show(args) => browse::show(args, &project, out),
+        Command::Injections(args) => injections::run(args, &project, out),
         Command::Forget(args) => forget::run(args, &project, out),
         Command::Export => export::run(&project, out),
-        Command::Sync { background: true } => {
-            services::memory::run(&project, target().unwrap_or_default())
-        }
-        Command::Sync { background: false } => sync(&project, out),
+        Command::Sync => sync(&project, out),
         Command::Model(command) => model::run(command, out),
     }?;
     Ok(ExitCode::SUCCESS)
@@ -95,7 +97,7 @@ fn target() -> Result<Option<Target>> {
 /// Lets the team have a change without waiting for the next turn.
 fn share_soon(project: &Project) -> Result<()> {
     match target() {
-        Ok(Some(_)) => services::memory::start(project),
+        Ok(Some(_)) => services::memory::sync_soon(project),
         _ => Ok(()),
     }
 }
@@ -107,31 +109,10 @@ fn catch_up(project: &Project) {
     }
 }
 
-fn list_injections(listing: &Listing, project: &Project, out: &mut dyn Write) -> Result<()> {
-    let mut injections = Vec::new();
-    for session in project.sessions()?.children()? {
-        injections.extend(record::since(&session, None)?);
-    }
-    injections.retain(|injection| !injection.items.is_empty());
-    injections.sort_by_key(|injection| injection.at);
-    if listing.json {
-        return super::print_json(&injections, out);
-    }
-    for injection in injections {
-        let shown = |it: &record::Injected| match it.score {
-            Some(score) => format!("{} ({score:.2})", it.id.short()),
-            None => it.id.short().to_owned(),
-        };
-        let items: Vec<String> = injection.items.iter().map(shown).collect();
-        writeln!(
-            out,
-            "{:.0}  {}  {}",
-            injection.at,
-            text::one_line(&injection.session),
-            items.join(" ")
-        )?;
-    }
-    Ok(())
+/// Who said a thing, when and in which session.
+fn origin(item: &Item) -> String {
+    let session = item.session.as_ref().map(|name| format!(", session {name}"));
+    text::one_line(&(item.source() + &session.unwrap_or_default()))
 }
 
 fn sync(project: &Project, out: &mut dyn Write) -> Result<()> {

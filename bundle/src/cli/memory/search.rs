@@ -1,19 +1,20 @@
 //! `hookwright memory search`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
 use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
+use hookwright_memory::recall::passage;
 use hookwright_memory::recall::query::Query;
-use hookwright_memory::recall::rank::Parts;
-use hookwright_memory::recall::{self, excerpt};
+use hookwright_memory::recall::rank::{self, Parts, Ranking};
 use hookwright_memory::store::{Caller, Store};
-use hookwright_memory::words::Vocabulary;
 use hookwright_memory::{folder, global_folder};
 use serde::Serialize;
 
 use super::Scoped;
-use crate::cli::warn;
+use crate::cli::{style, warn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,8 +37,12 @@ struct Found {
     #[serde(flatten)]
     scoped: Scoped,
     score: f32,
+    /// The part of the text that matches best.
+    excerpt: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     explanation: Option<Explanation>,
+    #[serde(skip)]
+    evidence: f32,
 }
 
 #[derive(Serialize)]
@@ -50,65 +55,67 @@ struct Explanation {
 
 pub fn run(args: &Args, project: &Project, out: &mut dyn Write) -> Result<()> {
     super::catch_up(project);
-    let (query, vocabulary) = (Query::new(&args.query.join(" ")), Vocabulary::default());
-    let search = |folder| {
-        Store::if_any(&folder, Caller::Command, |it| recall::search(it, &query, args.limit))
-    };
-    let (own, global) = (search(folder(project)?)?, search(global_folder()?)?);
+    let query = Query::new(&args.query.join(" "));
+    let mut results = search(&folder(project)?, &query, args)?;
     // Scores are relative to a store's best, so only evidence can place a global fact.
-    let mut hits: Vec<_> = own.into_iter().map(|(item, parts)| (item, parts, false)).collect();
-    for (item, parts) in global {
-        let place = hits.iter().rposition(|(_, better, _)| better.evidence >= parts.evidence);
-        hits.insert(place.map_or(0, |place| place + 1), (item, parts, true));
+    for mut fact in search(&global_folder()?, &query, args)? {
+        fact.scoped.global = true;
+        let better = results.iter().rposition(|other| other.evidence >= fact.evidence);
+        results.insert(better.map_or(0, |better| better + 1), fact);
     }
-    let found = hits.into_iter().take(args.limit).map(|(item, parts, global)| Found {
-        score: parts.score(),
-        explanation: args
-            .explain
-            .then(|| Explanation { parts, matched: matched(&item.text, &query, &vocabulary) }),
-        scoped: Scoped { item, global },
-    });
-    let found: Vec<Found> = found.collect();
+    results.truncate(args.limit);
     if args.json {
-        return crate::cli::print_json(&found, out);
+        return crate::cli::print_json(&results, out);
     }
-    if found.is_empty() {
+    if results.is_empty() {
         warn("Nothing found.");
     }
-    found.iter().try_for_each(|found| show(found, &query, &vocabulary, out))
+    for found in &results {
+        print(found, out)?;
+    }
+    if results.iter().any(|found| found.scoped.item.text.len() > passage::LIMIT) {
+        let program = hookwright_base::places::own_command();
+        writeln!(
+            out,
+            "{}",
+            style::faint(format!("`{program} memory show ID` prints a whole message."))
+        )?;
+    }
+    Ok(())
 }
 
-fn matched(text: &str, query: &Query, vocabulary: &Vocabulary) -> Vec<String> {
-    let found = excerpt::matches(text, query, vocabulary).into_iter();
-    let words: std::collections::BTreeSet<_> =
-        found.map(|(_, word)| &query.words[word].text).collect();
-    words.into_iter().cloned().collect()
+fn search(folder: &Folder, query: &Query, args: &Args) -> Result<Vec<Found>> {
+    Store::if_any(folder, Caller::Command, |store| {
+        let Ranking { found, weights, .. } =
+            store.read(|| rank::rank(store, query, &[], args.limit))?;
+        let mut results = Vec::new();
+        for rank::Found { item, parts, matches, .. } in found {
+            let matched: BTreeSet<_> =
+                matches.words().map(|word| &query.words[word].text).collect();
+            let explanation =
+                Explanation { parts, matched: matched.into_iter().cloned().collect() };
+            results.push(Found {
+                score: parts.score(),
+                evidence: parts.evidence,
+                excerpt: passage::quote(&item.text, &matches.excerpt(&item.text, &weights)),
+                explanation: args.explain.then_some(explanation),
+                scoped: Scoped { item, global: false },
+            });
+        }
+        Ok(results)
+    })
 }
 
-fn show(found: &Found, query: &Query, vocabulary: &Vocabulary, out: &mut dyn Write) -> Result<()> {
-    let item = &found.scoped.item;
-    let session = item
-        .session
-        .as_deref()
-        .map(|name| format!(", session {}", hookwright_base::text::one_line(name)));
-    writeln!(
-        out,
-        "{}  {:.2}  {}{}",
-        item.id.short(),
-        found.score,
-        item.source(),
-        session.unwrap_or_default()
-    )?;
-    writeln!(out, "    {}", excerpt::of(&item.text, query, vocabulary))?;
-    if let Some(Explanation { parts: Parts { words, session, date, meaning, evidence }, matched }) =
-        &found.explanation
-    {
+fn print(found: &Found, out: &mut dyn Write) -> Result<()> {
+    let Found { scoped: Scoped { item, .. }, score, excerpt, .. } = found;
+    let heading = format!("{}  {score:.2}  {}", item.id.short(), super::origin(item));
+    writeln!(out, "{}\n    {excerpt}", style::strong(heading))?;
+    if let Some(Explanation { parts, matched }) = &found.explanation {
+        let Parts { words, session, date, meaning, evidence } = parts;
         let matched =
             if matched.is_empty() { "in its neighbours".into() } else { matched.join(", ") };
-        let sum = format!(
-            "words {words:.2} ({matched}) + session {session:.2} + date {date:.2} + meaning {meaning:.2}"
-        );
-        writeln!(out, "    {sum}; evidence {evidence:.2}")?;
+        let others = format!("session {session:.2} + date {date:.2} + meaning {meaning:.2}");
+        writeln!(out, "    words {words:.2} ({matched}) + {others}; evidence {evidence:.2}")?;
     }
     Ok(())
 }

@@ -80,7 +80,7 @@ impl Chapter {
                         Speaker::Assistant => chapter.agent_has_worked = true,
                     }
                 }
-                Record::Replayed | Record::Other => {}
+                Record::Replayed | Record::Queue(_) | Record::Other => {}
             }
         }
         Ok(chapter)

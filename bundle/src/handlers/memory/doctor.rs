@@ -10,6 +10,7 @@ use hookwright_memory::store::{self, Caller, Store};
 
 use crate::config::Config;
 use crate::handlers::Diagnosis;
+use crate::services::queue::{self, Lane, Queue};
 
 pub fn diagnose(project: &Project, config: &Config) -> Result<Vec<Diagnosis>> {
     let memory = hookwright_memory::folder(project)?;
@@ -25,7 +26,7 @@ pub fn diagnose(project: &Project, config: &Config) -> Result<Vec<Diagnosis>> {
             model.name()
         )));
     }
-    let mut tasks = vec![Task::Upkeep];
+    let mut tasks = Vec::new();
     match Target::of(project, &config.memory.remote)? {
         Some(remote) => {
             let backlog = Store::if_any(&memory, Caller::Command, |store| remote.backlog(store))?;
@@ -37,6 +38,10 @@ pub fn diagnose(project: &Project, config: &Config) -> Result<Vec<Diagnosis>> {
             found.push(Diagnosis::Note(remote::why_unshared(project, &config.memory.remote)));
         }
         None => {}
+    }
+    let upkeep = queue::Task::TidyMemory.label();
+    if let Some(failure) = Queue::of(project, Lane::Upkeep)?.failures()?.get(upkeep) {
+        found.push(Diagnosis::Broken(format!("{upkeep} failed: {}", failure.error)));
     }
     for task in tasks {
         if let Health { error: Some(error), failed_at, .. } = Health::load(&memory, task)? {

@@ -4,11 +4,10 @@ mod doctor;
 mod inject;
 
 use anyhow::Result;
-use hookwright_agents::event::{Kind, Moment, StartSource};
+use hookwright_agents::event::{Kind, Moment, StartSource, own_words};
 use hookwright_agents::reply::Reply;
 use hookwright_base::state::Folder;
 use hookwright_memory::capture::spool::{Entry, Spool, Step};
-use hookwright_memory::health::{Health, Task};
 use hookwright_memory::remote::Target;
 use hookwright_memory::store::{self, Caller, Store};
 use hookwright_memory::{capture, folder, item};
@@ -44,18 +43,20 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     };
     let memory = folder(&hook.project)?;
     // A refused prompt never reaches the model, often because of what it holds.
-    let is_refused = step == Step::Prompt && reply.verdict().is_some();
-    let text = text.filter(|_| !is_refused).map(item::clean).filter(|text| !text.is_empty());
+    let words = match step {
+        Step::Prompt if reply.verdict().is_some() => None,
+        Step::Prompt => text.map(own_words),
+        _ => text.map(Into::into),
+    };
+    let text = words.as_deref().map(item::clean).filter(|text| !text.is_empty());
     Spool::of(&memory, &hook.event.session).append(&Entry::new(&hook.event, step, text, false))?;
     // A fault in the remote's settings must not stop local memory.
     let remote = Target::of(&hook.project, &hook.config.memory.remote);
     let remote = remote.inspect_err(|error| reply.failed(error)).unwrap_or_default();
-    match &hook.event.kind {
-        Kind::Prompt { text, typed: true } if !is_refused => {
-            inject::at_prompt(hook, reply, text, remote.as_ref())?;
-        }
-        Kind::Prompt { .. } => {}
-        _ => at_boundary(hook, reply, &memory, remote.as_ref())?,
+    if step != Step::Prompt {
+        at_boundary(hook, reply, &memory, remote.as_ref())?;
+    } else if let Some(prompt) = &words {
+        inject::at_prompt(hook, reply, prompt, remote.as_ref())?;
     }
     if remote.is_some() {
         hookwright_memory::health::tell_of_outage(&memory, |notice| reply.add_notice(notice))?;
@@ -66,7 +67,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 /// Runs in the handler's place in a launch that `HOOKWRIGHT_OFF` keeps off the record. It notes
 /// which of the transcript's messages no resumed session, fork or import may store.
 pub fn off_the_record(hook: &Hook) -> Result<()> {
-    let Some((step, _)) = step_of(hook).filter(|_| hook.config.memory.enabled) else {
+    let (Some((step, _)), true) = (step_of(hook), hook.config.memory.enabled) else {
         return Ok(());
     };
     let memory = folder(&hook.project)?;
@@ -101,14 +102,19 @@ fn at_boundary(
     remote: Option<&Target>,
 ) -> Result<()> {
     let done = Store::with(memory, Caller::Hook, |store| {
-        if hook.event.moment() == Moment::SessionStart {
-            inject::facts(hook, reply, store, remote)?;
+        if hook.event.moment() != Moment::SessionStart {
+            return capture_in_time(hook, store, memory);
         }
-        capture_in_time(hook, store, memory)
+        inject::facts(hook, reply, store, remote)?;
+        let done = capture_in_time(hook, store, memory);
+        inject::hint(hook, reply, store)?;
+        done
     });
     reply.acted();
-    let syncs = remote.is_some() && Health::load(memory, Task::Sync)?.is_due();
-    hand_over(hook, done.map(|done| done && !syncs))
+    if remote.is_some() {
+        services::memory::sync_soon(&hook.project)?;
+    }
+    hand_over(hook, done)
 }
 
 /// Stores what a hook has time for, and says whether that was all. A session's start also
@@ -121,7 +127,7 @@ fn capture_in_time(hook: &Hook, store: &Store, memory: &Folder) -> Result<bool> 
     // They come first, as this session may be a fork of one. The background records their faults.
     let fold = |spool| capture::fold_within(store, spool, &mut allowance).unwrap_or(false);
     let others_done =
-        others.len() <= SPOOLS_AT_START && others.iter().filter(|it| **it != own).all(fold);
+        others.len() <= SPOOLS_AT_START && others.iter().filter(|spool| **spool != own).all(fold);
     let own_done = capture::fold_within(store, &own, &mut allowance)?;
     Ok(others_done && own_done && store.tidy_briefly()?)
 }
@@ -131,6 +137,6 @@ fn hand_over(hook: &Hook, done: Result<bool>) -> Result<()> {
     match done {
         Ok(true) => Ok(()),
         Err(error) if !store::is_busy(&error) => Err(error),
-        _ => services::memory::start(&hook.project),
+        _ => services::memory::tidy_soon(&hook.project),
     }
 }

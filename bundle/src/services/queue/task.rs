@@ -46,12 +46,16 @@ pub enum Task {
         #[serde(with = "AnyPath")]
         folder: PathBuf,
     },
+    TidyMemory,
+    SyncMemory,
 }
 
 impl Task {
     pub fn lane(&self) -> Lane {
         match self {
             Self::Job { .. } | Self::Sweep { .. } | Self::Survey { .. } => Lane::Jobs,
+            Self::TidyMemory => Lane::Upkeep,
+            Self::SyncMemory => Lane::Sync,
         }
     }
 
@@ -60,6 +64,8 @@ impl Task {
             Self::Job { label, .. } => label,
             Self::Sweep { .. } => "the upkeep of the notes",
             Self::Survey { .. } => "the survey of the links",
+            Self::TidyMemory => "the upkeep of the memory",
+            Self::SyncMemory => "the sync of the team's memory",
         }
     }
 }

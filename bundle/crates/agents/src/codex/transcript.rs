@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use hookwright_base::json;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Codex;
 use crate::transcript::{self, Content, FailedCommand, Origin, Record, Speaker, Transcripts};
@@ -32,6 +33,9 @@ struct Item {
     details: Details,
     cwd: Option<PathBuf>,
     parent_thread_id: Option<String>,
+    forked_from_id: Option<String>,
+    /// A word such as `cli`, or an object whose key `subagent` says which kind it is.
+    source: Value,
     sandbox_policy: Sandbox,
 }
 
@@ -84,12 +88,23 @@ impl Transcripts for Codex {
         (kind == "session_meta").then_some(Origin {
             session: payload.id?,
             folder: payload.cwd,
-            of_subagent: payload.parent_thread_id.is_some(),
+            of_subagent: payload.parent_thread_id.is_some()
+                || payload.source.get("subagent").is_some(),
         })
     }
 
     fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
-        Ok(record(json::parse(line)?).into_iter().collect())
+        let parsed: Line = json::parse(line)?;
+        let is_output = parsed.payload.kind == "function_call_output";
+        Ok(if is_output { answers(line) } else { record(parsed) }.into_iter().collect())
+    }
+
+    fn names_subagents_apart(&self) -> bool {
+        true
+    }
+
+    fn forked_from(&self, transcript: &Path) -> Result<Option<String>> {
+        transcript::first(transcript, |line| json::parse::<Line>(line).ok()?.payload.forked_from_id)
     }
 
     fn added_directories(&self, transcript: &Path) -> Result<Vec<PathBuf>> {
@@ -126,4 +141,17 @@ fn record(Line { kind, timestamp, payload: item, metadata }: Line) -> Option<Rec
     // A reply's id comes from the model's provider, and need not be unique.
     let key = item.id.map(|id| format!("{} {id}", item.details.turn_id));
     Some(Record::said(speaker, &text, at, key))
+}
+
+/// What a person answered in the question tool. The output names each question by a short id only.
+fn answers(line: &[u8]) -> Option<Record> {
+    let whole = transcript::parsed_if_it_holds(line, r#""output":"{\"answers\":"#)?;
+    let output: Value = json::parse(whole["payload"]["output"].as_str()?.as_bytes()).ok()?;
+    let mut answers = Vec::new();
+    for (question, given) in output["answers"].as_object()? {
+        let given = given["answers"].as_array()?.iter().filter_map(Value::as_str);
+        let given: Vec<_> = given.map(|answer| answer.trim_start_matches("user_note: ")).collect();
+        answers.push((question.as_str(), given.join("; ")));
+    }
+    Some(Record::answered(&answers, whole["timestamp"].as_str(), None))
 }

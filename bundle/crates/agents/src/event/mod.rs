@@ -9,7 +9,8 @@ use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumDiscriminants, EnumString, VariantArray};
 
-pub use author::{OUR_MARK, typed_by_person};
+pub(crate) use author::is_generated;
+pub use author::{OUR_MARK, own_words, typed_by_person};
 pub use tool::{Action, Change, FileEdit, ToolCall, ToolResult};
 
 #[derive(Debug)]

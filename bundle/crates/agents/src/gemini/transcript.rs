@@ -5,9 +5,10 @@ use std::path::Path;
 
 use hookwright_base::{files, json};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Gemini;
-use crate::transcript::{Content, Origin, Record, Speaker, Transcripts};
+use crate::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
 
 /// The reply that Gemini CLI puts after a summary.
 const SUMMARY_ACCEPTED: &str = "Got it. Thanks for the additional context!";
@@ -54,7 +55,13 @@ impl Transcripts for Gemini {
             "user" => vec![Record::said(Speaker::User, &typed(&content, display_content), at, id)],
             // What the model has just said is always a string.
             "gemini" if !content.is_list => {
-                vec![Record::said(Speaker::Assistant, &content.text(), at, id)]
+                let mut records = vec![Record::said(Speaker::Assistant, &content.text(), at, id)];
+                if let Some(whole) = transcript::parsed_if_it_holds(line, "\"ask_user\"") {
+                    records.extend(
+                        whole["toolCalls"].as_array().into_iter().flatten().filter_map(answers),
+                    );
+                }
+                records
             }
             "gemini" if content.text() == SUMMARY_ACCEPTED => {
                 vec![Record::Replayed, Record::compacted(at)]
@@ -63,6 +70,26 @@ impl Transcripts for Gemini {
             _ => Vec::new(),
         })
     }
+}
+
+/// What a person answered, if this is a call of the question tool. Answers go by the questions' numbers.
+fn answers(call: &Value) -> Option<Record> {
+    if call["name"] != "ask_user" {
+        return None;
+    }
+    let output = call["result"][0]["functionResponse"]["response"]["output"].as_str()?;
+    // A hook's context may follow the JSON.
+    let output: Value = serde_json::Deserializer::from_str(output).into_iter().next()?.ok()?;
+    let mut answers = Vec::new();
+    for (number, answer) in output["answers"].as_object()? {
+        let question = &call["args"]["questions"][number.parse::<usize>().ok()?]["question"];
+        answers.push((question.as_str()?, answer.as_str()?.to_owned()));
+    }
+    Some(Record::answered(
+        &answers,
+        call["timestamp"].as_str(),
+        call["id"].as_str().map(Into::into),
+    ))
 }
 
 /// After a hook has refused to let a turn end, its reason is sent and the first prompt shown again.

@@ -3,13 +3,15 @@
 use serde::de::{self, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
-use crate::event::typed_by_person;
+use crate::event::is_generated;
 
 #[derive(Debug, Default)]
 pub struct Content {
     texts: Vec<String>,
     pub is_list: bool,
-    has_tool_result: bool,
+    /// The text beside one of these is the tool's, while that beside a `tool_result` is a person's.
+    has_function_response: bool,
+    pub has_tool_result: bool,
 }
 
 #[derive(Deserialize)]
@@ -30,8 +32,11 @@ impl Content {
 
     /// The blocks that a person typed, each passed through `unwrap` first.
     pub fn typed(&self, unwrap: impl Fn(&str) -> String) -> String {
-        let texts = self.texts.iter().filter(|_| !self.has_tool_result).map(|text| unwrap(text));
-        texts.filter(|text| typed_by_person(text)).collect::<Vec<_>>().join("\n")
+        if self.has_function_response {
+            return String::new();
+        }
+        let texts = self.texts.iter().map(|text| unwrap(text));
+        texts.filter(|text| !is_generated(text)).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -59,9 +64,12 @@ impl<'de> de::Visitor<'de> for Visitor {
         let mut content = Content { is_list: true, ..Content::default() };
         while let Some(block) = blocks.next_element::<Block>()? {
             let kind = block.kind.as_deref().unwrap_or("text");
-            content.has_tool_result |= kind == "tool_result" || block.function_response.is_some();
+            content.has_tool_result |= kind == "tool_result";
+            content.has_function_response |= block.function_response.is_some();
             let is_prose = matches!(kind, "text" | "input_text" | "output_text") && !block.thought;
-            content.texts.extend(block.text.filter(|_| is_prose));
+            if is_prose {
+                content.texts.extend(block.text);
+            }
         }
         Ok(content)
     }

@@ -1,6 +1,7 @@
 //! An agent's own record of a session. Every agent keeps one as JSON Lines.
 
 mod content;
+mod queue;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,10 @@ use hookwright_schemas::Host;
 use jiff::Timestamp;
 
 pub(super) use content::Content;
+pub use queue::Queueing;
 pub use reader::{Cursor, Damage, Reader};
+
+use crate::event::own_words;
 
 /// How much of each end of a transcript is searched for one fact, so that its size does not matter.
 const WINDOW: u64 = 2 << 20;
@@ -29,6 +33,9 @@ pub enum Speaker {
 pub struct Message {
     pub speaker: Speaker,
     pub text: String,
+    /// The text with the wrappers that tools had put around it, if there were any. A stored
+    /// message is known by this, so that it keeps its id when more wrappers are recognised.
+    pub wrapped: Option<String>,
     pub at: Option<Timestamp>,
     /// The agent's name for the record, which its copy in a forked transcript keeps.
     pub key: Option<String>,
@@ -41,6 +48,8 @@ pub enum Record {
     Compacted(Option<Timestamp>),
     /// The agent was writing its history out again, so the prompt just before is no new one.
     Replayed,
+    /// Something happened to what was typed in mid-turn. A [`Reader`] gives that out as messages.
+    Queue(Queueing),
     /// A step in the conversation that holds nothing to remember.
     Other,
 }
@@ -68,6 +77,16 @@ pub trait Transcripts {
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin>;
 
     fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>>;
+
+    /// Whether a subagent's transcript has a session name of its own, and not its parent's.
+    fn names_subagents_apart(&self) -> bool {
+        false
+    }
+
+    /// For a session that began as a copy of another, the name of that one.
+    fn forked_from(&self, _transcript: &Path) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// The folders besides the project that the session was started with.
     fn added_directories(&self, _transcript: &Path) -> Result<Vec<PathBuf>> {
@@ -127,6 +146,11 @@ pub fn both_ends(host: Host, transcript: &Path) -> Result<Vec<Record>> {
     Ok(records)
 }
 
+/// What `parse` makes of the first line.
+pub(super) fn first<T>(transcript: &Path, parse: impl Fn(&[u8]) -> Option<T>) -> Result<Option<T>> {
+    Ok(reader::Lines::open(transcript)?.next()?.and_then(parse))
+}
+
 /// The last line that holds `needle` and that `parse` accepts, from either end of the file.
 pub(super) fn latest<T>(
     transcript: &Path,
@@ -152,6 +176,12 @@ pub(super) fn recent<T>(
     Ok(lines_with(&bytes, needle).filter_map(parse).collect())
 }
 
+/// The line as a whole value, if it holds `needle`. Few lines are worth copying their tool results.
+pub(super) fn parsed_if_it_holds(line: &[u8], needle: &str) -> Option<serde_json::Value> {
+    memchr::memmem::find(line, needle.as_bytes())?;
+    hookwright_base::json::parse(line).ok()
+}
+
 fn lines_with<'a>(bytes: &'a [u8], needle: &'a str) -> impl DoubleEndedIterator<Item = &'a [u8]> {
     let needle = memchr::memmem::Finder::new(needle);
     bytes.split(|byte| *byte == b'\n').filter(move |line| needle.find(line).is_some())
@@ -165,10 +195,25 @@ impl Record {
         at: Option<&str>,
         key: Option<String>,
     ) -> Self {
-        match text.trim() {
-            "" => Self::Other,
-            text => Self::Message(Message { speaker, text: text.to_owned(), at: time(at), key }),
+        let recorded = text.trim();
+        let text = if speaker == Speaker::User { own_words(recorded) } else { recorded.into() };
+        if text.is_empty() {
+            return Self::Other;
         }
+        let wrapped = (text != recorded).then(|| recorded.to_owned());
+        Self::Message(Message { speaker, text: text.into_owned(), wrapped, at: time(at), key })
+    }
+
+    /// What a person chose in an agent's question tool, as one message with a line for each answer.
+    pub(super) fn answered(
+        answers: &[(&str, String)],
+        at: Option<&str>,
+        key: Option<String>,
+    ) -> Self {
+        let given = answers.iter().filter(|(_, answer)| !answer.trim().is_empty());
+        let lines: Vec<_> =
+            given.map(|(question, answer)| format!("{question} → {answer}")).collect();
+        Self::said(Speaker::User, &lines.join("\n"), at, key)
     }
 
     pub(super) fn compacted(at: Option<&str>) -> Self {

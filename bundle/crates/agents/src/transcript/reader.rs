@@ -12,6 +12,7 @@ use hookwright_schemas::Host;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::queue::Queue;
 use super::{Record, Speaker, WINDOW};
 
 /// A longer line is stepped over. Real ones stay far below it, even with images.
@@ -30,6 +31,7 @@ pub struct Reader {
     host: Host,
     lines: Lines,
     ready: VecDeque<Record>,
+    queue: Queue,
     pub damage: Damage,
 }
 
@@ -50,7 +52,13 @@ impl Reader {
         let unchanged = seal(&file, from.offset).is_ok_and(|seal| seal == from.seal);
         let offset = file.seek(SeekFrom::Start(if unchanged { from.offset } else { 0 }))?;
         let lines = Lines::new(file, offset);
-        Ok(Some(Self { host, lines, ready: VecDeque::new(), damage: Damage::default() }))
+        Ok(Some(Self {
+            host,
+            lines,
+            ready: VecDeque::new(),
+            queue: Queue::default(),
+            damage: Damage::default(),
+        }))
     }
 
     pub fn offset(&self) -> u64 {
@@ -77,7 +85,7 @@ impl Reader {
                 if record == Record::Replayed {
                     self.ready.pop_back_if(|earlier| is_prompt(earlier));
                 }
-                self.ready.push_back(record);
+                self.queue.pass(record, &mut self.ready);
             }
         }
         Ok(self.ready.pop_front())

@@ -41,7 +41,7 @@ fn read_on(host: Host, path: &Path, cursor: &mut Cursor) -> Vec<String> {
             }
             Record::Message(reply) => found.push(reply.text),
             Record::Compacted(_) => found.push("--".into()),
-            Record::Replayed | Record::Other => {}
+            Record::Replayed | Record::Queue(_) | Record::Other => {}
         }
     }
     *cursor = reader.cursor().unwrap();
@@ -55,7 +55,7 @@ fn read(host: Host, path: &Path) -> String {
 #[test]
 fn recordings_yield_only_what_was_typed_and_replied() {
     let expected = [
-        "> Write notes.txt.|I wrote notes.txt.|> Anything else?|Second answer.|--|> Carry on.|After compaction.|--",
+        "> Write notes.txt.|I wrote notes.txt.|> Anything else?|Second answer.|--|> /compact keep the file names|> Carry on.|After compaction.|--",
         "> Run the demo.|Finished.|Checked.",
         "> Run the demo.|--|Done.|--|> Interrupt me.",
         "> Run the demo.|All done.|> Run the demo.|Done.",
@@ -119,6 +119,106 @@ fn a_custom_slash_command_reads_as_it_was_typed() {
     let content = "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n<command-args>the parser</command-args>";
     let file = lines_of(&[json!({ "type": "user", "message": { "content": content } })]);
     assert_eq!(read(Host::ClaudeCode, file.path()), "> /fix the parser");
+}
+
+fn claude_says(role: &str, content: serde_json::Value) -> serde_json::Value {
+    json!({ "type": role, "message": { "content": content } })
+}
+
+#[test]
+fn a_built_in_command_is_a_prompt_if_it_has_words() {
+    let command = |name, arguments| {
+        claude_says(
+            "user",
+            json!(format!(
+                "<command-name>{name}</command-name>\n<command-args>{arguments}</command-args>"
+            )),
+        )
+    };
+    let file = lines_of(&[command("/model", "opus"), command("/plan", "split the billing module")]);
+    assert_eq!(read(Host::ClaudeCode, file.path()), "> /plan split the billing module");
+}
+
+#[test]
+fn what_a_person_says_through_a_tool_call_is_read_and_its_result_is_not() {
+    let refused = "The user doesn't want to proceed with this tool use. The tool use was rejected.";
+    let reason = format!("{refused} To tell you how to proceed, the user said:\nNever amend.");
+    let result =
+        |text: &str, failed| json!({ "type": "tool_result", "content": text, "is_error": failed });
+    let mut answered = claude_says("user", json!([result("User has answered", false)]));
+    answered["toolUseResult"] = json!({
+        "questions": [],
+        "answers": { "Which store?": "Redis", "Keep the flag?": "No" },
+        "annotations": { "Which store?": { "notes": "it is there already" } },
+    });
+    let file = lines_of(&[
+        claude_says("user", json!([result(&reason, true)])),
+        claude_says("user", json!([result(refused, true)])),
+        claude_says("user", json!([result(&reason, false)])),
+        answered,
+        claude_says(
+            "user",
+            json!([result("3 files", false), { "type": "text", "text": "Skip the first." }]),
+        ),
+    ]);
+    assert_eq!(
+        read(Host::ClaudeCode, file.path()),
+        "> Never amend.|> Which store? → Redis (it is there already)\nKeep the flag? → No|> Skip the first."
+    );
+}
+
+#[test]
+fn a_message_queued_in_mid_turn_is_read_once_however_it_was_recorded() {
+    let queue = |operation, text| json!({ "type": "queue-operation", "operation": operation, "content": text });
+    let file = lines_of(&[
+        queue("enqueue", "Half a thought"),
+        queue("popAll", "Half a thought"),
+        queue("enqueue", "{\"task_id\":\"b4\"}"),
+        queue("enqueue", "Only in the queue"),
+        queue("enqueue", "Attached too"),
+        queue("remove", ""),
+        queue("remove", ""),
+        queue("remove", ""),
+        json!({ "type": "attachment", "attachment": { "type": "queued_command", "prompt": "Attached too" } }),
+        queue("enqueue", "The next turn"),
+        claude_says("assistant", json!("Noted.")),
+        claude_says("user", json!("Only in the queue")),
+        queue("dequeue", ""),
+        claude_says("user", json!("The next turn")),
+    ]);
+    assert_eq!(
+        read(Host::ClaudeCode, file.path()),
+        "> Attached too|> Only in the queue|Noted.|> The next turn"
+    );
+}
+
+#[test]
+fn codex_and_gemini_give_the_answers_to_their_question_tools() {
+    let output = |text: String| json!({ "type": "response_item", "payload": { "type": "function_call_output", "output": text } });
+    let answers = json!({ "answers": { "store": { "answers": ["Redis", "user_note: no disk"] } } });
+    let file = lines_of(&[output(answers.to_string()), output(format!("Output:\n{answers}"))]);
+    assert_eq!(read(Host::Codex, file.path()), "> store → Redis; no disk");
+
+    let response = json!({ "output": json!({ "answers": { "1": "Redis" } }).to_string() });
+    let questions = json!([{ "question": "Skipped?" }, { "question": "Which store?" }]);
+    let call = json!({ "name": "ask_user", "args": { "questions": questions }, "result": [{ "functionResponse": { "response": response } }] });
+    let file = lines_of(&[json!({ "type": "gemini", "content": "", "toolCalls": [call] })]);
+    assert_eq!(read(Host::Gemini, file.path()), "> Which store? → Redis");
+}
+
+#[test]
+fn codex_marks_a_subagent_in_its_source_too() {
+    let sources = [
+        json!("cli"),
+        json!({ "subagent": "review" }),
+        json!({ "subagent": { "thread_spawn": {} } }),
+    ];
+    for (source, of_subagent) in sources.into_iter().zip([false, true, true]) {
+        let file = lines_of(&[
+            json!({ "type": "session_meta", "payload": { "id": "t", "source": source } }),
+        ]);
+        assert_eq!(identify(file.path()).unwrap().unwrap().1.of_subagent, of_subagent);
+    }
 }
 
 #[test]

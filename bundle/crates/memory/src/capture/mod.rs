@@ -12,8 +12,8 @@ use hookwright_schemas::Host;
 use jiff::{SignedDuration, Timestamp};
 
 use self::session::Session;
-use self::spool::{Entry, Spool, Step};
-use super::store::Store;
+use self::spool::{Entry, Spool, Step, Then};
+use super::store::{Filter, Store};
 
 pub use session::{Context, Progress};
 
@@ -29,7 +29,7 @@ const LAST_WRITES: SignedDuration = SignedDuration::from_mins(1);
 pub fn fold_within(store: &Store, spool: &Spool, allowance: &mut u64) -> Result<bool> {
     let snapshot = spool.read()?;
     let Some(last) = snapshot.entries.last() else {
-        return spool.clear(&snapshot, false).map(|()| true);
+        return spool.clear(&snapshot, Then::Remove).map(|()| true);
     };
     let before: Progress = store.progress(&last.session)?;
     let transcript = last.transcript.as_deref().or(before.transcript.as_deref());
@@ -45,9 +45,12 @@ pub fn fold_within(store: &Store, spool: &Spool, allowance: &mut u64) -> Result<
     let (done, progress) =
         if was_done { (true, before) } else { store.write(|| fold_portion(store, spool, last))? };
     if done && (abandoned || matches!(last.step, Step::Reply | Step::End)) {
-        let lags =
-            progress.transcript.is_some() && (progress.unconfirmed || !progress.awaited.is_empty());
-        spool.clear(&snapshot, !abandoned && (last.off || lags))?;
+        // The transcript may yet get messages: late ones to store, or ones to keep off the record.
+        let expects_more = last.off || progress.awaits_transcript();
+        spool.clear(
+            &snapshot,
+            if expects_more && !abandoned { Then::KeepWatching } else { Then::Remove },
+        )?;
     }
     Ok(done)
 }
@@ -82,7 +85,8 @@ struct Fold<'a> {
 impl Fold<'_> {
     /// `false` if the portion ran out first.
     fn entries(&mut self, entries: &[Entry]) -> Result<bool> {
-        let folded = entries.iter().rposition(|it| Some(it.at) == self.session.progress.folded);
+        let folded =
+            entries.iter().rposition(|entry| Some(entry.at) == self.session.progress.folded);
         let mut prompt = None;
         for (index, entry) in entries.iter().enumerate() {
             if Some(index) > folded && !self.entry(entry, prompt)? {
@@ -167,4 +171,14 @@ pub fn import(
             return Ok((added, reader.damage));
         }
     }
+}
+
+/// Takes out a session that should never have been stored, such as a subagent's. Its ids are not
+/// barred, since the session that it was forked from may hold the same messages.
+pub fn retract(store: &Store, session: &str) -> Result<()> {
+    let messages = store.items(Filter::Session(session))?;
+    if messages.is_empty() {
+        return Ok(());
+    }
+    store.write(|| store.delete(&messages.into_iter().map(|item| item.id).collect::<Vec<_>>()))
 }

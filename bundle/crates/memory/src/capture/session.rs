@@ -40,6 +40,13 @@ pub struct Progress {
     pub context: Context,
 }
 
+impl Progress {
+    /// Whether the last turn has not wholly reached the transcript yet.
+    pub fn awaits_transcript(&self) -> bool {
+        self.transcript.is_some() && (self.unconfirmed || !self.awaited.is_empty())
+    }
+}
+
 /// What the agent still sees.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -75,13 +82,24 @@ pub struct Session<'a> {
     pub progress: Progress,
     /// The position after the last of its messages that was read.
     reached: Option<u32>,
+    /// The last message that was read is barred.
+    follows_barred: bool,
     pub added: usize,
 }
 
 impl<'a> Session<'a> {
     pub fn load(store: &'a Store, host: Host, name: &'a str) -> Result<Self> {
         let (number, progress) = (store.end_of(name)?.session(), store.progress(name)?);
-        Ok(Self { store, host, name, number, progress, reached: None, added: 0 })
+        Ok(Self {
+            store,
+            host,
+            name,
+            number,
+            progress,
+            reached: None,
+            follows_barred: false,
+            added: 0,
+        })
     }
 
     pub fn save(&self) -> Result<()> {
@@ -94,7 +112,7 @@ impl<'a> Session<'a> {
             match record {
                 Record::Message(message) => self.take(&message, reader.offset(), off)?,
                 Record::Compacted(at) => self.compacted(at.filter(|at| *at <= Timestamp::now()))?,
-                Record::Replayed | Record::Other => {}
+                Record::Replayed | Record::Queue(_) | Record::Other => {}
             }
         }
         Ok(())
@@ -103,11 +121,13 @@ impl<'a> Session<'a> {
     fn take(&mut self, message: &Message, offset: u64, off: bool) -> Result<()> {
         let key = message.key.clone().or(message.at.map(|at| at.to_string()));
         let key = key.unwrap_or_else(|| format!("{} {offset}", self.name));
-        let id = Id::of(&[Kind::from(message.speaker).into(), &key, &message.text]);
+        let recorded = message.wrapped.as_ref().unwrap_or(&message.text);
+        let id = Id::of(&[Kind::from(message.speaker).into(), &key, recorded]);
         let known = self.store.known(&id)?;
-        if off && known.is_none() {
+        if known.is_none() && (off || self.was_passed_over(message)?) {
             return self.store.bar(&id);
         }
+        self.follows_barred = matches!(known, Some(Known::Barred));
         let text = item::clean(&message.text);
         let print = Print::new(message.speaker, &text);
         match (known, self.progress.awaited.iter().position(|awaited| *awaited == print)) {
@@ -126,10 +146,20 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// The first format knew nothing of what a person types in mid-turn, so it could not bar that
+    /// along with a turn that was forgotten or off the record.
+    fn was_passed_over(&self, message: &Message) -> Result<bool> {
+        Ok(self.follows_barred
+            && message.speaker == Speaker::User
+            && message.at.is_some()
+            && message.at < self.store.upgraded_at()?)
+    }
+
     /// Ends a turn, storing from its payloads what the transcript has not delivered.
     pub fn settle(&mut self, prompt: Option<&Entry>, reply: Option<&Entry>) -> Result<()> {
         let heard = std::mem::take(&mut self.progress.heard);
-        self.progress.unconfirmed = reply.map_or(self.progress.unconfirmed, |it| it.text.is_none());
+        self.progress.unconfirmed =
+            reply.map_or(self.progress.unconfirmed, |reply| reply.text.is_none());
         let unheard = |speaker, entry: &&Entry| {
             entry.text.as_ref().is_some_and(|text| !heard.contains(&Print::new(speaker, text)))
         };
@@ -137,7 +167,7 @@ impl<'a> Session<'a> {
             Some(text) => {
                 let print = Print::new(Speaker::Assistant, text);
                 let delivered =
-                    heard.contains(&print) || heard.last().is_some_and(|it| it.ends(text));
+                    heard.contains(&print) || heard.last().is_some_and(|last| last.ends(text));
                 let same_again = self.progress.last_reply.replace(print.clone()) == Some(print);
                 !(delivered || same_again && prompt.is_none() && heard.is_empty())
             }
@@ -146,7 +176,7 @@ impl<'a> Session<'a> {
         };
         for (speaker, entry) in [(Speaker::User, prompt), (Speaker::Assistant, reply)] {
             if let Some(Entry { text: Some(text), at, .. }) =
-                entry.filter(|it| lags && unheard(speaker, it))
+                entry.filter(|entry| lags && unheard(speaker, entry))
             {
                 let id = Id::of(&[self.name, &at.to_string()]);
                 if self.store.known(&id)?.is_none() {
@@ -190,9 +220,9 @@ impl<'a> Session<'a> {
         match inherited.last_mut() {
             _ if place.session() == self.number => self.reached = Some(place.position() + 1),
             Some(run) if (run.start..=run.end).contains(&place) => {
-                run.end = run.end.max(Place(place.0 + 1));
+                run.end = run.end.max(place.next());
             }
-            _ => inherited.push(place..Place(place.0 + 1)),
+            _ => inherited.push(place..place.next()),
         }
     }
 }

@@ -74,6 +74,14 @@ impl PartialEq for Spool {
     }
 }
 
+/// What becomes of a spool that is cleared.
+#[derive(Clone, Copy)]
+pub enum Then {
+    Remove,
+    /// Its last entry stays without its text, so that the transcript is still looked at.
+    KeepWatching,
+}
+
 /// A spool's entries at one moment.
 #[derive(Default)]
 pub struct Snapshot {
@@ -114,22 +122,22 @@ impl Spool {
         let mut entries = Vec::new();
         for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
             if let Ok(entry @ Entry { v: VERSION, .. }) = serde_json::from_slice(line) {
-                entries.push(entry)
+                entries.push(entry);
             } else {
-                let newer = serde_json::from_slice(line).is_ok_and(|it: Versioned| it.v > VERSION);
+                let newer =
+                    serde_json::from_slice(line).is_ok_and(|line: Versioned| line.v > VERSION);
                 ensure!(!newer, "{} was written by a newer Hookwright", self.path().display());
             }
         }
         Ok(Snapshot { entries, bytes })
     }
 
-    /// Drops a snapshot's entries, unless more have come since. With `watch`, the last one stays
-    /// without its text, so that the transcript is still looked at.
-    pub fn clear(&self, snapshot: &Snapshot, watch: bool) -> Result<()> {
+    /// Drops a snapshot's entries, unless more have come since.
+    pub fn clear(&self, snapshot: &Snapshot, then: Then) -> Result<()> {
         let Some((file, _)) = self.locked()?.filter(|(_, bytes)| *bytes == snapshot.bytes) else {
             return Ok(());
         };
-        let Some(last) = snapshot.entries.last().filter(|_| watch) else {
+        let (Some(last), Then::KeepWatching) = (snapshot.entries.last(), then) else {
             return Ok(fs_err::remove_file(self.path())?);
         };
         let line = Entry { text: None, ..last.clone() }.line()?;

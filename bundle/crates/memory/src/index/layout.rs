@@ -10,10 +10,8 @@ use rusqlite::params;
 use super::Fresh;
 use crate::store::{Place, Store, damaged};
 
-/// How many neighbours on each side count towards a message, and so the gap between sessions.
-pub const REACH: usize = 2;
-/// Spare slots at the end, for the neighbours of the last message's neighbours.
-const MARGIN: usize = 2 * REACH;
+/// The empty slots before, between and after the sessions.
+const GAP: u32 = 2;
 
 /// Far above any real store, so a number past it is damage, and nothing is allocated for it.
 const MOST_SLOTS: u32 = 1 << 26;
@@ -23,30 +21,35 @@ const LENGTHS: u8 = 0;
 const SHAPES: u8 = 1;
 const DAYS: u8 = 2;
 
-/// A message's length, on a square-root scale, and whether it ends as a question. Zero is a gap.
+/// A message's length, on a square-root scale, and whether a person wrote it. Zero is a gap.
 #[derive(Clone, Copy)]
 pub struct Shape(pub u8);
 
 impl Shape {
-    pub const UNITS_PER_TERM: f32 = 9.0;
+    const UNITS_PER_TERM: f32 = 9.0;
 
-    pub(super) fn new(terms: usize, is_question: bool) -> Self {
+    pub(super) fn new(terms: usize, is_prompt: bool) -> Self {
         let root = ((terms as f32).sqrt() * 3.0).round().clamp(1.0, 127.0);
-        Self((root as u8) << 1 | u8::from(is_question))
+        Self((root as u8) << 1 | u8::from(is_prompt))
     }
 
     /// The length as a whole number, since those are added several at a time.
-    pub fn units(self) -> u16 {
+    fn units(self) -> u16 {
         let root = u16::from(self.0 >> 1);
         root * root
     }
 
-    pub fn total_terms(shapes: &[u8]) -> f32 {
+    /// About how many terms the message has.
+    pub fn length(self) -> f32 {
+        f32::from(self.units()) / Self::UNITS_PER_TERM
+    }
+
+    pub fn total_length(shapes: &[u8]) -> f32 {
         let units = shapes.iter().map(|shape| u64::from(Self(*shape).units()));
         units.sum::<u64>() as f32 / Self::UNITS_PER_TERM
     }
 
-    pub fn is_question(self) -> bool {
+    fn is_prompt(self) -> bool {
         self.0 & 1 == 1
     }
 }
@@ -73,7 +76,7 @@ impl Layout {
             lengths[session] = lengths[session].max(place.position() + 1);
         }
         let sessions = slots_of(&lengths)?;
-        let slots = sessions.last().map_or(0, |last| last.end as usize) + MARGIN;
+        let slots = sessions.last().map_or(0, |last| last.end as usize) + GAP as usize;
 
         let spread = |part: u8, width: usize| -> Result<Vec<u8>> {
             let mut bytes = vec![0; slots * width];
@@ -105,15 +108,40 @@ impl Layout {
             self.sessions.iter().flat_map(|slots| (slots.end - slots.start).to_le_bytes());
         let parts = [(LENGTHS, &lengths.collect()), (SHAPES, &self.shapes), (DAYS, &self.days)];
         let sql = "INSERT OR REPLACE INTO layout VALUES (?, ?)";
-        parts.into_iter().try_for_each(|(part, data)| store.run(sql, params![part, data]))
+        for (part, data) in parts {
+            store.run(sql, params![part, data])?;
+        }
+        Ok(())
     }
 
-    /// Turns the other slots into gaps.
-    pub(super) fn retain(&mut self, kept: &[bool]) {
-        let slots = self.shapes.iter_mut().zip(self.days.as_chunks_mut().0);
-        for ((shape, day), _) in slots.zip(kept).filter(|(_, kept)| !**kept) {
-            (*shape, *day) = (0, [0; 2]);
+    /// Turns a message's slot into a gap.
+    pub(super) fn clear(&mut self, place: Place) {
+        if let Some(slot) = self.slot(place) {
+            self.shapes[slot] = 0;
+            self.days.as_chunks_mut().0[slot] = [0; 2];
         }
+    }
+
+    /// The slots of a range of places that lies in one session.
+    pub fn slots(&self, places: &Range<Place>) -> Range<usize> {
+        let Some(start) = self.slot(places.start) else { return 0..0 };
+        let session_end = self.sessions[places.start.session() as usize].end as usize;
+        start..self.slot(places.end).unwrap_or(session_end).max(start)
+    }
+
+    /// Whether a message is the agent's, and the person speaks next or nobody does.
+    pub fn is_final_reply(&self, slot: usize) -> bool {
+        let (own, next) = (Shape(self.shapes[slot]), Shape(self.shapes[slot + 1]));
+        own.0 != 0 && !own.is_prompt() && (next.0 == 0 || next.is_prompt())
+    }
+
+    /// The final reply of the turn that a message is in.
+    pub fn final_reply_after(&self, place: Place) -> Option<Place> {
+        let rest = self.slots(&(place..Place::new(place.session(), u32::MAX)));
+        let distance = rest
+            .take_while(|slot| self.shapes[*slot] != 0)
+            .position(|slot| self.is_final_reply(slot))?;
+        Some(Place(place.0 + distance as i64))
     }
 
     #[inline]
@@ -134,9 +162,9 @@ pub fn day_of(time: Timestamp) -> u16 {
 }
 
 fn slots_of(lengths: &[u32]) -> Result<Vec<Range<u32>>> {
-    let mut end = REACH as u32;
+    let mut end = GAP;
     let slots = lengths.iter().map(|&length| {
-        let start = if length == 0 { end } else { end + REACH as u32 };
+        let start = if length == 0 { end } else { end + GAP };
         end = start.saturating_add(length).min(MOST_SLOTS);
         start..end
     });

@@ -3,18 +3,26 @@
 //! Storing a message adds one row to `fresh`, with all its terms, and a search reads every such
 //! row. Now and then they are merged into `postings`, which has rows for each term. So a turn's
 //! end writes a few pages, not one for every word.
+//!
+//! SQLite's FTS5 is not used, for two reasons. A prompt is a query for any of its words, which FTS5
+//! ranks in 20 ms at 100,000 messages, and in 138 ms for a prompt of 75 words; these tables take 4
+//! and 7, since the rarest words can be read first. And its formula is fixed: it cannot weigh words
+//! by their kind, or a message by its neighbours and its session, which find a quarter more answers.
 
 mod layout;
 mod postings;
 
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
 use anyhow::Result;
 use rusqlite::params;
 
-pub use layout::{Layout, REACH, Shape, day_of};
+pub use layout::{Layout, Shape, day_of};
 pub use postings::Posting;
 
-use super::item::Item;
-use super::store::{Place, Store, damaged};
+use super::item::{Item, Kind};
+use super::store::{Filter, Place, Store};
 use super::words::{self, Term};
 
 /// A term's count in a message is kept in this many bits. BM25 has levelled off by then.
@@ -22,7 +30,16 @@ const COUNT_BITS: u32 = 3;
 const MOST_COUNTED: usize = 1 << COUNT_BITS;
 
 /// Postings, sorted by term.
-type ByTerm = Vec<(Term, Posting)>;
+pub struct ByTerm(Vec<(Term, Posting)>);
+
+impl ByTerm {
+    pub fn of(&self, term: Term) -> impl ExactSizeIterator<Item = Posting> {
+        let rest = &self.0[self.0.partition_point(|(other, _)| *other < term)..];
+        rest[..rest.partition_point(|(other, _)| *other == term)]
+            .iter()
+            .map(|(_, posting)| *posting)
+    }
+}
 
 /// A message that is not merged yet.
 pub struct Fresh {
@@ -32,16 +49,22 @@ pub struct Fresh {
 }
 
 impl Store {
-    pub(super) fn index(&self, place: Place, item: &Item) -> Result<()> {
-        let mut terms = Vec::with_capacity(item.text.len() / 6);
-        words::each_word(&item.text, |word, _| terms.extend(self.vocabulary.term(word)));
+    /// A text's terms, sorted and with their repeats.
+    fn terms(&self, text: &str) -> Vec<Term> {
+        let mut terms = Vec::with_capacity(text.len() / 6);
+        words::each_word(text, |word, _| terms.extend(self.vocabulary.term(word)));
         terms.sort_unstable();
+        terms
+    }
+
+    pub(super) fn index(&self, place: Place, item: &Item) -> Result<()> {
+        let terms = self.terms(&item.text);
         let mut counted = Vec::with_capacity(terms.len() * 8);
         for same in terms.chunk_by(Term::eq) {
             let repeats = same.len().min(MOST_COUNTED) as i64 - 1;
             counted.extend((same[0].0 << COUNT_BITS | repeats).to_le_bytes());
         }
-        let shape = Shape::new(terms.len(), item.text.ends_with(['?', '？']));
+        let shape = Shape::new(terms.len(), item.kind == Kind::User);
         let values = params![place.0, shape.0, day_of(item.at), counted];
         self.run("INSERT INTO fresh VALUES (?, ?, ?, ?)", values)
     }
@@ -69,29 +92,58 @@ impl Store {
             Ok(())
         })?;
         postings.sort_unstable_by_key(|(term, posting)| (*term, posting.place));
-        Ok((messages, postings))
+        Ok((messages, ByTerm(postings)))
     }
 
     pub(super) fn merge(&self) -> Result<()> {
         let (messages, postings) = self.fresh(|_| true)?;
-        for of_term in postings.chunk_by(|a, b| a.0 == b.0) {
+        for of_term in postings.0.chunk_by(|a, b| a.0 == b.0) {
             self.append_postings(of_term[0].0, of_term.iter().map(|(_, posting)| *posting))?;
         }
         Layout::load(self, &messages, true)?.save(self)?;
         self.run("DELETE FROM fresh", [])
     }
 
-    /// Takes out all that the index holds of removed messages.
-    pub(super) fn prune_index(&self) -> Result<()> {
-        self.merge()?;
-        let mut layout = Layout::load(self, &[], true)?;
-        let mut kept = vec![false; layout.shapes.len()];
-        self.each_row("SELECT place FROM items", [], |row| {
-            kept[layout.slot(Place(row.get(0)?)).ok_or_else(damaged)?] = true;
-            Ok(())
+    /// Takes messages out of the index. Their texts say which terms they are under.
+    pub(super) fn unindex(&self, messages: &[(Place, String)]) -> Result<()> {
+        let (mut layout, mut by_term) =
+            (Layout::load(self, &[], true)?, BTreeMap::<Term, Vec<Place>>::new());
+        let mut was_merged = false;
+        for (place, text) in messages {
+            if self
+                .value::<i64>("DELETE FROM fresh WHERE place = ? RETURNING place", [place.0])?
+                .is_some()
+            {
+                continue;
+            }
+            was_merged = true;
+            layout.clear(*place);
+            for same in self.terms(text).chunk_by(Term::eq) {
+                by_term.entry(same[0]).or_default().push(*place);
+            }
+        }
+        for (term, mut places) in by_term {
+            places.sort_unstable();
+            self.remove_postings(term, &places)?;
+        }
+        if was_merged { layout.save(self) } else { Ok(()) }
+    }
+
+    /// Makes the index anew from the items.
+    pub(super) fn rebuild_index(&self) -> Result<()> {
+        const MESSAGES_IN_A_MERGE: usize = 20_000;
+        for table in ["fresh", "postings", "layout"] {
+            self.run(&format!("DELETE FROM {table}"), [])?;
+        }
+        let mut indexed = 0;
+        self.visit(Filter::After(0), |stored| {
+            self.index(stored.place, &stored.item)?;
+            indexed += 1;
+            if indexed % MESSAGES_IN_A_MERGE == 0 {
+                self.merge()?;
+            }
+            Ok(ControlFlow::Continue(()))
         })?;
-        self.retain_postings(|place| layout.slot(place).is_some_and(|slot| kept[slot]))?;
-        layout.retain(&kept);
-        layout.save(self)
+        self.merge()
     }
 }

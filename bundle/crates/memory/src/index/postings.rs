@@ -1,7 +1,7 @@
 //! The messages that hold each term, in blocks that grow at the end.
 //!
 //! A posting is a varint of position, count and a flag. Where the flag is set, the varint of
-//! another session follows.
+//! another session follows. A term's last block has the number of all its postings.
 
 use anyhow::Result;
 use rusqlite::params;
@@ -14,7 +14,7 @@ use crate::words::Term;
 const BLOCK_BYTES: usize = 3900;
 const BLOCK_BITS: u32 = 63 - Term::BITS;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Posting {
     pub place: Place,
     pub count: u8,
@@ -37,29 +37,46 @@ impl Store {
         })
     }
 
-    /// Writes only those terms anew that lose a posting.
-    pub(super) fn retain_postings(&self, is_kept: impl Fn(Place) -> bool) -> Result<()> {
-        let mut losing = Vec::new();
-        self.each_row("SELECT key, data FROM postings ORDER BY key", [], |row| {
-            let mut keeps = |posting: Posting| is_kept(posting.place).then_some(());
-            if decode(row.get_ref(1)?.as_blob()?, &mut keeps).is_none() {
-                losing.push(Term(row.get::<_, i64>(0)? >> BLOCK_BITS));
-            }
-            Ok(())
-        })?;
-        losing.dedup();
-        for term in losing {
-            let mut kept = Vec::new();
-            self.each_posting(term, |posting| {
-                kept.extend(is_kept(posting.place).then_some(posting));
-                Some(())
-            })?;
-            self.run("DELETE FROM postings WHERE key BETWEEN ? AND ?", keys(term))?;
-            if !kept.is_empty() {
-                self.append_postings(term, kept.into_iter())?;
-            }
+    /// Takes a term's postings at the given places out. Only the blocks that lose one are written.
+    pub(super) fn remove_postings(&self, term: Term, places: &[Place]) -> Result<()> {
+        let (mut changed, mut lost) = (Vec::new(), 0);
+        let mut postings = Vec::new();
+        self.each_row(
+            "SELECT key, data FROM postings WHERE key BETWEEN ? AND ?",
+            keys(term),
+            |row| {
+                if lost == places.len() {
+                    return Ok(());
+                }
+                postings.clear();
+                let mut collect = |posting| {
+                    postings.push(posting);
+                    Some(())
+                };
+                decode(row.get_ref(1)?.as_blob()?, &mut collect).ok_or_else(damaged)?;
+                let before = postings.len();
+                postings.retain(|posting| places.binary_search(&posting.place).is_err());
+                if postings.len() < before {
+                    lost += before - postings.len();
+                    let mut block = Block::default();
+                    for posting in &postings {
+                        block.push(*posting);
+                    }
+                    changed.push((row.get::<_, i64>(0)?, block.data));
+                }
+                Ok(())
+            },
+        )?;
+        let [first, last] = keys(term);
+        let left = self.frequency(term)?.saturating_sub(lost as u32);
+        if left == 0 {
+            return self.run("DELETE FROM postings WHERE key BETWEEN ? AND ?", [first, last]);
         }
-        Ok(())
+        for (key, data) in changed {
+            self.run("UPDATE postings SET data = ? WHERE key = ?", params![data, key])?;
+        }
+        let sql = "UPDATE postings SET total = ? WHERE key = (SELECT max(key) FROM postings WHERE key BETWEEN ? AND ?)";
+        self.run(sql, params![left, first, last])
     }
 
     pub(super) fn append_postings(
@@ -67,29 +84,40 @@ impl Store {
         term: Term,
         postings: impl Iterator<Item = Posting>,
     ) -> Result<()> {
-        let (mut key, mut total, mut data) = (keys(term)[0], 0_u32, Vec::new());
+        let (mut key, mut total, mut block) = (keys(term)[0], 0_u32, Block::default());
         let last = "SELECT * FROM postings WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1";
         self.each_row(last, keys(term), |row| {
-            (key, total, data) = (row.get(0)?, row.get(1)?, row.get(2)?);
+            (key, total, block.data) = (row.get(0)?, row.get(1)?, row.get(2)?);
             Ok(())
         })?;
         let save = "INSERT OR REPLACE INTO postings VALUES (?, ?, ?)";
-        let mut session = None;
-        for Posting { place, count } in postings {
-            if data.len() >= BLOCK_BYTES {
-                self.run(save, params![key, total, data])?;
-                (key, session) = (key + 1, None);
-                data.clear();
+        for posting in postings {
+            if block.data.len() >= BLOCK_BYTES {
+                self.run(save, params![key, total, block.data])?;
+                (key, block) = (key + 1, Block::default());
             }
-            let moved = session.replace(place.session()) != Some(place.session());
-            let counted = u64::from(place.position()) << COUNT_BITS | u64::from(count - 1);
-            push_varint(&mut data, counted << 1 | u64::from(moved));
-            if moved {
-                push_varint(&mut data, place.session().into());
-            }
+            block.push(posting);
             total += 1;
         }
-        self.run(save, params![key, total, data])
+        self.run(save, params![key, total, block.data])
+    }
+}
+
+#[derive(Default)]
+struct Block {
+    data: Vec<u8>,
+    /// Of the last posting, if that is known.
+    session: Option<u32>,
+}
+
+impl Block {
+    fn push(&mut self, Posting { place, count }: Posting) {
+        let moved = self.session.replace(place.session()) != Some(place.session());
+        let counted = u64::from(place.position()) << COUNT_BITS | u64::from(count - 1);
+        push_varint(&mut self.data, counted << 1 | u64::from(moved));
+        if moved {
+            push_varint(&mut self.data, place.session().into());
+        }
     }
 }
 
@@ -131,4 +159,36 @@ fn take_varint(data: &mut &[u8]) -> Option<u64> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::testing::with_store;
+
+    #[test]
+    fn postings_in_many_blocks_come_back_whole_and_go_one_by_one() {
+        let posting =
+            |n: u32| Posting { place: Place::new(n / 7 * 300, n * 5), count: n as u8 % 8 + 1 };
+        let mut expected: Vec<Posting> = (0..5000).map(posting).collect();
+        let (term, neighbour) = (Term(41), Term(42));
+        with_store(|store| {
+            store.append_postings(neighbour, expected[..1].iter().copied())?;
+            for batch in expected.chunks(1900) {
+                store.append_postings(term, batch.iter().copied())?;
+            }
+            for gone in [0..0, 4999..5000, 1400..1401, 0..1, 1000..4997, 0..1000] {
+                let places: Vec<_> = expected.drain(gone).map(|posting| posting.place).collect();
+                store.remove_postings(term, &places)?;
+                let mut found = Vec::new();
+                store.each_posting(term, |posting| {
+                    found.push(posting);
+                    Some(())
+                })?;
+                assert_eq!((store.frequency(term)? as usize, &found), (expected.len(), &expected));
+            }
+            assert_eq!(store.value("SELECT count(*) FROM postings", [])?, Some(1));
+            Ok(())
+        });
+    }
 }

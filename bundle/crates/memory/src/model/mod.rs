@@ -82,7 +82,9 @@ impl Model {
 
     pub fn embed_weighted<'a>(&self, words: impl Iterator<Item = (&'a str, f32)>) -> Vector {
         let mut sum = Sum::new(self);
-        words.for_each(|(word, weight)| sum.add(word, weight));
+        for (word, weight) in words {
+            sum.add(word, weight);
+        }
         Vector::along(&sum.total)
     }
 
@@ -124,20 +126,22 @@ impl<'a> Sum<'a> {
                 Some((end, self.model.row(&self.piece)?))
             });
             let Some((end, row)) = longest else { return };
-            self.word.iter_mut().zip(row).for_each(|(sum, part)| *sum += i32::from(*part as i8));
+            for (sum, part) in self.word.iter_mut().zip(row) {
+                *sum += i32::from(*part as i8);
+            }
             start = end;
         }
         let square: i64 = self.word.iter().map(|part| i64::from(*part).pow(2)).sum();
         let scale = weight / (square.max(1) as f32).sqrt();
-        self.total.iter_mut().zip(&self.word).for_each(|(sum, part)| *sum += scale * *part as f32);
+        for (sum, part) in self.total.iter_mut().zip(&self.word) {
+            *sum += scale * *part as f32;
+        }
     }
 }
 
 impl Vector {
     fn along(parts: &[f32]) -> Self {
-        // Positive floats order as their bits do, and integers are compared several at a time.
-        let largest = parts.iter().map(|part| part.abs().to_bits() as i32).max().unwrap_or(0);
-        let scale = 127.0 / f32::from_bits(largest as u32).max(f32::EPSILON);
+        let scale = 127.0 / parts.iter().map(|part| part.abs()).fold(f32::EPSILON, f32::max);
         Self(parts.iter().map(|part| (part * scale + 0.5_f32.copysign(*part)) as i8).collect())
     }
 

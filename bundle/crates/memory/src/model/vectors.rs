@@ -7,9 +7,8 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Vector, dot};
-use crate::index::REACH;
-use crate::recall::NEIGHBOURS;
-use crate::store::{Filter, Place, Store, damaged};
+use crate::recall::rank::NEIGHBOUR_WEIGHT;
+use crate::store::{Filter, Place, Store};
 
 const EMBEDDED: &str = "embedded";
 
@@ -44,13 +43,19 @@ impl Store {
         })
     }
 
+    /// Has every item embedded again, since texts have changed.
+    pub(crate) fn drop_vectors(&self) -> Result<()> {
+        self.set_cell(EMBEDDED, &Embedded::default())?;
+        self.run("DELETE FROM vectors", [])
+    }
+
     pub fn has_vectors_of(&self, model: &Model) -> Result<bool> {
         Ok(self.cell::<Embedded>(EMBEDDED)?.model == model.header.id)
     }
 
     /// The cosine between a query and a message mixed with its neighbours.
     pub fn likeness(&self, place: Place, query: &Vector) -> Result<f32> {
-        let (first, last) = (place.0 - REACH as i64, place.0 + REACH as i64);
+        let (first, last) = (place.0 - 1, place.0 + 1);
         let (mut mixed, mut one) = (vec![0.0_f32; query.0.len()], Vec::new());
         self.each_row(
             "SELECT place, vector FROM vectors WHERE place BETWEEN ? AND ?",
@@ -58,13 +63,11 @@ impl Store {
             |row| {
                 one.clear();
                 one.extend(row.get_ref(1)?.as_blob()?.iter().map(|part| part.cast_signed()));
-                let weight = NEIGHBOURS.get((row.get::<_, i64>(0)? - first) as usize);
-                let weight =
-                    f32::from(*weight.ok_or_else(damaged)?) / dot(&one, &one).sqrt().max(1.0);
-                mixed
-                    .iter_mut()
-                    .zip(&one)
-                    .for_each(|(sum, part)| *sum += weight * f32::from(*part));
+                let weight = if row.get::<_, i64>(0)? == place.0 { 1.0 } else { NEIGHBOUR_WEIGHT };
+                let weight = weight / dot(&one, &one).sqrt().max(1.0);
+                for (sum, part) in mixed.iter_mut().zip(&one) {
+                    *sum += weight * f32::from(*part);
+                }
                 Ok(())
             },
         )?;

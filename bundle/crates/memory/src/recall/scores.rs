@@ -1,185 +1,264 @@
-//! BM25 for every message, counting its neighbours' words too, and for every session.
+//! BM25 for every message and for every session.
 
 use std::ops::Range;
 
 use anyhow::Result;
 
-use super::query::{Query, Weight, Word};
-use crate::index::{Layout, Posting, REACH, Shape};
+use super::query::Query;
+use crate::index::{Layout, Posting, Shape};
 use crate::store::{Store, damaged};
-use crate::words::Term;
 
-/// What the two messages before, the message itself and the two after count for.
-pub const NEIGHBOURS: Window<u16> = [5, 8, WHOLE, 2, 2];
-const WHOLE: u16 = 20;
-const K1: f32 = 0.6;
-const B: f32 = 0.5;
+/// Repeats and length count for less than in the usual BM25 (1.2 and 0.75), since a long reply is
+/// mostly long because it explains.
+const K1: f32 = 0.75;
+const B: f32 = 0.4;
 const SESSION_K1: f32 = 1.2;
 const SESSION_B: f32 = 0.75;
 /// The rarest words are read first, up to this many postings in all.
 const POSTING_BUDGET: u32 = 60_000;
 /// In a new store every word looks common, so rarity is judged as if it held this many messages.
-pub const LEAST_MESSAGES: f32 = 300.0;
-/// Set where the message itself holds a subject word. A query has fewer words than this.
-const OWN: u8 = 0x80;
-
-/// A slot with its neighbours.
-type Window<T> = [T; 2 * REACH + 1];
+const LEAST_MESSAGES: f32 = 300.0;
 
 pub struct Scores {
     pub layout: Layout,
-    pub messages: f32,
-    /// For each word of the query, its inverse document frequency; `None` if no message has it.
-    pub rarities: Vec<Option<f32>>,
+    pub rarity: Rarity,
+    /// For each word of the query, how many messages hold it.
+    pub frequencies: Vec<u32>,
     pub by_slot: Vec<f32>,
-    /// For each slot, how many subject words it or its neighbours hold, and the bit [`OWN`].
-    matches: Vec<u8>,
     pub by_session: Vec<f32>,
 }
 
-/// The sizes that lengths are measured against, and the counts of the term being scored.
+/// Says how rare a word is in a store with this many messages.
+#[derive(Clone, Copy)]
+pub struct Rarity {
+    messages: f32,
+}
+
+impl Rarity {
+    /// The inverse document frequency, scaled so that a word in one message alone has about 1.
+    /// Chance matches grow with the store as the scale does, so one floor serves every size.
+    pub fn of(self, frequency: u32) -> f32 {
+        let judged = self.messages.max(LEAST_MESSAGES);
+        // A word that a small store lacks says little, as it lacks most words.
+        let unscaled = match frequency {
+            0 => (2.0 * self.messages).ln(),
+            _ => inverse_frequency(judged, frequency as f32),
+        };
+        unscaled / judged.ln()
+    }
+}
+
+/// The lengths that counts are measured against, and each session's count of the term in hand.
 struct Scorer {
-    /// What each unit of `weighted_length` adds to a message's norm.
-    per_length: f32,
+    mean_length: f32,
     session_norms: Vec<f32>,
     live_sessions: f32,
-    /// For each slot, weighted by [`NEIGHBOURS`].
-    counts: Vec<u16>,
-    /// The slots that hold the term themselves.
-    holders: Vec<u32>,
     session_counts: Vec<u32>,
-    sessions: Vec<u32>,
+    /// The sessions whose count is not zero.
+    counted: Vec<u32>,
 }
 
 impl Scores {
     pub fn of(store: &Store, query: &Query) -> Result<Self> {
         let (fresh, fresh_postings) = store.fresh(|term| query.find(term).is_some())?;
-        let fresh_of = |term: Term| {
-            let rest = &fresh_postings[fresh_postings.partition_point(|it| it.0 < term)..];
-            &rest[..rest.partition_point(|it| it.0 == term)]
-        };
         let layout = Layout::load(store, &fresh, !query.days.is_empty())?;
-        let (mut scorer, messages) = Scorer::new(&layout);
-        let mut rarest_first = Vec::with_capacity(query.words.len());
-        for (index, word) in query.words.iter().enumerate() {
-            let frequency = store.frequency(word.term)? + fresh_of(word.term).len() as u32;
-            rarest_first.extend((frequency > 0).then_some((frequency, index)));
+        let mut frequencies = Vec::with_capacity(query.words.len());
+        for word in &query.words {
+            let unmerged = fresh_postings.of(word.term).len() as u32;
+            frequencies.push(store.frequency(word.term)? + unmerged);
         }
-        rarest_first.sort_unstable();
+        let mut rarest_first: Vec<_> = frequencies.iter().copied().zip(&query.words).collect();
+        rarest_first.retain(|(frequency, _)| *frequency > 0);
+        rarest_first.sort_by_key(|(frequency, _)| *frequency);
 
+        let messages = layout.shapes.iter().filter(|shape| **shape != 0).count().max(1) as f32;
+        let mut scorer = Scorer::new(&layout, messages);
         let mut scores = Self {
-            messages,
-            rarities: vec![None; query.words.len()],
+            rarity: Rarity { messages },
+            frequencies,
             by_slot: vec![0.0; layout.shapes.len()],
-            matches: vec![0; layout.shapes.len()],
             by_session: vec![0.0; layout.sessions.len()],
             layout,
         };
         let mut read = 0;
-        for (frequency, index) in rarest_first {
-            let (word, rarity) =
-                (&query.words[index], rarity(messages.max(LEAST_MESSAGES), frequency as f32));
-            scores.rarities[index] = Some(rarity);
-            if read == 0 || read + frequency <= POSTING_BUDGET {
-                read += frequency;
-                let mut count = |posting| scorer.count(&scores.layout, posting);
-                store.each_posting(word.term, &mut count)?;
-                fresh_of(word.term).iter().try_for_each(|it| count(it.1)).ok_or_else(damaged)?;
-                scorer.score_messages(&mut scores, word, rarity);
-                scorer.score_sessions(&mut scores.by_session);
+        for (frequency, word) in rarest_first {
+            if read > 0 && read + frequency > POSTING_BUDGET {
+                break;
             }
+            read += frequency;
+            let weight = word.role.weight() * scores.rarity.of(frequency);
+            store.each_posting(word.term, |posting| scorer.add(&mut scores, posting, weight))?;
+            for posting in fresh_postings.of(word.term) {
+                scorer.add(&mut scores, posting, weight).ok_or_else(damaged)?;
+            }
+            scorer.finish_term(&mut scores.by_session, word.role.weight());
         }
         Ok(scores)
-    }
-
-    /// How many subject words a message or its neighbours hold.
-    pub fn matches(&self, slot: usize) -> u8 {
-        self.matches[slot] & !OWN
-    }
-
-    pub fn matches_itself(&self, slot: usize) -> bool {
-        self.matches[slot] & OWN != 0
     }
 }
 
 impl Scorer {
-    /// Also gives the number of messages.
-    fn new(layout: &Layout) -> (Self, f32) {
+    fn new(layout: &Layout, messages: f32) -> Self {
         let length = |slots: &Range<u32>| {
-            Shape::total_terms(&layout.shapes[slots.start as usize..slots.end as usize])
+            Shape::total_length(&layout.shapes[slots.start as usize..slots.end as usize])
         };
-        let mut session_norms: Vec<f32> = layout.sessions.iter().map(length).collect();
-        let live_sessions = session_norms.iter().filter(|length| **length > 0.0).count() as f32;
-        let terms = session_norms.iter().sum::<f32>().max(1.0);
-        for norm in &mut session_norms {
-            *norm = SESSION_K1 * (1.0 - SESSION_B + SESSION_B * *norm * live_sessions / terms);
-        }
-        let messages =
-            layout.shapes.iter().map(|shape| u32::from(*shape != 0)).sum::<u32>().max(1) as f32;
-        let mean_length = terms / messages * f32::from(NEIGHBOURS.iter().sum::<u16>());
-        let scorer = Self {
-            per_length: K1 * B / (mean_length * Shape::UNITS_PER_TERM),
-            session_norms,
+        let lengths: Vec<f32> = layout.sessions.iter().map(length).collect();
+        let live_sessions = lengths.iter().filter(|length| **length > 0.0).count() as f32;
+        let total = lengths.iter().sum::<f32>().max(1.0);
+        let norm = |length: f32| {
+            SESSION_K1 * (1.0 - SESSION_B + SESSION_B * length * live_sessions / total)
+        };
+        Self {
+            mean_length: total / messages,
+            session_norms: lengths.into_iter().map(norm).collect(),
             live_sessions,
-            counts: vec![0; layout.shapes.len()],
             session_counts: vec![0; layout.sessions.len()],
-            sessions: Vec::with_capacity(layout.sessions.len()),
-            holders: Vec::new(),
-        };
-        (scorer, messages)
+            counted: Vec::new(),
+        }
     }
 
+    /// `None` if the posting is of no known message.
     #[inline]
-    fn count(&mut self, layout: &Layout, Posting { place, count }: Posting) -> Option<()> {
-        let slot = layout.slot(place)?;
-        let around: &mut Window<u16> = self.counts.get_mut(slot - REACH..)?.first_chunk_mut()?;
-        // To the slots before it, this one comes after.
-        for (sum, weight) in around.iter_mut().zip(NEIGHBOURS.iter().rev()) {
-            *sum += weight * u16::from(count);
-        }
-        self.holders.push(slot as u32);
-        let in_session = &mut self.session_counts[place.session() as usize];
+    fn add(&mut self, scores: &mut Scores, posting: Posting, weight: f32) -> Option<()> {
+        let slot = scores.layout.slot(posting.place)?;
+        let length = Shape(scores.layout.shapes[slot]).length();
+        let (count, norm) =
+            (f32::from(posting.count), K1 * (1.0 - B + B * length / self.mean_length));
+        scores.by_slot[slot] += weight * (K1 + 1.0) * count / (count + norm);
+        let in_session = &mut self.session_counts[posting.place.session() as usize];
         if *in_session == 0 {
-            self.sessions.push(place.session());
+            self.counted.push(posting.place.session());
         }
-        *in_session += u32::from(count);
+        *in_session += u32::from(posting.count);
         Some(())
     }
 
-    fn score_messages(&mut self, scores: &mut Scores, word: &Word, rarity: f32) {
-        let is_subject = u8::from(word.weight == Weight::Subject);
-        for holder in self.holders.drain(..).map(|slot| slot as usize) {
-            scores.matches[holder] |= OWN * is_subject;
-            for slot in (holder - REACH)..=(holder + REACH) {
-                // Taking the count scores a slot between two holders only once.
-                let count = f32::from(std::mem::take(&mut self.counts[slot]));
-                if count > 0.0 {
-                    let length = weighted_length(&scores.layout.shapes[slot - REACH..]);
-                    let norm = f32::from(WHOLE) * (K1 * (1.0 - B) + self.per_length * length);
-                    scores.by_slot[slot] += rarity * (K1 + 1.0) * count / (count + norm);
-                    scores.matches[slot] += is_subject;
+    fn finish_term(&mut self, by_session: &mut [f32], weight: f32) {
+        let weight = weight * inverse_frequency(self.live_sessions, self.counted.len() as f32);
+        for session in self.counted.drain(..).map(|session| session as usize) {
+            let count = std::mem::take(&mut self.session_counts[session]) as f32;
+            by_session[session] +=
+                weight * (SESSION_K1 + 1.0) * count / (count + self.session_norms[session]);
+        }
+    }
+}
+
+fn inverse_frequency(all: f32, holding: f32) -> f32 {
+    ((all - holding + 0.5) / (holding + 0.5)).ln_1p()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::item::{Item, Kind};
+    use crate::store::testing::{message, with_store};
+    use crate::store::{Filter, Place};
+
+    const WORDS: [&str; 6] = ["quartz", "walrus", "fjord", "zephyr", "nymph", "sphinx"];
+
+    #[derive(Clone, Debug)]
+    enum Change {
+        Add { session: u8, words: Vec<&'static str> },
+        Remove(prop::sample::Index),
+        Merge,
+        Rebuild,
+    }
+
+    fn change() -> impl Strategy<Value = Change> {
+        let words = prop::collection::vec(prop::sample::select(&WORDS[..]), 1..30);
+        prop_oneof![
+            12 => (0..4_u8, words).prop_map(|(session, words)| Change::Add { session, words }),
+            3 => any::<prop::sample::Index>().prop_map(Change::Remove),
+            3 => Just(Change::Merge),
+            1 => Just(Change::Rebuild),
+        ]
+    }
+
+    /// Counts a word in the text itself, as far as the index counts.
+    fn count(item: &Item, word: &str) -> f32 {
+        item.text.matches(word).count().min(8) as f32
+    }
+
+    /// The number of words, rounded as the index rounds it.
+    fn length(item: &Item) -> f32 {
+        ((item.text.split(' ').count() as f32).sqrt() * 3.0).round().powi(2) / 9.0
+    }
+
+    /// BM25 from its definition, over documents that are each a group of messages.
+    fn naive(documents: &[Vec<&Item>], asked: &[&str], k1: f32, b: f32, least: f32) -> Vec<f32> {
+        let size = |document: &Vec<&Item>| document.iter().map(|item| length(item)).sum::<f32>();
+        let mean = documents.iter().map(size).sum::<f32>() / documents.len() as f32;
+        let mut scores = vec![0.0; documents.len()];
+        for word in asked {
+            let counts: Vec<f32> = documents
+                .iter()
+                .map(|items| items.iter().map(|item| count(item, word)).sum())
+                .collect();
+            let holding = counts.iter().filter(|count| **count > 0.0).count() as f32;
+            let rarity = (1.0
+                + ((documents.len() as f32).max(least) - holding + 0.5) / (holding + 0.5))
+                .ln();
+            for (index, count) in counts.into_iter().enumerate() {
+                let norm = k1 * (1.0 - b + b * size(&documents[index]) / mean);
+                scores[index] += rarity * count * (k1 + 1.0) / (count + norm);
+            }
+        }
+        scores
+    }
+
+    fn apply(store: &Store, changes: Vec<Change>) -> Result<Vec<(Place, Item)>> {
+        let mut held = Vec::new();
+        for (number, change) in changes.into_iter().enumerate() {
+            match change {
+                Change::Add { session, words } => {
+                    let item =
+                        message(&format!("s{session}"), number, Kind::User, &words.join(" "));
+                    held.push((store.add(&item)?, item));
                 }
+                Change::Remove(_) if held.is_empty() => {}
+                Change::Remove(index) => {
+                    store.remove(&held.remove(index.index(held.len())).1.id)?;
+                }
+                Change::Merge => store.merge()?,
+                Change::Rebuild => store.rebuild_index()?,
+            }
+        }
+        assert_eq!(store.items(Filter::After(0))?.len(), held.len());
+        Ok(held)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn after_any_changes_the_index_scores_as_the_texts_do(
+            changes in prop::collection::vec(change(), 1..60),
+            asked in prop::sample::subsequence(&WORDS[..], 1..4),
+        ) {
+            let (held, scores) = with_store(|store| {
+                let held = store.write(|| apply(store, changes))?;
+                Ok((held, Scores::of(store, &Query::new(&asked.join(" ")))?))
+            });
+            let messages: Vec<_> = held.iter().map(|(_, item)| vec![item]).collect();
+            let mut expected = vec![0.0; scores.by_slot.len()];
+            for ((place, _), score) in held.iter().zip(naive(&messages, &asked, K1, B, LEAST_MESSAGES)) {
+                expected[scores.layout.slot(*place).unwrap()] = score / LEAST_MESSAGES.ln();
+            }
+            for (found, expected) in scores.by_slot.iter().zip(expected) {
+                prop_assert!((found - expected).abs() < 1e-4, "{found} against {expected}");
+            }
+
+            let mut sessions = std::collections::BTreeMap::<u32, Vec<&Item>>::new();
+            for (place, item) in &held {
+                sessions.entry(place.session()).or_default().push(item);
+            }
+            let documents: Vec<_> = sessions.values().cloned().collect();
+            for (session, expected) in sessions.keys().zip(naive(&documents, &asked, SESSION_K1, SESSION_B, 0.0)) {
+                prop_assert!((scores.by_session[*session as usize] - expected).abs() < 1e-4);
             }
         }
     }
-
-    fn score_sessions(&mut self, by_session: &mut [f32]) {
-        let rarity = rarity(self.live_sessions, self.sessions.len() as f32);
-        for session in self.sessions.drain(..).map(|session| session as usize) {
-            let count = std::mem::take(&mut self.session_counts[session]) as f32;
-            by_session[session] +=
-                rarity * (SESSION_K1 + 1.0) * count / (count + self.session_norms[session]);
-        }
-    }
-}
-
-/// The length of the window that starts `shapes`. It is spelled out, since a build for size unrolls no loop.
-fn weighted_length(shapes: &[u8]) -> f32 {
-    let [a, b, c, d, e] = shapes.first_chunk().copied().unwrap_or_default();
-    let part = |shape, at: usize| u32::from(Shape(shape).units()) * u32::from(NEIGHBOURS[at]);
-    (part(a, 0) + part(b, 1) + part(c, 2) + part(d, 3) + part(e, 4)) as f32
-}
-
-fn rarity(all: f32, holding: f32) -> f32 {
-    ((all - holding + 0.5) / (holding + 0.5)).ln_1p()
 }

@@ -8,11 +8,20 @@ use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::upkeep::Traces;
 use super::{Store, damaged};
 use crate::item::{Id, Item};
 
 const SELECT: &str =
     "SELECT id, kind, text, at, session, agent, author, importance, number, place FROM items";
+/// By the index of places, since the sessions' names have none in this table.
+const IN_SESSION: &str = "session = ?1 AND place \
+    BETWEEN (SELECT number << 32 FROM sessions WHERE name = ?1) \
+    AND (SELECT number << 32 | length FROM sessions WHERE name = ?1) ORDER BY place";
+/// The last message of each session.
+const LAST_MESSAGES: &str = "FROM sessions CROSS JOIN items ON place = (SELECT max(place) FROM items \
+    WHERE place BETWEEN sessions.number << 32 AND sessions.number << 32 | length) \
+    WHERE session IS NOT NULL";
 
 /// A session's number and a position in it, so that neighbours in a conversation differ by one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -21,6 +30,10 @@ pub struct Place(pub i64);
 impl Place {
     pub fn new(session: u32, position: u32) -> Self {
         Self(i64::from(session) << 32 | i64::from(position))
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
     }
 
     pub fn session(self) -> u32 {
@@ -82,7 +95,30 @@ impl Store {
 
     /// Says whether it was stored.
     pub fn add_if_new(&self, item: &Item) -> Result<bool> {
-        Ok(self.known(&item.id)?.is_none() && self.add(item).map(|_| true)?)
+        if item.text.is_empty() || self.known(&item.id)?.is_some() {
+            return Ok(false);
+        }
+        self.add(item)?;
+        Ok(true)
+    }
+
+    /// Adds the items of another store that are new here, and says how many those were. What the
+    /// other has forgotten or kept off the record stays out of this one too.
+    pub fn take_in(&self, other: &Self) -> Result<usize> {
+        let added = self.write(|| {
+            let mut added = 0;
+            other.each_row("SELECT id FROM barred", [], |row| {
+                let id = row.get::<_, String>(0)?.try_into()?;
+                if self.known(&id)?.is_none() { self.bar(&id) } else { Ok(()) }
+            })?;
+            other.visit(Filter::After(0), |stored| {
+                added += usize::from(self.add_if_new(&stored.item.cleaned())?);
+                Ok(ControlFlow::Continue(()))
+            })?;
+            Ok(added)
+        })?;
+        self.tidy()?;
+        Ok(added)
     }
 
     /// Keeps an id out of the store for good.
@@ -90,17 +126,44 @@ impl Store {
         self.run("INSERT OR IGNORE INTO barred VALUES (?)", [id.as_str()])
     }
 
-    /// Removes and bars an item. Its traces go with the next [`Self::tidy`].
+    /// Removes an item and bars its id.
     pub fn remove(&self, id: &Id) -> Result<()> {
-        self.run(
-            "DELETE FROM vectors WHERE place = (SELECT place FROM items WHERE id = ?)",
-            [id.as_str()],
-        )?;
-        self.run("DELETE FROM items WHERE id = ?", [id.as_str()])?;
-        if self.db.changes() > 0 {
-            self.set_cell(super::upkeep::HAS_TRACES, &true)?;
-        }
+        self.delete(std::slice::from_ref(id))?;
         self.bar(id)
+    }
+
+    /// Overwrites items and takes them out of the index. The next [`Self::tidy`] clears the log.
+    pub fn delete(&self, ids: &[Id]) -> Result<()> {
+        /// Past this share of the store, making the index anew is quicker than mending it.
+        const SHARE_TO_REBUILD: usize = 5;
+        const BATCH: usize = 5000;
+        let ever_stored =
+            self.value::<u32>("SELECT coalesce(max(number), 0) FROM items", [])?.unwrap_or(0);
+        let rebuilds = ids.len() > BATCH && ids.len() * SHARE_TO_REBUILD > ever_stored as usize;
+        self.db.pragma_update(None, "secure_delete", !rebuilds)?;
+        for batch in ids.chunks(BATCH) {
+            let mut deleted = Vec::new();
+            for id in batch {
+                self.each_row(
+                    "DELETE FROM items WHERE id = ? RETURNING place, text",
+                    [id.as_str()],
+                    |row| {
+                        deleted.push((Place(row.get(0)?), row.get(1)?));
+                        Ok(())
+                    },
+                )?;
+            }
+            for (place, _) in &deleted {
+                self.run("DELETE FROM vectors WHERE place = ?", [place.0])?;
+            }
+            if !deleted.is_empty() {
+                self.note_deletion(if rebuilds { Traces::InFreePages } else { Traces::InTheLog })?;
+                if !rebuilds {
+                    self.unindex(&deleted)?;
+                }
+            }
+        }
+        if rebuilds { self.rebuild_index() } else { Ok(()) }
     }
 
     /// Visits items in the order they were stored, until `visit` has had enough.
@@ -115,7 +178,7 @@ impl Store {
             Filter::Facts => ("importance > ? ORDER BY +number", Integer(0)),
             Filter::At(place) => ("place = ?", Integer(place.0)),
             Filter::IdStartingWith(start) => ("id BETWEEN ?1 AND ?1 || 'g'", Text(start.into())),
-            Filter::Session(name) => ("session = ? ORDER BY number", Text(name.into())),
+            Filter::Session(name) => (IN_SESSION, Text(name.into())),
             Filter::MessagesBefore(time) => {
                 ("at < ? AND importance IS NULL ORDER BY number", Integer(time.as_millisecond()))
             }
@@ -137,6 +200,34 @@ impl Store {
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(items)
+    }
+
+    pub fn item_at(&self, place: Place) -> Result<Option<Item>> {
+        Ok(self.items(Filter::At(place))?.pop())
+    }
+
+    pub fn has_messages(&self) -> Result<bool> {
+        Ok(self
+            .value::<i64>("SELECT number FROM items WHERE importance IS NULL LIMIT 1", [])?
+            .is_some())
+    }
+
+    /// The session of this machine in which something was said last, other than the given one.
+    pub fn latest_session_but(&self, session: &str) -> Result<Option<String>> {
+        let others = "name <> ? AND author IS NULL ORDER BY at DESC, items.number DESC LIMIT 1";
+        self.value(&format!("SELECT name {LAST_MESSAGES} AND {others}"), [session])
+    }
+
+    /// The sessions with messages, the latest first.
+    pub fn latest_sessions(&self, limit: u32) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let sql =
+            format!("SELECT name {LAST_MESSAGES} ORDER BY at DESC, items.number DESC LIMIT ?");
+        self.each_row(&sql, [limit], |row| {
+            names.push(row.get(0)?);
+            Ok(())
+        })?;
+        Ok(names)
     }
 
     /// How many messages there are, and how many facts.
@@ -164,8 +255,13 @@ impl Store {
     /// At most two of the sessions with messages whose names start so, the shortest name first.
     pub fn sessions_starting_with(&self, start: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        let sql = "SELECT DISTINCT session FROM items WHERE instr(session, ?) = 1 ORDER BY length(session) LIMIT 2";
-        self.each_row(sql, [start], |row| Ok(row.get(0).map(|name| names.push(name))?))?;
+        let sql = format!(
+            "SELECT name {LAST_MESSAGES} AND instr(name, ?) = 1 ORDER BY length(name) LIMIT 2"
+        );
+        self.each_row(&sql, [start], |row| {
+            names.push(row.get(0)?);
+            Ok(())
+        })?;
         Ok(names)
     }
 

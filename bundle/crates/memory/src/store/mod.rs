@@ -4,16 +4,19 @@
 //! Every hook reads that log as it opens the store, so it is emptied once it has grown a little.
 
 mod items;
+#[cfg(test)]
+pub(crate) mod testing;
 mod upkeep;
 
 use std::fs::File;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use hookwright_base::files;
 use hookwright_base::state::{self, Folder};
+use percent_encoding::NON_ALPHANUMERIC;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
 use serde::Serialize;
@@ -26,9 +29,10 @@ pub use items::{Filter, Known, Place};
 const FILE: &str = "memory.db";
 /// Stands beside a store until it has its tables. SQLite takes an emptied file for a new one.
 const BEGUN: &str = "memory.db.begun";
+const MIGRATION_LOCK: &str = "migration.lock";
 const SMALLEST_PAGE: u64 = 512;
 /// Each step leads from one format to the next. A released step is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("version-1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("version-1.sql"), include_str!("version-2.sql")];
 const LOG_LIMIT: u64 = 384 << 10;
 
 /// Who uses the store, and so how long it may wait and how much it may cache.
@@ -90,23 +94,45 @@ impl Store {
         let is_new = begun.exists();
         ensure!(is_new || fs_err::metadata(&file)?.len() >= SMALLEST_PAGE, damaged());
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(&file, flags)?;
+        let mut db = Connection::open_with_flags(&file, flags)?;
+        // SQLite falls back to reading where it may not write, as in an agent's sandbox.
+        let is_read_only = db.is_readonly(rusqlite::MAIN_DB)?;
+        if is_read_only && !beside(&file, "-shm").exists() {
+            db = open_unshared(&file)?;
+        }
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.busy_timeout(caller.patience())?;
         let store = Self { db, vocabulary: Vocabulary::default(), file, caller };
-        if store.format(MIGRATIONS)? < MIGRATIONS.len() {
-            let _alone = folder.lock("migration.lock")?;
+        let is_shared = files::is_on_network(folder.path());
+        if is_shared && !is_read_only {
+            store.stop_logging()?;
+        }
+        // Every format so far can be read as the latest.
+        if store.format(MIGRATIONS)? < MIGRATIONS.len() && !is_read_only {
+            let _alone = folder.lock(MIGRATION_LOCK)?;
+            if !is_shared {
+                store.db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")?;
+            }
             store.migrate(MIGRATIONS)?;
         }
-        if is_new {
+        if is_new && !is_read_only {
             files::if_present(fs_err::remove_file(begun))?;
         }
         // A hook reads each page once, and reusing a few buffers is faster than getting new ones.
         store.db.execute_batch(match caller {
-            Caller::Hook => "PRAGMA synchronous = NORMAL; PRAGMA cache_size = 20",
-            Caller::Command => "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000",
+            Caller::Hook => "PRAGMA cache_size = 20",
+            Caller::Command => "PRAGMA cache_size = -16000",
         })?;
+        if !is_shared {
+            store.db.execute_batch("PRAGMA synchronous = NORMAL")?;
+        }
         Ok(store)
+    }
+
+    /// The log's index is shared memory, which does not reach another machine. So on a network file
+    /// system each commit goes to the file itself, and waits for the disk.
+    fn stop_logging(&self) -> Result<()> {
+        Ok(self.db.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL")?)
     }
 
     fn format(&self, steps: &[&str]) -> Result<usize> {
@@ -120,9 +146,10 @@ impl Store {
     }
 
     fn migrate(&self, steps: &[&str]) -> Result<()> {
-        self.db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")?;
         self.write(|| {
-            steps[self.format(steps)?..].iter().try_for_each(|step| self.db.execute_batch(step))?;
+            for step in &steps[self.format(steps)?..] {
+                self.db.execute_batch(step)?;
+            }
             Ok(self.db.pragma_update(None, "user_version", steps.len() as u32)?)
         })?;
         self.empty_log().map(drop)
@@ -224,6 +251,26 @@ impl Caller {
     }
 }
 
+/// Whether a folder of memory exists and can be written to. An agent's sandbox may deny what the
+/// folder's mode allows, so only trying tells.
+pub fn is_writable(folder: &Folder) -> bool {
+    let probe = folder.path().join(MIGRATION_LOCK);
+    File::options().append(true).create(true).mode(0o600).open(probe).is_ok()
+}
+
+/// Opens a store whose shared index is missing and cannot be made. No process has it open then.
+fn open_unshared(file: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let has_log = beside(file, "-wal").exists();
+    let path =
+        percent_encoding::percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let uri = format!("file:{path}?{}", if has_log { "vfs=unix-none" } else { "immutable=1" });
+    let db = Connection::open_with_flags(uri, flags | OpenFlags::SQLITE_OPEN_URI)?;
+    // In this mode SQLite keeps the log's index in its own memory.
+    db.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    Ok(db)
+}
+
 pub fn is_busy(error: &anyhow::Error) -> bool {
     code(error) == Some(ErrorCode::DatabaseBusy)
 }
@@ -247,8 +294,8 @@ pub fn damaged() -> anyhow::Error {
 pub fn kept_copies(folder: &Folder) -> Result<Vec<PathBuf>> {
     let entries =
         files::if_present(fs_err::read_dir(folder.path()))?.into_iter().flatten().flatten();
-    let kept =
-        entries.filter(|it| it.file_name().to_string_lossy().starts_with("memory.db.corrupt-"));
+    let kept = entries
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with("memory.db.corrupt-"));
     Ok(kept.map(|entry| entry.path()).collect())
 }
 
@@ -278,6 +325,20 @@ fn set_aside(file: &Path, inode: u64) -> Result<anyhow::Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_store_that_stops_logging_keeps_its_data_and_can_still_forget() {
+        testing::with_store(|store| {
+            let item = testing::message("s", 1, crate::item::Kind::User, "xylograph");
+            store.write(|| store.add(&item))?;
+            store.stop_logging()?;
+            assert!(!beside(&store.file, "-wal").exists() && store.has_messages()?);
+            store.write(|| store.remove(&item.id))?;
+            store.tidy()?;
+            assert!(!store.has_traces()? && !store.has_messages()?);
+            Ok(())
+        });
+    }
 
     #[test]
     fn a_migration_keeps_the_data_and_a_failed_one_changes_nothing() {

@@ -1,17 +1,44 @@
 //! The work on a store that is too slow for a hook.
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::own_words;
+use jiff::Timestamp;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
 
 use super::Store;
 use crate::model::Model;
 
-/// Set from a removal until the index and the files hold nothing of what was removed.
-pub(super) const HAS_TRACES: &str = "has traces";
+/// The cells that a migration sets.
+const IS_OUTDATED: &str = "is outdated";
+const UPGRADED_AT: &str = "upgraded at";
+const DELETIONS: &str = "deletions";
+/// A store up to this size is written anew in a moment, so nobody need leave that for later.
+const SMALL_BYTES: u64 = 16 << 20;
 /// Bytes of fresh terms: what a search reads in no time, and what a merge can hold in memory.
 const FRESH_AT_REST: i64 = 96 << 10;
 const FRESH_IN_BULK: i64 = 6 << 20;
 const VECTORS_IN_A_HOOK: usize = 32;
 const VECTORS_IN_BULK: usize = 4096;
+
+/// Where deleted text may still be. Each includes those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Traces {
+    #[default]
+    Nowhere,
+    /// When SQLite moves a row to another page, a copy can stay in the old page's unused part.
+    InUnusedSpace,
+    InTheLog,
+    InFreePages,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Deletions {
+    /// Tells whether another process has deleted more in the meantime.
+    count: u64,
+    traces: Traces,
+}
 
 impl Store {
     /// Does a hook's share of the upkeep, and says whether that was all.
@@ -19,7 +46,10 @@ impl Store {
         let embedded = Model::installed()?.map(|model| self.embed_new(&model, VECTORS_IN_A_HOOK));
         let embedded = embedded.transpose()?.unwrap_or(true);
         self.trim_log()?;
-        Ok(embedded && self.fresh_bytes()? <= FRESH_AT_REST)
+        Ok(embedded
+            && self.fresh_bytes()? <= FRESH_AT_REST
+            && !self.cell(IS_OUTDATED)?
+            && !self.has_traces()?)
     }
 
     /// To be called between the transactions of a long import.
@@ -27,9 +57,18 @@ impl Store {
         self.merge_beyond(FRESH_IN_BULK)
     }
 
+    /// Does all the upkeep, but for the compaction of a large store.
     pub fn tidy(&self) -> Result<()> {
-        if self.cell(HAS_TRACES)? {
-            self.clear_traces()?;
+        if self.cell(IS_OUTDATED)? {
+            self.write(|| self.renew())?;
+        }
+        let deletions: Deletions = self.cell(DELETIONS)?;
+        if deletions.traces == Traces::InFreePages
+            || fs_err::metadata(&self.file)?.len() <= SMALL_BYTES
+        {
+            self.compact()?;
+        } else if deletions.traces == Traces::InTheLog {
+            self.clear_log(deletions, Traces::InUnusedSpace)?;
         }
         self.merge_beyond(FRESH_AT_REST)?;
         if let Some(model) = Model::installed()? {
@@ -42,12 +81,66 @@ impl Store {
         if self.fresh_bytes()? > bytes { self.write(|| self.merge()) } else { Ok(()) }
     }
 
-    /// Prunes the index and builds the file anew, so that no free page keeps what was removed.
-    fn clear_traces(&self) -> Result<()> {
-        let removals = "SELECT count(*) FROM barred";
-        let covered: Option<i64> =
-            self.write(|| self.prune_index().and_then(|()| self.value(removals, [])))?;
-        self.db.execute_batch("VACUUM")?;
+    /// When a store of the first format was migrated, if it had barred anything by then.
+    pub(crate) fn upgraded_at(&self) -> Result<Option<Timestamp>> {
+        self.cell(UPGRADED_AT)
+    }
+
+    /// Takes the wrappers off the stored prompts, and makes the index anew.
+    fn renew(&self) -> Result<()> {
+        // Another process may have done it while this one waited.
+        if !self.cell(IS_OUTDATED)? {
+            return Ok(());
+        }
+        let mut wrapped = Vec::new();
+        self.each_row("SELECT number, text FROM items WHERE kind = 'user'", [], |row| {
+            let text = row.get_ref(1)?.as_str()?;
+            let words = own_words(text);
+            if words != text {
+                wrapped.push((row.get::<_, i64>(0)?, words.into_owned()));
+            }
+            Ok(())
+        })?;
+        for (number, words) in &wrapped {
+            if words.is_empty() {
+                self.run("DELETE FROM items WHERE number = ?", [number])?;
+            } else {
+                self.run("UPDATE items SET text = ? WHERE number = ?", params![words, number])?;
+            }
+        }
+        if !wrapped.is_empty() {
+            self.drop_vectors()?;
+        }
+        self.rebuild_index()?;
+        self.note_deletion(Traces::InFreePages)?;
+        self.set_cell(IS_OUTDATED, &false)
+    }
+
+    pub(super) fn note_deletion(&self, traces: Traces) -> Result<()> {
+        let before: Deletions = self.cell(DELETIONS)?;
+        self.set_cell(
+            DELETIONS,
+            &Deletions { count: before.count + 1, traces: before.traces.max(traces) },
+        )
+    }
+
+    /// Whether [`Self::compact`] has anything to do.
+    pub fn has_traces(&self) -> Result<bool> {
+        Ok(self.cell::<Deletions>(DELETIONS)?.traces != Traces::Nowhere)
+    }
+
+    /// After a deletion, writes the file anew, so that no corner of it keeps what was deleted.
+    pub fn compact(&self) -> Result<()> {
+        let deletions: Deletions = self.cell(DELETIONS)?;
+        if deletions.traces == Traces::Nowhere {
+            return Ok(());
+        }
+        // The copy is built with this setting too, which keeps its pages free of moved rows.
+        self.db.execute_batch("PRAGMA secure_delete = ON; VACUUM")?;
+        self.clear_log(deletions, Traces::Nowhere)
+    }
+
+    fn clear_log(&self, covered: Deletions, left: Traces) -> Result<()> {
         // Unlike a reader, another checkpoint is not waited for.
         let mut attempts = 0..50;
         while !self.empty_log()? {
@@ -57,7 +150,11 @@ impl Store {
             );
             std::thread::sleep(std::time::Duration::from_millis(100));
         }
-        // Whoever removed more in the meantime finds the mark still set.
-        self.write(|| self.set_cell(HAS_TRACES, &(self.value(removals, [])? != covered)))
+        self.write(|| {
+            if self.cell::<Deletions>(DELETIONS)? != covered {
+                return Ok(());
+            }
+            self.set_cell(DELETIONS, &Deletions { traces: left, ..covered })
+        })
     }
 }
