@@ -1,5 +1,6 @@
 //! Times whole processes, interleaved, and prints Markdown tables. `bench/run` is the way in.
 
+mod checkpoints;
 mod commands;
 mod events;
 mod measure;
@@ -47,6 +48,12 @@ enum Table {
     Turns,
     Events,
     Sizes,
+    /// Against shadow git, at 1,000 files
+    CheckpointsSmall,
+    /// At 10,000 files
+    CheckpointsMedium,
+    /// At 100,000 files
+    CheckpointsLarge,
     Commands,
 }
 
@@ -63,6 +70,15 @@ fn main() -> Result<()> {
             Table::Turns => ("A turn of 22 events", events::turns(&worlds)?),
             Table::Events => ("Each event", events::each(&worlds)?),
             Table::Sizes => ("Large inputs", events::sizes(&worlds)?),
+            Table::CheckpointsSmall => {
+                ("Checkpoints of 1,000 files", checkpoints::cases(&worlds, 0)?)
+            }
+            Table::CheckpointsMedium => {
+                ("Checkpoints of 10,000 files", checkpoints::cases(&worlds, 1)?)
+            }
+            Table::CheckpointsLarge => {
+                ("Checkpoints of 100,000 files", checkpoints::cases(&worlds, 2)?)
+            }
             Table::Commands => ("Subcommands", commands::all(&worlds, &args.agents)?),
         };
         cases.extract_if(1.., |case| !case.name.contains(&args.only)).for_each(drop);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::measure::{Step, perform};
-use crate::{Args, events, text};
+use crate::{Args, checkpoints, events, text};
 
 pub const SESSION: &str = "current";
 /// Each preset, and where it keeps notes.
@@ -38,6 +38,7 @@ pub struct Worlds {
     first_day: OnceCell<World>,
     few_notes: OnceCell<World>,
     presets: [OnceCell<World>; PRESETS.len()],
+    committed: [OnceCell<World>; checkpoints::SIZES.len()],
 }
 
 impl Worlds {
@@ -52,6 +53,7 @@ impl Worlds {
             first_day: OnceCell::new(),
             few_notes: OnceCell::new(),
             presets: Default::default(),
+            committed: Default::default(),
         })
     }
 
@@ -89,6 +91,13 @@ impl Worlds {
         self.built(&self.untracked, "untracked", "docs", |world| {
             world.write_packages(|number| format!("{number}\n"))
         })
+    }
+
+    /// With one of the checkpoint benchmark's numbers of committed files.
+    pub fn committed(&self, size: usize) -> Result<&World> {
+        let files = checkpoints::SIZES[size];
+        let name = format!("{files}-file");
+        self.built(&self.committed[size], &name, "docs", |world| checkpoints::fill(world, files))
     }
 
     pub fn preset(&self, index: usize) -> Result<&World> {

@@ -10,7 +10,7 @@ use crate::config::{Config, Loaded};
 use crate::handlers::jobs;
 use crate::services::inbox::{self, Item, ItemKind};
 use crate::services::queue::{Lane, Queue, Queued, Status, Task};
-use crate::services::{memory, notes, survey};
+use crate::services::{checkpoints, memory, notes, survey};
 
 /// How often a waiting worker looks for new entries.
 const POLL: Duration = Duration::from_millis(200);
@@ -120,6 +120,8 @@ fn perform(task: &Task, project: Project, config: Config) -> Result<String> {
         }
         Task::TidyMemory => memory::tidy(&project)?,
         Task::SyncMemory => memory::sync(&project, &config)?,
+        Task::Checkpoint => checkpoints::upkeep::work_off_backlog(&project, &config)?,
+        Task::Prune { today } => checkpoints::upkeep::prune(&config, *today)?,
         Task::Survey { folder } => {
             let books = library.notebooks(&library.linked_folders());
             if let Some(book) = books.iter().find(|book| book.root == *folder) {

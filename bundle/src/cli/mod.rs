@@ -10,6 +10,7 @@ mod log;
 mod manifest;
 mod memory;
 mod notes;
+mod relay;
 mod selection;
 mod stats;
 mod style;
@@ -21,7 +22,7 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use hookwright_base::project::Project;
 use hookwright_base::{state, text};
 
@@ -47,7 +48,7 @@ pub enum Command {
     Explain(explain::Args),
     /// Let one stopped call through, once
     Allow(allow::Args),
-    /// List, compare and restore files saved before a command destroyed them
+    /// Take back the agent's last turn, or restore files that it destroyed
     Undo(undo::Args),
     /// Show the journal
     Log(log::Args),
@@ -79,8 +80,8 @@ pub enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let command = match Command::try_parse() {
-        Ok(command) => command,
+    let matches = match Command::command().try_get_matches() {
+        Ok(matches) => matches,
         // Clap's exit code 2 would tell an agent that the hook blocks on purpose.
         Err(error)
             if error.use_stderr()
@@ -91,7 +92,7 @@ pub fn run() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    dispatch(command, &mut std::io::stdout()).unwrap_or_else(|error| {
+    dispatch(&matches, &mut std::io::stdout()).unwrap_or_else(|error| {
         if state::is_io(&error, ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
@@ -100,8 +101,11 @@ pub fn run() -> ExitCode {
     })
 }
 
-fn dispatch(command: Command, out: &mut dyn Write) -> Result<ExitCode> {
-    match command {
+fn dispatch(matches: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
+    if relay::hand_over(matches, out)? {
+        return Ok(ExitCode::SUCCESS);
+    }
+    match Command::from_arg_matches(matches)? {
         Command::Install(args) => install::install(&args, out),
         Command::Uninstall(args) => install::uninstall(&args, out),
         Command::Doctor(args) => doctor::run(&args, out),

@@ -19,7 +19,7 @@ pub use source::read_file;
 
 use crate::handlers::{
     actions, carry_over, checks, commands, context, conventions, data, gates, hooks, inbox, jobs,
-    journal, labels, links, notes, refusals, scopes, undo, writes,
+    journal, labels, links, notes, refusals, scopes, writes,
 };
 
 pub const FILE_LIMIT: u64 = 1 << 20;
@@ -46,7 +46,7 @@ pub struct Config {
     /// The project's package manager and commit hooks.
     pub conventions: conventions::Settings,
     /// Copies of what a command destroys.
-    pub undo: undo::Settings,
+    pub undo: crate::services::checkpoints::Settings,
     /// The record of each session.
     pub journal: journal::Settings,
     /// What is restored after compaction.

@@ -19,6 +19,7 @@ pub mod memory;
 pub mod notes;
 pub mod opening;
 pub mod refusals;
+pub mod requests;
 pub mod retention;
 pub mod scopes;
 pub mod seals;
@@ -48,6 +49,7 @@ pub const ALL: &[Handler] = &[
     hooks::BEFORE_CALLS,
     allow::HANDLER,
     undo::HANDLER,
+    requests::HANDLER,
     turn::HANDLER,
     labels::HANDLER,
     carry_over::HANDLER,

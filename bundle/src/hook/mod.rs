@@ -28,6 +28,7 @@ use hookwright_schemas::Host;
 use crate::config::{Config, Loaded};
 use crate::effects::Effects;
 use crate::handlers::Handler;
+use crate::services::checkpoints::BeforeCall;
 use crate::workflow;
 
 pub use args::{Args, host_parser};
@@ -48,8 +49,7 @@ pub struct Hook {
     registered_for: Host,
     /// There is a policy, but what it demands is unknown.
     policy_unreadable: bool,
-    /// What undo has saved of this call.
-    pub saved: OnceCell<crate::handlers::undo::Saved>,
+    pub checkpoint: BeforeCall,
     /// The handlers that `HOOKWRIGHT_OFF` names, where it may.
     switched_off: Vec<&'static str>,
     effects: OnceCell<Effects>,
@@ -66,7 +66,7 @@ impl Hook {
             payload: Vec::new(),
             scope: None,
             policy_unreadable: false,
-            saved: OnceCell::new(),
+            checkpoint: BeforeCall::default(),
             switched_off: Vec::new(),
             effects: OnceCell::new(),
         }

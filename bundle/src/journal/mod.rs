@@ -19,10 +19,8 @@ pub const VERSION: u32 = 1;
 /// Pieces of JSON that tell a line's kind before it is parsed, for [`Reader::containing`].
 pub mod sign {
     pub const PROMPT: &str = r#""event":"prompt""#;
-    pub const CALL: &str = r#""event":"call""#;
     pub const RESULT: &str = r#""event":"result""#;
     pub const RESULT_WITH_FILES: &str = r#"],"bytes":"#;
-    pub const CALL_OR_RESULT: &str = r#""tool":"#;
     pub const INJECTION: &str = r#""injected":"#;
 }
 

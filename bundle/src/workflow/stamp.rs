@@ -1,4 +1,4 @@
-//! Enough of a file to tell later whether it has changed.
+//! Enough of one named file, in or outside the project, to tell later whether it has changed.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -7,17 +7,17 @@ use hookwright_base::text;
 use serde::{Deserialize, Serialize};
 
 /// A larger file counts as changed whenever it is written, even with the same content.
-pub(super) const DIGEST_SIZE_LIMIT: u64 = 1 << 20;
+const DIGEST_SIZE_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
 pub struct Stamp {
-    pub(super) size: u64,
+    size: u64,
     changed_at: i64,
-    pub(super) digest: Option<String>,
+    digest: Option<String>,
 }
 
-/// Without names, since a baseline can hold thousands.
+/// As a turn's log holds it.
 type Stored = (u64, i64, Option<String>);
 
 impl From<Stored> for Stamp {
@@ -47,7 +47,7 @@ impl Stamp {
         Some(Self { digest: content.map(text::digest), ..stamp })
     }
 
-    pub(super) fn is_untouched(&self, now: &Self) -> bool {
+    fn is_untouched(&self, now: &Self) -> bool {
         (self.size, self.changed_at) == (now.size, now.changed_at)
     }
 

@@ -1,4 +1,4 @@
-//! What the journal shows to be the agent's own work, and what it does not.
+//! What the checkpoints show to be the agent's own work, and what it does not.
 
 use serde_json::json;
 
@@ -82,7 +82,7 @@ fn the_agents_own_edits_may_be_discarded_once_undo_has_them() {
     assert_passes(&world, "git checkout -- README.md");
     assert!(world.output(&["undo"]).contains("git checkout"));
     world.user_config("undo.enabled = false");
-    assert_stops(&world, "git reset --hard", "undo has no copy");
+    assert_stops(&world, "git reset --hard", "README.md");
 }
 
 #[test]

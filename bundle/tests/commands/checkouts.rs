@@ -160,12 +160,12 @@ fn a_git_that_hangs_gets_a_question_and_is_not_run_for_harmless_commands() {
     let world = dirty_world();
     let path = fake_git(&world, "../bin", "touch \"$HOME/ran\"; exec sleep 60");
     let path = [("PATH", OsStr::new(&path))];
+    assert_eq!(with_variables(&world, &path, "git status; ls").reason(), "");
+    assert!(!world.home.join("ran").exists());
     assert_eq!(
-        with_variables(&world, &path, "git status; npm test > new.txt; rm -rf node_modules")
-            .reason(),
+        with_variables(&world, &path, "npm test > new.txt; rm -rf node_modules").reason(),
         ""
     );
-    assert!(!world.home.join("ran").exists());
     assert_eq!(with_variables(&world, &path, "git reset --hard").verdict(), "ask");
 }
 

@@ -1,4 +1,4 @@
-//! The rule families, the write and data guards, undo and allow, driven through the executable.
+//! The rule families, the write and data guards and allow, driven through the executable.
 #![allow(clippy::unwrap_used)]
 
 mod allow;
@@ -8,7 +8,6 @@ mod real_agents;
 mod rules;
 #[path = "../support/mod.rs"]
 mod support;
-mod undo;
 mod writes;
 
 use std::path::Path;
@@ -43,13 +42,6 @@ impl World {
         let answers = commands.iter().map(|command| (command, self.shell(command)));
         let wrong: Vec<_> = answers.filter(|(_, answer)| answer.verdict() != verdict).collect();
         assert!(wrong.is_empty(), "expected {verdict:?}: {wrong:#?}");
-    }
-
-    /// The hook sees a command, which then runs. It must touch only this world.
-    fn agent_runs(&self, command: &str) -> Answer {
-        let answer = self.shell(command);
-        assert!(self.command("sh").args(["-c", command]).status().unwrap().success());
-        answer
     }
 
     fn break_state(&self) {

@@ -92,10 +92,11 @@ fn an_edit_that_was_refused_or_undone_does_not_count() {
 }
 
 #[test]
-fn git_is_not_run_unless_a_rule_asks() {
+fn with_undo_off_git_is_not_run_unless_a_rule_asks() {
     let world = World::configured(
         "[[context]]\non = \"prompt\"\ntext = \"Hello.\"\n[[gate]]\nrequire = { used = \"shell\" }",
     );
+    world.user_config("undo.enabled = false");
     let record = world.fake("git");
     let answer = world.send_with_fakes("UserPromptSubmit", json!({ "prompt": "Go." }));
     assert_has(answer.context(), "Hello.");

@@ -1,5 +1,6 @@
 //! Asking git, without changing the repository or obeying the environment.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::BufRead;
@@ -8,12 +9,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use subprocess::Exec;
 
 use crate::{files, process};
 
-const TIMEOUT: Duration = Duration::from_mins(1);
+thread_local! {
+    static TIMEOUT: Cell<Duration> = const { Cell::new(Duration::from_mins(1)) };
+}
+
 /// Git tests every file against every pathspec, so with more of them it is asked about all files.
 const PATHSPEC_LIMIT: usize = 32;
 const FILE_LIMIT: u64 = 64 << 20;
@@ -46,6 +50,14 @@ pub fn output(
     args: impl IntoIterator<Item = impl Into<OsString>>,
 ) -> Result<Vec<u8>> {
     finish(command(folder)?.args(args))
+}
+
+/// Gives git no more than `limit` for each command of `work`.
+pub fn within<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+    let usual = TIMEOUT.replace(limit);
+    let result = work();
+    TIMEOUT.set(usual);
+    result
 }
 
 /// The top of the checkout that a path is in, found without running git.
@@ -129,10 +141,14 @@ pub fn blobs(top: &Path, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
+    blobs_from(command(top)?, names)
+}
+
+/// The same, from a git that has been given its options.
+pub fn blobs_from(git: Exec, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
     let requests: String = names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
-    let answers = finish(
-        command(top)?.args(["cat-file", "--batch=%(objectsize)"]).stdin(requests.into_bytes()),
-    )?;
+    let answers =
+        finish(git.args(["cat-file", "--batch=%(objectsize)"]).stdin(requests.into_bytes()))?;
     let mut rest = &answers[..];
     let next = |_| {
         let mut header = String::new();
@@ -143,9 +159,10 @@ pub fn blobs(top: &Path, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
     Ok(names.iter().map(next).collect())
 }
 
-fn command(folder: &Path) -> Result<Exec> {
+/// A git to run in this folder.
+pub fn command(folder: &Path) -> Result<Exec> {
     let top = top(folder).unwrap_or(folder);
-    let program = program(top)?;
+    let program = process::program_outside("git", top)?;
     let plain = || {
         // A repository's settings can set GIT_DIR and the like for its hooks.
         let inherited =
@@ -172,18 +189,13 @@ fn command(folder: &Path) -> Result<Exec> {
     Ok(plain().env("GIT_BLANK", "").args(["-c", "diff.ignoreSubmodules=dirty"]).args(blanked))
 }
 
-/// A repository can set a hook's PATH, so a `git` of its own does not count.
-fn program(top: &Path) -> Result<PathBuf> {
-    let is_home = crate::places::home().is_some_and(|home| home.starts_with(top));
-    let is_foreign =
-        |folder: &PathBuf| folder.is_absolute() && (is_home || !folder.starts_with(top));
-    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    let folders = std::env::join_paths(std::env::split_paths(&path).filter(is_foreign))?;
-    which::which_in_global("git", Some(folders))?.next().context("git is not installed")
+/// Runs a [`command`] to its end. A failing exit status is a result.
+pub fn run(git: Exec) -> Result<process::Finished> {
+    process::run(git, TIMEOUT.get())
 }
 
 fn finish(git: Exec) -> Result<Vec<u8>> {
-    let finished = process::run(git, TIMEOUT)?;
+    let finished = run(git)?;
     ensure!(finished.status.success(), "git: {}", String::from_utf8_lossy(&finished.stderr).trim());
     Ok(finished.stdout)
 }

@@ -195,6 +195,7 @@ fn run_command(
         let (files, program) = (facts.listed(&changed), command.name().display());
         let news = format!("{files} changed on disk: {program} reformatted or rewrote it.");
         tell(&format!("{news} Read it again before you edit it."), reply);
+        crate::services::checkpoints::add_to_turn(facts.hook, changed)?;
     }
     if let Some(failure) = outcome.failure
         && !failure.contains(NOTHING_TO_LINT)

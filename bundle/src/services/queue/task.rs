@@ -24,6 +24,8 @@ pub enum Lane {
     Jobs,
     /// Our own work on this machine.
     Upkeep,
+    /// Copying files, which must be done before the agent gets to them.
+    Checkpoints,
     /// Work that waits for the network.
     Sync,
 }
@@ -42,6 +44,12 @@ pub enum Task {
         folder: PathBuf,
         flatten: bool,
     },
+    /// Copies what a checkpoint had no time for.
+    Checkpoint,
+    /// Keeps undo within its room and, with a date, removes what had expired by then.
+    Prune {
+        today: Option<jiff::Timestamp>,
+    },
     Survey {
         #[serde(with = "AnyPath")]
         folder: PathBuf,
@@ -56,6 +64,7 @@ impl Task {
             Self::Job { .. } | Self::Sweep { .. } | Self::Survey { .. } => Lane::Jobs,
             Self::TidyMemory => Lane::Upkeep,
             Self::SyncMemory => Lane::Sync,
+            Self::Checkpoint | Self::Prune { .. } => Lane::Checkpoints,
         }
     }
 
@@ -63,6 +72,8 @@ impl Task {
         match self {
             Self::Job { label, .. } => label,
             Self::Sweep { .. } => "the upkeep of the notes",
+            Self::Checkpoint => "the checkpoint",
+            Self::Prune { .. } => "the pruning of undo's copies",
             Self::Survey { .. } => "the survey of the links",
             Self::TidyMemory => "the upkeep of the memory",
             Self::SyncMemory => "the sync of the team's memory",

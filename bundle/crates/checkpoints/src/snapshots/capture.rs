@@ -1,4 +1,4 @@
-//! Copies files and folders into the store, within a budget.
+//! Gathers the entries of a snapshot, copying within a budget what no checkpoint holds.
 
 use std::collections::HashSet;
 use std::fs::Metadata;
@@ -8,15 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use hookwright_base::deadline;
 use walkdir::WalkDir;
 
-use super::MEGABYTE;
-use super::store::{Content, Entry, Store};
-use crate::effects::names;
-
-/// Left of the hook's time for the handlers that follow.
-const RESERVE: Duration = Duration::from_secs(2);
+use super::{Content, Entry, Store};
+use crate::worktree::Files;
+use crate::{MEGABYTE, Names};
 
 pub struct Budget {
     bytes: u64,
@@ -27,9 +23,8 @@ pub struct Budget {
 impl Budget {
     pub const UNLIMITED: Self = Self { bytes: u64::MAX, entries: usize::MAX, until: None };
 
-    pub fn in_hook(bytes: u64) -> Self {
-        let until = deadline::remaining().map(|left| Instant::now() + left.saturating_sub(RESERVE));
-        Self { bytes, entries: 20_000, until }
+    pub fn new(bytes: u64, patience: Duration) -> Self {
+        Self { bytes, entries: 20_000, until: Some(Instant::now() + patience) }
     }
 
     /// Nobody is asked about scratch files, so they must not make the call slow.
@@ -45,33 +40,42 @@ impl Budget {
 
 pub struct Capture<'a> {
     store: &'a Store,
+    /// Of a checkpoint that has just been taken.
+    checkpointed: Option<Files<'a>>,
+    names: Names,
     pub budget: Budget,
     pub entries: Vec<Entry>,
     seen: HashSet<PathBuf>,
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(store: &'a Store, budget: Budget) -> Self {
-        Self { store, budget, entries: Vec::new(), seen: HashSet::new() }
+    pub fn new(
+        store: &'a Store,
+        checkpointed: Option<Files<'a>>,
+        names: Names,
+        budget: Budget,
+    ) -> Self {
+        Self { store, checkpointed, names, budget, entries: Vec::new(), seen: HashSet::new() }
     }
 
     /// Says whether all of it was saved. Links are saved as links, and caches within a folder are
     /// left out. Only a failure of the store is an error.
     pub fn add_all<'p>(&mut self, paths: impl Iterator<Item = &'p Path>) -> Result<bool> {
-        let is_wanted = |found: &walkdir::DirEntry| {
-            found.depth() == 0 || !names::is_cache(found.file_name().as_ref())
-        };
+        let is_cache = self.names.is_cache;
+        let is_wanted =
+            |found: &walkdir::DirEntry| found.depth() == 0 || !is_cache(found.file_name().as_ref());
         let walk = |path| WalkDir::new(path).follow_root_links(false).sort_by_file_name();
         let mut complete = true;
         for found in paths.flat_map(|path| walk(path).into_iter().filter_entry(is_wanted)) {
             if self.budget.is_spent() {
                 return Ok(false);
             }
-            complete &= match found.map(|it| (it.path().symlink_metadata(), it.into_path())) {
-                Ok((Ok(metadata), path)) => self.add(path, &metadata)?,
-                Ok((Err(error), _)) => is_missing(error.kind()),
-                Err(error) => error.io_error().is_some_and(|it| is_missing(it.kind())),
-            };
+            complete &=
+                match found.map(|found| (found.path().symlink_metadata(), found.into_path())) {
+                    Ok((Ok(metadata), path)) => self.add(path, &metadata)?,
+                    Ok((Err(error), _)) => is_missing(error.kind()),
+                    Err(error) => error.io_error().is_some_and(|error| is_missing(error.kind())),
+                };
         }
         Ok(complete)
     }
@@ -90,6 +94,10 @@ impl<'a> Capture<'a> {
             && let Ok(target) = path.read_link()
         {
             Content::Link(target)
+        } else if let Some(version) =
+            self.checkpointed.as_mut().and_then(|files| files.saved_version(&path))
+        {
+            Content::of(&version)
         } else if metadata.len() <= self.budget.bytes
             && let Ok(bytes) = std::fs::read(&path)
         {

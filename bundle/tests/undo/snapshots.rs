@@ -1,6 +1,17 @@
+//! Numbered snapshots: `undo list`, `diff` and `restore`.
+
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::World;
+use crate::support::{Answer, World};
+
+impl World {
+    /// The hook sees a command, which then runs. No result is reported.
+    fn agent_runs(&self, command: &str) -> Answer {
+        let answer = self.shell(command);
+        self.sh(command);
+        answer
+    }
+}
 
 #[test]
 fn a_deleted_folder_comes_back_as_it_was_and_git_is_untouched() {
@@ -59,46 +70,26 @@ fn a_snapshot_outlives_its_repository() {
 }
 
 #[test]
-fn limits_are_kept_and_said() {
+fn a_file_outside_the_project_is_saved_before_a_tool_replaces_it() {
     let world = World::new();
-    world.user_config("[undo]\ncall_limit_mb = 1\nstore_limit_mb = 1");
-    world.write("large.csv", vec![b'a'; 1_000_001]);
-    assert!(world.shell("rm large.csv").reason().contains("could not save"));
-    for name in ["b", "c"] {
-        world.write(name, name.repeat(600_000));
-        world.shell(&format!("rm {name}"));
-    }
-    let listed = world.output(&["undo"]);
-    assert!(listed.contains("rm c") && !listed.contains("rm b"), "{listed}");
-    assert_eq!(world.state().join("undo/contents").read_dir().unwrap().count(), 1);
-}
-
-#[test]
-fn an_expired_snapshot_goes_with_its_content() {
-    let world = World::new();
-    world.user_config("undo.keep = '1ms'");
-    world.write("draft.md", "mine");
-    world.shell("rm draft.md");
-    world.user_config("");
-    world.write("kept.md", "kept");
-    world.shell("rm kept.md");
-    world.start("startup");
-    assert!(!world.output(&["undo"]).contains("draft.md"));
-    assert_eq!(world.state().join("undo/contents").read_dir().unwrap().count(), 1);
+    world.write("../letter.md", "mine");
+    world.agent_writes("../letter.md", "the agent's");
+    world.output(&["undo", "restore"]);
+    assert_eq!(world.read("../letter.md"), "mine");
 }
 
 #[test]
 fn row_23_every_edit_is_kept_when_asked_but_no_ignored_file() {
     let world = World::new();
     world.agent_writes("a.md", "unasked");
-    assert!(world.output(&["undo"]).contains("Nothing"));
+    assert!(!world.output(&["undo"]).contains("Snapshots"));
     world.user_config("undo.edits = true");
     world.write(".gitignore", "ignored.md\n");
     for version in ["one", "two"] {
         world.agent_writes("a.md", version);
         world.agent_writes("ignored.md", version);
     }
-    assert!(!world.output(&["undo"]).contains("ignored.md"));
+    assert!(!world.output(&["undo"]).split_once("Snapshots").unwrap().1.contains("ignored.md"));
     for (id, version) in [("1", "unasked"), ("2", "one"), ("3", "two")] {
         world.output(&["undo", "restore", id]);
         assert_eq!(world.read("a.md"), version);
@@ -108,14 +99,14 @@ fn row_23_every_edit_is_kept_when_asked_but_no_ignored_file() {
 #[test]
 fn damage_to_the_store_costs_only_the_damaged_copy() {
     let world = World::new();
-    world.write("a.md", "first");
-    world.shell("rm a.md");
+    world.write("../a.md", "first");
+    world.shell("rm ../a.md");
     let copy =
         world.state().join("undo/contents").read_dir().unwrap().next().unwrap().unwrap().path();
     world.write(&copy, "wrong");
     world.write(world.state().join("undo/tally.json"), "{");
     world.write("b.md", "second");
-    assert!(world.agent_runs("rm a.md b.md").reason().contains("undo restore 2"));
+    assert!(world.agent_runs("rm ../a.md b.md").reason().contains("undo restore 2"));
     assert_eq!(world.read(&copy), "first");
     world.write(&copy, "wrong");
     world

@@ -1,0 +1,269 @@
+//! Undoes and redoes turns. A file is touched only if it is still as the turn left it, and only
+//! once what it holds has been saved.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::fs::Permissions;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use hookwright_base::files;
+
+use crate::history::{self, Author, Step, Turn};
+use crate::repository::{Gone, mirror};
+use crate::scan::Scope;
+use crate::store::Reader;
+use crate::store::table::{self, Entry, Kept, Lookup};
+use crate::version::{self, Status, Version};
+use crate::worktree::{Occasion, Worktree};
+
+/// A person is waiting, but for a restore that is complete.
+const PATIENCE: Duration = Duration::from_mins(1);
+
+/// What an undo or a redo has done. Paths start at the top of the work tree.
+#[derive(Debug, Default)]
+pub struct Restored {
+    pub prompt: String,
+    pub written: Vec<PathBuf>,
+    pub removed: Vec<PathBuf>,
+    /// Somebody has changed these since, so they stay as they are.
+    pub left: Vec<PathBuf>,
+    /// Somebody changed these during the turn, and they are again as that left them.
+    pub mixed: Vec<PathBuf>,
+    pub failed: Vec<(PathBuf, String)>,
+    /// Repositories that are back, and those whose place another has taken, each with its mirror.
+    pub repositories: Vec<PathBuf>,
+    pub replaced_repositories: Vec<(PathBuf, PathBuf)>,
+    /// Folders that the turn made, and that stay since they hold a repository.
+    pub new_repositories: Vec<PathBuf>,
+    pub moved_head: bool,
+    pub has_other_session: bool,
+    pub number: u64,
+}
+
+impl Worktree {
+    /// `None` if no turn is left to undo.
+    pub fn undo_turn(&mut self) -> Result<Option<Restored>> {
+        self.catch_up(PATIENCE)?;
+        let batches = history::read(&self.store, 0)?;
+        let Some(turn) = history::turns(&batches).find(|turn| turn.is_agents() && !turn.is_undone)
+        else {
+            return Ok(None);
+        };
+        let mut restored = self.report_on(&turn);
+        for gone in &turn.repositories_gone {
+            self.restore_repository(gone, &mut restored);
+        }
+        // Whatever the agent goes on to do is a turn of its own.
+        for session in
+            self.state.sessions.values_mut().filter(|session| session.turn == turn.number)
+        {
+            session.turn = 0;
+        }
+        self.take_back(&turn.steps, Author::Undo, &mut restored)?;
+        Ok(Some(restored))
+    }
+
+    /// `None` if there is no undo to take back.
+    pub fn redo_turn(&mut self) -> Result<Option<Restored>> {
+        self.catch_up(PATIENCE)?;
+        let batches = history::read(&self.store, 0)?;
+        let Some(undo) = history::undos(&batches).pop() else { return Ok(None) };
+        let turn = history::turns(&batches).find(|turn| turn.number == undo.turn);
+        let mut restored = Restored {
+            number: undo.turn,
+            moved_head: false,
+            ..turn.map(|turn| self.report_on(&turn)).unwrap_or_default()
+        };
+        self.take_back(&history::steps(undo.changes.iter()), Author::Redo, &mut restored)?;
+        Ok(Some(restored))
+    }
+
+    fn report_on(&self, turn: &Turn) -> Restored {
+        Restored {
+            number: turn.number,
+            prompt: turn.prompt.clone(),
+            moved_head: turn.moved_head,
+            has_other_session: turn
+                .session
+                .is_some_and(|session| self.state.has_live_session_besides(session)),
+            ..Restored::default()
+        }
+    }
+
+    fn restore_repository(&self, gone: &Gone, restored: &mut Restored) {
+        let (path, mirror) = (
+            PathBuf::from(&gone.folder),
+            self.store.child(mirror::FOLDER).path().join(&gone.mirror),
+        );
+        if !mirror.exists() {
+            restored.failed.push((path, "its history was too large to save".into()));
+        } else if gone.is_hollow(&self.root) {
+            let made = Folders::of(&self.root).make(&gone.folder);
+            match made.and_then(|()| mirror::restore(&mirror, &self.root.join(&path))) {
+                Ok(()) => restored.repositories.push(path),
+                Err(error) => restored.failed.push((path, format!("{error:#}"))),
+            }
+        } else {
+            restored.replaced_repositories.push((path, mirror));
+        }
+    }
+
+    fn take_back(&mut self, steps: &[Step], author: Author, restored: &mut Restored) -> Result<()> {
+        let due = self.due(steps, restored);
+        let mut reader = self.reader()?;
+        let mut folders = Folders::of(&self.root);
+        // Removals go first and from the inside out, since a file may be due where a folder is.
+        for step in due.iter().rev().filter(|step| step.before.is_none()) {
+            remove(&self.root, step, restored);
+        }
+        let wanted: Vec<(&Step, Version)> =
+            due.iter().filter_map(|step| Some((*step, step.before?))).collect();
+        for (place, (step, version)) in wanted.iter().enumerate() {
+            let path = PathBuf::from(&step.path);
+            let put = if version.is_folder() {
+                folders.make(&step.path)
+            } else {
+                reader.fetch_ahead(wanted[place..].iter().map(|(_, version)| *version));
+                folders
+                    .make(table::split(&step.path).0)
+                    .and_then(|()| put(&reader, version, &self.root.join(&path)))
+            };
+            match put {
+                Err(error) => restored.failed.push((path, format!("{error:#}"))),
+                Ok(()) if version.is_folder() => {}
+                Ok(()) if step.is_mixed => restored.mixed.push(path),
+                Ok(()) => restored.written.push(path),
+            }
+        }
+        // Last, since a read-only folder would take no files.
+        for (step, version) in wanted
+            .iter()
+            .rev()
+            .filter(|(step, version)| version.is_folder() && folders.known.contains(&step.path))
+        {
+            if let Err(error) = std::fs::set_permissions(
+                self.root.join(&step.path),
+                Permissions::from_mode(version.permissions()),
+            ) {
+                restored.failed.push((step.path.clone().into(), error.to_string()));
+            }
+        }
+        restored.removed.reverse();
+        let touched: HashSet<OsString> =
+            due.iter().map(|step| step.path.clone()).chain(folders.known).collect();
+        self.take(Scope::All, Occasion::Restored(author, restored.number, &touched), PATIENCE)
+    }
+
+    /// The steps that can be taken back without losing anything.
+    fn due<'s>(&self, steps: &'s [Step], restored: &mut Restored) -> Vec<&'s Step> {
+        let mut lookup = Lookup::new(&self.table);
+        let mut due = Vec::new();
+        for step in steps {
+            let status = Status::of(&self.root.join(&step.path))
+                .ok()
+                .filter(|status| status.is_folder() == step.is_folder());
+            if step.is_folder() {
+                let present = status.map(|status| Version::folder(status.mode));
+                if version::same(present.as_ref(), step.after.as_ref()) {
+                    due.push(step);
+                }
+                continue;
+            }
+            // The table speaks for the file only if the disk still agrees with it.
+            let entry = lookup.entry(&step.path).filter(|entry| {
+                status.is_some_and(|status| status.version().identity == entry.version.identity)
+            });
+            let present =
+                entry.map(|entry| entry.version).or(status.map(|status| status.version()));
+            let is_waste = entry.is_some_and(|entry| entry.kept == Kept::LeftOut);
+            if version::same(present.as_ref(), step.before.as_ref())
+                || (step.is_output && step.before.is_some_and(|before| before.id.is_none()))
+            {
+                continue;
+            }
+            if !version::same(present.as_ref(), step.after.as_ref()) {
+                if !step.is_output {
+                    restored.left.push(step.path.clone().into());
+                }
+            } else if present.is_none() || is_waste || entry.is_some_and(Entry::is_saved) {
+                due.push(step);
+            } else if !step.is_output {
+                restored.failed.push((
+                    step.path.clone().into(),
+                    "what is there now is too large to save first".into(),
+                ));
+            }
+        }
+        due
+    }
+}
+
+fn remove(root: &Path, step: &Step, restored: &mut Restored) {
+    let (path, name) = (root.join(&step.path), PathBuf::from(&step.path));
+    if step.is_folder() {
+        // A folder that holds anything else stays.
+        if std::fs::remove_dir(&path).is_err() && path.join(".git").exists() {
+            restored.new_repositories.push(name);
+        }
+        return;
+    }
+    match files::if_present(std::fs::remove_file(path)) {
+        Ok(_) => restored.removed.push(name),
+        Err(error) => restored.failed.push((name, error.to_string())),
+    }
+}
+
+/// Makes folders, and never follows a link out of the work tree.
+struct Folders<'a> {
+    root: &'a Path,
+    known: HashSet<OsString>,
+}
+
+impl<'a> Folders<'a> {
+    fn of(root: &'a Path) -> Self {
+        Self { root, known: HashSet::new() }
+    }
+
+    fn make(&mut self, folder: &OsStr) -> Result<()> {
+        if self.known.contains(folder) {
+            return Ok(());
+        }
+        if folder.is_empty() {
+            fs_err::create_dir_all(self.root)?;
+        } else {
+            self.make(table::split(folder).0)?;
+            let path = self.root.join(folder);
+            match files::if_present(path.symlink_metadata())? {
+                Some(found) => {
+                    ensure!(found.is_dir(), "{} is no longer a folder", folder.display());
+                }
+                None => fs_err::create_dir(path)?,
+            }
+        }
+        self.known.insert(folder.to_owned());
+        Ok(())
+    }
+}
+
+/// Puts a file or a link at a path in one step. A link that is there is replaced, not followed.
+pub(crate) fn put(reader: &Reader, version: &Version, path: &Path) -> Result<()> {
+    if version.is_link() {
+        let target = reader.read(version, path)?;
+        let mut drafts = tempfile::Builder::new();
+        let draft = drafts
+            .prefix(".hookwright-draft")
+            .make_in(path.parent().context("it is the root folder")?, |draft| {
+                std::os::unix::fs::symlink(OsStr::from_bytes(&target), draft)
+            })?;
+        return Ok(draft.persist(path).map_err(|failed| failed.error)?);
+    }
+    files::with_draft(path, 0o600, &[], |draft| {
+        reader.copy(version, path, draft.path())?;
+        draft.as_file().set_permissions(Permissions::from_mode(version.permissions()))?;
+        files::put(draft, path)
+    })
+}

@@ -1,0 +1,351 @@
+//! Every folder and file of a work tree as it was last seen.
+//!
+//! Each folder is one frame, and a later frame replaces an earlier one. A frame holds the names
+//! and stamps in a form that needs no decoding, so a folder in which nothing changed costs only
+//! its `stat` calls. The details are decoded for the others.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, OsStr, OsString};
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::Result;
+use hookwright_base::state;
+use serde::{Deserialize, Serialize};
+
+use super::frames::{self, Frames};
+use crate::authorship::Owner;
+use crate::version::{Id, Version};
+
+pub const FILE: &str = "table-1";
+/// The key of the frame that holds the sessions' state. No folder has it, since they are relative.
+const STATE: &[u8] = b"/";
+/// The table is written afresh once replaced frames take more than this and than the rest.
+const SLACK: usize = 128 << 10;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Folder {
+    /// 0 if the folder must be listed again.
+    #[serde(skip)]
+    pub stamp: u64,
+    /// 0 until the folder has been listed once.
+    pub mode: u32,
+    /// Whether it holds build output, or lies in a folder that does.
+    pub is_output: bool,
+    #[serde(skip)]
+    pub entries: BTreeMap<OsString, Entry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// 0 if the file must be read again.
+    #[serde(skip)]
+    pub stamp: u64,
+    pub version: Version,
+    pub kept: Kept,
+    /// What HEAD holds at this path.
+    pub committed: Option<Id>,
+    pub owner: Owner,
+}
+
+/// Where the content of an entry can be had, or why it cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kept {
+    InGit,
+    /// For a folder, this means that it has a record of its own.
+    InStore,
+    /// Its turn to be copied has not come yet.
+    Later,
+    TooLarge,
+    Unreadable,
+    /// A cache, a repository's own folder, or build output past its small allowance.
+    LeftOut,
+}
+
+impl Entry {
+    pub fn is_saved(&self) -> bool {
+        matches!(self.kept, Kept::InGit | Kept::InStore)
+    }
+}
+
+/// How closely a file is watched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Watch {
+    Folder,
+    Committed,
+    Uncommitted,
+    /// It waits for its copy.
+    Waiting,
+    /// It has no copy, and may get one when there is more room.
+    Unsaved,
+}
+
+impl Watch {
+    const ALL: [Self; 5] =
+        [Self::Folder, Self::Committed, Self::Uncommitted, Self::Waiting, Self::Unsaved];
+
+    fn of(entry: &Entry) -> Self {
+        match entry.kept {
+            _ if entry.version.is_folder() => Self::Folder,
+            Kept::InGit => Self::Committed,
+            Kept::InStore | Kept::LeftOut => Self::Uncommitted,
+            Kept::Later => Self::Waiting,
+            Kept::TooLarge | Kept::Unreadable => Self::Unsaved,
+        }
+    }
+}
+
+/// A folder's frame, not decoded.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub path: &'a OsStr,
+    pub stamp: u64,
+    names: &'a [u8],
+    details: &'a [u8],
+}
+
+impl<'a> Record<'a> {
+    /// `None` for the frame of a folder that was removed.
+    fn parse(mut frame: &'a [u8]) -> Option<Self> {
+        let path = OsStr::from_bytes(frames::take(&mut frame)?);
+        let stamp = u64::from_le_bytes(frames::take(&mut frame)?.try_into().ok()?);
+        Some(Self { path, stamp, names: frames::take(&mut frame)?, details: frame })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = (&'a CStr, u64, Watch)> + use<'a> {
+        let mut rest = self.names;
+        std::iter::from_fn(move || {
+            let mut frame = frames::take(&mut rest)?;
+            let watch = *Watch::ALL.get(usize::from(*frame.split_off_first()?))?;
+            let (stamp, name) = frame.split_first_chunk()?;
+            Some((CStr::from_bytes_until_nul(name).ok()?, u64::from_le_bytes(*stamp), watch))
+        })
+    }
+
+    /// A damaged record gives a folder that has never been listed.
+    pub fn decode(&self) -> Folder {
+        let Ok((mut folder, entries)) = postcard::from_bytes::<(Folder, Vec<Entry>)>(self.details)
+        else {
+            return Folder::default();
+        };
+        let named = self.names().zip(entries).map(|((name, stamp, _), entry)| {
+            (OsStr::from_bytes(name.to_bytes()).to_owned(), Entry { stamp, ..entry })
+        });
+        (folder.entries, folder.stamp) = (named.collect(), self.stamp);
+        folder
+    }
+}
+
+fn encode(path: &OsStr, folder: Option<&Folder>) -> Result<Vec<u8>> {
+    let mut frame = Vec::new();
+    frames::push(&mut frame, path.as_bytes());
+    let Some(folder) = folder else { return Ok(frame) };
+    let mut names = Vec::with_capacity(folder.entries.len() * 32);
+    for (name, entry) in &folder.entries {
+        names.extend_from_slice(&(name.len() as u32 + 10).to_le_bytes());
+        names.push(Watch::of(entry) as u8);
+        names.extend_from_slice(&entry.stamp.to_le_bytes());
+        names.extend_from_slice(name.as_bytes());
+        names.push(0);
+    }
+    frames::push(&mut frame, &folder.stamp.to_le_bytes());
+    frames::push(&mut frame, &names);
+    Ok(postcard::to_extend(&(folder, folder.entries.values().collect::<Vec<_>>()), frame)?)
+}
+
+pub struct Table {
+    store: state::Folder,
+    file: Frames,
+    bytes: Vec<u8>,
+    /// Where each key and its newest frame are in `bytes`, sorted by key.
+    index: Vec<(Range<usize>, Range<usize>)>,
+    /// What has changed since the table was read or written. `None` is a removed folder.
+    edited: BTreeMap<OsString, Option<Folder>>,
+}
+
+impl Table {
+    pub fn open(store: &state::Folder) -> Result<Self> {
+        Self::of(store, Frames::open(store, FILE)?)
+    }
+
+    /// `None` if there is none.
+    pub fn open_to_read(store: &state::Folder) -> Result<Option<Self>> {
+        Frames::open_to_read(store, FILE)?.map(|file| Self::of(store, file)).transpose()
+    }
+
+    fn of(store: &state::Folder, file: Frames) -> Result<Self> {
+        let bytes = file.read_from(0)?;
+        let mut table =
+            Self { store: store.clone(), file, bytes, index: Vec::new(), edited: BTreeMap::new() };
+        table.index_from(0);
+        Ok(table)
+    }
+
+    fn index_from(&mut self, start: usize) {
+        let bytes = &self.bytes;
+        let mut rest = &bytes[start..];
+        while let Some(frame) = frames::take(&mut rest) {
+            let end = bytes.len() - rest.len();
+            let start = end - frame.len();
+            if let Some(key) = frames::take(&mut { frame }) {
+                self.index.push((start + 4..start + 4 + key.len(), start..end));
+            }
+        }
+        self.index.sort_by(|a, b| bytes[a.0.clone()].cmp(&bytes[b.0.clone()]));
+        self.index.dedup_by(|later, earlier| {
+            let is_replaced = bytes[later.0.clone()] == bytes[earlier.0.clone()];
+            if is_replaced {
+                earlier.clone_from(later);
+            }
+            is_replaced
+        });
+        self.index.retain(|(key, frame)| key.end < frame.end);
+    }
+
+    fn frame(&self, key: &[u8]) -> Option<&[u8]> {
+        let place = self.index.binary_search_by(|(found, _)| self.bytes[found.clone()].cmp(key));
+        Some(&self.bytes[self.index[place.ok()?].1.clone()])
+    }
+
+    pub fn state(&self) -> &[u8] {
+        self.frame(STATE).map_or(&[], |frame| &frame[4 + STATE.len()..])
+    }
+
+    /// The folders as they are stored, each before those below it.
+    pub fn records(&self) -> Vec<Record<'_>> {
+        let folders = self.index.iter().filter(|(key, _)| self.bytes[key.clone()] != *STATE);
+        folders.filter_map(|(_, frame)| Record::parse(&self.bytes[frame.clone()])).collect()
+    }
+
+    /// The folders at or below a path, each before those below it.
+    pub fn paths_below(&self, top: &OsStr) -> Vec<OsString> {
+        let first =
+            self.index.partition_point(|(key, _)| self.bytes[key.clone()] < *top.as_bytes());
+        let stored =
+            self.index[first..].iter().map(|(key, _)| OsStr::from_bytes(&self.bytes[key.clone()]));
+        let edited = self.edited.range(top.to_owned()..).map(|(path, _)| path.as_os_str());
+        let starts_alike = |path: &&OsStr| path.as_bytes().starts_with(top.as_bytes());
+        let mut paths: Vec<OsString> = stored
+            .take_while(starts_alike)
+            .chain(edited.take_while(starts_alike))
+            .filter(|path| path.as_bytes() != STATE && is_within(path, top) && self.has(path))
+            .map(OsStr::to_owned)
+            .collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+
+    pub fn has(&self, path: &OsStr) -> bool {
+        self.edited.get(path).map_or_else(|| self.frame(path.as_bytes()).is_some(), Option::is_some)
+    }
+
+    pub fn folder(&self, path: &OsStr) -> Option<Folder> {
+        match self.edited.get(path) {
+            Some(edited) => edited.clone(),
+            None => Some(Record::parse(self.frame(path.as_bytes())?)?.decode()),
+        }
+    }
+
+    /// A folder that will be written back.
+    pub fn edit(&mut self, path: &OsStr) -> Option<&mut Folder> {
+        if !self.edited.contains_key(path) {
+            let folder = self.folder(path)?;
+            self.edited.insert(path.to_owned(), Some(folder));
+        }
+        self.edited.get_mut(path)?.as_mut()
+    }
+
+    pub fn edit_entry(&mut self, path: &OsStr) -> Option<&mut Entry> {
+        let (folder, name) = split(path);
+        self.edit(folder)?.entries.get_mut(name)
+    }
+
+    pub fn set(&mut self, path: &OsStr, folder: Option<Folder>) {
+        self.edited.insert(path.to_owned(), folder);
+    }
+
+    /// Writes what has changed, all of it or none.
+    pub fn write(&mut self, state: &[u8]) -> Result<()> {
+        let mut added = Vec::new();
+        for (path, folder) in &self.edited {
+            let frame = encode(path, folder.as_ref())?;
+            if self.frame(path.as_bytes()) != Some(&frame) {
+                frames::push(&mut added, &frame);
+            }
+        }
+        if state != self.state() {
+            frames::push(&mut added, &[&encode(OsStr::from_bytes(STATE), None)?, state].concat());
+        }
+        self.edited.clear();
+        if added.is_empty() {
+            return Ok(());
+        }
+        self.file.append(&added)?;
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&added);
+        self.index_from(start);
+        Ok(())
+    }
+
+    /// Drops the frames that later ones have replaced, if there are many.
+    pub fn compact(&mut self) -> Result<()> {
+        let needed: usize = self.index.iter().map(|(_, frame)| frame.len() + 4).sum();
+        if self.bytes.len() - needed <= needed.max(SLACK) {
+            return Ok(());
+        }
+        let mut bytes = Vec::with_capacity(needed);
+        for (_, frame) in &self.index {
+            frames::push(&mut bytes, &self.bytes[frame.clone()]);
+        }
+        self.file = Frames::replace(&self.store, FILE, &bytes)?;
+        (self.bytes, self.index) = (bytes, Vec::new());
+        self.index_from(0);
+        Ok(())
+    }
+}
+
+/// Looks up many entries, decoding each folder once.
+pub struct Lookup<'a> {
+    table: &'a Table,
+    decoded: BTreeMap<OsString, Option<Folder>>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(table: &'a Table) -> Self {
+        Self { table, decoded: BTreeMap::new() }
+    }
+
+    pub fn folder(&mut self, path: &OsStr) -> Option<&Folder> {
+        if !self.decoded.contains_key(path) {
+            self.decoded.insert(path.to_owned(), self.table.folder(path));
+        }
+        self.decoded.get(path)?.as_ref()
+    }
+
+    pub fn entry(&mut self, path: &OsStr) -> Option<&Entry> {
+        let (folder, name) = split(path);
+        self.folder(folder)?.entries.get(name)
+    }
+}
+
+// Paths in the table start at the top of the work tree, which is the empty path. They are kept as
+// strings, because bytes are compared far faster than a `Path`'s parts.
+
+pub fn split(path: &OsStr) -> (&OsStr, &OsStr) {
+    let bytes = path.as_bytes();
+    match bytes.iter().rposition(|byte| *byte == b'/') {
+        Some(at) => (OsStr::from_bytes(&bytes[..at]), OsStr::from_bytes(&bytes[at + 1..])),
+        None => (OsStr::new(""), path),
+    }
+}
+
+pub fn join(folder: &OsStr, name: &OsStr) -> OsString {
+    Path::new(folder).join(name).into_os_string()
+}
+
+pub fn is_within(path: &OsStr, folder: &OsStr) -> bool {
+    let rest = path.as_bytes().strip_prefix(folder.as_bytes());
+    folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest[0] == b'/')
+}

@@ -1,0 +1,351 @@
+//! One work tree's checkpoints, open and locked.
+
+mod questions;
+mod record;
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use hookwright_base::state::Folder;
+
+use crate::authorship::UNFINISHED_DESTROYING;
+use crate::history::{self, Author, Batch};
+use crate::losses::Lost;
+use crate::repository::{Mirrored, Repository, mirror};
+use crate::scan::{Scan, Scope};
+use crate::sessions::{self, Call, Gap, Outcome, SessionKey, State, Window};
+use crate::store::contents::Writer;
+use crate::store::table::Table;
+use crate::{Settings, version};
+pub use questions::Files;
+
+const LOCK: &str = "lock";
+const LOCK_POLL: Duration = Duration::from_millis(2);
+
+pub struct Worktree {
+    pub(crate) root: PathBuf,
+    pub(crate) store: Folder,
+    pub(crate) settings: Settings,
+    pub(crate) table: Table,
+    pub(crate) state: State,
+    writer: Writer,
+    /// What the next write adds to the log.
+    unlogged: Vec<Batch>,
+    /// The session on whose behalf it is open, and the losses that it has yet to hear of.
+    session: Option<SessionKey>,
+    losses: Vec<Lost>,
+    /// `None` if it is open only for reading.
+    lock: Option<fs_err::File>,
+}
+
+/// Why a checkpoint is taken, which bears on who made the changes that it finds.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    /// Nothing says that a turn is going on.
+    Idle,
+    InTurn,
+    AfterCall(&'a Window),
+    /// An undo or a redo of a turn has just written these paths.
+    Restored(Author, u64, &'a HashSet<OsString>),
+}
+
+impl Worktree {
+    /// Waits at most `patience` for another process to finish its checkpoint.
+    pub fn lock(
+        store: &Folder,
+        root: &Path,
+        settings: Settings,
+        patience: Duration,
+    ) -> Result<Self> {
+        let until = Instant::now() + patience;
+        let lock = loop {
+            match store.try_lock(LOCK)? {
+                Some(lock) => break lock,
+                None if Instant::now() > until => {
+                    bail!("another checkpoint of this project is taking too long")
+                }
+                None => std::thread::sleep(LOCK_POLL),
+            }
+        };
+        let mut worktree = Self::of(store, root, settings, Table::open(store)?);
+        worktree.lock = Some(lock);
+        Ok(worktree)
+    }
+
+    /// Opens it without writing anything, then or later. `None` if there has been no checkpoint.
+    pub fn read(store: &Folder, root: &Path, settings: Settings) -> Result<Option<Self>> {
+        Ok(Table::open_to_read(store)?.map(|table| Self::of(store, root, settings, table)))
+    }
+
+    fn of(store: &Folder, root: &Path, settings: Settings, mut table: Table) -> Self {
+        let mut state: State = postcard::from_bytes(table.state()).unwrap_or_else(|_| {
+            // All of the table can be had from the disk again, but the log's numbers must go on.
+            for path in table.paths_below("".as_ref()) {
+                table.set(&path, None);
+            }
+            let logged = history::read(store, 0).unwrap_or_default();
+            State::after_turn(logged.iter().map(|batch| batch.turn).max().unwrap_or_default())
+        });
+        // An empty root stands for wherever the work tree was last seen.
+        if !root.as_os_str().is_empty() {
+            (state.root, state.keep) = (root.into(), version::nanoseconds(settings.keep));
+        }
+        Self {
+            root: state.root.clone().into(),
+            store: store.clone(),
+            settings,
+            table,
+            state,
+            writer: Writer::new(store, settings.copies),
+            unlogged: Vec::new(),
+            session: None,
+            losses: Vec::new(),
+            lock: None,
+        }
+    }
+
+    /// Acts for one of the agent's sessions from here on.
+    pub fn in_session(mut self, name: &str) -> Self {
+        let key = sessions::key_of(name);
+        self.session = Some(key);
+        let is_new = !self.state.sessions.contains_key(&key);
+        let session = self.state.session(key);
+        if is_new {
+            session.log_start = history::length(&self.store).unwrap_or_default();
+        }
+        self
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn store(&self) -> &Folder {
+        &self.store
+    }
+
+    /// Takes a checkpoint in the course of a turn. Whatever is not copied within `patience` is left
+    /// as a backlog.
+    pub fn checkpoint(&mut self, scope: Scope, patience: Duration) -> Result<()> {
+        self.take(scope, Occasion::InTurn, patience)
+    }
+
+    /// Takes a checkpoint at a time when no turn may be going on.
+    pub fn catch_up(&mut self, patience: Duration) -> Result<()> {
+        self.take(Scope::All, Occasion::Idle, patience)
+    }
+
+    pub(crate) fn take(
+        &mut self,
+        scope: Scope,
+        occasion: Occasion,
+        patience: Duration,
+    ) -> Result<()> {
+        let started = Instant::now();
+        // Large files are copied straight to the disk, which a reader must not do.
+        let until = if self.lock.is_some() { started + patience } else { started };
+        let scope = if self.table.has("".as_ref()) { scope } else { Scope::All };
+        let parts = (&mut self.table, &mut self.state, &mut self.writer);
+        let (differences, events) =
+            Scan::new((&self.root, &self.store), &self.settings, parts, until).run(scope)?;
+        self.record(differences, events, occasion);
+        if matches!(scope, Scope::All) {
+            let now = version::now();
+            self.state.calls.retain(|call| {
+                call.lingers || (call.end.is_none() && now - call.start < UNFINISHED_DESTROYING)
+            });
+        }
+        // Copies come first: they must not wait for a mirror, nor fail with one.
+        self.write()?;
+        self.update_mirrors(until)
+    }
+
+    fn update_mirrors(&mut self, until: Instant) -> Result<()> {
+        if self.lock.is_none() || !self.settings.copies {
+            return Ok(());
+        }
+        for repository in
+            self.state.repositories.values_mut().filter(|repository| repository.needs_mirroring())
+        {
+            let mirror = self
+                .store
+                .child(mirror::FOLDER)
+                .child(repository.mirror.as_deref().unwrap_or_default());
+            let (source, room) = (
+                self.root.join(&repository.folder),
+                self.settings.call_limit.min(self.settings.store_limit / 4),
+            );
+            let earlier = std::mem::replace(&mut repository.mirrored, Mirrored::TooLarge);
+            repository.mirrored = mirror::update(&source, mirror.create()?, earlier, room, until)
+                .context("cannot copy the repository's history")?;
+            if repository.mirrored == Mirrored::TooLarge && earlier == Mirrored::Never {
+                fs_err::remove_dir_all(mirror.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes all that has been found. The table goes last, so that a kill in between only makes
+    /// the next checkpoint find the same again.
+    pub fn write(&mut self) -> Result<()> {
+        if self.lock.is_none() {
+            return Ok(());
+        }
+        self.writer.flush()?;
+        self.state.added_since_pruning +=
+            std::mem::take(&mut self.writer.bytes) + history::append(&self.store, &self.unlogged)?;
+        self.unlogged.clear();
+        self.table.write(&postcard::to_stdvec(&self.state)?)?;
+        self.table.compact()
+    }
+
+    /// Whether files or history still wait to be copied.
+    pub fn has_backlog(&self) -> bool {
+        self.state.has_backlog
+            || (self.settings.copies
+                && self.state.repositories.values().any(Repository::needs_mirroring))
+    }
+
+    /// Whether so much has been added that the store may be past its limit. It says so once.
+    pub fn asks_for_pruning(&mut self) -> bool {
+        let is_due = self.state.added_since_pruning > self.settings.store_limit / 10;
+        if is_due {
+            self.state.added_since_pruning = 0;
+        }
+        is_due
+    }
+
+    /// Ends the session's last turn, which may have been interrupted, and begins the next.
+    pub fn begin_turn(&mut self, prompt: &str, patience: Duration) -> Result<()> {
+        let taken = self.catch_up(patience);
+        let log_start = history::length(&self.store)?;
+        self.close_turn();
+        if let Some(key) = self.session {
+            let session = self.state.session(key);
+            (session.turn, session.log_start) = (0, log_start);
+            prompt.clone_into(&mut session.prompt);
+            session.displaced.clear();
+        }
+        self.state.interlude = None;
+        taken
+    }
+
+    /// The agent has stopped. If a hook makes it go on, the turn goes on too.
+    pub fn end_turn(&mut self, patience: Duration) -> Result<()> {
+        let taken = self.checkpoint(Scope::All, patience);
+        self.close_turn();
+        taken
+    }
+
+    pub fn end_session(&mut self, patience: Duration) -> Result<()> {
+        // The end of a turn has taken a checkpoint already, unless the turn was interrupted.
+        let is_interrupted = self.state.calls.iter().any(|call| Some(call.session) == self.session);
+        let taken = if is_interrupted { self.catch_up(patience) } else { Ok(()) };
+        self.close_turn();
+        if let Some(key) = self.session {
+            self.state.session(key).is_over = true;
+        }
+        taken
+    }
+
+    fn close_turn(&mut self) {
+        let Some(key) = self.session else { return };
+        self.state.calls.retain(|call| call.session != key);
+        self.state.session(key).has_run_program = false;
+    }
+
+    /// Notes that a call is about to run. A checkpoint must just have been taken for it.
+    pub fn begin_call(&mut self, call: &Call) {
+        let Some(session) = self.session else { return };
+        let id = call.id.as_deref().map(sessions::key_of);
+        let inside = |files: &Vec<PathBuf>| {
+            files
+                .iter()
+                .filter_map(|file| Some(file.strip_prefix(&self.root).ok()?.into()))
+                .collect()
+        };
+        let files: Option<Vec<OsString>> = call.files.as_ref().map(inside);
+        self.state.session(session).has_run_program |=
+            files.is_none() && call.asked_about.is_none();
+        // Hooks in two scopes both report the call.
+        self.state.calls.retain(|known| {
+            id.is_none() || (known.session, known.id, known.end) != (session, id, None)
+        });
+        let Call { asked_about, lingers, restores, .. } = *call;
+        self.state.calls.push(Window {
+            session,
+            id,
+            start: version::now(),
+            end: None,
+            files,
+            asked_about,
+            lingers,
+            restores,
+        });
+    }
+
+    /// Looks at what a call has done.
+    pub fn end_call(
+        &mut self,
+        id: Option<&str>,
+        outcome: Outcome,
+        patience: Duration,
+    ) -> Result<()> {
+        let is_this = |call: &Window| {
+            Some(call.session) == self.session
+                && call.id == id.map(sessions::key_of)
+                && call.end.is_none()
+        };
+        let Some(place) = self.state.calls.iter().rposition(is_this) else { return Ok(()) };
+        let call = Window { end: Some(version::now()), ..self.state.calls.remove(place) };
+        match &call.files {
+            // A file tool that failed has written nothing.
+            Some(_) if outcome == Outcome::Failed => Ok(()),
+            Some(files) => {
+                let paths: Vec<PathBuf> = files.iter().map(|file| self.root.join(file)).collect();
+                self.take(Scope::Files(&paths), Occasion::AfterCall(&call), patience)
+            }
+            None => {
+                let scope = if self.state.files <= self.settings.small_tree {
+                    Scope::All
+                } else {
+                    Scope::Uncommitted
+                };
+                self.state.calls.push(call.clone());
+                self.take(scope, Occasion::AfterCall(&call), patience)
+            }
+        }
+    }
+
+    /// The work that this session's calls have destroyed since it last asked.
+    pub fn take_losses(&mut self) -> Vec<Lost> {
+        let mut losses = std::mem::take(&mut self.losses);
+        if let Some(key) = self.session {
+            losses.append(&mut self.state.session(key).untold);
+        }
+        losses
+    }
+
+    /// What has no copy, of which nobody has been told yet.
+    pub fn take_gaps(&mut self) -> Vec<(PathBuf, Gap)> {
+        self.state.take_gaps()
+    }
+
+    /// Leaves word for the model of each session, which otherwise believes its changes to be there.
+    pub fn leave_note(&mut self, note: &str) {
+        for (key, session) in &mut self.state.sessions {
+            let is_running_it =
+                self.state.calls.iter().any(|call| call.session == *key && call.restores);
+            if !is_running_it {
+                session.note = Some(note.to_owned());
+            }
+        }
+    }
+
+    pub fn take_note(&mut self) -> Option<String> {
+        self.state.session(self.session?).note.take()
+    }
+}

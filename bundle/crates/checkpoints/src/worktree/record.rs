@@ -1,0 +1,309 @@
+//! Turns what a scan found into log entries, owners and losses.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
+
+use super::{Occasion, Worktree};
+use crate::authorship::{self, Arrival, Culprit, Moves, Owner, Witness};
+use crate::history::{Author, Batch, Change};
+use crate::losses::{self, Harm, Lost};
+use crate::repository::{self, Event, EventKind, Gone, mirror};
+use crate::scan::Difference;
+use crate::sessions::SessionKey;
+use crate::store::table::{self, Kept};
+use crate::version::{self, Version};
+
+/// How many losses wait in the state for another process to tell, and how many displaced files are known again.
+const UNTOLD_LIMIT: usize = 200;
+const DISPLACED_LIMIT: usize = 50;
+
+#[derive(Default)]
+struct Findings {
+    batches: BTreeMap<Author, Batch>,
+    losses: Vec<(Culprit, Lost)>,
+    /// Whether what the call made may hold the person's work, as an archive or a popped stash does.
+    is_tainted: bool,
+}
+
+impl Worktree {
+    pub(super) fn record(
+        &mut self,
+        mut changes: Vec<Difference>,
+        events: Vec<Event>,
+        occasion: Occasion,
+    ) {
+        // Waste that was never saved can be neither lost nor brought back.
+        changes.retain(|change| {
+            change.is_change()
+                && change
+                    .before
+                    .as_ref()
+                    .is_none_or(|before| before.kept != Kept::LeftOut || before.version.is_folder())
+        });
+        let mut findings = Findings::default();
+        if let Occasion::Restored(author, turn, _) = occasion {
+            findings.batches.insert(author, Batch::new(author, turn, String::new()));
+        }
+        let moves = Moves::among(&changes);
+        let culprits: Vec<Option<Culprit>> =
+            changes.iter().map(|change| self.culprit(change, &moves, occasion)).collect();
+        for (change, culprit) in changes.iter().zip(&culprits) {
+            self.log(change, culprit.as_ref(), &moves, occasion, &mut findings);
+        }
+        let changed_tops = self.record_events(events, occasion, &mut findings);
+        self.excuse_committed(&mut findings.losses, &changed_tops);
+        findings.is_tainted |= findings.losses.iter().any(|(_, lost)| lost.harm == Harm::Deleted);
+        for (change, culprit) in changes.iter().zip(&culprits) {
+            let owner = self.owner(change, culprit.as_ref(), &moves, findings.is_tainted);
+            if let Some(entry) = self.table.edit_entry(&change.path)
+                && change.after.is_some()
+                && entry.owner != Owner::Committed
+            {
+                entry.owner = owner;
+            }
+        }
+        self.unlogged.extend(findings.batches.into_values());
+        for (culprit, lost) in findings.losses {
+            if Some(culprit.session) == self.session {
+                self.losses.push(lost);
+            } else if let Some(session) = self.state.sessions.get_mut(&culprit.session)
+                && session.untold.len() < UNTOLD_LIMIT
+            {
+                session.untold.push(lost);
+            }
+        }
+    }
+
+    fn witness<'a>(&'a self, occasion: Occasion<'a>) -> Witness<'a> {
+        let (ending, at_work) = match occasion {
+            Occasion::AfterCall(call) => (Some(call), self.session),
+            Occasion::InTurn => (None, self.session),
+            Occasion::Idle | Occasion::Restored(..) => (None, None),
+        };
+        Witness { state: &self.state, ending, at_work }
+    }
+
+    fn culprit(&self, change: &Difference, moves: &Moves, occasion: Occasion) -> Option<Culprit> {
+        if matches!(occasion, Occasion::Restored(_, _, paths) if paths.contains(&change.path)) {
+            return None;
+        }
+        // Half of a rename must not be put down to another author than the other half.
+        let is_moved = change.before.as_ref().is_some_and(|before| moves.lives_on(before));
+        let is_destructive = !is_moved && losses::harm(change, moves).is_some();
+        let culprit = self.witness(occasion).culprit(&change.path, change.at, is_destructive)?;
+        let (None, Some(after)) = (&change.before, &change.after) else { return Some(culprit) };
+        if after.version.is_folder() || moves.source(after).is_some() {
+            return Some(culprit);
+        }
+        match authorship::arrival(&self.root.join(&change.path), culprit.started) {
+            Arrival::Written => Some(culprit),
+            Arrival::Doubtful => Some(Culprit { is_certain: false, ..culprit }),
+            // Undoing the turn would remove the only copy of somebody's file.
+            Arrival::BroughtIn => None,
+        }
+    }
+
+    fn batch<'a>(
+        &mut self,
+        session: Option<SessionKey>,
+        findings: &'a mut Findings,
+    ) -> &'a mut Batch {
+        let author = session.map_or(Author::Person, Author::Agent);
+        findings.batches.entry(author).or_insert_with(|| {
+            let Some(key) = session else {
+                let turn = self.state.interlude.unwrap_or_else(|| self.state.next_turn());
+                self.state.interlude = Some(turn);
+                return Batch::new(author, turn, String::new());
+            };
+            let turn = self.state.turn_of(key);
+            let prompt = self.state.sessions.get(&key).map(|session| session.prompt.clone());
+            Batch::new(author, turn, prompt.unwrap_or_default())
+        })
+    }
+
+    fn log(
+        &mut self,
+        change: &Difference,
+        culprit: Option<&Culprit>,
+        moves: &Moves,
+        occasion: Occasion,
+        findings: &mut Findings,
+    ) {
+        let (before, after) = change.versions();
+        let is_output = change.is_output
+            || change.after.as_ref().is_some_and(|after| after.kept == Kept::LeftOut);
+        let mut logged = Change {
+            path: change.path.clone(),
+            before: before.copied(),
+            after: after.copied(),
+            took_work: false,
+            is_output,
+        };
+        if let Occasion::Restored(author, _, paths) = occasion
+            && paths.contains(&change.path)
+            && let Some(batch) = findings.batches.get_mut(&author)
+        {
+            return batch.changes.push(logged);
+        }
+        let turn = self.batch(culprit.map(|culprit| culprit.session), findings).turn;
+        if let (Some(culprit), Some(before)) = (culprit, &change.before)
+            && losses::was_work(change, culprit, turn, &self.settings.names)
+            && !moves.lives_on(before)
+        {
+            let harm = losses::harm(change, moves);
+            logged.took_work = harm.is_some() || before.owner == Owner::Person;
+            if let Some(harm) = harm {
+                let is_agents = before.owner.origin(culprit.session) != authorship::Origin::Other;
+                let lost = Lost {
+                    path: change.path.clone(),
+                    harm,
+                    version: before.version,
+                    is_saved: before.is_saved(),
+                    is_agents,
+                    asked_about: culprit.asked_about,
+                };
+                findings.losses.push((*culprit, lost));
+                if let Some(session) = self.state.sessions.get_mut(&culprit.session)
+                    && session.displaced.len() < DISPLACED_LIMIT
+                {
+                    session.displaced.extend(before.version.id);
+                }
+            }
+        }
+        self.batch(culprit.map(|culprit| culprit.session), findings).changes.push(logged);
+    }
+
+    fn owner(
+        &self,
+        change: &Difference,
+        culprit: Option<&Culprit>,
+        moves: &Moves,
+        is_tainted: bool,
+    ) -> Owner {
+        let (Some(culprit), Some(after)) = (culprit, &change.after) else { return Owner::Person };
+        let session = self.state.sessions.get(&culprit.session);
+        let is_back = after
+            .version
+            .id
+            .is_some_and(|id| session.is_some_and(|session| session.displaced.contains(&id)));
+        if !culprit.is_certain || is_back || (is_tainted && !culprit.is_file_tool) {
+            return Owner::Person;
+        }
+        let typed_in =
+            if culprit.is_file_tool { session.map(|session| session.turn) } else { None };
+        let moved_from = if change.keeps_content() { None } else { moves.source(after) };
+        match moved_from {
+            // Git still holds it, under its old name.
+            Some(source) if source.owner == Owner::Committed && after.committed.is_none() => {
+                Owner::Made { session: culprit.session, typed_in }
+            }
+            source => {
+                authorship::next_owner(source.or(change.before.as_ref()), culprit.session, typed_in)
+            }
+        }
+    }
+
+    /// Gives the repositories whose history has changed.
+    fn record_events(
+        &mut self,
+        events: Vec<Event>,
+        occasion: Occasion,
+        findings: &mut Findings,
+    ) -> Vec<OsString> {
+        let mut changed = Vec::new();
+        for Event { top, kind } in events {
+            let path = table::join(&top, ".git".as_ref());
+            let culprit = match occasion {
+                Occasion::Restored(..) => None,
+                _ => self.witness(occasion).culprit(
+                    &path,
+                    version::now(),
+                    matches!(kind, EventKind::Lost(..)),
+                ),
+            };
+            match kind {
+                EventKind::Appeared => {
+                    let folder = self
+                        .state
+                        .repositories
+                        .get(&top)
+                        .map(|repository| self.root.join(&repository.folder));
+                    let maker = culprit.filter(|culprit| {
+                        culprit.is_certain
+                            && folder.is_some_and(|folder| {
+                                authorship::arrival(&folder, culprit.started) == Arrival::Written
+                            })
+                    });
+                    if let Some(repository) = self.state.repositories.get_mut(&top) {
+                        // The project's own history is never scratch, whoever began it.
+                        let maker = if top.is_empty() { None } else { maker };
+                        repository.owner = maker.map_or(Owner::Person, |maker| Owner::Made {
+                            session: maker.session,
+                            typed_in: None,
+                        });
+                    }
+                }
+                EventKind::Changed { moved_head, used_stash } => {
+                    findings.is_tainted |= used_stash;
+                    if let Some(culprit) = culprit.filter(|_| moved_head) {
+                        self.batch(Some(culprit.session), findings).moved_head = true;
+                    }
+                    if culprit.is_none()
+                        && let Some(repository) = self.state.repositories.get_mut(&top)
+                    {
+                        repository.owner = Owner::Person;
+                    }
+                    changed.push(top);
+                }
+                EventKind::Lost(gone, owner) => self.record_gone(gone, owner, culprit, findings),
+            }
+        }
+        changed
+    }
+
+    fn record_gone(
+        &mut self,
+        gone: Gone,
+        owner: Owner,
+        culprit: Option<Culprit>,
+        findings: &mut Findings,
+    ) {
+        if gone.is_still_there(&self.root) {
+            return;
+        }
+        let has_moved = self
+            .state
+            .repositories
+            .values()
+            .any(|repository| repository.mirror.as_ref() == Some(&gone.mirror));
+        if let Some(culprit) = culprit
+            && !has_moved
+            && owner.origin(culprit.session) == authorship::Origin::Other
+        {
+            let is_saved = self.store.child(mirror::FOLDER).child(&gone.mirror).path().exists();
+            let lost = Lost {
+                path: gone.folder.clone(),
+                harm: Harm::Deleted,
+                version: Version::folder(0),
+                is_saved,
+                is_agents: false,
+                asked_about: culprit.asked_about,
+            };
+            findings.losses.push((culprit, lost));
+        }
+        self.batch(culprit.map(|culprit| culprit.session), findings).repositories_gone.push(gone);
+    }
+
+    /// Work that the same call has committed or stashed is not lost.
+    fn excuse_committed(&self, losses: &mut Vec<(Culprit, Lost)>, changed_tops: &[OsString]) {
+        let Some(since) = losses.iter().map(|(culprit, _)| culprit.started).min() else { return };
+        let mut held = HashSet::new();
+        for top in changed_tops {
+            let asked = hookwright_base::git::within(std::time::Duration::from_secs(1), || {
+                repository::committed_since(&self.root.join(top), since)
+            });
+            held.extend(asked.unwrap_or_default());
+        }
+        losses.retain(|(_, lost)| lost.version.id.is_none_or(|id| !held.contains(&id)));
+    }
+}

@@ -1,0 +1,186 @@
+//! What undo tells the model and the person.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use hookwright_agents::event::Moment;
+use hookwright_agents::reply::Reply;
+use hookwright_base::{files, places, text};
+use hookwright_checkpoints::snapshots::{Content, Entry, Store};
+use hookwright_checkpoints::{Gap, Harm, Lost, Worktree};
+
+use crate::hook::Hook;
+use crate::services::checkpoints::foreseen::{self, LIST_LIMIT, Saved};
+
+const NAMES_SHOWN: usize = 8;
+
+/// Says beside a question whether there is a way back.
+pub fn saved(saved: &Saved, reply: &mut Reply) {
+    if saved.snapshot.is_some() {
+        reply.acted();
+    }
+    if reply.objections.is_empty() {
+        return;
+    }
+    let program = places::own_command();
+    let message = match (saved.complete, saved.snapshot) {
+        (true, _) if saved.needs_undo_turn => {
+            format!("If it runs, `{program} undo turn` brings it back.")
+        }
+        (true, Some((id, _))) => {
+            format!("If it runs, `{program} undo restore {id}` brings it back.")
+        }
+        (true, None) => return,
+        (false, Some((id, files))) => {
+            format!(
+                "Undo has saved only {}, as the rest is too large or unreadable: `{program} undo restore {id}`.",
+                text::count(files, "file")
+            )
+        }
+        (false, None) => {
+            "Undo could not save these files: they are too large or unreadable.".into()
+        }
+    };
+    reply.advice.model.push(message.clone());
+    reply.advice.person.push(message);
+}
+
+/// Tells of the work that this session's calls have destroyed.
+pub fn losses(hook: &Hook, worktree: &mut Worktree, reply: &mut Reply) {
+    if !(hook.event.accepts.context || hook.event.accepts.notice) {
+        return;
+    }
+    let mut lost = worktree.take_losses();
+    lost.retain(|lost| !is_meant(hook, lost));
+    if lost.is_empty() {
+        return;
+    }
+    lost.sort_by(|a, b| {
+        (a.harm, !a.version.is_folder(), &a.path).cmp(&(b.harm, !b.version.is_folder(), &b.path))
+    });
+    let (what, way_back) = (described(&lost), way_back(hook, worktree, &lost));
+    let is_approved =
+        lost.iter().all(|one| one.asked_about.is_some_and(|count| lost.len() <= count));
+    if is_approved {
+        reply.add_context(&format!("As approved, the call {what}. {way_back}"));
+        return;
+    }
+    let call =
+        if hook.event.moment() == Moment::AfterTool { "That call" } else { "An earlier call" };
+    let advice = "Unless the person asked for this, restore it now and tell them.";
+    reply
+        .add_context(&format!("{call} destroyed uncommitted work: it {what}. {way_back} {advice}"));
+    reply.add_notice(format!("The agent {what}. {way_back}"));
+}
+
+/// Whether the command moves the file out of the project, or names a file of the agent's own.
+fn is_meant(hook: &Hook, lost: &Lost) -> bool {
+    let (effects, path) = (hook.effects(), hook.project.root.join(&lost.path));
+    let is_moved = |(from, to): &(PathBuf, PathBuf)| {
+        path.starts_with(files::resolve_parent(from)) && to.exists()
+    };
+    let mut named = effects.destructions.iter().map(|destruction| &destruction.selection.root);
+    (lost.harm == Harm::Deleted
+        && effects.moves.iter().filter(|(_, to)| !to.starts_with(&hook.project.root)).any(is_moved))
+        || (lost.is_agents && named.any(|root| path.starts_with(files::resolve_parent(root))))
+}
+
+/// Such as "deleted a.md, b.md and emptied c.md". The losses are sorted by harm.
+fn described(lost: &[Lost]) -> String {
+    let mut parts = Vec::new();
+    for group in lost.chunk_by(|a, b| a.harm == b.harm) {
+        let verb = match group[0].harm {
+            Harm::Deleted => "deleted",
+            Harm::Emptied => "emptied",
+            Harm::Reverted => "discarded the changes to",
+            Harm::Replaced => "moved another file over",
+        };
+        parts.push(format!("{verb} {}", listed(group.iter().map(|lost| Path::new(&lost.path)))));
+    }
+    parts.join(", and ")
+}
+
+fn listed<'a>(paths: impl ExactSizeIterator<Item = &'a Path>) -> String {
+    let more = paths.len().saturating_sub(NAMES_SHOWN);
+    let names = paths
+        .take(NAMES_SHOWN)
+        .map(|path| text::cut(&text::one_line(&path.to_string_lossy()), 100).into_owned());
+    let names = names.collect::<Vec<_>>().join(", ");
+    if more == 0 { names } else { format!("{names} and {more} more") }
+}
+
+fn way_back(hook: &Hook, worktree: &Worktree, lost: &[Lost]) -> String {
+    let (saved, unsaved): (Vec<&Lost>, Vec<&Lost>) = lost.iter().partition(|lost| lost.is_saved);
+    let program = places::own_command();
+    let mut sentences = Vec::new();
+    if !saved.is_empty() {
+        sentences.push(match snapshot(hook, worktree, &saved) {
+            Ok(Some(id)) => format!("`{program} undo restore {id}` brings that back, and `{program} undo turn` takes back the whole turn."),
+            _ => format!("`{program} undo turn` brings that back, with all else that this turn changed."),
+        });
+    }
+    if !unsaved.is_empty() {
+        sentences.push(format!(
+            "Undo has no copy of {}.",
+            listed(unsaved.iter().map(|lost| Path::new(&lost.path)))
+        ));
+    }
+    sentences.join(" ")
+}
+
+/// Lists the files in a snapshot, so that they can be restored without the rest of the turn.
+fn snapshot(hook: &Hook, worktree: &Worktree, lost: &[&Lost]) -> Result<Option<u64>> {
+    if lost.len() > LIST_LIMIT || lost.iter().any(|lost| lost.version.is_folder()) {
+        return Ok(None);
+    }
+    let entry = |lost: &&Lost| Entry {
+        path: worktree.root().join(&lost.path),
+        content: Content::of(&lost.version),
+    };
+    let when = if hook.event.moment() == Moment::AfterTool {
+        "before"
+    } else {
+        "before a call that came ahead of"
+    };
+    foreseen::record(
+        hook,
+        &Store::lock(&places::state()?)?,
+        Some(worktree),
+        when,
+        lost.iter().map(entry).collect(),
+    )
+}
+
+/// Tells the person, once, what has no copy.
+pub fn gaps(hook: &Hook, worktree: &mut Worktree, reply: &mut Reply) {
+    if !hook.event.accepts.notice {
+        return;
+    }
+    let mut gaps = worktree.take_gaps();
+    gaps.sort_by_key(|(_, gap)| *gap);
+    for group in gaps.chunk_by(|a, b| a.1 == b.1) {
+        let names = listed(
+            group
+                .iter()
+                .map(|(path, _)| if path.as_os_str().is_empty() { worktree.root() } else { path }),
+        );
+        reply.add_notice(match group[0].1 {
+            Gap::TooLarge => format!("Undo does not protect all of {names}: too large for `call_limit_mb`, `store_limit_mb` or the disk."),
+            Gap::TooManyFiles => format!("Undo does not protect all of {names}: too many files."),
+            Gap::Unreadable => format!("Undo does not protect all of {names}: it cannot be read."),
+        });
+    }
+}
+
+pub fn no_project(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    if hook.event.moment() == Moment::Prompt
+        && hook.event.accepts.notice
+        && hook.project.worktree()?.first_time("no checkpoints")?
+    {
+        let folder = hook.project.root.display();
+        reply.add_notice(format!(
+            "{folder} is no project's folder, so undo saves only what a command is seen to destroy."
+        ));
+    }
+    Ok(())
+}
