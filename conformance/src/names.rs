@@ -29,18 +29,11 @@ pub(crate) fn no_such_event(hosts: &[Host], name: &str) -> String {
 pub(crate) fn event_advice(hosts: &[Host], name: &str) -> String {
     let names = || hosts.iter().flat_map(|host| host.events()).map(|event| event.name);
     let renamed = hosts.iter().find_map(|host| counterpart(*host, name));
-    match renamed.map(|event| event.name).or_else(|| nearest(name, names())) {
-        Some(meant) => format!("The nearest is {meant}."),
-        None => {
-            let known: Vec<_> = hosts
-                .iter()
-                .take(1)
-                .flat_map(|host| host.events())
-                .map(|event| event.name)
-                .collect();
-            format!("Use one such as {}.", known.join(", "))
-        }
+    if let Some(meant) = renamed.map(|event| event.name).or_else(|| nearest(name, names())) {
+        return format!("The nearest is {meant}.");
     }
+    let events = hosts.iter().take(1).flat_map(|host| host.events());
+    format!("Use one such as {}.", events.map(|event| event.name).collect::<Vec<_>>().join(", "))
 }
 
 /// The name that a misspelling most likely means.

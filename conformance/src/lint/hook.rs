@@ -66,7 +66,9 @@ impl<'a> Subject<'a> {
                         .collect(),
                 )
             }
-            (Kind::Command, None | Some("bash"), _) => Line::parse(&entry.command),
+            (Kind::Command, None | Some("bash"), _) => {
+                Line::parse(&entry.command).with_inner_shells()
+            }
             _ => Line::default(),
         };
         let given = launch.env.keys().cloned().collect();
@@ -141,7 +143,9 @@ impl<'a> Subject<'a> {
         let mut entry = self.entry.clone();
         let skill =
             self.site.skill.as_ref().and_then(|skill| skill.strip_prefix(&self.site.root).ok());
-        if let Some(skill) = skill.filter(|_| !self.site.plugin) {
+        if !self.site.plugin
+            && let Some(skill) = skill
+        {
             let folder = format!("${{CLAUDE_PROJECT_DIR}}/{}", skill.display());
             for word in std::iter::once(&mut entry.command).chain(entry.args.iter_mut().flatten()) {
                 *word = word
@@ -207,11 +211,19 @@ impl<'a> Subject<'a> {
     pub fn files(&self) -> Vec<PathBuf> {
         let words = self.line.calls.iter().flat_map(|call| &call.words);
         let paths = words.filter_map(|word| self.path_of(word));
-        // A relative path is tried from the root, even where the command changes directory.
-        let files = paths.map(|path| self.site.root.join(path));
+        let mut files = Vec::new();
+        for path in paths {
+            // A relative path is tried from the root, even where the command changes directory.
+            let file = self.site.root.join(&path);
+            // A sample names its script by where it will be copied to, and keeps it beside itself.
+            let beside = path.file_name().map(|name| self.document.file.with_file_name(name));
+            if file.is_file() && !file.starts_with("/usr/bin") && !file.starts_with("/bin") {
+                files.push(file);
+            } else if self.site.is_sample {
+                files.extend(beside.filter(|file| file.is_file()));
+            }
+        }
         files
-            .filter(|file| file.is_file() && !file.starts_with("/usr") && !file.starts_with("/bin"))
-            .collect()
     }
 
     /// The word as a path, when that is known without running anything.
@@ -231,7 +243,10 @@ impl<'a> Subject<'a> {
             word = word.with_output(&self.site.root.to_string_lossy())?;
         }
         word.expand(|name, default| {
-            if let Some(assignment) = self.line.only_assignment(name).filter(|_| depth < 3) {
+            // A variable may be set from itself.
+            if depth < 3
+                && let Some(assignment) = self.line.only_assignment(name)
+            {
                 let assigned = self.value_of(assignment, depth + 1)?;
                 return assigned.split_once('=').map(|(_, value)| value.to_owned());
             }

@@ -107,6 +107,11 @@ pub(super) fn manifest_of(host: Host, folder: &Path) -> Option<PathBuf> {
 
 /// The agents that have a manifest of their own in this folder.
 pub(super) fn owners(folder: &Path) -> Vec<Host> {
+    // The `plugin.json` in a folder such as `.claude-plugin` belongs to the folder above.
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    if name.starts_with('.') && name.ends_with("plugin") {
+        return Vec::new();
+    }
     let has_own = |host: &Host| {
         agents::of(*host).config.manifests.first().is_some_and(|name| folder.join(name).is_file())
     };

@@ -16,6 +16,11 @@ const LAUNCHERS: &[&str] = &[
     "sh", "bash", "zsh", "dash", "source", ".", "node", "bun", "deno", "tsx", "ts-node", "python",
     "python3", "ruby", "perl", "php", "uv", "npx",
 ];
+/// After one of these, a launcher runs no file, or one that is not found from the current folder.
+const RUNS_NO_FILE: &[&str] =
+    &["-c", "-lc", "-ec", "-e", "-p", "-m", "-C", "--eval", "--directory", "--project", "--cwd"];
+const TAKES_VALUE: &[&str] =
+    &["-r", "--require", "--import", "--loader", "--with", "--python", "-X", "-W"];
 const WRAPPERS: &[&str] = &["exec", "env", "nohup"];
 const SCRIPT_TYPES: &[&str] =
     &["sh", "bash", "js", "mjs", "cjs", "ts", "mts", "py", "rb", "pl", "php"];
@@ -51,6 +56,18 @@ pub(crate) struct Flow {
     pub stderr_taken: bool,
 }
 
+impl Flow {
+    fn within(self, outer: Self) -> Self {
+        Self {
+            conditional: self.conditional || outer.conditional,
+            fallback: self.fallback || outer.fallback,
+            background: self.background || outer.background,
+            stdout_taken: self.stdout_taken || outer.stdout_taken,
+            stderr_taken: self.stderr_taken || outer.stderr_taken,
+        }
+    }
+}
+
 impl Call {
     /// The program's name without its folder. Empty when it is computed.
     pub fn program(&self) -> String {
@@ -76,15 +93,25 @@ impl Call {
         if !self.is_launcher() {
             return self.words[0].source.contains('/').then_some((&self.words[0], true));
         }
-        let skipped = |word: &&Word| {
-            let takes_value =
-                ["-c", "-e", "-p", "-m", "-r", "-C", "--eval", "--directory", "--project", "--cwd"];
-            word.source == "run"
-                || (word.source.starts_with('-') && !takes_value.contains(&word.source.as_str()))
+        let mut arguments = self.words[1..].iter();
+        let first = loop {
+            let word = arguments.next()?;
+            let text = word.source.as_str();
+            if RUNS_NO_FILE.contains(&text) {
+                return None;
+            } else if TAKES_VALUE.contains(&text) {
+                arguments.next();
+            } else if !text.starts_with('-') && text != "run" && !LAUNCHERS.contains(&text) {
+                break word;
+            }
         };
-        let first = self.words[1..].iter().find(|word| !skipped(word))?;
-        let extension = first.source.trim_end_matches(['"', '\'']).rsplit_once('.')?.1;
-        SCRIPT_TYPES.contains(&extension).then_some((first, false))
+        let name = first.source.trim_end_matches(['"', '\'']);
+        let is_script =
+            name.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_TYPES.contains(&extension));
+        // A shell takes nothing but a script there, whatever it is called.
+        (is_script
+            || (self.is(&["sh", "bash", "zsh"]) && name.contains('/') && !name.contains(' ')))
+        .then_some((first, false))
     }
 }
 
@@ -128,6 +155,27 @@ impl Line {
         let mut assignments = self.assignments.iter().filter(sets_it);
         let first = assignments.next();
         if assignments.next().is_some() { None } else { first }
+    }
+
+    /// The line with each `sh -c '…'` replaced by the calls in it.
+    pub fn with_inner_shells(mut self) -> Self {
+        for call in std::mem::take(&mut self.calls) {
+            let takes_line = call.is(&["sh", "bash"])
+                && call.words.get(1).is_some_and(|flag| flag.source == "-c");
+            let inner = match call.words.get(2).and_then(Word::text) {
+                Some(text) if takes_line => Self::parse(&text),
+                _ => Self::default(),
+            };
+            let outer = call.flow;
+            if inner.calls.is_empty() {
+                self.calls.push(call);
+            }
+            self.assignments.extend(inner.assignments);
+            self.calls.extend(
+                inner.calls.into_iter().map(|call| Call { flow: call.flow.within(outer), ..call }),
+            );
+        }
+        self
     }
 
     pub fn of_words(words: Vec<Word>) -> Self {

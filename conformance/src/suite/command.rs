@@ -37,7 +37,7 @@ pub(super) fn shell_line(words: &[String], event: &Event, here: &Path) -> Result
 
 fn anchor_word(word: &str, here: &Path) -> String {
     let (flag, value) =
-        word.split_once('=').filter(|_| word.starts_with('-')).unwrap_or(("", word));
+        word.split_once('=').filter(|(flag, _)| flag.starts_with('-')).unwrap_or(("", word));
     let path = here.join(value.strip_prefix("./").unwrap_or(value));
     let is_path = path.is_file()
         || value.starts_with("./")

@@ -47,6 +47,8 @@ const HABITS: &[&str] = &[
     "matcher/ignored",
 ];
 
+const ONE_REPAIR: &[&str] = &["chmod +x", "LF line ends", "in the handler's `if`"];
+
 /// Whether running the hook may give a graver finding in place of this one.
 pub(super) fn may_be_replaced(finding: &Finding) -> bool {
     finding.check.level == Level::Should
@@ -138,7 +140,9 @@ fn is_one_fault(a: &Finding, b: &Finding) -> bool {
         return (&a.case, &a.location, &a.message) == (&b.case, &b.location, &b.message);
     }
     if a.reproduce.is_none() {
-        let is_alike = a.message == b.message || HABITS.contains(&a.check.id);
+        // Scripts that lost their execute bits together, and matchers of one mistaken form, have one repair.
+        let has_one_repair = a.fix == b.fix && ONE_REPAIR.iter().any(|words| a.fix.contains(words));
+        let is_alike = a.message == b.message || has_one_repair || HABITS.contains(&a.check.id);
         return file(a) == file(b) && is_alike;
     }
     let is_same_code = if a.scripts.is_empty() { a.hook == b.hook } else { a.scripts == b.scripts };

@@ -21,6 +21,13 @@ impl Suite {
         self.with_options(words, event, payload)
     }
 
+    /// This check over every hook of one config, for a fault that takes several of them.
+    #[allow(dead_code, reason = "for checks of a whole session")]
+    pub(crate) fn whole_command_line(&self, hook: &Hook) -> String {
+        let file = hook.location.iter().map(|at| text_of(&at.file));
+        self.with_options(file.collect(), hook.event, None)
+    }
+
     /// The whole command, from the `words` that say what to check.
     fn with_options(
         &self,
@@ -78,9 +85,11 @@ pub(super) fn narrow(suite: &Suite, target: &Target, hook: &Hook, finding: &mut 
     if !suite.hosts.is_empty() || target.hosts.len() > 1 {
         words.extend(["--host".to_owned(), hook.host().to_string()]);
     }
-    let evidence = finding.evidence.as_ref().filter(|_| whole.contains(" --payload "));
-    finding.reproduce =
-        Some(suite.with_options(words, hook.event, evidence.map(|evidence| &evidence.payload)));
+    let payload = match &finding.evidence {
+        Some(evidence) if whole.contains(" --payload ") => Some(&evidence.payload),
+        _ => None,
+    };
+    finding.reproduce = Some(suite.with_options(words, hook.event, payload));
 }
 
 fn push_each(words: &mut Vec<String>, flag: &str, values: impl IntoIterator<Item = String>) {

@@ -2,9 +2,12 @@
 #![allow(clippy::unwrap_used)]
 
 mod cases;
+mod discovery;
 mod examples;
 mod isolation;
 mod reference;
+mod reports;
+mod scripts;
 mod targets;
 
 use std::os::unix::fs::PermissionsExt;

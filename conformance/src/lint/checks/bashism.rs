@@ -22,7 +22,10 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
-    let construct = hook.line.bashism.filter(|_| hook.runs_in_sh())?;
+    if !hook.runs_in_sh() {
+        return None;
+    }
+    let construct = hook.line.bashism?;
     Some(hook.finding(
         &CHECK,
         format!("The command uses `{construct}`, which is not POSIX shell."),

@@ -166,12 +166,12 @@ fn misspelling(hook: &Subject, matcher: &str, name: &str) -> Option<Fault> {
         && missed(&format!("{server}__tool").as_str())
     {
         let cause = format!("`{name}` is only the start of a tool's name");
-        let fault = Fault::misspelt(cause, matcher, name, &format!("{server}__.*"));
+        let mut fault = Fault::misspelt(cause, matcher, name, &format!("{server}__.*"));
         // With a pattern in it, a list of exact names would become a search for parts of names.
-        return Some(Fault {
-            corrected: fault.corrected.clone().filter(|_| name == matcher),
-            ..fault
-        });
+        if name != matcher {
+            fault.corrected = None;
+        }
+        return Some(fault);
     }
     if name.contains(' ')
         && name.split_whitespace().all(|word| tools::is_of_any_agent(word) && missed(&word))

@@ -22,7 +22,9 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
-    let mut echoes = hook.line.calls.iter().filter(|call| hook.runs_in_sh() && call.is(&["echo"]));
+    let mut echoes = hook.line.calls.iter().filter(|call| {
+        hook.runs_in_sh() && !hook.entry.command.contains("bash -c") && call.is(&["echo"])
+    });
     let word =
         echoes.find_map(|call| call.words.iter().find(|word| hook.line.holds_payload(word)))?;
     Some(hook.finding(

@@ -24,7 +24,9 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
-    hook.entry.args.as_ref().filter(|_| agents::of(hook.host).launcher.has_exec_form)?;
+    if hook.entry.args.is_none() || !agents::of(hook.host).launcher.has_exec_form {
+        return None;
+    }
     let script =
         hook.scripts().find(|script| script.word.source.starts_with(['$', '~', '"', '\'']))?;
     Some(hook.finding(

@@ -39,7 +39,6 @@ const MISTAKES: &[(&str, &[&str])] = &[
     ("last_assistant_message", &["assistant_message", "assistant_response", "last_message"]),
     ("prompt_response", &["last_assistant_message"]),
     ("compact_summary", &["compacted_summary", "compaction_summary"]),
-    ("agent_type", &["subagent_name", "agent_name"]),
     ("stop_hook_active", &["stopHookActive"]),
 ];
 
@@ -162,8 +161,13 @@ fn inside<'a>(program: &'a Program, holder: &str) -> Option<Mistake<'a>> {
     let event = program.event;
     let selected = tools::selected(event, program.entry);
     let found = lookups(program, holder);
-    let is_never_sent =
-        |key: &str| selected.iter().all(|tool| has_key(event, tool, holder, key) == Some(false));
+    // One script may serve several matchers, and tell their calls apart by the tool's name.
+    let tells_tools_apart = reads(program, "tool_name");
+    let is_never_sent = |key: &str| {
+        let is_of_another = |tool| has_key(event, tool, holder, key) == Some(true);
+        selected.iter().all(|tool| has_key(event, tool, holder, key) == Some(false))
+            && !(tells_tools_apart && tools::of(event).any(is_of_another))
+    };
     if selected.is_empty()
         || program.is_partial
         || tools::may_select_mcp(event, program.entry)

@@ -23,6 +23,9 @@ pub static CHECK: Check = Check {
 };
 
 pub fn check(hook: &Subject) -> Option<Finding> {
+    if hook.entry.in_background() {
+        return None;
+    }
     let is_paid_each_time = |call: &&Call| {
         let is_runner = call.is(&["npx", "bunx", "pnpx", "uvx"])
             || call.words.get(1).is_some_and(|word| word.source == "dlx");
@@ -31,11 +34,10 @@ pub fn check(hook: &Subject) -> Option<Finding> {
             && is_frequent
             && !(call.flow.conditional || call.flow.fallback || call.flow.background)
     };
-    let call =
-        hook.line.calls.iter().find(is_paid_each_time).filter(|_| !hook.entry.in_background())?;
+    let call = hook.line.calls.iter().find(is_paid_each_time)?;
     Some(hook.finding(
         &CHECK,
-        format!("`{}` looks its package up on every run.", call.source()),
+        format!("`{}` looks its package up on every run.", call.program()),
         format!("{} waits for that each time {} fires.", hook.agent(), hook.event.name),
         "Install the package, and call its executable directly.",
     ))

@@ -26,6 +26,9 @@ pub static CHECK: Check = Check {
 
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let document = layout.document;
+    if !document.is_copilot_policy() {
+        return Vec::new();
+    }
     let finding = |handler: &Handler| {
         let has = |key| handler.value.get(key).is_some();
         let fails = "The hook fails each time. On PreToolUse, Copilot CLI then refuses every call.";
@@ -55,5 +58,5 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
                 .at(document.locate(&pointer)),
         )
     };
-    layout.handlers.iter().filter(|_| document.is_copilot_policy()).filter_map(finding).collect()
+    layout.handlers.iter().filter_map(finding).collect()
 }

@@ -23,7 +23,7 @@ pub static CHECK: Check = Check {
 
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let (document, host) = (layout.document, layout.document.host);
-    let Some(switch) = layout.off_switch().filter(|_| !layout.handlers.is_empty()) else {
+    let (Some(switch), [_, ..]) = (layout.off_switch(), layout.handlers.as_slice()) else {
         return Vec::new();
     };
     let message = format!("{switch} turns hooks off.");

@@ -92,7 +92,7 @@ fn repair(hook: &Subject, name: &str) -> Option<(String, Vec<Edit>)> {
             (variable == name).then(|| meant.display().to_string())
         };
         let file = PathBuf::from(script.word.expand(value)?);
-        let path = file.strip_prefix(&hook.site.root).ok().filter(|_| file.is_file())?;
-        Some(anchored(hook, script.word, path))
+        let path = file.strip_prefix(&hook.site.root).ok()?;
+        file.is_file().then(|| anchored(hook, script.word, path))
     })
 }

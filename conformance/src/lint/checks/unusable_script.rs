@@ -61,6 +61,10 @@ const RUNTIMES: &[&str] = &[
     "mise",
 ];
 
+/// Programs that neither test for a script nor make one.
+const MAKE_NO_SCRIPT: &[&str] =
+    &["cat", "cd", "echo", "export", "jq", "printf", "mkdir", "set", "pwd"];
+
 /// Folders that a package manager or a build fills.
 const GENERATED: &[&str] = &["node_modules", ".venv", "venv", "vendor", "target"];
 
@@ -162,7 +166,8 @@ fn may_be_absent(hook: &Subject, script: &Script) -> bool {
     script.call.flow.conditional
         || hook.line.bashism == Some("[[ ]]")
         || hook.scripts().any(|other| other.call.flow.fallback)
-        || earlier.any(|call| !call.is(&["cat", "cd", "echo", "export", "jq", "printf"]))
+        || earlier
+            .any(|call| !call.is(MAKE_NO_SCRIPT) && !call.source().starts_with("git rev-parse"))
 }
 
 fn shebang(file: &Path) -> Option<String> {

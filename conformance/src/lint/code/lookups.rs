@@ -73,6 +73,12 @@ pub fn keys_of(code: &Code, holder: &str) -> Vec<(String, usize)> {
         let assignment =
             regex!(r"^\s*(?:(?:const|let|var|local) +)?(?:(\w+)|\{([^}]*)\})[^=(]*=[^=]");
         let Some(found) = assignment.captures(head(statement, 200)) else { continue };
+        // What a function makes of the object is another object.
+        let value = statement.split_once('=').map_or("", |(_, value)| value);
+        if code.language != Language::Shell && regex!(r"\w\(").is_match(&value.replace("get(", ""))
+        {
+            continue;
+        }
         variables.extend(found.get(1).map(|name| name.as_str()).filter(|name| *name != holder));
         if let Some(names) = found.get(2) {
             let names = names.as_str().split(',').filter_map(|part| part.split([':', '=']).next());
@@ -82,11 +88,13 @@ pub fn keys_of(code: &Code, holder: &str) -> Vec<(String, usize)> {
     for variable in variables {
         for at in places(text, variable) {
             let after = head(&text[at + variable.len()..], 200);
-            let key = if code.language == Language::Shell {
-                let filter = regex!(r#"jq(?: +-\w+)* +['"]?\(?\.(\w+)"#).captures(code.line_at(at));
-                filter.filter(|_| text[..at].ends_with(['$', '{'])).map(|found| found[1].to_owned())
-            } else {
+            let key = if code.language != Language::Shell {
                 key_at(after)
+            } else if text[..at].ends_with(['$', '{']) {
+                let filter = regex!(r#"jq(?: +-\w+)* +['"]?\(?\.(\w+)"#).captures(code.line_at(at));
+                filter.map(|found| found[1].to_owned())
+            } else {
+                None
             };
             keys.extend(key.map(|key| (key, at)));
         }

@@ -206,7 +206,8 @@ impl<'a> Program<'a> {
         };
         let mut codes = vec![Rc::new(Code::new(None, language, &command))];
         let (mut queue, mut next, mut is_partial) = (scripts.clone(), 0, false);
-        while let Some(file) = queue.get(next).filter(|_| next < MOST_FILES).cloned() {
+        while next < queue.len().min(MOST_FILES) {
+            let file = queue[next].clone();
             let code =
                 library.0.entry(file.clone()).or_insert_with(|| Code::read(&file).map(Rc::new));
             if let Some(code) = code {

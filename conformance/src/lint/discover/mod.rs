@@ -195,9 +195,10 @@ impl Search {
             for document in plugin.documents {
                 self.loaded_text += &document.value.to_string();
                 let home = document.file.parent().unwrap_or(folder);
-                for module in strings(&document.value["modules"]).into_iter().filter(|_| is_wanted)
-                {
-                    self.pass_over(&tidy(&home.join(module)), JAVASCRIPT);
+                if is_wanted {
+                    for module in strings(&document.value["modules"]) {
+                        self.pass_over(&tidy(&home.join(module)), JAVASCRIPT);
+                    }
                 }
                 self.loaded.insert(document.file);
             }

@@ -13,25 +13,23 @@ impl Document {
         else {
             return Vec::new();
         };
-        // A double-quoted string is escaped alike in JSON, TOML and YAML.
-        let (spelled_old, spelled_new) = if source.starts_with('"') && !source.starts_with("\"\"") {
-            (escaped(old), escaped(new))
-        } else if source.starts_with('\'') && !new.contains('\'') {
-            (old.to_owned(), new.to_owned())
-        } else if is_markdown(&self.file) && source.starts_with(value) {
-            let opening = self.text[..start].trim_end();
-            if opening.ends_with([':', '-']) && !opening.ends_with(">-") && !opening.ends_with("|-")
-            {
+        let opening = self.text[..start].trim_end();
+        let is_block = is_markdown(&self.file)
+            && (source.starts_with(['>', '|'])
+                || opening.trim_end_matches(['-', '+']).ends_with(['>', '|']));
+        let (spelled_old, spelled_new) =
+            if is_block || (source.starts_with('\'') && !new.contains('\'')) {
+                (old.to_owned(), new.to_owned())
+            } else if source.starts_with('"') && !source.starts_with("\"\"") {
+                // A double-quoted string is escaped alike in JSON, TOML and YAML.
+                (escaped(old), escaped(new))
+            } else if is_markdown(&self.file) && source.starts_with(value) {
                 // A plain YAML value cannot begin with a quote, so it is written anew.
                 let quoted = Value::from(value.replace(old, new)).to_string();
                 return vec![self.edit(start, value, &quoted)];
-            }
-            (old.to_owned(), new.to_owned())
-        } else if is_markdown(&self.file) && source.starts_with(['>', '|']) {
-            (old.to_owned(), new.to_owned())
-        } else {
-            return Vec::new();
-        };
+            } else {
+                return Vec::new();
+            };
         let places: Vec<_> = source.match_indices(&spelled_old).collect();
         if places.len() != value.matches(old).count() {
             return Vec::new();

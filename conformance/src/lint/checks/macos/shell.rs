@@ -47,6 +47,10 @@ const OPTIONS: &[(&str, &str, &[&str], &str)] = &[
     ("shopt", "", &["globstar", "lastpipe", "inherit_errexit"], "`find`, and no option of bash 4"),
 ];
 
+/// What scripts fall back on where a GNU program is missing.
+const STAND_INS: &[&str] =
+    &["md5", "shasum", "cksum", "sysctl", "python3", "perl", "tail", "gtimeout", "gdate"];
+
 /// A script with one of these knows which system it is on.
 const SYSTEM_TESTS: &[&str] =
     &["Darwin", "darwin", "OSTYPE", "BASH_VERSINFO", "BASH_VERSION", "GNU"];
@@ -121,23 +125,22 @@ fn has_alternative(code: &Code, index: usize) -> bool {
     let calls = &code.line.calls;
     let (call, program) = (&calls[index], calls[index].program());
     let looks_for_it = |other: &Call| {
+        let name = other.program();
         let is_probe = other.is(&["command", "which", "type", "hash"])
-            || other.program().starts_with("has")
-            || other.program().starts_with("have")
-            || other.program().ends_with("exists");
+            || ["has", "have", "exists"].iter().any(|word| name.contains(word));
         (is_probe && other.words[1..].iter().any(|word| word.source == program))
             || other.source() == format!("{program} --version")
     };
-    let nearby = &calls[index.saturating_sub(3)..calls.len().min(index + 4)];
     let is_other_way = |other: &Call| {
-        let is_same_job = other.program() == program
-            || other.is(&["md5", "shasum", "cksum", "sysctl", "python3", "perl", "tail"]);
-        !std::ptr::eq(other, call)
-            && is_same_job
-            && lack_of(other).is_none()
-            && (other.flow.fallback || other.flow.conditional || call.flow.conditional)
+        // `stat` and `date` are told apart by trying one in an `if`.
+        let is_either_or = other.flow.fallback
+            || call.flow.fallback
+            || (call.is(&["stat", "date"]) && (other.flow.conditional || call.flow.conditional));
+        let is_same_job = other.program() == program || other.is(STAND_INS);
+        is_either_or && is_same_job && lack_of(other).is_none()
     };
-    call.flow.fallback || calls.iter().any(looks_for_it) || nearby.iter().any(is_other_way)
+    let nearby = &calls[index.saturating_sub(3)..calls.len().min(index + 4)];
+    calls.iter().any(looks_for_it) || nearby.iter().any(is_other_way)
 }
 
 /// The parser gives no places inside substitutions, so the call is sought in the text.
