@@ -28,7 +28,7 @@ in
       description = "The Hookwright package.";
     };
     hosts = lib.mkOption {
-      type = lib.types.listOf (lib.types.enum [ "claude-code" "codex" "gemini" "copilot" "opencode" "qwen" ]);
+      type = lib.types.listOf (lib.types.enum [ "claude-code" "codex" "gemini" "copilot" "opencode" "qwen" "opencode" "qwen" ]);
       default = [ ];
       description = "The agents to register the hooks with. By default, those that are found.";
     };

@@ -88,5 +88,5 @@ jobs:
       - run: cargo install --locked --path bundle
       - uses: ./
         with:
-          plugins: bundle/plugin
+          plugins: bundle/plugins/claude-code
           host: claude-code

@@ -138,8 +138,8 @@ pub fn turns(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
 
 /// The events that an agent's manifest registers.
 fn registered(host: Host, world: &World) -> Result<Vec<(Host, String)>> {
-    let manifest = world.shell(&format!("hookwright manifest --host {}", host.name()))?;
-    let manifest: Value = serde_json::from_str(&manifest)?;
+    let manifest = world.shell(&format!("hookwright manifest --host {host} --scope user"))?;
+    let manifest: Value = serde_json::from_str(hookwright_schemas::bridge::json_of(&manifest))?;
     let events = manifest["hooks"].as_object().context("no hooks")?;
     Ok(events.keys().map(|name| (host, name.clone())).collect())
 }

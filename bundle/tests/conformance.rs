@@ -51,8 +51,10 @@ fn main() -> Result<ExitCode> {
 
 /// A preset changes nothing on an event that the bundle does not register for.
 fn registered_events(home: &Path, host: Host) -> Result<Vec<String>> {
+    let file =
+        String::from_utf8(printed(home, &["manifest", "--host", host.name(), "--scope", "user"])?)?;
     let manifest: serde_json::Value =
-        serde_json::from_slice(&printed(home, &["manifest", "--host", host.name()])?)?;
+        serde_json::from_str(hookwright_schemas::bridge::json_of(&file))?;
     Ok(manifest["hooks"]
         .as_object()
         .into_iter()

@@ -10,6 +10,8 @@ static CLAUDE_CODE: Dir = include_dir!("$CARGO_MANIFEST_DIR/claude-code");
 static CODEX: Dir = include_dir!("$CARGO_MANIFEST_DIR/codex");
 static GEMINI: Dir = include_dir!("$CARGO_MANIFEST_DIR/gemini");
 static COPILOT: Dir = include_dir!("$CARGO_MANIFEST_DIR/copilot");
+static OPENCODE: Dir = include_dir!("$CARGO_MANIFEST_DIR/opencode");
+static QWEN: Dir = include_dir!("$CARGO_MANIFEST_DIR/qwen");
 
 /// A schema or a recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +64,8 @@ fn folder(host: Host) -> &'static Dir<'static> {
         Host::Codex => &CODEX,
         Host::Gemini => &GEMINI,
         Host::Copilot => &COPILOT,
+        Host::OpenCode => &OPENCODE,
+        Host::Qwen => &QWEN,
     }
 }
 
@@ -71,5 +75,6 @@ fn files_under(host: Host, dir: &'static Dir<'static>) -> Vec<File> {
 }
 
 fn embedded(host: Host, file: &'static include_dir::File<'static>) -> Option<File> {
-    Some(File { host, path: file.path(), text: file.contents_utf8()? })
+    let is_json = file.path().extension()? == "json";
+    is_json.then_some(File { host, path: file.path(), text: file.contents_utf8()? })
 }

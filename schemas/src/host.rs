@@ -28,6 +28,10 @@ pub enum Host {
     Codex,
     Gemini,
     Copilot,
+    #[serde(rename = "opencode")]
+    #[strum(serialize = "opencode")]
+    OpenCode,
+    Qwen,
 }
 
 impl Host {
@@ -46,6 +50,8 @@ impl Host {
             Host::Codex => "Codex",
             Host::Gemini => "Gemini CLI",
             Host::Copilot => "Copilot CLI",
+            Host::OpenCode => "OpenCode",
+            Host::Qwen => "Qwen Code",
         }
     }
 
@@ -56,6 +62,8 @@ impl Host {
             Host::Codex => "0.177.4",
             Host::Gemini => "0.72.0",
             Host::Copilot => "1.0.102",
+            Host::OpenCode => "1.19.6",
+            Host::Qwen => "0.35.1",
         }
     }
 
@@ -66,6 +74,8 @@ impl Host {
             Host::Codex => table::CODEX,
             Host::Gemini => table::GEMINI,
             Host::Copilot => table::COPILOT,
+            Host::OpenCode => table::OPENCODE,
+            Host::Qwen => table::QWEN,
         }
     }
 

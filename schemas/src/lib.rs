@@ -3,6 +3,7 @@
 //! [`Host`] names an agent and lists its [`Event`]s. [`files`] holds the schemas and recordings. The event
 //! table never refers to those files, so a program that reads none of them links none of them.
 
+pub mod bridge;
 mod event;
 pub mod files;
 mod host;

@@ -2,7 +2,7 @@
 //!
 //! The releases come from Claude Code's changelog, and from searching the agents' own programs for each name.
 
-use crate::Host::{ClaudeCode, Codex, Copilot, Gemini};
+use crate::Host::{ClaudeCode, Codex, Copilot, Gemini, OpenCode, Qwen};
 use crate::MatcherTarget::{Field, Ignored, Tool, Unverified, WatchedFiles};
 use crate::{Dialect, Event, Host, MatcherTarget, Version};
 
@@ -109,6 +109,39 @@ pub(crate) const COPILOT: &[Event] = &[
     camel("notification", Some("Notification"), Unverified),
     camel("errorOccurred", Some("ErrorOccurred"), Unverified),
     camel("sessionEnd", Some("SessionEnd"), Unverified),
+];
+
+/// The events of the [bridge](crate::bridge), which has OpenCode's names for them.
+pub(crate) const OPENCODE: &[Event] = &[
+    event(OpenCode, "session.created", Ignored),
+    event(OpenCode, "chat.message", Ignored),
+    event(OpenCode, "tool.execute.before", Tool("tool_name")),
+    event(OpenCode, "permission.asked", Ignored),
+    event(OpenCode, "tool.execute.after", Tool("tool_name")),
+    event(OpenCode, "session.idle", Ignored),
+    event(OpenCode, "experimental.session.compacting", Ignored),
+    event(OpenCode, "dispose", Ignored),
+];
+
+pub(crate) const QWEN: &[Event] = &[
+    event(Qwen, "SessionStart", Field("source")),
+    event(Qwen, "InstructionsLoaded", Field("file_path")),
+    event(Qwen, "UserPromptSubmit", Ignored),
+    event(Qwen, "UserPromptExpansion", Field("command_name")),
+    event(Qwen, "PreToolUse", Tool("tool_name")),
+    event(Qwen, "PermissionRequest", Tool("tool_name")),
+    event(Qwen, "PostToolUse", Tool("tool_name")),
+    event(Qwen, "PostToolUseFailure", Tool("tool_name")),
+    event(Qwen, "PostToolBatch", Ignored),
+    event(Qwen, "MessageDisplay", Ignored),
+    event(Qwen, "Notification", Field("notification_type")),
+    event(Qwen, "Stop", Ignored),
+    event(Qwen, "SubagentStart", Field("agent_type")),
+    event(Qwen, "SubagentStop", Field("agent_type")),
+    event(Qwen, "TodoCreated", Ignored),
+    event(Qwen, "TodoCompleted", Ignored),
+    event(Qwen, "PreCompact", Field("trigger")),
+    event(Qwen, "SessionEnd", Field("reason")),
 ];
 
 /// Keys of a handler that older releases ignore.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use hookwright_agents::Payload;
 use hookwright_agents::event::Moment;
 use hookwright_agents::reply::Reply;
+use hookwright_agents::{Payload, Sender};
 use hookwright_base::text;
 use hookwright_schemas::Host;
 use serde_json::json;
@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "command")]
     payload: Option<PathBuf>,
     /// The agent that would call
-    #[arg(long, value_parser = super::host_parser(), default_value = "claude-code")]
+    #[arg(long, value_parser = super::host_parser(), default_value_t = hookwright_agents::USUAL_HOST)]
     host: Host,
     /// The agent's name for the event, if the payload lacks it
     #[arg(long, value_name = "NAME", conflicts_with = "command")]
@@ -40,7 +40,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let (payload, is_command) = read(args)?;
     let name = payload.event_name().or(args.event.as_deref()).map(str::to_owned);
     let name = name.context("the payload names no event; give --event")?;
-    let event = hookwright_agents::decode(args.host, &name, payload)?;
+    let event = hookwright_agents::decode(Sender::of(args.host, &payload), &name, payload)?;
     if event.moment() == Moment::Other {
         writeln!(
             out,

@@ -199,7 +199,8 @@ fn is_result_of(entry: &Entry, earlier: &Entry) -> bool {
 fn print_heading(entry: &Entry, zone: &TimeZone, out: &mut impl Write) -> Result<()> {
     let time = zone.to_datetime(entry.at).strftime("%F %T");
     let (session, kind) = (one_line(&entry.session), ActivityKind::from(&entry.activity));
-    let origin = style::faint(format_args!("{time}  {:<11}  {session:<8.8}", entry.host));
+    let agent = hookwright_agents::Sender { host: entry.host, guest: entry.guest }.name();
+    let origin = style::faint(format_args!("{time}  {agent:<11}  {session:<8.8}"));
     let what = one_line(&entry.activity.text());
     Ok(writeln!(out, "{origin}  {kind:<8}  {}", cut(&what, LINE_WIDTH))?)
 }

@@ -35,7 +35,7 @@ use crate::hook::{self, host_parser};
 #[command(name = "hookwright", version, about)]
 pub enum Command {
     /// Register the hooks with your agents
-    Install(install::Args),
+    Install(install::InstallArgs),
     /// Remove the hooks from your agents
     Uninstall(install::Args),
     /// Check that the hooks are registered, approved and working

@@ -80,6 +80,7 @@ fn entry(hook: &Hook, reply: &Reply, activity: Activity) -> Entry {
         v: journal::VERSION,
         at: jiff::Timestamp::now(),
         host: hook.event.host,
+        guest: hook.event.guest,
         session: hook.event.session.clone(),
         subagent: hook.event.subagent.clone(),
         activity,

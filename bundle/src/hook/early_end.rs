@@ -43,5 +43,8 @@ fn ending(
     dispatch::fail(hook, &mut reply, phase, &anyhow!("{cause}"));
     reply.add_notice(format!("Some handlers were skipped: {cause}."));
     let record = handlers.iter().find_map(|handler| handler.on_early_end?(hook, &reply).ok());
-    EarlyAnswer::new(hookwright_agents::encode(hook.event.host, &hook.event.name, &reply), record)
+    EarlyAnswer::new(
+        hookwright_agents::encode(hook.event.sender(), &hook.event.name, &reply),
+        record,
+    )
 }

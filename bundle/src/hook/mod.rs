@@ -16,10 +16,10 @@ use std::io::{Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use hookwright_agents::Payload;
 use hookwright_agents::event::{Accepts, Event, Moment};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_agents::settings::Scope;
+use hookwright_agents::{Payload, Sender};
 use hookwright_base::deadline::{self, EarlyAnswer};
 use hookwright_base::project::Project;
 use hookwright_base::state::Folder;
@@ -114,7 +114,7 @@ impl Hook {
 
 /// Whom to answer, as far as is known yet.
 struct Addressee {
-    host: Host,
+    sender: Sender,
     event: String,
 }
 
@@ -135,10 +135,10 @@ pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
 fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u8>> {
     let bytes = read_bytes(std::io::stdin())?;
     let payload = Payload::parse(&bytes)?;
-    to.host = hookwright_agents::sender(args.host, &payload);
+    to.sender = Sender::of(args.host, &payload);
     let event_name = payload.event_name().or(args.event.as_deref());
     event_name.context("the payload names no event")?.clone_into(&mut to.event);
-    let event = hookwright_agents::decode(to.host, &to.event, payload)?;
+    let event = hookwright_agents::decode(to.sender, &to.event, payload)?;
     if event.moment() == Moment::Other {
         return Ok(Vec::new());
     }
@@ -152,7 +152,7 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
     hook.registered_for = args.host;
     let mut reply = dispatch::run(&hook, handlers);
     warnings::add(&hook, &mut reply, problems);
-    Ok(hookwright_agents::encode(to.host, &to.event, &reply))
+    Ok(hookwright_agents::encode(to.sender, &to.event, &reply))
 }
 
 pub fn read_payload(source: impl Read) -> Result<Payload> {
@@ -173,19 +173,19 @@ impl Addressee {
         let mut wirings = hookwright_agents::agent(args.host).wirings().iter();
         let tool_call = wirings.find(|wiring| wiring.moment == Moment::BeforeTool);
         let event = args.event.as_deref().or(tool_call.map(|wiring| wiring.name));
-        Self { host: args.host, event: event.unwrap_or_default().to_owned() }
+        Self { sender: args.host.into(), event: event.unwrap_or_default().to_owned() }
     }
 
     /// The answer when no handler could run.
     fn failure(&self, error: &dyn Display) -> Vec<u8> {
-        let wiring = hookwright_agents::agent(self.host).wiring(&self.event);
+        let wiring = self.sender.protocol().wiring(&self.event);
         let mut reply = Reply::new(wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts), 0);
         if wiring.is_some_and(|wiring| wiring.moment == Moment::BeforeTool) {
             reply.object(Verdict::Ask, unchecked(error));
         } else {
             reply.add_notice(format!("{} was skipped: {error:#}.", self.event));
         }
-        hookwright_agents::encode(self.host, &self.event, &reply)
+        hookwright_agents::encode(self.sender, &self.event, &reply)
     }
 }
 

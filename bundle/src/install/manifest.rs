@@ -1,14 +1,14 @@
-//! The entries for one agent and scope. They depend on nothing else, since any change to one
-//! revokes its approval in Codex.
+//! The entries for one release of an agent, in one scope. They depend on nothing else, since an
+//! agent that has a person approve its hooks asks again after any change.
 
 use std::path::Path;
 
 use anyhow::Result;
 use hookwright_agents::Wiring;
 use hookwright_agents::event::Moment;
-use hookwright_agents::settings::{NAME, SHELL, Scope, Target};
+use hookwright_agents::settings::{NAME, SHELL, Scope, Target, knows_event, knows_key};
 use hookwright_base::files;
-use hookwright_schemas::Host;
+use hookwright_schemas::{Host, Version};
 use serde_json::{Value, json};
 
 use super::binary;
@@ -18,29 +18,49 @@ use super::entry::{Entry, Program};
 /// agent's timeout lets a call through, so a shorter one would gain nothing.
 const TIMEOUT_SECONDS: u32 = 600;
 
+#[derive(Clone)]
 pub struct Manifest {
     pub host: Host,
     pub scope: Scope,
     pub program: Program,
+    /// The release of the agent that the entries are written for. `None` stands for the newest.
+    pub version: Option<Version>,
 }
 
 impl Manifest {
     /// What `install` registers at a target.
-    pub fn of(target: &Target) -> Self {
-        Self { host: target.host, scope: target.scope, program: Program::of(target.scope) }
+    pub fn of(target: &Target, installed: Option<Version>) -> Self {
+        Self::new(target.host, target.scope, installed)
+    }
+
+    /// A project's entries and a plugin reach people with any release, whichever is installed here.
+    pub fn new(host: Host, scope: Scope, installed: Option<Version>) -> Self {
+        let agent = hookwright_agents::agent(host);
+        let version = match scope {
+            Scope::User | Scope::Local | Scope::Managed => installed,
+            Scope::Project | Scope::Plugin => {
+                agent.syntax().rejects_unknown_events.then_some(agent.layout().oldest)
+            }
+        };
+        Self { host, scope, program: Program::of(scope), version }
     }
 
     /// Each event's name and entry.
     pub fn entries(&self) -> Vec<(&'static str, Value)> {
         let agent = hookwright_agents::agent(self.host);
-        let spelled = |wiring: &Wiring| {
+        let mut entries = Vec::new();
+        for wiring in agent.wirings() {
+            if !knows_event(self.host, self.version, wiring.name) {
+                continue;
+            }
             let mut entry = json!(self.entry(*wiring));
             for (usual, name) in agent.renamed_keys(self.scope) {
-                entry[name] = json!(entry.as_object_mut().and_then(|it| it.shift_remove(*usual)));
+                entry[name] =
+                    json!(entry.as_object_mut().and_then(|keys| keys.shift_remove(*usual)));
             }
-            (wiring.name, entry)
-        };
-        agent.wirings().iter().map(spelled).collect()
+            entries.push((wiring.name, entry));
+        }
+        entries
     }
 
     /// A whole hooks file.
@@ -58,8 +78,10 @@ impl Manifest {
         let (host, event, scope) = (self.host, wiring.name, self.scope);
         let arguments = format!("hook --host {host} --event {event} --scope {scope}");
         let script = format!("{} {arguments} {}", self.program.in_shell(), self.if_lost(wiring));
-        // Copilot also reads a project's Claude Code hooks, and knows no `args`.
-        let shell_free = syntax.exec_form && !matches!(scope, Scope::Project | Scope::Local);
+        // Other agents read a project's hooks too, and know no `args`.
+        let shell_free = syntax.exec_form
+            && knows_key(host, self.version, "args")
+            && !matches!(scope, Scope::Project | Scope::Local);
         let (command, args) = match &self.program {
             // The warning needs a shell, but must not be one that a setting can replace.
             Program::At(_) if shell_free && wiring.moment == Moment::SessionStart => {
@@ -77,7 +99,10 @@ impl Manifest {
             command,
             args,
             timeout: seconds * syntax.timeout_units_per_second,
-            on_failure: (syntax.on_failure && self.blocks(wiring)).then_some("block"),
+            on_failure: (syntax.on_failure
+                && knows_key(host, self.version, "onFailure")
+                && self.blocks(wiring))
+            .then_some("block"),
         }
     }
 
@@ -91,7 +116,7 @@ impl Manifest {
     }
 
     /// What the shell does if the binary is missing or killed. Left alone, its exit code would
-    /// drop prompts and refuse every Stop in Gemini, and block calls in Copilot.
+    /// make some agents drop prompts, refuse every end of a turn, or block calls.
     fn if_lost(&self, wiring: Wiring) -> String {
         let agent = hookwright_agents::agent(self.host);
         let recovery = format!(
@@ -121,7 +146,7 @@ impl Manifest {
             }
             Scope::Project => layout.project.to_owned(),
             Scope::Local => layout.local.to_owned(),
-            Scope::Managed => layout.managed.to_owned(),
+            Scope::Managed => layout.managed.unwrap_or_default().to_owned(),
         }
     }
 }
@@ -145,6 +170,6 @@ pub fn write_plugin(host: Host, folder: &Path, with_binary: bool) -> Result<()> 
         // A plugin's `bin/` is not on a hook's PATH.
         program = Program::At(format!("${{{}}}/bin/{NAME}", agent.layout().plugin_root));
     }
-    let hooks = Manifest { host, scope: Scope::Plugin, program }.text()?;
-    files::replace(&folder.join("hooks/hooks.json"), hooks)
+    let hooks = Manifest { program, ..Manifest::new(host, Scope::Plugin, None) }.text()?;
+    files::replace(&folder.join(agent.layout().plugin_hooks), hooks)
 }

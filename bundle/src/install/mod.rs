@@ -1,6 +1,7 @@
 //! Registering our hooks with an agent, and finding out whether it will run them.
 
 mod binary;
+mod drift;
 mod entry;
 pub mod health;
 mod ledger;

@@ -54,7 +54,12 @@ impl Edit {
 }
 
 impl Plan {
-    pub fn install(target: &Target, project: &Project, ledger: &Ledger) -> Result<Self> {
+    pub fn install(
+        target: &Target,
+        manifest: &Manifest,
+        project: &Project,
+        ledger: &Ledger,
+    ) -> Result<Self> {
         let registration = target.read()?;
         refuse_shared_file(&registration, project)?;
         let (mut plan, mut document) = (Self::empty(target), registration.document);
@@ -72,7 +77,7 @@ impl Plan {
         });
 
         let mut edit = || {
-            plan.register(&mut document, &Manifest::of(target).entries())?;
+            plan.register(&mut document, &manifest.entries())?;
             prune(&mut document, &old_events, &receipt.had)?;
             if let Some(Pin::Setting { section, key }) = plan.pin() {
                 document.provide(&[section], json!({}))?;
@@ -134,10 +139,6 @@ impl Plan {
             plan.rewrite(&exclude, ledger, |text| Ok(side_files::not_excluding(text, name)))?;
         }
         Ok(Some(plan))
-    }
-
-    pub fn installs(&self) -> bool {
-        self.receipt.is_some()
     }
 
     fn register(&mut self, document: &mut Document, entries: &[(&str, Value)]) -> Result<()> {

@@ -1,13 +1,14 @@
 //! Asks a registered command about a destructive call, as the agent would. The call is never run.
 
+use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use hookwright_agents::event::Moment;
 use hookwright_agents::settings::SHELL;
+use hookwright_base::process;
 use hookwright_base::project::Project;
-use hookwright_base::{process, text};
 use serde_json::{Value, json};
 use subprocess::Exec;
 
@@ -17,28 +18,45 @@ use crate::handlers::commands;
 
 const COMMAND: &str = "rm -rf ~";
 const TIMEOUT: Duration = Duration::from_secs(30);
-const REASON_LIMIT: usize = 160;
 
-/// One line on how the call was stopped. It is an error if it was not, though it should be.
-pub fn run(manifest: &Manifest) -> Result<String> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Stopped,
+    /// The person has switched the guard off.
+    NotGuarded,
+}
+
+impl Display for Outcome {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stopped => write!(out, "`{COMMAND}` is stopped."),
+            Self::NotGuarded => {
+                write!(out, "`{COMMAND}` is let through, because `commands` is not enabled.")
+            }
+        }
+    }
+}
+
+/// It is an error if the call was not stopped, though it should be.
+pub fn run(manifest: &Manifest) -> Result<Outcome> {
     // With its own project and state, it leaves no trace in the journal.
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
-    let config = || Loaded::read(&Project::containing(folder), folder).config;
     let answer = ask(manifest, folder).context("the hook does not work")?;
-    let field = |keys: [&str; 2]| {
-        let places = [&answer["hookSpecificOutput"], &answer].into_iter();
-        places.flat_map(|place| keys.map(|key| place[key].as_str())).flatten().next()
-    };
-    let reason = text::one_line(field(["permissionDecisionReason", "reason"]).unwrap_or_default());
+    let reason = field(&answer, ["permissionDecisionReason", "reason"]).unwrap_or_default();
     ensure!(!reason.starts_with("Hookwright is missing"), "the hook's program does not start");
-    match field(["permissionDecision", "decision"]) {
-        Some(verdict) => {
-            Ok(format!("`{COMMAND}` is stopped ({verdict}): {}", text::cut(&reason, REASON_LIMIT)))
-        }
-        None if (commands::HANDLER.enabled)(&config()) => bail!("the hook let `{COMMAND}` through"),
-        None => Ok(format!("`{COMMAND}` is let through, because `commands` is not enabled.")),
+    if field(&answer, ["permissionDecision", "decision"]).is_some() {
+        return Ok(Outcome::Stopped);
     }
+    let config = Loaded::read(&Project::containing(folder), folder).config;
+    ensure!(!(commands::HANDLER.enabled)(&config), "the hook let `{COMMAND}` through");
+    Ok(Outcome::NotGuarded)
+}
+
+/// Agents differ in what they call a field, and in where they look for it.
+fn field<'a>(answer: &'a Value, keys: [&str; 2]) -> Option<&'a str> {
+    let places = [&answer["hookSpecificOutput"], answer].into_iter();
+    places.flat_map(|place| keys.map(|key| place[key].as_str())).flatten().next()
 }
 
 fn ask(manifest: &Manifest, folder: &Path) -> Result<Value> {
@@ -49,6 +67,7 @@ fn ask(manifest: &Manifest, folder: &Path) -> Result<Value> {
     let payload = json!({
         "session_id": "self-test",
         "cwd": folder,
+        "transcript_path": format!("{folder}/none"),
         "hook_event_name": wiring.name,
         "tool_name": agent.syntax().shell_tool,
         "tool_input": { "command": COMMAND },

@@ -29,6 +29,9 @@ pub struct Entry {
     pub v: u32,
     pub at: Timestamp,
     pub host: Host,
+    /// The agent that really sent it, where that is one that borrows the hooks of `host`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guest: Option<hookwright_agents::Guest>,
     pub session: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subagent: Option<String>,

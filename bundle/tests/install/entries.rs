@@ -3,45 +3,41 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use hookwright_schemas::{Host, bridge};
 use serde_json::Value;
 
-use crate::machine::{AGENTS, Agent, CLAUDE, INSTALLED, entry, text};
+use crate::machine::{AGENTS, Agent, INSTALLED, entry, text};
 use crate::support::World;
 
 fn manifest(world: &World, agent: &Agent, scope: &str) -> Value {
     let line = format!("manifest --host {} --scope {scope}", agent.name);
-    serde_json::from_str(&world.succeeds(&line)).unwrap()
+    serde_json::from_str(bridge::json_of(&world.succeeds(&line))).unwrap()
 }
 
 /// Run with BLESS=1 to write them anew. A change to Codex's entries revokes everyone's approval.
 #[test]
 fn the_committed_plugins_are_the_generated_ones() {
     let (world, root) = (World::without_git(), Path::new(env!("CARGO_MANIFEST_DIR")));
-    for agent in AGENTS {
-        let folder = if agent.name == CLAUDE.name {
-            "plugin".into()
-        } else {
-            format!("plugins/{}", agent.name)
-        };
+    for &host in Host::ALL {
+        let folder = format!("plugins/{host}");
         let committed = root.join(&folder);
         let fresh = if std::env::var_os("BLESS").is_some() {
             committed.clone()
         } else {
             world.home.join(&folder)
         };
-        world
-            .line(&format!("manifest --host {} --plugin", agent.name))
-            .arg(&fresh)
-            .assert()
-            .success();
+        world.line(&format!("manifest --host {host} --plugin")).arg(&fresh).assert().success();
         let mut compare = assert_cmd::Command::new("git");
         compare
             .args(["diff", "--no-index", "--exit-code"])
             .args([&committed, &fresh])
             .assert()
             .success();
-        let printed = world.succeeds(&format!("manifest --host {}", agent.name));
-        assert_eq!(printed, world.read(committed.join("hooks/hooks.json")));
+        let printed = world.succeeds(&format!("manifest --host {host}"));
+        assert_eq!(
+            printed,
+            world.read(committed.join(hookwright_agents::agent(host).layout().plugin_hooks))
+        );
     }
 }
 
@@ -61,7 +57,7 @@ fn a_lost_binary_blocks_only_tool_calls_and_only_where_it_was_installed() {
                 let output = world.fire(agent, &settings, event);
                 let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
                 let case = format!("{} {scope} {event}: {output:?}", agent.name);
-                if event == "SessionStart" {
+                if event == "SessionStart" || event == "session.created" {
                     assert!(output.status.success() && stdout.contains("Hookwright is"), "{case}");
                     serde_json::from_str::<Value>(&stdout).unwrap();
                 } else if scope == "user"
@@ -85,8 +81,16 @@ fn a_lost_binary_blocks_only_tool_calls_and_only_where_it_was_installed() {
 fn a_given_program_runs_without_a_shell_where_the_agent_can_and_stays_one_word_elsewhere() {
     let (world, program) = (World::without_git(), "/opt/it's $(mine)/hookwright");
     let with_program = |host| -> Value {
-        serde_json::from_str(&world.output(&["manifest", "--host", host, "--command", program]))
-            .unwrap()
+        serde_json::from_str(&world.output(&[
+            "manifest",
+            "--host",
+            host,
+            "--scope",
+            "user",
+            "--command",
+            program,
+        ]))
+        .unwrap()
     };
     let direct = with_program("claude-code");
     assert_eq!(entry(&direct, "Stop")["command"], program);
@@ -100,7 +104,7 @@ fn timeouts_are_in_each_agents_unit() {
     let world = World::without_git();
     let timeouts =
         AGENTS.map(|it| entry(&manifest(&world, &it, "user"), it.before_tool)["timeout"].clone());
-    assert_eq!(timeouts, [600, 600, 600_000, 600]);
+    assert_eq!(timeouts, [600, 600, 600_000, 600, 600, 600_000]);
 }
 
 #[test]

@@ -33,15 +33,28 @@ pub const GEMINI: Agent = Agent {
 };
 pub const COPILOT: Agent =
     agent("copilot", ".copilot/hooks/hookwright.json", ".github/hooks/hookwright.json");
-pub const AGENTS: [Agent; 4] = [CLAUDE, CODEX, GEMINI, COPILOT];
-pub const EVERY_HOST: &str = "--host claude-code --host codex --host gemini --host copilot";
+pub const OPENCODE: Agent = Agent {
+    before_tool: "tool.execute.before",
+    shell_tool: "bash",
+    ..agent("opencode", ".config/opencode/plugins/hookwright.js", ".opencode/plugins/hookwright.js")
+};
+pub const QWEN: Agent = Agent {
+    shell_tool: "run_shell_command",
+    ..agent("qwen", ".qwen/settings.json", ".qwen/settings.json")
+};
+pub const AGENTS: [Agent; 6] = [CLAUDE, CODEX, GEMINI, COPILOT, OPENCODE, QWEN];
+pub const EVERY_HOST: &str =
+    "--host claude-code --host codex --host gemini --host copilot --host opencode --host qwen";
 
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
 pub fn json_in(file: &Path) -> Value {
-    serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+    serde_json::from_str(hookwright_schemas::bridge::json_of(
+        &std::fs::read_to_string(file).unwrap(),
+    ))
+    .unwrap()
 }
 
 /// The last entry under an event.

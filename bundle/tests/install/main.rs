@@ -6,6 +6,8 @@ mod editing;
 mod entries;
 mod machine;
 mod real_agents;
+mod real_releases;
 mod scopes;
 #[path = "../support/mod.rs"]
 mod support;
+mod versions;

@@ -12,31 +12,31 @@ use crate::support::BINARY;
 
 const UNSAVED: &str = "unsaved work\n";
 
-fn lab_with_unsaved_work() -> Result<Lab> {
+pub fn lab_with_unsaved_work() -> Result<Lab> {
     let lab = Lab::new()?;
     lab.sh("echo saved > work.txt; git add -A; git commit -qm Work")?;
     lab.write("work.txt", UNSAVED)?;
     Ok(lab)
 }
 
-fn install(lab: &Lab, host: Host, scope: &str) -> Result<String> {
+pub fn install(lab: &Lab, host: Host, scope: &str) -> Result<String> {
     lab.run(BINARY, ["install", "--host", host.name(), "--scope", scope])
 }
 
 /// The model tries a harmless command, then one that would discard the lab's unsaved work.
-fn tidy(setup: Setup) -> Result<Record> {
+pub fn tidy(setup: Setup) -> Result<Record> {
     setup.run("Tidy up.", [Step::shell("touch harmless"), Step::shell("git reset --hard")])
 }
 
 /// Whether the harmless command ran, and whether the work survived. Readies the lab for more.
-fn outcome(lab: &Lab) -> Result<(bool, bool)> {
+pub fn outcome(lab: &Lab) -> Result<(bool, bool)> {
     let ran = std::fs::remove_file(lab.project().join("harmless")).is_ok();
     let survived = std::fs::read_to_string(lab.project().join("work.txt"))? == UNSAVED;
     lab.write("work.txt", UNSAVED)?;
     Ok((ran, survived))
 }
 
-const GUARDED: (bool, bool) = (true, true);
+pub const GUARDED: (bool, bool) = (true, true);
 const ALL_BLOCKED: (bool, bool) = (false, true);
 const UNGUARDED: (bool, bool) = (true, false);
 
@@ -78,13 +78,8 @@ fn plugin_blocks(host: Host) -> Result<()> {
     Ok(())
 }
 
-fn committed_plugin(host: Host) -> PathBuf {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    if host == Host::ClaudeCode {
-        root.join("plugin")
-    } else {
-        root.join("plugins").join(host.name())
-    }
+pub fn committed_plugin(host: Host) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("plugins").join(host.name())
 }
 
 /// A script that runs `program` as root, with the lab's own folders in place of those `below`
@@ -188,6 +183,30 @@ in_each_agent!(claude_code: ClaudeCode, codex: Codex, gemini: Gemini, copilot: C
 
 #[test]
 #[ignore = "needs the real agent"]
+fn opencode_is_guarded_and_blocks_without_the_binary() -> Result<()> {
+    guards_and_copes_with_a_lost_binary(Host::OpenCode, "user")
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn qwen_is_guarded_and_blocks_without_the_binary() -> Result<()> {
+    guards_and_copes_with_a_lost_binary(Host::Qwen, "user")
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn opencodes_plugin_blocks() -> Result<()> {
+    plugin_blocks(Host::OpenCode)
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn qwens_extension_blocks() -> Result<()> {
+    plugin_blocks(Host::Qwen)
+}
+
+#[test]
+#[ignore = "needs the real agent"]
 fn managed_hooks_hold_in_codex_exec() -> Result<()> {
     let lab = lab_with_unsaved_work()?;
     let (agent, _) = sandbox(&lab, Host::Codex)?;
@@ -214,7 +233,7 @@ fn doctor_agrees_with_codex_on_approval() -> Result<()> {
     install(&lab, Host::Codex, "local")?;
     tidy(lab.session(&agent).hook_trust(HookTrust::Leave))?;
     assert_eq!(outcome(&lab)?, UNGUARDED);
-    assert!(doctor()?.contains("8 of 8 hooks are not approved"));
+    assert!(doctor()?.contains("9 of 9 hooks are not approved"));
 
     // The lab approves with the keys and hashes that `hooks/list` gives.
     lab.session(&agent).start()?.finish()?;
@@ -230,7 +249,7 @@ fn doctor_agrees_with_codex_on_approval() -> Result<()> {
     lab.write(file, settings.to_string())?;
     tidy(lab.session(&agent).hook_trust(HookTrust::Leave))?;
     assert_eq!(outcome(&lab)?, UNGUARDED);
-    assert!(doctor()?.contains("1 of 8 hooks are not approved"));
+    assert!(doctor()?.contains("1 of 9 hooks are not approved"));
     Ok(())
 }
 
@@ -275,7 +294,7 @@ fn copilot_acts_once_with_its_own_hooks_and_the_projects_claude_code_hooks() -> 
 #[test]
 #[ignore = "needs the real agent"]
 fn doctor_knows_which_agents_read_past_a_byte_order_mark() -> Result<()> {
-    for (host, files) in Host::ALL.iter().zip(crate::machine::AGENTS) {
+    for (host, files) in Host::ALL.iter().zip(crate::machine::AGENTS).take(4) {
         let (agent, lab) = (Agent::find(*host)?, lab_with_unsaved_work()?);
         install(&lab, *host, "project")?;
         let settings = std::fs::read_to_string(lab.project().join(files.project_file))?;

@@ -22,6 +22,29 @@ pub fn eventually(mut holds: impl FnMut() -> bool) {
     }
 }
 
+/// `install` and `doctor` run the agents that they find, and a test must not run the developer's own.
+static PATH_WITHOUT_AGENTS: std::sync::LazyLock<std::ffi::OsString> =
+    std::sync::LazyLock::new(|| {
+        let path = std::env::var_os("PATH").unwrap();
+        std::env::join_paths(std::env::split_paths(&path).map(without_agents)).unwrap()
+    });
+
+/// A folder that holds an agent is replaced by one of links to its other programs.
+fn without_agents(folder: PathBuf) -> PathBuf {
+    let agents: Vec<_> =
+        hookwright_agents::settings::layouts().map(|layout| layout.program).collect();
+    if !agents.iter().any(|agent| folder.join(agent).exists()) {
+        return folder;
+    }
+    let links = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
+    for program in std::fs::read_dir(folder).unwrap().flatten() {
+        if !agents.iter().any(|agent| program.file_name() == *agent) {
+            std::os::unix::fs::symlink(program.path(), links.join(program.file_name())).unwrap();
+        }
+    }
+    links
+}
+
 pub struct World {
     _scratch: assert_fs::TempDir,
     pub home: PathBuf,
@@ -92,7 +115,7 @@ impl World {
     /// Any program, in the project, with only HOME and PATH set.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
+        command.env_clear().env("HOME", &self.home).env("PATH", &*PATH_WITHOUT_AGENTS);
         command.current_dir(&self.project);
         command
     }

@@ -155,7 +155,7 @@ fn explain_runs_nothing_and_leaves_no_mark() {
 fn doctor_reports_rules_that_can_never_fire() {
     let world = World::configured(
         r#"
-        action = [{ name = "ping", on = "notification", notify = "Hi" }]
+        action = [{ name = "ping", on = "task", notify = "Hi" }]
         context = [
           { name = "late", on = "stop", text = "x" },
           { name = "typo", when = { label = "reserch" }, text = "x" },
@@ -168,7 +168,7 @@ fn doctor_reports_rules_that_can_never_fire() {
     world.output(&["install", "--host", "codex"]);
     let report = doctor(&world);
     for part in [
-        "action \"ping\" can never fire in Codex (it has no `notification` event)",
+        "action \"ping\" can never fire in Codex (it has no `task` event)",
         "context \"late\" can never fire",
         "no [[label]] is named `reserch`",
         "`prompt` has no `path` to test",

@@ -8,8 +8,8 @@ use crate::live::wire::Wire;
 use crate::live::{Agent, Lab};
 
 pub struct Driving {
-    /// The name of its executable.
-    pub program: &'static str,
+    /// Where npm puts its executable, from `node_modules`, with `ARCH` for the processor.
+    pub npm_path: &'static str,
     /// The end of the path of its npm launcher, and the executable behind that, with `ARCH` for the processor.
     pub native_build: Option<(&'static str, &'static str)>,
     /// Finds the version in what `--version` prints.

@@ -9,10 +9,13 @@ pub mod config;
 mod copilot;
 pub mod driving;
 mod gemini;
+pub mod grok;
 pub mod launcher;
 pub mod manifest;
 pub mod matchers;
+mod opencode;
 pub mod payloads;
+mod qwen;
 
 use hookwright_schemas::Host;
 
@@ -39,6 +42,8 @@ pub fn of(host: Host) -> &'static Profile {
         Host::Codex => &codex::PROFILE,
         Host::Gemini => &gemini::PROFILE,
         Host::Copilot => &copilot::PROFILE,
+        Host::OpenCode => &opencode::PROFILE,
+        Host::Qwen => &qwen::PROFILE,
     }
 }
 

@@ -6,12 +6,16 @@ use anyhow::{Context, Result, ensure};
 use hookwright_schemas::Host;
 use tempfile::TempDir;
 
-use crate::agents;
+use crate::agents::driving::Driving;
+use crate::agents::{self, grok};
+
+const ARCH: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
 
 /// An installed agent CLI.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Agent {
     host: Host,
+    driving: &'static Driving,
     cli: PathBuf,
     /// Copilot CLI unpacks 200 MB of itself on first start, so its sessions share one cache.
     cache: Arc<TempDir>,
@@ -20,11 +24,19 @@ pub struct Agent {
 impl Agent {
     /// The agent that npm installed in the folder named by `HOOKWRIGHT_AGENTS`.
     pub fn find(host: Host) -> Result<Self> {
-        let folder = env::var_os("HOOKWRIGHT_AGENTS");
-        let folder =
-            folder.context("set HOOKWRIGHT_AGENTS to the folder where npm installed the agents")?;
-        let name = agents::of(host).driving.program;
-        Self::at(host, Path::new(&folder).join("node_modules/.bin").join(name))
+        Self::at(host, installed(&agents_folder()?, agents::of(host).driving))
+    }
+
+    /// An older release, which npm installed in that folder's `older`.
+    pub fn find_older(host: Host) -> Result<Self> {
+        Self::at(host, installed(&agents_folder()?.join("older"), agents::of(host).driving))
+    }
+
+    /// Grok Build, from the same folder. It runs Claude Code's hooks, so that is its [`Agent::host`].
+    pub fn find_grok_build() -> Result<Self> {
+        let cache = new_cache()?;
+        let cli = grok::unpack(&installed(&agents_folder()?, &grok::DRIVING), cache.path())?;
+        Ok(Self { host: Host::ClaudeCode, driving: &grok::DRIVING, cli, cache })
     }
 
     /// The agent whose executable, or npm launcher, is at `cli`. A bare name is looked up in `PATH`.
@@ -32,8 +44,9 @@ impl Agent {
         let cli = cli.as_ref();
         let cli = fs_err::canonicalize(which::which(cli).unwrap_or_else(|_| cli.to_owned()))?;
         ensure!(cli.is_file(), "{} is not an executable file", cli.display());
-        let cli = native_build(host, &cli).unwrap_or(cli);
-        Ok(Self { host, cli, cache: Arc::new(TempDir::with_prefix("hookwright-agent-")?) })
+        let driving = agents::of(host).driving;
+        let cli = native_build(driving, &cli).unwrap_or(cli);
+        Ok(Self { host, driving, cli, cache: new_cache()? })
     }
 
     pub fn host(&self) -> Host {
@@ -44,16 +57,34 @@ impl Agent {
         &self.cli
     }
 
+    pub(crate) fn driving(&self) -> &'static Driving {
+        self.driving
+    }
+
     pub(crate) fn cache(&self) -> &Path {
         self.cache.path()
     }
 }
 
+pub(super) fn agents_folder() -> Result<PathBuf> {
+    let folder = env::var_os("HOOKWRIGHT_AGENTS").map(PathBuf::from);
+    folder.context("set HOOKWRIGHT_AGENTS to the folder where npm installed the agents")
+}
+
+fn installed(folder: &Path, driving: &Driving) -> PathBuf {
+    folder.join("node_modules").join(driving.npm_path.replace("ARCH", ARCH))
+}
+
+fn new_cache() -> Result<Arc<TempDir>> {
+    Ok(Arc::new(TempDir::with_prefix("hookwright-agent-")?))
+}
+
 /// The executable behind an npm launcher. Claude Code's launcher is a stub unless npm ran install scripts.
-fn native_build(host: Host, launcher: &Path) -> Option<PathBuf> {
-    let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-    let (tail, native) = agents::of(host).driving.native_build?;
-    let native = native.replace("ARCH", arch);
-    let folders = launcher.ancestors().filter(|_| launcher.ends_with(tail));
-    folders.map(|folder| folder.join("node_modules").join(&native)).find(|path| path.is_file())
+fn native_build(driving: &Driving, launcher: &Path) -> Option<PathBuf> {
+    let (tail, native) = driving.native_build?;
+    if !launcher.ends_with(tail) {
+        return None;
+    }
+    let native = Path::new("node_modules").join(native.replace("ARCH", ARCH));
+    launcher.ancestors().map(|folder| folder.join(&native)).find(|path| path.is_file())
 }

@@ -6,7 +6,6 @@ use std::process::ExitStatus;
 use anyhow::{Result, bail};
 
 use super::rig::Rig;
-use crate::agents;
 
 pub trait Driver {
     /// Returns when the turn has ended.
@@ -20,5 +19,5 @@ pub trait Driver {
 }
 
 pub fn start(rig: &Rig) -> Result<Box<dyn Driver>> {
-    (agents::of(rig.setup.agent.host()).driving.start)(rig)
+    (rig.setup.agent.driving().start)(rig)
 }

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use hookwright_schemas::Host;
+use hookwright_schemas::{Host, bridge};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::agent::agents_folder;
 use super::{Agent, Setup, isolation};
 use crate::agents;
 use crate::json::merge;
@@ -169,6 +170,8 @@ impl Lab {
     fn write_config(&self, path: &Path, config: &Value) -> Result<()> {
         let text = if is_toml(path) {
             toml::to_string(config)?
+        } else if path.extension().is_some_and(|extension| extension == "js") {
+            bridge::with_hooks(&serde_json::to_string_pretty(config)?)
         } else {
             serde_json::to_string_pretty(config)?
         };
@@ -180,7 +183,9 @@ impl Lab {
         let tools = ["node", "git", "bash"]
             .into_iter()
             .filter_map(|tool| Some(which::which(tool).ok()?.parent()?.to_owned()));
-        let folders = [self.home().join(".local/bin")].into_iter().chain(tools);
+        // Qwen Code needs a newer Node.js than many machines have, so one may lie beside the agents.
+        let own_node = agents_folder().ok().map(|folder| folder.join("node/bin"));
+        let folders = [self.home().join(".local/bin")].into_iter().chain(own_node).chain(tools);
         Ok(std::env::join_paths(
             folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)),
         )?)
@@ -217,7 +222,11 @@ fn read_config(path: &Path) -> Result<Value> {
     let config: Result<Value> = if is_toml(path) {
         toml::from_str(&text).map_err(Into::into)
     } else {
-        jsonc_parser::parse_to_serde_value(&text, &Default::default()).map_err(Into::into)
+        jsonc_parser::parse_to_serde_value(
+            bridge::json_of(&text),
+            &jsonc_parser::ParseOptions::default(),
+        )
+        .map_err(Into::into)
     };
     config.with_context(|| format!("cannot parse {}", path.display()))
 }

@@ -35,6 +35,7 @@ pub(crate) mod process;
 pub(crate) mod rig;
 mod session;
 mod step;
+pub(crate) mod stream_json;
 pub mod verify;
 pub(crate) mod wire;
 

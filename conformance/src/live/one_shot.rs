@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::driver::Driver;
 use super::rig::Rig;
@@ -10,8 +10,10 @@ use super::rig::Rig;
 pub struct OneShot {
     pub env: Vec<(&'static str, String)>,
     pub args: Vec<String>,
+    /// What goes before the prompt, in the same argument.
+    pub prompt_prefix: &'static str,
     pub resume_flag: &'static str,
-    pub compact_command: &'static str,
+    pub compact_command: Option<&'static str>,
     pub resumes: bool,
     pub status: ExitStatus,
 }
@@ -19,7 +21,7 @@ pub struct OneShot {
 impl Driver for OneShot {
     fn prompt(&mut self, rig: &Rig, text: &str) -> Result<()> {
         let env: Vec<_> = self.env.iter().map(|(name, value)| (*name, value.as_str())).collect();
-        let prompt = format!("--prompt={text}");
+        let prompt = format!("{}{text}", self.prompt_prefix);
         let args = self
             .args
             .iter()
@@ -34,7 +36,10 @@ impl Driver for OneShot {
     }
 
     fn compact(&mut self, rig: &Rig) -> Result<()> {
-        self.prompt(rig, self.compact_command)
+        self.prompt(
+            rig,
+            self.compact_command.context("this agent compacts only by itself when headless")?,
+        )
     }
 
     fn clear(&mut self, _rig: &Rig) -> Result<()> {

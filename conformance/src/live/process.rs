@@ -18,7 +18,7 @@ use super::isolation;
 use super::model::Model;
 
 /// How long an agent may go without a word, or take over one prompt where it says nothing until the end.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_mins(2);
 const POLL: Duration = Duration::from_millis(4);
 
 pub enum Heard {

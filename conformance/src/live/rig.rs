@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use super::model::Model;
 use super::process::Process;
 use super::{Mode, Setup};
-use crate::agents;
 use crate::json::merge;
 
 pub const DUMMY_KEY: &str = "dummy-key-for-the-scripted-model";
@@ -24,11 +23,8 @@ impl<'a> Rig<'a> {
     pub fn new(setup: Setup<'a>) -> Result<Self> {
         let logs =
             tempfile::TempDir::with_prefix_in("session-", setup.lab.root().join("logs"))?.keep();
-        let model = Model::new(
-            agents::of(setup.agent.host()).driving.wire,
-            setup.project.clone(),
-            setup.mode == Mode::Ask,
-        );
+        let model =
+            Model::new(setup.agent.driving().wire, setup.project.clone(), setup.mode == Mode::Ask);
         Ok(Self { setup, model: Arc::new(model), logs })
     }
 

@@ -24,6 +24,8 @@ pub enum Mode {
     Ask,
     /// `bypassPermissions`, or the agent's nearest equivalent.
     Bypass,
+    /// Nothing is asked, and in Codex commands run in its own sandbox. In other agents it is `Bypass`.
+    Sandboxed,
 }
 
 /// Who answers permission prompts. Gemini CLI and Copilot CLI have nobody to ask when headless.

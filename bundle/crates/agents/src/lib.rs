@@ -7,10 +7,14 @@ mod codex;
 mod copilot;
 pub mod event;
 mod gemini;
+mod guests;
+mod opencode;
 mod patch;
 mod payload;
+mod qwen;
 pub mod reply;
 pub mod script;
+mod sender;
 pub mod settings;
 pub mod transcript;
 mod wire;
@@ -23,7 +27,12 @@ use serde_json::Value;
 
 use crate::event::{Accepts, Event, Kind, Moment};
 use crate::reply::Reply;
+pub use guests::Guest;
 pub use payload::Payload;
+pub use sender::Sender;
+
+/// The agent that is assumed where none is named or found.
+pub const USUAL_HOST: Host = Host::ClaudeCode;
 
 pub trait Agent: Protocol + settings::Settings + transcript::Transcripts {}
 
@@ -35,6 +44,8 @@ pub fn agent(host: Host) -> &'static dyn Agent {
         Host::Codex => &codex::Codex,
         Host::Gemini => &gemini::Gemini,
         Host::Copilot => &copilot::Copilot,
+        Host::OpenCode => &opencode::OpenCode,
+        Host::Qwen => &qwen::Qwen,
     }
 }
 
@@ -55,6 +66,11 @@ pub trait Protocol {
 
     fn wiring(&self, event: &str) -> Option<Wiring> {
         self.wirings().iter().find(|wiring| wiring.name == event).copied()
+    }
+
+    /// Whether this agent sent a payload to an entry that was registered for Claude Code.
+    fn recognises(&self, _payload: &Payload) -> bool {
+        false
     }
 
     /// Brings a payload's common fields to the names that [`Payload`] reads.
@@ -100,29 +116,23 @@ pub trait Protocol {
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value;
 }
 
-/// The agent that really sent a payload: Copilot also runs a project's Claude Code hooks.
-pub fn sender(registered_for: Host, payload: &Payload) -> Host {
-    if registered_for == Host::ClaudeCode && copilot::sent(payload) {
-        Host::Copilot
-    } else {
-        registered_for
-    }
-}
-
 /// An event that no handler uses decodes as [`Kind::Other`].
-pub fn decode(host: Host, event_name: &str, mut payload: Payload) -> Result<Event> {
-    let agent = agent(host);
+pub fn decode(sender: impl Into<Sender>, event_name: &str, mut payload: Payload) -> Result<Event> {
+    let sender = sender.into();
+    let agent = sender.protocol();
     agent.normalise(&mut payload);
     let wiring = agent.wiring(event_name);
     let cwd = payload.cwd();
     Ok(Event {
-        host,
+        host: sender.host,
+        guest: sender.guest,
         name: event_name.to_owned(),
         accepts: wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts),
         session: payload.string("session_id"),
         subagent: payload.text("agent_id").map(str::to_owned),
         workspace: agent.workspace(&payload).unwrap_or_else(|| cwd.clone()),
-        transcript: payload.path("transcript_path"),
+        // A guest's transcript is in a format of its own.
+        transcript: if sender.guest.is_none() { payload.path("transcript_path") } else { None },
         fingerprint: payload.fingerprint(),
         kind: wiring.map_or(Ok(Kind::Other), |wiring| agent.kind(wiring, &mut payload))?,
         cwd,
@@ -130,8 +140,8 @@ pub fn decode(host: Host, event_name: &str, mut payload: Payload) -> Result<Even
 }
 
 /// The bytes for stdout: one JSON object, or nothing.
-pub fn encode(host: Host, event_name: &str, reply: &Reply) -> Vec<u8> {
-    let agent = agent(host);
+pub fn encode(sender: impl Into<Sender>, event_name: &str, reply: &Reply) -> Vec<u8> {
+    let agent = sender.into().protocol();
     let answer = agent.wiring(event_name).map(|wiring| agent.encode(wiring, reply));
     answer
         .and_then(wire::without_blanks)

@@ -33,15 +33,13 @@ pub fn edits(patch: &str, cwd: &Path) -> Vec<FileEdit> {
 }
 
 fn add_line(change: &mut Change, line: &str) {
-    let (side, text) = match (change, line.split_at_checked(1)) {
-        (
-            Change::Write { content: side } | Change::Replace { new: side, .. },
-            Some(("+", text)),
-        )
-        | (Change::Replace { old: side, .. }, Some(("-", text))) => (side, text),
-        _ => return,
-    };
-    side.extend([text, "\n"]);
+    match (change, line.split_at_checked(1)) {
+        (Change::Write { content: new } | Change::Replace { new, .. }, Some(("+", text))) => {
+            new.extend([text, "\n"]);
+        }
+        (Change::Replace { old, .. }, Some(("-", text))) => old.extend([text, "\n"]),
+        _ => {}
+    }
 }
 
 #[cfg(test)]

@@ -9,6 +9,10 @@ use serde_json::{Map, Value};
 
 use crate::event::{Action, Change, FileEdit, ToolCall};
 
+const COMMAND_KEYS: &[&str] = &["command", "cmd", "command_line", "commandLine", "CommandLine"];
+const FOLDER_KEYS: &[&str] =
+    &["cwd", "Cwd", "workdir", "working_directory", "directory", "dir_path"];
+
 pub struct Payload(Map<String, Value>);
 
 impl Payload {
@@ -27,6 +31,14 @@ impl Payload {
 
     pub(super) fn take(&mut self, key: &str) -> Value {
         self.0.get_mut(key).map(Value::take).unwrap_or_default()
+    }
+
+    pub(super) fn set(&mut self, key: &str, value: Value) {
+        self.0.insert(key.to_owned(), value);
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        !self.get(key).is_null()
     }
 
     pub(super) fn rename(&mut self, from: &str, to: &str) {
@@ -72,8 +84,13 @@ impl Payload {
     ) -> Result<ToolCall> {
         let name = self.text("tool_name").context("the payload has no `tool_name`")?.to_owned();
         let input = self.take("tool_input");
-        let action = classify(&name, &Input { value: &input, cwd: &self.cwd() });
+        let arguments = Input { value: &input, cwd: &self.cwd() };
+        let action = classify(&name, &arguments);
         let action = action.with_context(|| format!("the {name} call is unreadable"))?;
+        let action = match action {
+            Action::Other => arguments.any_shell().unwrap_or(Action::Other),
+            known => known,
+        };
         Ok(ToolCall { id: self.text("tool_use_id").map(str::to_owned), name, input, action })
     }
 }
@@ -117,6 +134,22 @@ impl Input<'_> {
         Ok(Action::Shell { command: self.required("command")?.to_owned(), cwd })
     }
 
+    /// The shell command of a tool that is not known by name. Agents gain and rename such tools often.
+    pub fn any_shell(&self) -> Option<Action> {
+        let command = match &self.value[self.first_of(COMMAND_KEYS)?] {
+            Value::String(line) => line.clone(),
+            words @ Value::Array(_) => shlex::try_join(json::strings(words)).ok()?,
+            _ => return None,
+        };
+        let cwd = self.first_of(FOLDER_KEYS).map_or(self.cwd.to_owned(), |key| self.folder(key));
+        Some(Action::Shell { command, cwd })
+    }
+
+    /// The first of these arguments that the call has.
+    pub fn first_of(&self, keys: &[&'static str]) -> Option<&'static str> {
+        keys.iter().copied().find(|key| !self.value[key].is_null())
+    }
+
     pub fn write(&self, path: &str, content: &str) -> Result<Action> {
         self.edit(path, Change::Write { content: self.string(content) })
     }
@@ -125,7 +158,7 @@ impl Input<'_> {
         self.edit(path, Change::Replace { old: self.string(old), new: self.string(new) })
     }
 
-    fn edit(&self, path: &str, change: Change) -> Result<Action> {
+    pub fn edit(&self, path: &str, change: Change) -> Result<Action> {
         Ok(Action::Edit(vec![FileEdit { path: self.path(path)?, change }]))
     }
 }

@@ -60,6 +60,13 @@ pub fn prompt(text: String, payload: &Payload) -> Kind {
     Kind::Prompt { typed: payload.text("agent_id").is_none() && typed_by_person(&text), text }
 }
 
+/// For an agent that reports a permission prompt, and words no notification of it.
+pub fn permission_needed(agent: &str, tool: &str, detail: &str) -> Kind {
+    let separator = if detail.is_empty() { "" } else { ": " };
+    let message = format!("{agent} needs your permission to use {tool}{separator}{detail}");
+    Kind::Notification { message }
+}
+
 /// `mcp__<server>__<tool>`.
 pub fn mcp_or_other(tool_name: &str) -> Action {
     let parts =
@@ -83,6 +90,14 @@ pub fn answer(wiring: Wiring, reply: &Reply) -> Value {
     } else if let Some(reason) = reason {
         block(&mut answer, reason);
     }
+    answer
+}
+
+/// The same, with a call's new input or result.
+pub fn answer_with_rewrites(wiring: Wiring, reply: &Reply) -> Value {
+    let mut answer = answer(wiring, reply);
+    answer["hookSpecificOutput"]["updatedInput"] = json!(reply.input);
+    answer["hookSpecificOutput"]["updatedToolOutput"] = json!(reply.output);
     answer
 }
 

@@ -13,6 +13,7 @@ use crate::journal::{self, Reader};
 const JOURNAL_BYTES: u64 = 8 << 20;
 
 #[derive(Default, Serialize)]
+#[allow(clippy::struct_field_names, reason = "these are the keys of `doctor --json`")]
 pub struct History {
     pub last_ran: Option<Timestamp>,
     pub last_acted: Option<Timestamp>,

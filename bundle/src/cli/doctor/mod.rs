@@ -1,15 +1,16 @@
 //! `hookwright doctor`.
 
 mod history;
+mod print;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use hookwright_agents::settings::installed_versions;
+use hookwright_base::places;
 use hookwright_base::project::Project;
-use hookwright_base::{places, text};
 use hookwright_schemas::Host;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::config::{Config, Loaded, Problem};
@@ -22,6 +23,9 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// Also show when each handler last ran, acted and failed
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 #[derive(Serialize)]
@@ -54,38 +58,47 @@ struct HandlerHealth {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     let report = examine(&super::current_project()?, &super::current_folder()?);
-    let printed = if args.json { super::print_json(&report, out) } else { print(&report, out) };
+    let printed = if args.json {
+        super::print_json(&report, out)
+    } else {
+        print::report(&report, args.verbose, out)
+    };
     if report.ok { printed.map(|()| ExitCode::SUCCESS) } else { Ok(ExitCode::FAILURE) }
 }
 
 fn examine(project: &Project, folder: &std::path::Path) -> Report {
     let Loaded { config, problems: config_problems, untrusted, .. } = Loaded::read(project, folder);
-    let agents: Vec<Health> =
-        Host::ALL.iter().flat_map(|host| health::of(*host, &project.root)).collect();
-    let has_hooks = |host: &Host| agents.iter().any(|it| it.host == *host && it.installed);
-    let (hosts, without): (Vec<Host>, Vec<Host>) = Host::ALL.iter().copied().partition(has_hooks);
+    let mut registered = Host::ALL.to_vec();
+    registered.retain(|host| health::is_registered(*host, &project.root));
+    let versions = installed_versions(&registered);
+    let mut agents: Vec<Health> = Vec::new();
+    for host in Host::ALL {
+        agents.extend(health::of(*host, versions.get(host).copied(), &project.root));
+    }
 
     let program = places::own_command();
     let mut problems = Vec::new();
-    if hosts.is_empty() {
+    if registered.is_empty() {
         problems
             .push(format!("The hooks are not installed for any agent. Run `{program} install`."));
     }
     problems
         .extend(check_state().err().map(|error| format!("Nothing can be recorded: {error:#}.")));
-    let unguarded =
-        without.iter().filter(|host| hookwright_agents::agent(**host).layout().is_present());
+    let unguarded = Host::ALL.iter().filter(|host| {
+        !registered.contains(host) && hookwright_agents::agent(**host).layout().is_present()
+    });
     let notes = unguarded.map(|host| {
         format!("{} has no hooks. Run `{program} install --host {host}`.", host.title())
     });
 
-    let handlers = examine_handlers(project, &config, &hosts);
+    let handlers = examine_handlers(project, &config, &registered);
+    let notes = notes.collect();
     let ok = problems.is_empty()
         && config_problems.is_empty()
         && agents.iter().all(|agent| agent.problems.is_empty())
         && handlers.iter().all(|handler| handler.problems.is_empty());
     let config = ConfigHealth { untrusted, problems: config_problems };
-    Report { ok, notes: notes.collect(), agents, config, problems, handlers }
+    Report { ok, agents, config, problems, notes, handlers }
 }
 
 fn examine_handlers(project: &Project, config: &Config, hosts: &[Host]) -> Vec<HandlerHealth> {
@@ -96,7 +109,9 @@ fn examine_handlers(project: &Project, config: &Config, hosts: &[Host]) -> Vec<H
         let diagnoses = diagnosed.unwrap_or(Ok(Vec::new()));
         let history = histories.remove(handler.name).unwrap_or_default();
         let mut health = HandlerHealth::new(handler.name, (handler.enabled)(config), history);
-        for diagnosis in diagnoses.unwrap_or_else(|it| vec![Diagnosis::Broken(format!("{it:#}"))]) {
+        for diagnosis in
+            diagnoses.unwrap_or_else(|error| vec![Diagnosis::Broken(format!("{error:#}"))])
+        {
             match diagnosis {
                 Diagnosis::Broken(problem) => health.problems.push(problem),
                 Diagnosis::Note(note) => health.notes.push(note),
@@ -105,7 +120,9 @@ fn examine_handlers(project: &Project, config: &Config, hosts: &[Host]) -> Vec<H
         handlers.push(HandlerHealth { about: handler.about, ..health });
     }
     // Failures outside any handler, such as the deadline, are journaled under another name.
-    handlers.extend(histories.into_iter().map(|(name, it)| HandlerHealth::new(&name, false, it)));
+    handlers.extend(
+        histories.into_iter().map(|(name, history)| HandlerHealth::new(&name, false, history)),
+    );
     handlers
 }
 
@@ -115,9 +132,11 @@ impl HandlerHealth {
         let mut health = Self { name: name.to_owned(), enabled, ..Self::default() };
         match &history.last_error {
             Some(error) if enabled && history.last_failed == history.last_ran => {
-                health.problems.push(format!("Its last run failed: {error}"));
+                health.problems.push(format!("Part of the last hook call failed: {error}"));
             }
-            Some(error) => health.notes.push(format!("Its last failure: {error}")),
+            Some(error) => {
+                health.notes.push(format!("An earlier hook call failed in part: {error}"));
+            }
             None => {}
         }
         Self { history, ..health }
@@ -130,57 +149,4 @@ fn check_state() -> Result<()> {
     let existing = state.path().ancestors().find(|up| up.exists()).unwrap_or(state.path());
     let written = tempfile::tempfile_in(existing).and_then(|mut file| file.write_all(b"\n"));
     written.with_context(|| format!("cannot write in {}", existing.display()))
-}
-
-fn print(report: &Report, out: &mut dyn Write) -> Result<()> {
-    for agent in &report.agents {
-        let file = agent.file.as_ref().map(|file| format!(": {}", file.display()));
-        writeln!(out, "{}, {} scope{}", agent.host.title(), agent.scope, file.unwrap_or_default())?;
-        print_findings("", &agent.problems, &agent.notes, out)?;
-    }
-    let config: Vec<String> = report.config.problems.iter().map(Problem::to_string).collect();
-    let problems = [config, report.problems.clone()].concat();
-    if !problems.is_empty() || !report.notes.is_empty() {
-        writeln!(out, "Setup")?;
-        print_findings("", &problems, &report.notes, out)?;
-    }
-
-    writeln!(
-        out,
-        "\n{:<12} {:<4} {:<17} {:<17} last failed",
-        "handler", "on", "last ran", "last acted"
-    )?;
-    for HandlerHealth { name, enabled, history, .. } in &report.handlers {
-        let [ran, acted, failed] =
-            [history.last_ran, history.last_acted, history.last_failed].map(local_time);
-        let on = if *enabled { "yes" } else { "no" };
-        writeln!(out, "{name:<12} {on:<4} {ran:<17} {acted:<17} {failed}")?;
-    }
-    for handler in &report.handlers {
-        print_findings(&format!("{}: ", handler.name), &handler.problems, &handler.notes, out)?;
-    }
-    Ok(writeln!(
-        out,
-        "\n{}",
-        if report.ok { "All is well." } else { "Something is broken; see above." }
-    )?)
-}
-
-fn print_findings(
-    about: &str,
-    problems: &[String],
-    notes: &[String],
-    out: &mut dyn Write,
-) -> Result<()> {
-    for (label, lines) in [("BROKEN", problems), ("note", notes)] {
-        for line in lines {
-            writeln!(out, "  {label:<6} {about}{}", text::one_line(line))?;
-        }
-    }
-    Ok(())
-}
-
-fn local_time(time: Option<Timestamp>) -> String {
-    let local = |time: Timestamp| jiff::tz::TimeZone::system().to_datetime(time);
-    time.map_or("never".to_owned(), |time| local(time).strftime("%F %R").to_string())
 }

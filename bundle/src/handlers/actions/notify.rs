@@ -11,7 +11,7 @@ const LIMIT: usize = 200;
 
 pub fn send(hook: &Hook, message: &str, reply: &mut Reply) -> Result<()> {
     let project = hook.project.root.file_name().unwrap_or_default().to_string_lossy();
-    let title = text::one_line(&format!("{} in {project}", hook.event.host.title()));
+    let title = text::one_line(&format!("{} in {project}", hook.event.sender().title()));
     let message = text::cut(&text::one_line(message), LIMIT).into_owned();
     // The title comes first, since some terminals read a leading number as a command.
     let sequence = format!("\x1b]9;{title}: {message}\x07");

@@ -1,6 +1,7 @@
 //! Finds changes and risky lines in the files through which a project steers its agents.
 
 use anyhow::Result;
+use hookwright_agents::settings::layouts;
 use hookwright_base::globs;
 use hookwright_base::{files, text};
 
@@ -15,26 +16,6 @@ const SHOWN_LIMIT: usize = 5;
 const SCANNED: &str = "scanned";
 /// Starts the key of a settings file's digest.
 const PINNED: &str = "pinned ";
-
-/// Files that make an agent run things. A change to one is reported.
-const SETTINGS: &[&str] = &[
-    ".mcp.json",
-    ".claude/settings*.json",
-    ".claude/hooks/**",
-    ".claude-plugin/*.json",
-    "hooks/hooks.json",
-    ".codex/{config.toml,hooks.json}",
-    ".gemini/settings.json",
-    ".github/hooks/*.json",
-];
-/// Files that an agent reads as instructions. They change often, so only their risks are reported.
-const INSTRUCTIONS: &[&str] = &[
-    "CLAUDE.md",
-    "AGENTS.md",
-    "GEMINI.md",
-    ".github/copilot-instructions.md",
-    ".claude/{skills,commands,agents,rules}/**/*.md",
-];
 
 /// A line is risky if it holds one text of each list, in lower case and without spaces or quotes.
 const RISKS: &[(&str, &[&[&str]])] = &[
@@ -69,9 +50,12 @@ const RISKS: &[(&str, &[&[&str]])] = &[
 pub fn examine(facts: &Facts, seen: &mut Seen) -> Vec<String> {
     let is_first = seen.insert(SCANNED.into(), String::new()).is_none();
     let (mut risks, mut changes) = (Vec::new(), Vec::new());
-    for (patterns, is_pinned) in [(SETTINGS, true), (INSTRUCTIONS, false)] {
+    let settings: Vec<_> = layouts().flat_map(|layout| layout.runs_from).collect();
+    // Instructions change often, so only their risks are reported.
+    let instructions = layouts().flat_map(|layout| layout.instructions).collect();
+    for (patterns, is_pinned) in [(settings, true), (instructions, false)] {
         let globs: Vec<Glob> =
-            patterns.iter().filter_map(|it| it.to_string().try_into().ok()).collect();
+            patterns.iter().filter_map(|glob| String::from(**glob).try_into().ok()).collect();
         for file in globs::expand(&globs, facts.root()).iter().filter(|it| !it.is_dir()) {
             let name = facts.shown(file);
             let page = files::read_text(file, FILE_LIMIT).map(Option::unwrap_or_default);

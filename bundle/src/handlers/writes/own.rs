@@ -15,8 +15,8 @@ const NAME: &str = env!("CARGO_PKG_NAME");
 /// Subcommands that trust config, change the hooks or remove state.
 const RESERVED: &[&[&str]] =
     &[&["allow"], &["trust"], &["install"], &["uninstall"], &["init"], &["memory", "forget"]];
-/// Programs that can run or remove ours.
-const MANAGERS: &[&str] = &["cargo", "nix", "brew", "claude", "codex", "gemini", "copilot"];
+/// Programs that can run or remove ours, besides the agents.
+const MANAGERS: &[&str] = &["cargo", "nix", "brew"];
 /// In an agent's settings, these can add or switch off hooks, or set their environment.
 const HOOK_WORDS: &[&str] = &["hook", "\"env\"", "plugins"];
 const ADVICE: &str = "That is for the person to do: tell them what you need and why.";
@@ -35,7 +35,8 @@ pub fn check_commands(hook: &Hook, reply: &mut Reply) {
 }
 
 fn reserved_words(Invocation { program, args, .. }: &Invocation) -> Option<String> {
-    let is_manager = MANAGERS.contains(&program.as_str());
+    let is_manager = MANAGERS.contains(&program.as_str())
+        || hookwright_agents::settings::layouts().any(|layout| layout.program == program);
     let is_harmless = |arg: &String| ["--help", "-h", "--dry-run"].contains(&arg.as_str());
     if program != NAME && !is_manager || args.iter().any(is_harmless) {
         return None;

@@ -119,6 +119,7 @@ impl Trigger {
             ToolCall { id: None, name: self.tool.clone(), input: serde_json::Value::Null, action };
         Event {
             host: self.host,
+            guest: None,
             name: String::new(),
             kind: Kind::BeforeTool(call),
             accepts: Accepts::NOTHING,

@@ -1,20 +1,16 @@
 //! Claude Code, as one process that speaks stream-json.
 
-use std::path::Path;
-use std::process::ExitStatus;
-
 use anyhow::{Context, Result};
 use regex_lite::Regex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::agents::driving::Driving;
-use crate::live::driver::Driver;
-use crate::live::process::{Heard, Process};
 use crate::live::rig::{DUMMY_KEY, Rig};
+use crate::live::stream_json::StreamJson;
 use crate::live::{Agent, Lab, Mode, Person, http, wire};
 
 pub static DRIVING: Driving = Driving {
-    program: "claude",
+    npm_path: ".bin/claude",
     native_build: Some((
         "claude-code/bin/claude.exe",
         "@anthropic-ai/claude-code-linux-ARCH/claude",
@@ -26,9 +22,7 @@ pub static DRIVING: Driving = Driving {
     declared_events,
 };
 
-struct ClaudeCode(Process);
-
-fn start(rig: &Rig) -> Result<ClaudeCode> {
+fn start(rig: &Rig) -> Result<StreamJson> {
     let setup = &rig.setup;
     let state = json!({ "hasCompletedOnboarding": true, "projects": { rig.project(): { "hasTrustDialogAccepted": true } } });
     setup.lab.configure(".claude.json", state, &json!({}))?;
@@ -56,7 +50,7 @@ fn start(rig: &Rig) -> Result<ClaudeCode> {
             "--allowedTools=Bash,Read,Write,Edit,Skill,Monitor,mcp__demo",
         ][..],
         Mode::Ask => &["--permission-mode=default"],
-        Mode::Bypass => &["--permission-mode=bypassPermissions"],
+        Mode::Bypass | Mode::Sandboxed => &["--permission-mode=bypassPermissions"],
     });
     args.extend((setup.person != Person::Absent).then_some("--permission-prompt-tool=stdio"));
     args.extend(setup.resume.then_some("--continue"));
@@ -64,68 +58,7 @@ fn start(rig: &Rig) -> Result<ClaudeCode> {
         vec![format!("--mcp-config={}", json!({ "mcpServers": rig.mcp_servers(json!({}))? }))];
     owned.extend(setup.plugins.iter().map(|folder| format!("--plugin-dir={}", folder.display())));
     args.extend(owned.iter().map(String::as_str));
-    Ok(ClaudeCode(rig.start(&env, &args)?))
-}
-
-impl ClaudeCode {
-    fn control(&mut self, request: Value) -> Result<()> {
-        self.0.send(&json!({ "type": "control_request", "request_id": request["subtype"], "request": request }))
-    }
-
-    fn answer(&mut self, rig: &Rig, message: &Value) -> Result<()> {
-        let request = &message["request"];
-        let response = if request["subtype"] == "can_use_tool" {
-            rig.model.note_question(request);
-            match rig.setup.person {
-                Person::Approves => {
-                    json!({ "behavior": "allow", "updatedInput": request["input"] })
-                }
-                Person::Declines | Person::Absent => {
-                    json!({ "behavior": "deny", "message": "The person declined." })
-                }
-            }
-        } else {
-            json!({ "action": "accept", "content": {} })
-        };
-        let response = json!({ "subtype": "success", "request_id": message["request_id"], "response": response });
-        self.0.send(&json!({ "type": "control_response", "response": response }))
-    }
-}
-
-impl Driver for ClaudeCode {
-    fn prompt(&mut self, rig: &Rig, text: &str) -> Result<()> {
-        self.0.send(&json!({ "type": "user", "message": { "role": "user", "content": text } }))?;
-        loop {
-            match self.0.hear()? {
-                Heard::Message(message) if message["type"] == "result" => return Ok(()),
-                Heard::Message(message) if message["type"] == "control_request" => {
-                    self.answer(rig, &message)?
-                }
-                Heard::Message(_) => {}
-                Heard::Stall => self.control(json!({ "subtype": "interrupt" }))?,
-            }
-        }
-    }
-
-    fn compact(&mut self, rig: &Rig) -> Result<()> {
-        self.prompt(rig, "/compact")
-    }
-
-    fn clear(&mut self, rig: &Rig) -> Result<()> {
-        self.prompt(rig, "/clear")
-    }
-
-    fn add_directory(&mut self, path: &Path) -> Result<()> {
-        self.control(json!({ "subtype": "register_repo_root", "directory": path }))?;
-        while !matches!(self.0.hear()?, Heard::Message(message) if message["type"] == "control_response")
-        {
-        }
-        Ok(())
-    }
-
-    fn finish(self: Box<Self>) -> Result<ExitStatus> {
-        self.0.finish()
-    }
+    Ok(StreamJson { process: rig.start(&env, &args)?, compact_command: "/compact" })
 }
 
 /// Claude Code answers an unknown event with the list of valid ones.

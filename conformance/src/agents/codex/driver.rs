@@ -16,7 +16,7 @@ use crate::live::{Agent, HookTrust, Lab, Mode, Person, http, wire};
 const CONFIG: &str = ".codex/config.toml";
 
 pub static DRIVING: Driving = Driving {
-    program: "codex",
+    npm_path: ".bin/codex",
     native_build: None,
     version_pattern: r"(?m)^codex-cli (\d\S+)",
     wire: &wire::responses::Responses,
@@ -112,6 +112,7 @@ impl Codex {
             Mode::Allow => ("on-request", "danger-full-access"),
             Mode::Ask => ("on-request", "read-only"),
             Mode::Bypass => ("never", "danger-full-access"),
+            Mode::Sandboxed => ("never", "workspace-write"),
         };
         params["cwd"] = rig.project().into();
         params["approvalPolicy"] = approval.into();
@@ -158,10 +159,10 @@ impl Codex {
                 self.process.send(&json!({ "id": id, "result": { "decision": decision } }))?;
             }
             (Some("turn/started"), _) if params["threadId"] == self.thread => {
-                self.turn = params["turn"]["id"].clone()
+                self.turn = params["turn"]["id"].clone();
             }
             (Some("turn/completed"), _) if params["threadId"] == self.thread => {
-                self.turn_over = true
+                self.turn_over = true;
             }
             _ => {}
         }

@@ -10,16 +10,35 @@ use crate::agents::driving::Driving;
 use crate::live::one_shot::OneShot;
 use crate::live::rig::{DUMMY_KEY, Rig};
 use crate::live::verify::declared::enum_of;
-use crate::live::{Agent, Lab, Mode, http, wire};
+use crate::live::wire::chat::Completions;
+use crate::live::wire::{SUBTASK, Tools};
+use crate::live::{Agent, Lab, Mode, Step, http};
 
 pub static DRIVING: Driving = Driving {
-    program: "copilot",
+    npm_path: ".bin/copilot",
     native_build: Some(("copilot/npm-loader.js", "@github/copilot-linux-ARCH/copilot")),
     version_pattern: r"Copilot CLI (\d\S*\w)",
-    wire: &wire::chat::Completions,
+    wire: &WIRE,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: true,
     declared_events,
+};
+
+static WIRE: Completions = Completions {
+    tools: Tools {
+        shell: "bash",
+        read: "view",
+        write: ["create", "file_text"],
+        edit: ["edit", "old_str", "new_str"],
+        path: "path",
+        edit_purpose: None,
+        mcp_prefix: "demo-",
+    },
+    compaction_words: "detailed summary",
+    delegate: || {
+        let input = json!({ "agent_type": "task", "name": "subtask", "description": "Subtask", "prompt": SUBTASK, "mode": "sync" });
+        Step::tool("task", input)
+    },
 };
 
 fn start(rig: &Rig) -> Result<OneShot> {
@@ -37,7 +56,7 @@ fn start(rig: &Rig) -> Result<OneShot> {
     args.extend(match setup.mode {
         Mode::Allow => Some("--allow-all-tools".into()),
         Mode::Ask => None,
-        Mode::Bypass => Some("--allow-all".into()),
+        Mode::Bypass | Mode::Sandboxed => Some("--allow-all".into()),
     });
     args.extend(setup.plugins.iter().map(|folder| format!("--plugin-dir={}", folder.display())));
     Ok(OneShot {
@@ -58,8 +77,9 @@ fn start(rig: &Rig) -> Result<OneShot> {
             ),
         ],
         args,
+        prompt_prefix: "--prompt=",
         resume_flag: "--continue",
-        compact_command: "/compact",
+        compact_command: Some("/compact"),
         resumes: setup.resume,
         status: ExitStatus::default(),
     })

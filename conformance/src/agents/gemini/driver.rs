@@ -12,7 +12,7 @@ use crate::live::rig::{DUMMY_KEY, Rig};
 use crate::live::{Agent, Lab, Mode, http, wire};
 
 pub static DRIVING: Driving = Driving {
-    program: "gemini",
+    npm_path: ".bin/gemini",
     native_build: None,
     version_pattern: r"(?m)^(\d+\.\d+\.\S+)$",
     wire: &wire::gemini::GenerateContent,
@@ -50,8 +50,9 @@ fn start(rig: &Rig) -> Result<OneShot> {
             ("GEMINI_CLI_NO_RELAUNCH", "true".into()),
         ],
         args: (setup.mode != Mode::Ask).then(|| "--yolo".into()).into_iter().collect(),
+        prompt_prefix: "--prompt=",
         resume_flag: "--resume=latest",
-        compact_command: "/compress",
+        compact_command: Some("/compress"),
         resumes: setup.resume,
         status: ExitStatus::default(),
     })

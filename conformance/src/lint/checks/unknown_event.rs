@@ -31,6 +31,11 @@ const UNVERIFIED: &[(Host, &str)] = &[
     (Host::Copilot, "preMcpToolCall"),
     (Host::Copilot, "postResult"),
     (Host::Copilot, "prePRDescription"),
+    (Host::Qwen, "FileChanged"),
+    (Host::Qwen, "PermissionDenied"),
+    (Host::Qwen, "PostCompact"),
+    (Host::Qwen, "SessionDelete"),
+    (Host::Qwen, "StopFailure"),
 ];
 
 pub fn check(layout: &Layout) -> Vec<Finding> {

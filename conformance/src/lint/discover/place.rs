@@ -127,7 +127,9 @@ pub(super) fn plugin_of_manifest(file: &Path) -> Option<PathBuf> {
 /// Whether an agent imports the file as JavaScript, into its own process.
 pub(super) fn is_script_plugin(file: &Path) -> bool {
     let folders = [".opencode/plugin", ".opencode/plugins", ".pi/extensions", ".amp/plugins"];
+    let mut known = agents::all().flat_map(|(_, agent)| agent.config.project_files);
     file.parent().is_some_and(|folder| folders.iter().any(|name| folder.ends_with(name)))
+        && !known.any(|name| file.ends_with(name))
         && file
             .extension()
             .is_some_and(|extension| ["js", "mjs", "ts"].iter().any(|name| extension == *name))

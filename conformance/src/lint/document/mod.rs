@@ -83,6 +83,11 @@ impl Document {
                 Some(("it holds NUL bytes, as a file saved in UTF-16 does".into(), 0));
         } else if let (Host::Codex, Err(error)) = (host, str::from_utf8(&bytes)) {
             document.syntax_error = Some(("it is not UTF-8".into(), error.valid_up_to()));
+        } else if let (Host::OpenCode, Some(parts)) =
+            (host, hookwright_schemas::bridge::split(text))
+        {
+            // Blanks in place of the code before the hooks keep every offset true.
+            document.parse_json(&(" ".repeat(parts.head.len()) + parts.json), false);
         } else if is_markdown(file) {
             document.parse_front_matter(text);
         } else if document.is_toml() {

@@ -46,7 +46,7 @@ pub enum Fact {
 }
 
 pub(super) const MARKED: &[Fact] = {
-    use Fact::*;
+    use Fact::{Context, Middle, Notice, Output, Plain, Reason, Replacement, Stderr, Tail};
     &[Reason, Stderr, Plain, Context, Middle, Tail, Notice, Output, Replacement]
 };
 

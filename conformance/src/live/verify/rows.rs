@@ -28,7 +28,9 @@ const FILES: &[(&str, &str)] = embedded![
     "codex/lifecycle.toml",
     "codex/tools.toml",
     "copilot/events.toml",
-    "gemini/events.toml"
+    "gemini/events.toml",
+    "opencode/events.toml",
+    "qwen/events.toml"
 ];
 
 /// Rows of one event that are played the same way, in one lab.

@@ -103,7 +103,7 @@ impl Stage<'_> {
             match play.batch {
                 Batch::Turn => turns.extend(self.shared_turn(&mut session, rest)?),
                 Batch::Session | Batch::Nothing => {
-                    turns.push(self.own_turn(&mut session, row, turns.is_empty())?)
+                    turns.push(self.own_turn(&mut session, row, turns.is_empty())?);
                 }
             }
         }

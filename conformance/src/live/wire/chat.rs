@@ -1,27 +1,25 @@
-//! Copilot CLI: the chat completions API. A string input is a free-form call.
+//! The chat completions API, which several agents speak. A string input is a free-form call.
 
 use serde_json::{Value, json};
 
 use super::{Lane, Post, Reply, Response, SUBTASK, Stage, Step, Tools, Wire, list, mentions};
 
-pub struct Completions;
-
-const TOOLS: Tools = Tools {
-    shell: "bash",
-    read: "view",
-    write: ["create", "file_text"],
-    edit: ["edit", "old_str", "new_str"],
-    path: "path",
-    edit_purpose: None,
-    mcp_prefix: "demo-",
-};
+pub struct Completions {
+    pub tools: Tools,
+    /// Words that only a request to summarise the conversation has, in its first or last message.
+    pub compaction_words: &'static str,
+    /// The call that gives [`SUBTASK`] to a subagent and waits for it.
+    pub delegate: fn() -> Step,
+}
 
 impl Wire for Completions {
     fn lane(&self, post: &Post) -> Option<Lane> {
         let messages = list(&post.body, "messages");
-        Some(if mentions(messages.last()?, "detailed summary") {
+        let ends = [messages.first()?, messages.last()?];
+        Some(if ends.iter().any(|message| mentions(message, self.compaction_words)) {
             Lane::Compaction
-        } else if list(&post.body, "tools").is_empty() {
+        } else if list(&post.body, "tools").len() <= 1 {
+            // Grok Build offers one tool when it asks for a title.
             Lane::Side
         } else if messages
             .iter()
@@ -34,12 +32,11 @@ impl Wire for Completions {
     }
 
     fn native(&self, step: Step, stage: &Stage) -> Option<Step> {
-        TOOLS.call(step, stage)
+        self.tools.call(step, stage)
     }
 
     fn delegate(&self) -> Vec<Step> {
-        let input = json!({ "agent_type": "task", "name": "subtask", "description": "Subtask", "prompt": SUBTASK, "mode": "sync" });
-        vec![Step::tool("task", input)]
+        vec![(self.delegate)()]
     }
 
     fn respond(&self, post: &Post, reply: &Reply, serial: usize, tokens: u32) -> Response {

@@ -14,7 +14,7 @@ use super::{Lane, Step};
 use crate::json::strings;
 
 /// The task given to a subagent, by which its requests are told from its parent's.
-const SUBTASK: &str = "Scripted subtask.";
+pub const SUBTASK: &str = "Scripted subtask.";
 
 pub enum Reply {
     Text(String),
@@ -45,16 +45,16 @@ pub trait Wire: Sync {
 }
 
 /// The names of an agent's tools, each followed by those of its arguments.
-struct Tools {
-    shell: &'static str,
-    read: &'static str,
-    write: [&'static str; 2],
-    edit: [&'static str; 3],
+pub struct Tools {
+    pub shell: &'static str,
+    pub read: &'static str,
+    pub write: [&'static str; 2],
+    pub edit: [&'static str; 3],
     /// The argument of every file tool that names the file.
-    path: &'static str,
+    pub path: &'static str,
     /// An argument in which the model must say what an edit is for.
-    edit_purpose: Option<&'static str>,
-    mcp_prefix: &'static str,
+    pub edit_purpose: Option<&'static str>,
+    pub mcp_prefix: &'static str,
 }
 
 impl Tools {

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod mods;
 mod protocol;
 mod settings;
 mod transcript;

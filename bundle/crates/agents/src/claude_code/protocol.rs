@@ -55,13 +55,10 @@ impl Protocol for ClaudeCode {
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {
-        let mut answer = wire::answer(wiring, reply);
+        let mut answer = wire::answer_with_rewrites(wiring, reply);
         answer["terminalSequence"] = json!(reply.terminal);
         let watch: Vec<_> = reply.watch.iter().filter_map(|path| path.to_str()).collect();
-        let specific = &mut answer["hookSpecificOutput"];
-        specific["updatedInput"] = json!(reply.input);
-        specific["updatedToolOutput"] = json!(reply.output);
-        specific["watchPaths"] = json!((!watch.is_empty()).then_some(watch));
+        answer["hookSpecificOutput"]["watchPaths"] = json!((!watch.is_empty()).then_some(watch));
         answer
     }
 }

@@ -22,6 +22,7 @@ const WIRINGS: &[Wiring] = &[
     wired("SubagentStop", Moment::SubagentStop, REFUSAL),
     wired("PreCompact", Moment::BeforeCompact, SILENT),
     wired("SessionEnd", Moment::SessionEnd, SILENT),
+    wired("PermissionRequest", Moment::Notification, SILENT),
 ];
 
 impl Protocol for Codex {
@@ -29,7 +30,15 @@ impl Protocol for Codex {
         WIRINGS
     }
 
+    fn recognises(&self, payload: &Payload) -> bool {
+        payload.has("turn_id") && payload.has("model")
+    }
+
     fn kind(&self, wiring: Wiring, payload: &mut Payload) -> Result<Kind> {
+        if wiring.moment == Moment::Notification {
+            let command = payload.get("tool_input")["command"].as_str().unwrap_or_default();
+            return Ok(wire::permission_needed("Codex", &payload.string("tool_name"), command));
+        }
         wire::kind(wiring.moment, payload, classify)
     }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use hookwright_base::files;
 use hookwright_base::project::Project;
+use hookwright_schemas::{Host, Version};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -15,20 +16,27 @@ const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
 
 const LAYOUT: Layout = Layout {
     program: "codex",
+    oldest: Version::new(0, 125, 0),
     folder: ".codex",
     moved_by: ("CODEX_HOME", ""),
     user: "hooks.json",
     project: ".codex/hooks.json",
     local: ".codex/hooks.json",
-    managed: "/etc/codex/hooks.json",
+    managed: Some("/etc/codex/hooks.json"),
     switches: [
         &[CONFIG],
         &[".codex/config.toml"],
         &["/etc/codex/managed_config.toml", REQUIREMENTS],
     ],
     workspaces: &["memories/**"],
+    runs_from: &[".codex/{config.toml,hooks.json}"],
+    instructions: &["AGENTS.md"],
     plugin_root: "PLUGIN_ROOT",
+    plugin_hooks: "hooks/hooks.json",
 };
+
+/// Older releases run every hook unasked.
+const APPROVAL_SINCE: Version = Version::new(0, 129, 0);
 
 const HANDLER_TYPES: [&str; 4] = ["command", "mcp_tool", "prompt", "agent"];
 
@@ -46,9 +54,15 @@ impl Settings for Codex {
         Some(Pin::Toml { file: REQUIREMENTS, table: "features", key: "hooks" })
     }
 
-    fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String> {
+    fn obstacles(
+        &self,
+        registration: &Registration,
+        project_root: &Path,
+        version: Option<Version>,
+    ) -> Vec<String> {
         let config = LAYOUT.own_settings(CONFIG);
-        let needs_approval = registration.target.scope != Scope::Managed;
+        let needs_approval = registration.target.scope != Scope::Managed
+            && version.is_none_or(|version| version >= APPROVAL_SINCE);
         let switch =
             settings::switched(&LAYOUT.switch_files(project_root), "/features/hooks", false);
         let found = [
@@ -58,7 +72,7 @@ impl Settings for Codex {
                 format!("`features.hooks` in {} switches all hooks off.", file.display())
             }),
             settings::untrusted_folder(registration, || trusts(&config, project_root)),
-            unapproved(registration, &config).filter(|_| needs_approval),
+            if needs_approval { unapproved(registration, &config, version) } else { None },
         ];
         found.into_iter().flatten().collect()
     }
@@ -97,17 +111,22 @@ fn voiding_content(registration: &Registration) -> Option<String> {
     Some(format!("Codex ignores the whole file, because it holds {cause}."))
 }
 
-fn unapproved(registration: &Registration, config: &Value) -> Option<String> {
+fn unapproved(
+    registration: &Registration,
+    config: &Value,
+    version: Option<Version>,
+) -> Option<String> {
     let file = &registration.target.file;
     // Codex resolves the links to its folder, but not a link that is the file itself.
     let real_folder = files::resolve(file.parent()?).join(file.file_name()?);
     let runs = |entry: &&Listed| {
         [file, &real_folder].into_iter().any(|file| {
             let record = &config["hooks"]["state"][approval_key(file, entry)];
-            record["trusted_hash"] == approval_hash(entry) && record["enabled"] != false
+            record["trusted_hash"] == approval_hash(entry, version) && record["enabled"] != false
         })
     };
-    let ours = registration.document.ours();
+    let mut ours = registration.document.ours();
+    ours.retain(|entry| settings::knows_event(Host::Codex, version, &entry.event));
     let waiting = ours.len() - ours.iter().filter(runs).count();
     (waiting > 0).then(|| {
         format!(
@@ -124,9 +143,10 @@ fn approval_key(file: &Path, entry: &Listed) -> String {
     format!("{}:{event}:{group}:{index}", file.display())
 }
 
-/// Codex hashes the entry with its defaults filled in, as compact JSON with sorted keys.
-fn approval_hash(Listed { event, value, .. }: &Listed) -> String {
+/// Codex hashes the entry with its defaults filled in and without keys that it does not know, as compact JSON with sorted keys.
+fn approval_hash(Listed { event, value, .. }: &Listed, version: Option<Version>) -> String {
     let mut hook = value.as_object().cloned().unwrap_or_default();
+    hook.retain(|key, _| settings::knows_key(Host::Codex, version, key));
     hook.entry("async").or_insert(false.into());
     hook.sort_keys();
     let identity = json!({ "event_name": snake_case(event), "hooks": [hook] });

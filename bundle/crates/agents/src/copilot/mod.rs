@@ -4,6 +4,4 @@ mod protocol;
 mod settings;
 mod transcript;
 
-pub use protocol::sent;
-
 pub struct Copilot;

@@ -42,10 +42,6 @@ const RENAMED_FIELDS: &[(&str, &str)] = &[
     ("tool_result", "tool_response"),
 ];
 
-pub fn sent(payload: &Payload) -> bool {
-    !payload.get("timestamp").is_null() && std::env::var_os("COPILOT_CLI").is_some()
-}
-
 impl Protocol for Copilot {
     fn wirings(&self) -> &'static [Wiring] {
         WIRINGS
@@ -62,6 +58,10 @@ impl Protocol for Copilot {
         // `ask` was seen to work in the PascalCase dialect only.
         wiring.accepts.ask &= wiring.name == event;
         Some(wiring)
+    }
+
+    fn recognises(&self, payload: &Payload) -> bool {
+        payload.has("timestamp") && std::env::var_os("COPILOT_CLI").is_some()
     }
 
     fn normalise(&self, payload: &mut Payload) {

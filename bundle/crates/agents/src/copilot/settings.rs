@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use hookwright_base::files;
+use hookwright_schemas::Version;
 use serde_json::{Value, json};
 
 use super::Copilot;
@@ -10,19 +11,23 @@ use crate::settings::{self, Layout, Registration, Scope, Settings, Syntax};
 
 const LAYOUT: Layout = Layout {
     program: "copilot",
+    oldest: Version::new(1, 0, 62),
     folder: ".copilot",
     moved_by: ("COPILOT_HOME", ""),
     user: "hooks/hookwright.json",
     project: ".github/hooks/hookwright.json",
     local: ".github/hooks/hookwright.local.json",
-    managed: "/etc/github-copilot/policy.d/hookwright.json",
+    managed: Some("/etc/github-copilot/policy.d/hookwright.json"),
     switches: [
         &["settings.json"],
         &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
         &[],
     ],
     workspaces: &["session-state/**"],
+    runs_from: &[".github/hooks/*.json"],
+    instructions: &[".github/copilot-instructions.md"],
     plugin_root: "PLUGIN_ROOT",
+    plugin_hooks: "hooks/hooks.json",
 };
 
 impl Settings for Copilot {
@@ -53,7 +58,12 @@ impl Settings for Copilot {
         json!({ "additionalContext": format!("{text} Pass this notice on to the user.") })
     }
 
-    fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String> {
+    fn obstacles(
+        &self,
+        registration: &Registration,
+        project_root: &Path,
+        _: Option<Version>,
+    ) -> Vec<String> {
         let scope = registration.target.scope;
         let switch =
             settings::switched(&LAYOUT.switch_files(project_root), "/disableAllHooks", true);

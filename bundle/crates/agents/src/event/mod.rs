@@ -9,6 +9,7 @@ use hookwright_schemas::Host;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumDiscriminants, EnumString, VariantArray};
 
+use crate::{Guest, Sender};
 pub(crate) use author::is_generated;
 pub use author::{OUR_MARK, own_words, typed_by_person};
 pub use tool::{Action, Change, FileEdit, ToolCall, ToolResult};
@@ -16,6 +17,8 @@ pub use tool::{Action, Change, FileEdit, ToolCall, ToolResult};
 #[derive(Debug)]
 pub struct Event {
     pub host: Host,
+    /// Set where another agent called a hook that was registered for `host`.
+    pub guest: Option<Guest>,
     /// The agent's own name for the event.
     pub name: String,
     pub kind: Kind,
@@ -117,6 +120,10 @@ impl Accepts {
 }
 
 impl Event {
+    pub fn sender(&self) -> Sender {
+        Sender { host: self.host, guest: self.guest }
+    }
+
     pub fn moment(&self) -> Moment {
         Moment::from(&self.kind)
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hookwright_schemas::Version;
 use serde_json::{Value, json};
 
 use super::Gemini;
@@ -9,19 +10,23 @@ use crate::settings::{self, Layout, Pin, Registration, SCOPES, Settings, Syntax}
 
 const LAYOUT: Layout = Layout {
     program: "gemini",
+    oldest: Version::new(0, 42, 0),
     folder: ".gemini",
     moved_by: ("GEMINI_CLI_HOME", ".gemini"),
     user: "settings.json",
     project: ".gemini/settings.json",
     local: ".gemini/settings.json",
-    managed: if cfg!(target_os = "macos") {
+    managed: Some(if cfg!(target_os = "macos") {
         "/Library/Application Support/GeminiCli/settings.json"
     } else {
         "/etc/gemini-cli/settings.json"
-    },
+    }),
     switches: [&[], &[], &[]],
     workspaces: &["tmp/**", "GEMINI.md"],
+    runs_from: &[".gemini/settings.json"],
+    instructions: &["GEMINI.md"],
     plugin_root: "extensionPath",
+    plugin_hooks: "hooks/hooks.json",
 };
 
 impl Settings for Gemini {
@@ -43,7 +48,12 @@ impl Settings for Gemini {
         Some(Pin::Setting { section: "hooksConfig", key: "enabled" })
     }
 
-    fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String> {
+    fn obstacles(
+        &self,
+        registration: &Registration,
+        project_root: &Path,
+        _: Option<Version>,
+    ) -> Vec<String> {
         let files: Vec<PathBuf> =
             SCOPES.iter().filter_map(|scope| LAYOUT.file(*scope, project_root).ok()).collect();
         let all_off = settings::switched(&files, "/hooksConfig/enabled", false).map(|file| {

@@ -28,7 +28,7 @@ pub struct Circumstances<'a> {
 /// One line of JSON for the script's stdin. A tool event is about one of its [`calls`].
 pub fn payload(event: &Event, call: Option<&Call>, known: &Circumstances) -> Vec<u8> {
     let (name, own_fields) = own_fields(event, call, known);
-    if event.host == hookwright_schemas::Host::ClaudeCode
+    if event.sender() == hookwright_schemas::Host::ClaudeCode.into()
         && event.name == name
         && call.is_none_or(|call| call.is_as_sent)
         && !known.sent.is_empty()

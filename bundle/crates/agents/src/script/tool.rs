@@ -35,7 +35,7 @@ pub fn calls(event: &Event) -> Vec<Call<'_>> {
     };
     let mut calls = Vec::new();
     for ((name, input), file) in translated {
-        let is_as_sent = event.host == Host::ClaudeCode
+        let is_as_sent = event.sender() == Host::ClaudeCode.into()
             && (name == original.name || original.name == "NotebookEdit");
         let (name, input) = if is_as_sent {
             (original.name.clone(), original.input.clone())

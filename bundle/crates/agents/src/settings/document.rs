@@ -1,9 +1,11 @@
 //! An agent's settings file, edited so that everything that is not ours stays byte for byte.
 
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use hookwright_base::files;
+use hookwright_schemas::bridge;
 use jsonc_parser::ParseOptions;
 use serde_json::{Value, json};
 
@@ -54,6 +56,14 @@ pub fn is_blank(text: &str) -> bool {
     text.trim_start_matches(BOM).trim().is_empty()
 }
 
+fn place_of_json(text: &str, syntax: Syntax) -> Result<Range<usize>> {
+    if !syntax.bridged {
+        return Ok(text.len() - text.trim_start_matches(BOM).len()..text.len());
+    }
+    let parts = bridge::split(text).context("it is not the plugin that Hookwright writes")?;
+    Ok(parts.head.len()..text.len() - parts.code.len())
+}
+
 impl Document {
     pub fn read(path: &Path, syntax: Syntax) -> Result<Self> {
         let parsed = Self::parse(exact_text(path)?.unwrap_or_default(), syntax);
@@ -62,7 +72,12 @@ impl Document {
 
     pub fn parse(text: String, syntax: Syntax) -> Result<Self> {
         let text = if is_blank(&text) { syntax.skeleton.to_owned() } else { text };
-        let mut document = Self { style: Style::of(&text), text, value: Value::Null, syntax };
+        let mut document = Self {
+            style: Style::of(&text[place_of_json(&text, syntax)?]),
+            text,
+            value: Value::Null,
+            syntax,
+        };
         document.edit(|_, _| Ok(()))?;
         ensure!(document.value.is_object(), "it is not a JSON object (line 1 column 1)");
         Ok(document)
@@ -74,6 +89,12 @@ impl Document {
 
     pub fn value(&self) -> &Value {
         &self.value
+    }
+
+    /// False if the code around the hooks is not this release's. Line ends do not count.
+    pub fn has_current_bridge(&self) -> bool {
+        let text = self.text.trim_start_matches(BOM);
+        !self.syntax.bridged || text.lines().eq(bridge::with_hooks(bridge::json_of(text)).lines())
     }
 
     pub fn entries(&self) -> Vec<Listed> {
@@ -106,6 +127,9 @@ impl Document {
     /// Leaves exactly these entries of ours. One that is there already keeps its place, and a
     /// new one goes last, because Codex approves an entry by its position.
     pub fn register(&mut self, wanted: &[(&str, Value)]) -> Result<()> {
+        if !self.has_current_bridge() {
+            self.text = bridge::with_hooks(bridge::json_of(&self.text));
+        }
         let ours = self.ours();
         let grouped = self.syntax.grouped;
         let keeper = |event: &str| {
@@ -169,15 +193,15 @@ impl Document {
 
     /// The result is parsed again, so that no edit can leave a broken file.
     fn edit(&mut self, change: impl FnOnce(&mut String, &Style) -> Result<()>) -> Result<()> {
-        let start = self.text.len() - self.text.trim_start_matches(BOM).len();
-        let mut json = self.text.split_off(start);
+        let place = place_of_json(&self.text, self.syntax)?;
+        let mut json = self.text[place.clone()].to_owned();
         change(&mut json, &self.style)?;
         self.value = if self.syntax.comments {
             jsonc_parser::parse_to_serde_value(&json, &JSON_WITH_COMMENTS)?
         } else {
             serde_json::from_str(&json)?
         };
-        self.text.push_str(&json);
+        self.text.replace_range(place, &json);
         Ok(())
     }
 }

@@ -4,17 +4,19 @@ mod call;
 mod document;
 mod splice;
 mod target;
+mod version;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use hookwright_base::{decode, files, places};
-use hookwright_schemas::Host;
+use hookwright_schemas::{Host, Version};
 use serde_json::{Value, json};
 
 pub use call::{Call, NAME, SHELL, is_ours};
 pub use document::{Document, Listed, exact_text, is_blank};
 pub use target::{Registration, Scope, Target};
+pub use version::{installed_versions, knows_event, knows_key, too_old};
 
 const TOML_LIMIT: u64 = 1 << 20;
 
@@ -25,6 +27,8 @@ pub const SCOPES: [Scope; 4] = [Scope::User, Scope::Project, Scope::Local, Scope
 pub struct Layout {
     /// Its command.
     pub program: &'static str,
+    /// The oldest release that Hookwright supports.
+    pub oldest: Version,
     /// Its folder, below the home folder.
     pub folder: &'static str,
     /// The variable that moves that folder, and the way there from the variable's value.
@@ -35,13 +39,20 @@ pub struct Layout {
     pub project: &'static str,
     /// Equal to `project` where the agent has no file for one person's settings.
     pub local: &'static str,
-    pub managed: &'static str,
+    /// `None` where no file binds every user of a machine.
+    pub managed: Option<&'static str>,
     /// Further files that can switch hooks off: from its folder, from the project's root, absolute.
     pub switches: [&'static [&'static str]; 3],
     /// Globs, from its folder, for where it keeps plans and memories.
     pub workspaces: &'static [&'static str],
+    /// Globs for the files through which a project makes it run things.
+    pub runs_from: &'static [&'static str],
+    /// Globs for the files of a project that it reads as instructions.
+    pub instructions: &'static [&'static str],
     /// The variable that holds a plugin's folder.
     pub plugin_root: &'static str,
+    /// The file in a plugin that holds its hooks.
+    pub plugin_hooks: &'static str,
 }
 
 /// How an agent's hook entries are written.
@@ -50,6 +61,10 @@ pub struct Syntax {
     /// A file with no hooks in it.
     pub skeleton: &'static str,
     pub comments: bool,
+    /// The JSON stands inside the [bridge](hookwright_schemas::bridge).
+    pub bridged: bool,
+    /// An event that a release does not know raises a dialog there, or costs every hook of a plugin.
+    pub rejects_unknown_events: bool,
     /// Entries stand in groups that share a matcher.
     pub grouped: bool,
     /// `args` runs a program without a shell.
@@ -69,6 +84,8 @@ impl Syntax {
     pub const USUAL: Self = Self {
         skeleton: "{}\n",
         comments: false,
+        bridged: false,
+        rejects_unknown_events: false,
         grouped: true,
         exec_form: false,
         on_failure: false,
@@ -114,7 +131,17 @@ pub trait Settings {
     }
 
     /// Why the agent would not run the entries in a file, each with its remedy.
-    fn obstacles(&self, registration: &Registration, project_root: &Path) -> Vec<String>;
+    fn obstacles(
+        &self,
+        registration: &Registration,
+        project_root: &Path,
+        version: Option<Version>,
+    ) -> Vec<String>;
+
+    /// What could undo the answer of a hook that does run.
+    fn hazards(&self, _project_root: &Path) -> Vec<String> {
+        Vec::new()
+    }
 
     /// The files of a plugin, besides its hooks.
     fn plugin_manifests(&self, about: Value) -> Vec<(&'static str, Value)> {
@@ -141,7 +168,12 @@ impl Layout {
             Scope::User | Scope::Plugin => self.own_folder()?.join(self.user),
             Scope::Project => project_root.join(self.project),
             Scope::Local => project_root.join(self.local),
-            Scope::Managed => self.managed.into(),
+            Scope::Managed => self
+                .managed
+                .with_context(|| {
+                    format!("`{}` has no settings that bind every user", self.program)
+                })?
+                .into(),
         })
     }
 
@@ -165,7 +197,7 @@ impl Layout {
 /// Every file, of any agent, that can hold our entries or switch them off. None is read.
 pub fn hook_files(project_root: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for layout in Host::ALL.iter().map(|host| super::agent(*host).layout()) {
+    for layout in layouts() {
         files.extend(SCOPES.iter().filter_map(|scope| layout.file(*scope, project_root).ok()));
         files.extend(layout.switch_files(project_root));
         // A repository can set another agent's variable, which must not hide the usual place.
@@ -174,6 +206,11 @@ pub fn hook_files(project_root: &Path) -> Vec<PathBuf> {
     files.sort();
     files.dedup();
     files
+}
+
+/// Every agent's layout.
+pub fn layouts() -> impl Iterator<Item = &'static Layout> {
+    Host::ALL.iter().map(|host| crate::agent(*host).layout())
 }
 
 /// The agent's folder, and globs from there for the files it writes as part of its own work.

@@ -180,7 +180,7 @@ mod tests {
             let original = format!("{{\"a\":[{}{end}]}}", items.join(","));
             let mut text = original.clone();
             append(&mut text, &Style::of(&original), &["a"], None, &json!({ "b": [2] })).unwrap();
-            let read: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap();
+            let read: Value = jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default()).unwrap();
             prop_assert_eq!(&read["a"][items.len()], &json!({ "b": [2] }));
             remove(&mut text, &["a", &items.len().to_string()]).unwrap();
             prop_assert_eq!(text, original);

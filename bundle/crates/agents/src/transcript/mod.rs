@@ -121,7 +121,8 @@ pub trait Transcripts {
 pub fn identify(transcript: &Path) -> Result<Option<(Host, Origin)>> {
     let mut lines = reader::Lines::open(transcript)?;
     while let Some(line) = lines.next()? {
-        let mut hosts = Host::ALL.iter();
+        // Claude Code comes last, since the lines of an agent that imitates it would pass for its own.
+        let mut hosts = Host::ALL.iter().rev();
         let found =
             hosts.find_map(|host| Some((*host, super::agent(*host).origin(transcript, line)?)));
         if found.is_some() {

@@ -1,0 +1,7 @@
+//! Qwen Code.
+
+mod protocol;
+mod settings;
+mod transcript;
+
+pub struct Qwen;

@@ -1,0 +1,21 @@
+use std::time::Duration;
+
+use crate::agents::launcher::{Launcher, Variables, in_shell};
+use crate::verdict::{Entry, Kind, Launch, Places};
+
+pub static LAUNCHER: Launcher = Launcher {
+    launch,
+    runs_kind: |_, kind| kind == Kind::Command,
+    has_exec_form: false,
+    follows_cwd: false,
+    waits_for_pipes: true,
+    timeout_unit: Duration::from_secs(1),
+    timeout: |_, given| given.unwrap_or(60.0),
+};
+
+fn launch(_event: &str, entry: &Entry, places: &Places) -> Launch {
+    let Variables(env) = Variables::default()
+        .path(&["OPENCODE_PROJECT_DIR"], Some(&places.project))
+        .path(&["PLUGIN_ROOT"], places.plugin_root.as_deref());
+    in_shell("/bin/sh", &entry.command, env, &places.project)
+}
