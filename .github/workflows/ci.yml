@@ -44,9 +44,7 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - name: Allow the user namespaces that isolate the agents
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: >-
-          npm install --prefix "$HOOKWRIGHT_AGENTS" @anthropic-ai/claude-code@2.1.358
-          @openai/codex@0.177.4 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
+      - run: .ci/install-agents "$HOOKWRIGHT_AGENTS"
       - run: cargo test --locked -- --ignored real_agents
 
   nix:

@@ -4,6 +4,8 @@ mod checkpoints;
 mod commands;
 mod events;
 mod measure;
+mod real;
+mod scripts;
 mod stand_ins;
 mod text;
 mod world;
@@ -37,7 +39,9 @@ pub struct Args {
     /// Only the cases whose name holds this text
     #[arg(long, default_value = "", hide_default_value = true)]
     only: String,
-    /// The tables to print [default: all]
+    #[command(flatten)]
+    material: real::Material,
+    /// The tables to print [default: all that need no material]
     tables: Vec<Table>,
 }
 
@@ -48,6 +52,9 @@ enum Table {
     Turns,
     Events,
     Sizes,
+    Scripts,
+    /// On a repository, transcripts and a plugin of your choosing
+    Real,
     /// Against shadow git, at 1,000 files
     CheckpointsSmall,
     /// At 10,000 files
@@ -57,12 +64,20 @@ enum Table {
     Commands,
 }
 
+impl Args {
+    fn wants(&self, table: Table) -> bool {
+        if self.tables.is_empty() {
+            return table != Table::Real || self.material.repository.is_some();
+        }
+        self.tables.contains(&table)
+    }
+}
+
 fn main() -> Result<()> {
     let args = Args::parse();
     measure::adopt_workers()?;
     let worlds = Worlds::new(&args)?;
-    let is_wanted = |table: &&Table| args.tables.is_empty() || args.tables.contains(table);
-    for table in Table::value_variants().iter().filter(is_wanted) {
+    for table in Table::value_variants().iter().filter(|table| args.wants(**table)) {
         let (title, mut cases) = match table {
             Table::Rivals => {
                 ("One call, against the rivals", events::rivals(&worlds, &args.rivals)?)
@@ -79,6 +94,8 @@ fn main() -> Result<()> {
             Table::CheckpointsLarge => {
                 ("Checkpoints of 100,000 files", checkpoints::cases(&worlds, 2)?)
             }
+            Table::Scripts => ("Reading scripts", scripts::cases(&worlds)?),
+            Table::Real => ("Real material", real::cases(&worlds, &args.material)?),
             Table::Commands => ("Subcommands", commands::all(&worlds, &args.agents)?),
         };
         cases.extract_if(1.., |case| !case.name.contains(&args.only)).for_each(drop);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::measure::{Step, perform};
-use crate::{Args, checkpoints, events, text};
+use crate::{Args, checkpoints, events, scripts, text};
 
 pub const SESSION: &str = "current";
 /// Each preset, and where it keeps notes.
@@ -37,6 +37,8 @@ pub struct Worlds {
     many_notes: OnceCell<World>,
     first_day: OnceCell<World>,
     few_notes: OnceCell<World>,
+    scripted: OnceCell<World>,
+    real: OnceCell<World>,
     presets: [OnceCell<World>; PRESETS.len()],
     committed: [OnceCell<World>; checkpoints::SIZES.len()],
 }
@@ -52,6 +54,8 @@ impl Worlds {
             many_notes: OnceCell::new(),
             first_day: OnceCell::new(),
             few_notes: OnceCell::new(),
+            scripted: OnceCell::new(),
+            real: OnceCell::new(),
             presets: Default::default(),
             committed: Default::default(),
         })
@@ -98,6 +102,17 @@ impl Worlds {
         let files = checkpoints::SIZES[size];
         let name = format!("{files}-file");
         self.built(&self.committed[size], &name, "docs", |world| checkpoints::fill(world, files))
+    }
+
+    pub fn scripted(&self) -> Result<&World> {
+        self.built(&self.scripted, "scripted", "docs", |world| {
+            scripts::fill(world)?;
+            world.commit()
+        })
+    }
+
+    pub fn real(&self, fill: impl FnOnce(&World) -> Result<()>) -> Result<&World> {
+        self.built(&self.real, "real", "no-notes", fill)
     }
 
     pub fn preset(&self, index: usize) -> Result<&World> {
