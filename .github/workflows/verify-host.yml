@@ -22,6 +22,8 @@ jobs:
           - { host: codex, program: codex, package: "@openai/codex" }
           - { host: gemini, program: gemini, package: "@google/gemini-cli" }
           - { host: copilot, program: copilot, package: "@github/copilot" }
+          - { host: opencode, program: opencode, package: "opencode-ai" }
+          - { host: qwen, program: qwen, package: "@qwen-code/qwen-code" }
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     env:
