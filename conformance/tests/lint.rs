@@ -251,6 +251,12 @@ fn matchers_are_judged_by_each_agents_names() {
             "",
             &["Web.*", "Edit.*|Bash:?", "[^ ]+", "Bash(?! )", r"mcp__a\-b__.*"],
         ),
+        (
+            ClaudeCode,
+            "PreToolUse",
+            "matcher/ignored",
+            &[r#"tool == "Edit" || tool == "Write""#, "Edit.*|"],
+        ),
         (ClaudeCode, "FileChanged", dead, &["*.py"]),
         (ClaudeCode, "FileChanged", "", &[".env|.envrc"]),
         (ClaudeCode, "PreToolUse", "matcher/unknown-tool", &["Bsah", "SlashCommand"]),

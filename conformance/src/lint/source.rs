@@ -78,13 +78,24 @@ pub fn hosts_for(source: &Source) -> Vec<Host> {
         Source::Config(file) | Source::Sample(file) if !is_markdown(file) => {
             Vec::from_iter(host_by_path(file).or_else(|| host_by_content(file)))
         }
-        Source::Plugin(folder) if plugin::owners(folder).is_empty() => {
+        Source::Plugin(folder)
+            if plugin::owners(folder).is_empty() || is_for_claude_code(folder) =>
+        {
             Vec::from_iter(host_by_content(&folder.join(agents::manifest::USUAL_FILE)))
         }
         Source::Plugin(folder) => plugin::audience(folder).0,
         _ => Vec::new(),
     };
     if hosts.is_empty() { vec![Host::ClaudeCode] } else { hosts }
+}
+
+/// A bare `plugin.json` is Copilot CLI's manifest, but also where people put Claude Code's by mistake.
+fn is_for_claude_code(folder: &Path) -> bool {
+    let hooks =
+        fs_err::read_to_string(folder.join(agents::manifest::USUAL_FILE)).unwrap_or_default();
+    plugin::owners(folder) == [Host::Copilot]
+        && hooks.contains("CLAUDE_")
+        && !hooks.contains("\"bash\"")
 }
 
 pub(super) fn host_by_path(file: &Path) -> Option<Host> {

@@ -169,7 +169,7 @@ impl<'a> Plan<'a> {
     fn require_hooks(&self, path: &Path) -> Result<()> {
         ensure!(
             !(self.targets.is_empty() && self.findings.is_empty() && self.not_checked.is_empty()),
-            "no hooks were found in {}. To check a script, say its event: check --event PreToolUse -- ./hook.sh",
+            "no hooks were found in `{}`. To check a script, say its event: check --event PreToolUse -- ./hook.sh",
             path.display()
         );
         Ok(())

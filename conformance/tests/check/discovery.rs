@@ -254,3 +254,18 @@ fn a_script_that_is_not_here_through_no_fault_of_the_config_is_untested() {
         assert_eq!(desk.check("app --strict --ignore untested")["passed"], true);
     }
 }
+
+#[test]
+fn what_an_install_leaves_behind_is_reported() {
+    let desk = Desk::new();
+    desk.write("app/.claude-plugin/marketplace.json", r#"{"plugins": [{"source": "./demo"}]}"#);
+    desk.write("app/demo/.claude-plugin/plugin.json", MANIFEST).write("app/demo/guard.sh", GUARD);
+    desk.write("app/hooks/hooks.json", &hooks("Stop", FROM_PLUGIN));
+    assert_eq!(ids(&desk.check("--lint-only app")), ["config/never-loaded"]);
+    desk.write("app/demo/hooks/hooks.json", &hooks("Stop", FROM_PLUGIN));
+    assert_clean(&desk.check("--lint-only app"));
+    desk.write("app/.gitignore", "*.sh\n").write("app/.git/index", "");
+    assert_eq!(ids(&desk.check("--lint-only app")), ["launch/not-shipped"]);
+    desk.write("app/.git/index", "demo/guard.sh");
+    assert_clean(&desk.check("--lint-only app"));
+}

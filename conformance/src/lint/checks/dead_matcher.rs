@@ -1,5 +1,6 @@
 use hookwright_schemas::{Host, MatcherTarget};
 
+use super::ignored_matcher::has_empty_alternative;
 use super::pattern::{needs_other_than_name, top_level};
 use super::{nearest, tools};
 use crate::agents;
@@ -72,6 +73,9 @@ const ONLY_THE_NAME: &str = "a matcher sees only the tool's name, never its inpu
 pub fn check(hook: &Subject) -> Option<Finding> {
     let matcher = hook.entry.matcher.as_deref().filter(|matcher| !matcher.is_empty())?;
     let field = hook.event.matcher_field()?;
+    if has_empty_alternative(hook, matcher) {
+        return None;
+    }
     let certain = if hook.event.is_tool_event() {
         tool_fault(hook, matcher)
     } else {

@@ -19,6 +19,7 @@ mod macos;
 pub(super) mod manifest;
 pub(super) mod needs_version;
 pub(super) mod never_loaded;
+mod not_shipped;
 mod output_before_json;
 mod package_runner;
 mod pattern;
@@ -81,6 +82,7 @@ pub static CHECKS: &[&Check] = &[
     &relative_script::CHECK,
     &relative_script::AT_STARTUP,
     &unusable_script::CHECK,
+    &not_shipped::CHECK,
     &shell_syntax::CHECK,
     &bashism::CHECK,
     &exec_form::CHECK,
@@ -123,6 +125,7 @@ const OF_HOOK: &[fn(&Subject) -> Option<Finding>] = &[
     unquoted_root::check,
     relative_script::check,
     unusable_script::check,
+    not_shipped::check,
     shell_syntax::check,
     bashism::check,
     exec_form::check,

@@ -105,18 +105,32 @@ fn excuse(hook: &Subject, file: &Path) -> Option<&'static str> {
     }
 }
 
-fn is_generated(root: &Path, path: &Path) -> bool {
-    let is_ignored = root.ancestors().take(4).any(|folder| {
+pub fn is_ignored_by_git(root: &Path, path: &Path) -> bool {
+    for folder in root.ancestors() {
         let (ignored, _) = Gitignore::new(folder.join(".gitignore"));
         let inside = root.strip_prefix(folder).unwrap_or(root).join(path);
-        !inside.has_root() && ignored.matched_path_or_any_parents(inside, false).is_ignore()
-    });
+        let is_in_repository =
+            folder == root || folder.ancestors().any(|above| above.join(".git").exists());
+        if is_in_repository
+            && !inside.has_root()
+            && ignored.matched_path_or_any_parents(inside, false).is_ignore()
+        {
+            return true;
+        }
+        if !is_in_repository || folder.join(".git").exists() {
+            break;
+        }
+    }
+    false
+}
+
+fn is_generated(root: &Path, path: &Path) -> bool {
     // A submodule that was never fetched is an empty folder.
     let is_in_submodule = path.ancestors().skip(1).any(|folder| {
         root.join(".gitmodules").exists()
             && fs_err::read_dir(root.join(folder)).is_ok_and(|mut entries| entries.next().is_none())
     });
-    is_ignored
+    is_ignored_by_git(root, path)
         || is_in_submodule
         || path.iter().any(|part| GENERATED.iter().any(|name| part == *name))
 }

@@ -23,6 +23,8 @@ const COMPONENTS: &[&str] = &["commands", "agents", "skills", "hooks", "outputSt
 pub(super) struct Marketplace {
     /// The listed plugins that lie in this repository.
     pub folders: Vec<PathBuf>,
+    /// Whether it also lists plugins by a URL or a package, which may be this very repository.
+    pub has_remote: bool,
     /// The entries that hold hooks themselves.
     pub sources: Vec<Source>,
     pub findings: Vec<Finding>,
@@ -38,6 +40,7 @@ pub(super) fn read(root: &Path) -> Result<Marketplace> {
             Some(prefix) if !source.starts_with('.') => tidy(&root.join(prefix).join(source)),
             _ => tidy(&root.join(source)),
         });
+        marketplace.has_remote |= folder.is_none();
         let folder = folder.filter(|folder| folder.is_dir());
         if let Some(folder) = &folder {
             let pointer = format!("/plugins/{index}");

@@ -7,6 +7,7 @@ use hookwright_schemas::Host;
 use crate::agents;
 use crate::lint::document::tidy;
 
+/// Folders of test data and of old copies, whose hooks are often broken on purpose or no longer cared for.
 const TEST_FOLDERS: &[&str] = &[
     "test",
     "tests",
@@ -19,10 +20,14 @@ const TEST_FOLDERS: &[&str] = &[
     "__snapshots__",
     "e2e",
     "evals",
+    "archive",
+    "archived",
+    "backup",
+    "backups",
 ];
 
 const SAMPLE_FOLDERS: &[&str] =
-    &["example", "examples", "sample", "samples", "template", "templates", "docs", "archive"];
+    &["example", "examples", "sample", "samples", "template", "templates", "docs"];
 
 /// Agents whose hooks look like those that this suite knows, and which it has no model of.
 const OTHER_AGENTS: &[&str] = &[
