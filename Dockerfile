@@ -20,7 +20,7 @@ RUN target="$(uname -m)-unknown-linux-musl" \
 FROM ${BUILDER} AS layout
 COPY --from=bundle-build /hookwright /out/usr/local/bin/
 WORKDIR /out/usr/local
-RUN for host in claude-code codex gemini copilot; do \
+RUN for host in claude-code codex gemini copilot qwen; do \
       mkdir -p "share/hookwright/$host" \
       && bin/hookwright manifest --host "$host" --scope managed --command /usr/local/bin/hookwright \
         >"share/hookwright/$host/hooks.json" || exit; \
