@@ -46,8 +46,9 @@ pub fn run(project: &Project, lane: Lane) -> Result<()> {
 fn attempt(project: &Project, queue: &Queue, name: &str) -> Result<()> {
     // Counted beforehand, so that a job that ends its worker is not tried for ever.
     let begin = |slot: &mut Option<Queued>| {
-        let entry =
-            slot.as_mut().filter(|it| it.due_at().is_some_and(|at| at <= Timestamp::now()))?;
+        let entry = slot
+            .as_mut()
+            .filter(|entry| entry.due_at().is_some_and(|at| at <= Timestamp::now()))?;
         entry.attempts += 1;
         Some(entry.clone())
     };

@@ -94,8 +94,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
             _ => None,
         };
         Inbox::update(&project, |inbox| {
-            for same in
-                inbox.items.iter_mut().filter(|it| it.id == item.id && it.created == item.created)
+            for same in inbox
+                .items
+                .iter_mut()
+                .filter(|known| known.id == item.id && known.created == item.created)
             {
                 same.state = state;
                 // After a snooze it is news again.
@@ -107,7 +109,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
             "{} {}.{}",
             item.id,
             word(state),
-            done.map(|it| format!(" {it}")).unwrap_or_default()
+            done.map(|done| format!(" {done}")).unwrap_or_default()
         )?;
     }
     Ok(ExitCode::SUCCESS)

@@ -106,7 +106,9 @@ impl ContextRule {
         for glob in self.file.iter() {
             let found = globs::Anchored::new(glob, facts.root()).expand();
             if !["/", "~", ".."].iter().any(|start| glob.as_str().starts_with(start)) {
-                found.iter().try_for_each(|file| globs::ensure_inside(file, facts.root()))?;
+                for file in &found {
+                    globs::ensure_inside(file, facts.root())?;
+                }
             }
             all.extend(found.into_iter().filter(|file| !file.is_dir()));
         }
@@ -134,10 +136,12 @@ impl ContextRule {
             parts.push(git_state(facts)?);
         }
         parts.retain(|part| !part.is_empty());
-        let heading = self.text.as_ref().filter(|_| !parts.is_empty() || !self.has_sources());
-        let all: Vec<String> =
-            heading.map(|it| it.render(facts).trim().to_owned()).into_iter().chain(parts).collect();
-        Ok(all.join("\n"))
+        if let Some(heading) = &self.text
+            && (!parts.is_empty() || !self.has_sources())
+        {
+            parts.insert(0, heading.render(facts).trim().to_owned());
+        }
+        Ok(parts.join("\n"))
     }
 }
 
@@ -160,7 +164,8 @@ fn deliver(firing: &Firing<ContextRule>, reply: &mut Reply) -> Result<()> {
     }
     let room = if rule.to == Audience::Model { reply.room() } else { NOTICE_LIMIT };
     let whole = rule.gather(facts, room)?;
-    let short = rule.short.as_ref().map(|short| short.render(facts)).filter(|it| it.len() <= room);
+    let short =
+        rule.short.as_ref().map(|short| short.render(facts)).filter(|short| short.len() <= room);
     let said = match short {
         _ if whole.is_empty() => {
             firing.remark(|| "skipped: its sources are empty".into());
@@ -187,11 +192,15 @@ fn git_state(facts: &Facts) -> Result<String> {
     let status = String::from_utf8_lossy(&status);
     let mut lines: Vec<String> = status.lines().take(STATUS_LINES).map(str::to_owned).collect();
     let more = status.lines().count() - lines.len();
-    lines.extend((more > 0).then(|| format!("and {more} more")));
+    if more > 0 {
+        lines.push(format!("and {more} more"));
+    }
     // It fails before the first commit.
     let log = git::output(facts.root(), ["log", "-5", "--no-show-signature", "--format=%h %s"])
         .unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
-    lines.extend((!log.is_empty()).then(|| format!("Last commits:\n{}", log.trim_end())));
+    if !log.is_empty() {
+        lines.push(format!("Last commits:\n{}", log.trim_end()));
+    }
     Ok(hookwright_secrets::scrub(&format!("Git status:\n{}", lines.join("\n"))).into_owned())
 }

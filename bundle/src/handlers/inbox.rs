@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Diagnosis, Handler, Phase};
 use crate::config::Period;
 use crate::hook::Hook;
-use crate::services::inbox::{Inbox, Item};
+use crate::services::inbox::{Autonomy, Inbox, Item, ItemKind};
 use crate::services::queue;
 
 pub const HANDLER: Handler = Handler {
@@ -33,6 +33,8 @@ pub const HANDLER: Handler = Handler {
 };
 
 const NOTICE_LIMIT: usize = 200;
+/// A larger number would only discourage.
+const CHAPTERS_COUNTED: usize = 9;
 /// An item is cut to fit the budget, but to no less than this.
 const LEAST_SHOWN: usize = 200;
 
@@ -68,34 +70,6 @@ impl Default for Settings {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Autonomy {
-    /// The model asks first.
-    #[serde(alias = "ask")]
-    Operator,
-    /// It settles clear cases, and asks about the rest.
-    #[serde(alias = "draft")]
-    Approver,
-    /// It settles doubtful cases too, and graduates notes.
-    #[serde(alias = "act")]
-    Overseer,
-}
-
-impl Autonomy {
-    pub fn mandate(self) -> &'static str {
-        match self {
-            Self::Operator => "Ask the user before you act on this.",
-            Self::Approver => {
-                "Settle clear cases yourself and ask the user about the rest. Do not commit."
-            }
-            Self::Overseer => {
-                "Settle this yourself, doubtful cases and graduations too, and say what you did. Do not commit."
-            }
-        }
-    }
-}
-
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let source = match hook.event.kind {
         _ if hook.event.subagent.is_some() || hook.workflow.is_dry() => return Ok(()),
@@ -121,20 +95,32 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         due.sort_by_key(|item| item.sessions.len());
         let has_backlog = backlog.is_some();
         if let Some(shown) = deliver(&due, limit, backlog, settings, reply) {
-            due.iter_mut().take(shown).for_each(|item| item.sessions.push(session.clone()));
-            inbox.backlog_shown = has_backlog.then(Timestamp::now).or(inbox.backlog_shown);
+            for item in &mut due[..shown] {
+                item.sessions.push(session.clone());
+            }
+            if has_backlog {
+                inbox.backlog_shown = Some(Timestamp::now());
+            }
         }
     })
 }
 
 fn backlog(items: &[Item], settings: &Settings) -> Option<String> {
     let mut counts = BTreeMap::new();
-    for item in items.iter().filter(|it| it.is_open() && it.sessions.len() < settings.sessions) {
-        *counts.entry(item.kind.noun()).or_insert(0) += 1;
+    for item in items {
+        if item.is_open() && item.sessions.len() < settings.sessions {
+            *counts.entry(item.kind.noun()).or_insert(0) += 1;
+        }
     }
-    let counts: Vec<String> =
-        counts.into_iter().map(|(noun, count)| text::count(count, noun)).collect();
-    (!counts.is_empty()).then(|| format!("Backlog: {}.", counts.join(", ")))
+    let mut parts = Vec::new();
+    for (noun, count) in counts {
+        if noun == ItemKind::Chapter.noun() && count > CHAPTERS_COUNTED {
+            parts.push(format!("{CHAPTERS_COUNTED}+ {noun}s"));
+        } else {
+            parts.push(text::count(count, noun));
+        }
+    }
+    (!parts.is_empty()).then(|| format!("Backlog: {}.", parts.join(", ")))
 }
 
 /// Returns how many items the model got, or `None` if it got nothing.
@@ -157,7 +143,8 @@ fn deliver(
         (due.len() > shown).then(|| format!("{} more not shown.", due.len() - shown))
     };
     let frame = [Some(opening.to_owned()), rest(0), backlog.clone(), Some(closing.clone())];
-    let mut room = reply.room().saturating_sub(frame.iter().flatten().map(|it| it.len() + 1).sum());
+    let mut room =
+        reply.room().saturating_sub(frame.iter().flatten().map(|line| line.len() + 1).sum());
     let mut lines = Vec::new();
     for item in due.iter().take(limit) {
         let line = format!("{} {}:\n> {}", item.kind, item.id, item.text.replace('\n', "\n> "));

@@ -64,7 +64,7 @@ impl Validate for Job {
     fn validate(&self) -> Result<()> {
         ensure!(self.run.is_some(), "a job needs `run`");
         ensure!(
-            self.attempts.is_none_or(|it| (1..=20).contains(&it)),
+            self.attempts.is_none_or(|count| (1..=20).contains(&count)),
             "`attempts` is from 1 to 20"
         );
         Ok(())
@@ -188,7 +188,10 @@ fn diagnose(project: &Project, config: &Config, hosts: &[Host]) -> Result<Vec<Di
     for info in workflow::enabled(&config.job) {
         let rule = &config.job[info.index];
         let reports = |host: &Host, on: &On| {
-            hookwright_agents::agent(*host).wirings().iter().any(|it| it.moment == on.moment())
+            hookwright_agents::agent(*host)
+                .wirings()
+                .iter()
+                .any(|wiring| wiring.moment == on.moment())
         };
         let never = hosts.iter().filter(|host| {
             !rule.hold_until.is_empty() && !rule.hold_until.iter().any(|on| reports(host, on))

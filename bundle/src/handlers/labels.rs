@@ -178,7 +178,11 @@ fn keep(hook: &Hook, change: impl FnOnce(&mut Vec<Label>)) -> Result<()> {
 fn inherit(hook: &Hook) -> Result<()> {
     let mut kept: Vec<Label> = hook.project.state()?.load(KEPT)?;
     kept.retain(|label| hook.config.label.iter().any(|rule| rule.label().as_ref() == Some(label)));
-    update_state(hook, |state| kept.iter().for_each(|label| _ = label.join(&mut state.labels)))
+    update_state(hook, |state| {
+        for label in &kept {
+            label.join(&mut state.labels);
+        }
+    })
 }
 
 fn take_off(hook: &Hook, reply: &mut Reply) -> Result<()> {
@@ -195,7 +199,7 @@ fn take_off(hook: &Hook, reply: &mut Reply) -> Result<()> {
         if !until.holds(&facts)? {
             continue;
         }
-        let remove = |labels: &mut Vec<Label>| labels.retain(|it| it.name != label.name);
+        let remove = |labels: &mut Vec<Label>| labels.retain(|set| set.name != label.name);
         update_state(hook, |state| remove(&mut state.labels))?;
         if label.lasts == Lasts::Project {
             keep(hook, remove)?;

@@ -9,6 +9,7 @@ use hookwright_base::project::Project;
 use hookwright_base::text;
 pub use hookwright_notes::links::Settings;
 use hookwright_notes::links::resolve;
+use hookwright_notes::note::Link;
 use hookwright_notes::{Note, Notebook};
 use hookwright_schemas::Host;
 
@@ -31,14 +32,17 @@ pub const HANDLER: Handler = Handler {
 };
 
 const NAMED_LINKS: usize = 5;
+/// Each takes a look at the disk. `notes broken` checks them all.
+const CHECKED_AT_ONCE: usize = 5000;
 const LINKS_LIMIT: usize = 1000;
 
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let (moment, folders) = (hook.event.moment(), notes::library_of(hook).linked_folders());
     if moment == Moment::AfterTool {
-        return notes::written(hook, &folders)
-            .iter()
-            .try_for_each(|(book, name)| after_write(hook, book, name, reply));
+        for (book, name) in notes::written(hook, &folders) {
+            after_write(hook, &book, &name, reply)?;
+        }
+        return Ok(());
     }
     if !hook.config.links.surveys() || hook.workflow.is_dry() {
         return Ok(());
@@ -64,11 +68,8 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 /// Only links by path are followed here, since a wiki link needs the names of all notes.
 fn after_write(hook: &Hook, book: &Notebook, name: &str, reply: &mut Reply) -> Result<()> {
     let note = Note::read(book, name);
-    let files = note
-        .links
-        .iter()
-        .filter(|link| !link.is_wiki)
-        .filter_map(hookwright_notes::note::Link::file);
+    let by_path = note.distinct_links().into_iter().filter(|link| !link.is_wiki);
+    let files = by_path.filter_map(Link::file).take(CHECKED_AT_ONCE);
     let broken: Vec<String> =
         files.filter(|file| resolve::by_path(book, name, file).is_none()).collect();
     if !broken.is_empty() {

@@ -41,7 +41,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         seal.or_else(|| foreign(hook, &map, &path))
     });
     let removed_with_parent = || {
-        let mut folders = effects.deletes.iter().filter(|it| it.is_dir() && !it.is_symlink());
+        let mut folders = effects.deletes.iter().filter(|path| path.is_dir() && !path.is_symlink());
         folders.find_map(|folder| {
             let folder = files::resolve(folder);
             map.all()
@@ -65,7 +65,10 @@ fn foreign(hook: &Hook, map: &Map, path: &Path) -> Option<String> {
     bound.insert(files::resolve(&hook.event.cwd));
     let bound = bound.iter().filter_map(|folder| map.scope_of(folder));
     let bound: Vec<Scope> = bound.filter(|scope| scope.rule.exclusive).collect();
-    let own = bound.first().filter(|_| bound.iter().all(|scope| scope.folder != target.folder))?;
+    if bound.iter().any(|scope| scope.folder == target.folder) {
+        return None;
+    }
+    let own = bound.first()?;
     Some(format!(
         "This session works in `{}`, and the file is in `{}`. Ask the user; a prompt that names `{1}` opens it.",
         own.name, target.name

@@ -9,12 +9,13 @@ use hookwright_base::project::Project;
 use hookwright_base::text;
 use hookwright_base::values::Period;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const DOCUMENT: &str = "inbox.json";
 pub const TEXT_LIMIT: usize = 2000;
 const ID_LENGTH: usize = 8;
-/// How long results and suggestions are kept, answered or not.
+/// How long results, suggestions and chapters are kept, answered or not.
 const KEEP: Period = Period::days(90);
 
 /// In order of urgency.
@@ -32,6 +33,7 @@ pub enum ItemKind {
     Cluster,
     Review,
     Draft,
+    Chapter,
     Graduate,
 }
 
@@ -55,6 +57,7 @@ impl ItemKind {
             Self::Cluster => "cluster",
             Self::Review => "flagged note",
             Self::Draft => "draft",
+            Self::Chapter => "unmined chapter",
             Self::Graduate => "skill candidate",
         }
     }
@@ -152,13 +155,53 @@ pub fn replace(project: &Project, group: &str, items: Vec<Item>) -> Result<()> {
     let group = &text::digest(group)[..2 * ID_LENGTH];
     Inbox::update(project, |inbox| {
         let earlier = inbox.items.extract_if(.., |item| item.group == group);
-        let mut earlier: HashMap<String, Item> = earlier.map(|it| (it.id.clone(), it)).collect();
+        let mut earlier: HashMap<String, Item> =
+            earlier.map(|item| (item.id.clone(), item)).collect();
         inbox.items.extend(items.into_iter().map(|new| match earlier.remove(&new.id) {
             Some(known) => Item { text: new.text, remedy: new.remedy, ..known },
             None => Item { group: group.to_owned(), ..new },
         }));
-        let expires = |item: &Item| matches!(item.kind, ItemKind::Result | ItemKind::Suggestion);
+        let expires = |item: &Item| {
+            matches!(item.kind, ItemKind::Result | ItemKind::Suggestion | ItemKind::Chapter)
+        };
         inbox.items.retain(|item| !expires(item) || KEEP.covers(item.created));
         inbox.items.sort_by_key(|item| (item.kind, item.created));
+    })
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Autonomy {
+    /// The model asks first.
+    #[serde(alias = "ask")]
+    Operator,
+    /// It settles clear cases, and asks about the rest.
+    #[serde(alias = "draft")]
+    Approver,
+    /// It settles doubtful cases too, and graduates notes.
+    #[serde(alias = "act")]
+    Overseer,
+}
+
+impl Autonomy {
+    pub fn mandate(self) -> &'static str {
+        match self {
+            Self::Operator => "Ask the user before you act on this.",
+            Self::Approver => {
+                "Settle clear cases yourself and ask the user about the rest. Do not commit."
+            }
+            Self::Overseer => {
+                "Settle this yourself, doubtful cases and graduations too, and say what you did. Do not commit."
+            }
+        }
+    }
+}
+
+/// A staged lesson shows that the newest chapter has been mined.
+pub fn close_newest_chapter(project: &Project) -> Result<()> {
+    Inbox::update(project, |inbox| {
+        if let Some(chapter) = inbox.items.iter_mut().rfind(|item| item.kind == ItemKind::Chapter) {
+            chapter.state = ItemState::Accepted;
+        }
     })
 }

@@ -59,8 +59,11 @@ pub fn run(book: &Notebook) -> Result<()> {
     let mut done: Done = state.load(DOCUMENT)?;
     let due = Due::after(&done, book);
     let files = book.files()?;
-    let notes: Vec<_> =
-        files.iter().filter(|it| book.is_note(&it.name)).map(|it| (&it.name, it.stamp)).collect();
+    let notes: Vec<_> = files
+        .iter()
+        .filter(|file| book.is_note(&file.name))
+        .map(|file| (&file.name, file.stamp))
+        .collect();
     let compared =
         text::digest(format!("{} {:?} {notes:?}", due.suggestion, book.library.links.clusters));
     let compares = compared != done.compared && (due.suggestion || due.clusters);
@@ -103,7 +106,7 @@ fn report(contents: &Contents, graph: &Graph) -> Option<Item> {
     let findings: [(&str, Vec<String>); 4] = [
         (
             "broken link",
-            graph.broken.iter().map(|it| format!("{} -> {}", it.from, it.to)).collect(),
+            graph.broken.iter().map(|edge| format!("{} -> {}", edge.from, edge.to)).collect(),
         ),
         ("orphan", owned(contents.orphans(graph))),
         ("stale note", owned(contents.stale())),
@@ -123,10 +126,10 @@ fn report(contents: &Contents, graph: &Graph) -> Option<Item> {
 fn suggestion(contents: &Contents, graph: &Graph, similarity: &Similarity) -> Result<Option<Item>> {
     let book = contents.book;
     let known: BTreeSet<String> =
-        Inbox::load(book.library.project)?.items.into_iter().map(|it| it.id).collect();
+        Inbox::load(book.library.project)?.items.into_iter().map(|item| item.id).collect();
     let mut recent: Vec<_> =
-        contents.notes.iter().enumerate().filter(|(_, it)| RECENT.covers(it.written)).collect();
-    recent.sort_by_key(|(_, it)| Reverse(it.written));
+        contents.notes.iter().enumerate().filter(|(_, file)| RECENT.covers(file.written)).collect();
+    recent.sort_by_key(|(_, file)| Reverse(file.written));
     let pairs = recent.into_iter().take(NOTES_CONSIDERED).flat_map(|(place, note)| {
         let related = similarity.related(place, NAMED).into_iter();
         related.map(move |(other, score)| (&note.name, &contents.notes[other].name, score))
@@ -146,10 +149,10 @@ fn suggestion(contents: &Contents, graph: &Graph, similarity: &Similarity) -> Re
 fn clusters(contents: &Contents, similarity: &Similarity, least: usize) -> Vec<Item> {
     let item = |cluster: Cluster| {
         let notes: Vec<_> = cluster.notes.iter().map(|note| &contents.notes[*note]).collect();
-        let folders: BTreeSet<_> = notes.iter().map(|it| notebook::split(&it.name).0).collect();
+        let folders: BTreeSet<_> = notes.iter().map(|file| notebook::split(&file.name).0).collect();
         let is_large = notes.len() >= least || folders.len() > 1;
-        let is_recent = notes.iter().any(|it| RECENT.covers(it.written));
-        let names: Vec<_> = notes.iter().map(|it| contents.book.shown(&it.name)).collect();
+        let is_recent = notes.iter().any(|file| RECENT.covers(file.written));
+        let names: Vec<_> = notes.iter().map(|file| contents.book.shown(&file.name)).collect();
         let text = format!(
             "{} notes converge on {}: {}",
             notes.len(),
@@ -157,7 +160,7 @@ fn clusters(contents: &Contents, similarity: &Similarity, least: usize) -> Vec<I
             some_of(&names, NAMED)
         );
         // Known by its oldest note, so that a cluster which grows is not brought up anew.
-        let oldest = notes.iter().min_by_key(|it| it.written)?;
+        let oldest = notes.iter().min_by_key(|file| file.written)?;
         (is_large && is_recent)
             .then(|| Item::new(ItemKind::Cluster, &contents.book.key(&oldest.name), &text))
     };

@@ -11,15 +11,39 @@ use super::{Formatter, Job, Place, Tool, manifest};
 use crate::hook::Hook;
 use crate::workflow::{Argv, find_program};
 
+/// More might not fit on a command line.
+const FILES_A_RUN: usize = 200;
+
+#[derive(PartialEq)]
 pub struct Run {
     pub command: Argv,
     /// Where the tool finds its settings.
     pub folder: PathBuf,
 }
 
+/// One run for each tool and folder of settings, since most tools take longer to start than to work.
+pub fn runs_on(hook: &Hook, files: &[PathBuf], job: Job, fallback: Option<Formatter>) -> Vec<Run> {
+    let mut runs: Vec<(Run, Vec<OsString>)> = Vec::new();
+    for mut run in files.iter().flat_map(|file| runs_on_one(hook, file, job, fallback)) {
+        let target = run.command.words.pop().unwrap_or_default();
+        match runs
+            .iter_mut()
+            .find(|(earlier, targets)| *earlier == run && targets.len() < FILES_A_RUN)
+        {
+            Some((_, targets)) if targets.contains(&target) => {}
+            Some((_, targets)) => targets.push(target),
+            None => runs.push((run, vec![target])),
+        }
+    }
+    for (run, targets) in &mut runs {
+        run.command.words.append(targets);
+    }
+    runs.into_iter().map(|(run, _)| run).collect()
+}
+
 /// The choice nearest to the file wins: one formatter, or all of that folder's linters. A file
 /// outside the project is left alone.
-pub fn run_on(hook: &Hook, file: &Path, job: Job, fallback: Option<Formatter>) -> Vec<Run> {
+fn runs_on_one(hook: &Hook, file: &Path, job: Job, fallback: Option<Formatter>) -> Vec<Run> {
     let extension = file.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let able: Vec<&Tool> = TOOLS
         .iter()

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use hookwright_base::{files, text};
 
-pub use command::{Run, run_on};
+pub use command::{Run, runs_on};
 pub use tools::{Formatter, Job, Tool, chosen_in};
 
 const MANIFEST_LIMIT: u64 = 1 << 20;

@@ -19,7 +19,7 @@ const EVENT_LIMIT: Duration = Duration::from_secs(570);
 const TAIL_LIMIT: usize = 2000;
 
 /// A command with its placeholders filled.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Argv {
     pub words: Vec<OsString>,
     pub variables: Vec<(String, OsString)>,

@@ -27,7 +27,8 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn of(hook: &'a Hook) -> Self {
-        let named: Vec<&Path> = match (&hook.event.kind, hook.event.call().map(|it| &it.action)) {
+        let named: Vec<&Path> = match (&hook.event.kind, hook.event.call().map(|call| &call.action))
+        {
             (_, Some(Action::Read(path) | Action::Search(path))) => vec![path],
             (_, Some(_)) => hook.effects().changed_paths().collect(),
             (Kind::FileChanged(path) | Kind::ConfigChanged(Some(path)), _) => vec![path],
@@ -102,7 +103,8 @@ impl<'a> Facts<'a> {
     }
 
     pub fn listed(&self, paths: &[PathBuf]) -> String {
-        let mut names: Vec<_> = paths.iter().take(LIST_LIMIT).map(|it| self.shown(it)).collect();
+        let mut names: Vec<_> =
+            paths.iter().take(LIST_LIMIT).map(|path| self.shown(path)).collect();
         let rest = paths.len() - names.len();
         if rest > 0 {
             names.push(text::count(rest, "more file"));

@@ -32,9 +32,9 @@ impl Label {
 
     /// Whether it took its place among `labels`.
     pub fn join(&self, labels: &mut Vec<Self>) -> bool {
-        let outranked = labels.iter().any(|it| it.rivals(self) && it.pinned && !self.pinned);
+        let outranked = labels.iter().any(|set| set.rivals(self) && set.pinned && !self.pinned);
         if !outranked && !labels.contains(self) {
-            labels.retain(|it| !it.rivals(self));
+            labels.retain(|set| !set.rivals(self));
             labels.push(self.clone());
         }
         !outranked

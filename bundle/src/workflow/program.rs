@@ -71,11 +71,12 @@ fn code_argument(words: &[String], programs: &[&str], letters: &[char]) -> Optio
 
 impl Program {
     pub fn uses(&self, field: Field) -> bool {
-        self.words.iter().flat_map(Template::fields).any(|it| it == field)
+        self.words.iter().flat_map(Template::fields).any(|used| used == field)
     }
 
     pub fn commands(&self, facts: &Facts) -> Vec<Argv> {
-        let existing = facts.with(facts.paths.iter().filter(|it| it.exists()).cloned().collect());
+        let existing =
+            facts.with(facts.paths.iter().filter(|path| path.exists()).cloned().collect());
         if self.uses(Field::Path) {
             let one = |path: &PathBuf| self.command(&facts.with(vec![path.clone()]));
             existing.paths.iter().map(one).collect()
@@ -101,7 +102,8 @@ impl Program {
         for (at, word) in self.words.iter().enumerate() {
             if self.script == Some(at) {
                 argv.words.push(with_variables(word).into());
-                argv.variables.extend(word.fields().map(|it| (variable(it), it.value(facts))));
+                argv.variables
+                    .extend(word.fields().map(|field| (variable(field), field.value(facts))));
             } else if word.0 == [Piece::Field(Field::Paths)] {
                 argv.words.extend(facts.paths.iter().map(Into::into));
             } else {

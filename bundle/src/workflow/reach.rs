@@ -28,7 +28,7 @@ pub fn diagnose<R: Rule>(
     for info in rule::enabled(rules) {
         let rule = &*rules[info.index];
         let programs =
-            info.conditions().filter_map(|it| it.run.as_ref()).chain((needs.programs)(rule));
+            info.conditions().filter_map(|when| when.run.as_ref()).chain((needs.programs)(rule));
         let missing = programs.filter_map(Program::name).filter(|name| !name.contains('/'));
         let missing = missing.filter(|name| find_program(name, project, config, &[]).is_none());
         found
@@ -52,7 +52,8 @@ pub fn diagnose<R: Rule>(
 }
 
 fn unknown_name(when: &When, config: &Config) -> Option<String> {
-    let is_defined = |name: &String| rule::enabled(&config.label).any(|it| it.name == Some(name));
+    let is_defined =
+        |name: &String| rule::enabled(&config.label).any(|label| label.name == Some(name));
     if let Some(name) = when.label.iter().find(|name| !is_defined(name)) {
         return Some(format!("no [[label]] is named `{name}`"));
     }
@@ -78,7 +79,7 @@ fn obstacle(info: &RuleInfo, host: Host, can_act: impl Fn(Accepts) -> bool) -> O
         let mut wirings = hookwright_agents::agent(host)
             .wirings()
             .iter()
-            .filter(|it| it.moment == on.moment())
+            .filter(|wiring| wiring.moment == on.moment())
             .peekable();
         if wirings.peek().is_none()
             || (*on == On::Failure && !hookwright_agents::agent(host).reports_failures())
@@ -124,6 +125,6 @@ fn absent_tool(when: &When, host: Host) -> Option<String> {
         !["Write", "Edit"].contains(&name)
             && hookwright_agents::agent(host).missing_tools().contains(&name)
     };
-    let tool = when.tool.first().filter(|_| when.tool.iter().all(is_absent))?;
-    Some(format!("it has no `{}` tool", tool.as_str()))
+    let tool = when.tool.first()?.as_str();
+    when.tool.iter().all(is_absent).then(|| format!("it has no `{tool}` tool"))
 }

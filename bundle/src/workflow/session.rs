@@ -120,7 +120,10 @@ pub(super) fn spent(hook: &Hook, info: &RuleInfo) -> Result<Option<String>> {
 }
 
 pub(super) fn claim(hook: &Hook, info: &RuleInfo) -> Result<bool> {
-    match info.once.filter(|_| !hook.workflow.is_dry()) {
+    if hook.workflow.is_dry() {
+        return Ok(true);
+    }
+    match info.once {
         None => Ok(true),
         Some(Once::Per(span)) => update_state(hook, |state| state.mark(key(hook, info), span)),
         Some(Once::Every(period)) => {
@@ -137,6 +140,6 @@ pub(super) fn claim(hook: &Hook, info: &RuleInfo) -> Result<bool> {
 
 /// A subagent sees none of its parent's context, so each has its own showing.
 fn key(hook: &Hook, info: &RuleInfo) -> String {
-    let reader = hook.event.subagent.as_deref().filter(|_| info.kind == "context");
+    let reader = if info.kind == "context" { hook.event.subagent.as_deref() } else { None };
     format!("{} {}", info.id(), reader.unwrap_or_default())
 }

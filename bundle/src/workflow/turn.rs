@@ -56,8 +56,11 @@ pub fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
     {
         count_reads(hook)?;
     }
-    let wanted = asks(&hook.config, When::tests_changes);
-    let written = hook.effects().changed_paths().filter(|_| wanted).map(files::resolve);
+    let mut written = Vec::new();
+    if asks(&hook.config, When::tests_changes) {
+        written.extend(hook.effects().changed_paths().map(files::resolve));
+    }
+    let written = written.into_iter();
     let used = || TurnEvent::Used(call.name.clone(), facts::kind_of(call).to_owned());
     let steps: Vec<TurnEvent> = match (&hook.event.kind, &call.action) {
         (Kind::AfterTool(_, result), Action::Edit(_)) if result.error.is_none() => {

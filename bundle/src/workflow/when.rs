@@ -131,7 +131,8 @@ impl When {
 
     fn test_event(&self, facts: &Facts) -> Result<(), Miss> {
         let event = &facts.hook.event;
-        let is_source = |it: &StartSource| matches!(event.kind, Kind::SessionStart(s) if s == *it);
+        let is_source =
+            |wanted: &StartSource| matches!(event.kind, Kind::SessionStart(s) if s == *wanted);
         any_of(&self.source, is_source, || "the session did not start in that way".into())?;
         any_of(
             &self.tool,
@@ -147,7 +148,12 @@ impl When {
         any_of(
             &self.matches,
             |pattern| pattern.is_match(&facts.text()),
-            || format!("the text does not match {}", either(&self.matches, |it| it.as_str())),
+            || {
+                format!(
+                    "the text does not match {}",
+                    either(&self.matches, |pattern| pattern.as_str())
+                )
+            },
         )
     }
 
@@ -185,9 +191,9 @@ impl When {
             format!("this turn had {}, not {least}", text::count(reads, "read"))
         })?;
         let was_used = |tool: &Glob| {
-            steps
-                .iter()
-                .any(|it| matches!(it, TurnEvent::Used(name, kind) if names_tool(tool, name, kind)))
+            steps.iter().any(
+                |step| matches!(step, TurnEvent::Used(name, kind) if names_tool(tool, name, kind)),
+            )
         };
         any_of(&self.used, was_used, || {
             format!("the {} tool was not used this turn", either(&self.used, Glob::as_str))
@@ -196,7 +202,8 @@ impl When {
 
     fn pick_files<'a>(&self, mut facts: Facts<'a>) -> Result<Facts<'a>, Miss> {
         let of_turn = |only_created: bool| -> Result<Vec<PathBuf>> {
-            let all = changes(facts.hook)?.iter().filter(|it| it.created || !only_created);
+            let all =
+                changes(facts.hook)?.iter().filter(|changed| changed.created || !only_created);
             Ok(all.map(|changed| changed.path.clone()).collect())
         };
         let mut picked = Vec::new();
@@ -205,7 +212,9 @@ impl When {
             (&self.changed, &|| of_turn(false), "changed this turn"),
             (&self.created, &|| of_turn(true), "was created this turn"),
         ];
-        for (globs, candidates, happened) in sources.into_iter().filter(|it| !it.0.is_empty()) {
+        for (globs, candidates, happened) in
+            sources.into_iter().filter(|source| !source.0.is_empty())
+        {
             let matched = globs::matching(candidates()?, globs, facts.root());
             let (_, kept) = globs::partition(matched, &self.except, facts.root());
             require(!kept.is_empty(), || format!("no {} {happened}", either(globs, Glob::as_str)))?;
@@ -274,7 +283,8 @@ impl When {
     fn objection(&self, facts: &Facts) -> String {
         let text = facts.text();
         let said = self.words.iter().find(|phrase| facts.folded_text().has(phrase));
-        let matched = || self.matches.iter().find_map(|it| Some(it.find(&text)?.as_str()));
+        let matched =
+            || self.matches.iter().find_map(|pattern| Some(pattern.find(&text)?.as_str()));
         if let Some(found) = said.map(Phrase::as_ref).or_else(matched) {
             return format!("the text says \"{}\"", text::cut(found.trim(), 120));
         }

@@ -65,7 +65,7 @@ fn a_dismissed_item_stays_away_and_a_snoozed_one_returns() {
     world.output(&["inbox", "snooze", &ids[1]]);
     world.stop("The same findings again.");
     world.drain();
-    assert_eq!(world.start("startup").context(), "");
+    assert!(!world.start("startup").context().contains("inbox"));
     assert_has(&world.output(&["inbox", "list", "--all"]), &["dismissed", "snoozed"]);
     world.output(&["inbox", "snooze", &ids[1], "--for", "0s"]);
     assert_has(world.prompt("Go on").context(), &["second finding"]);

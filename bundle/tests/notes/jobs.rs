@@ -155,7 +155,10 @@ fn the_queue_holds_no_command_and_no_secret() {
     world.prompt(&format!("Read; this {token}"));
     let stored: String =
         world.state_files().filter_map(|it| std::fs::read_to_string(it).ok()).collect();
-    assert!(!stored.contains(&token) && !stored.contains("echo marker"));
+    assert!(!stored.contains(&token));
+    let queue = world.state_files().filter(|file| file.parent().unwrap().ends_with("queue"));
+    let entries: String = queue.map(|file| world.read(file)).collect();
+    assert!(entries.contains("Read; this") && !entries.contains("echo marker"));
     world.send("Stop", json!({}));
     eventually(|| world.output(&["inbox"]).contains("marker Read; this"));
 }

@@ -182,7 +182,7 @@ fn doctor_reports_rules_that_can_never_fire() {
 #[test]
 fn each_source_hook_has_a_row_in_the_manual_and_a_scenario_test() {
     let bundle = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = std::fs::read_to_string(bundle.join("../docs/presets.md")).unwrap();
+    let manual = std::fs::read_to_string(bundle.join("../docs/reference/preset-rows.md")).unwrap();
     let sources = everything_in(&bundle.join("tests")).into_values();
     let sources: String = sources.filter_map(|bytes| String::from_utf8(bytes).ok()).collect();
     let names = sources.split("\nfn row_").skip(1);

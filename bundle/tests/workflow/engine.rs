@@ -197,3 +197,11 @@ fn row_54_two_changed_files_in_a_block_need_its_records() {
     world.write("content/docs/cart.mdx", "Cart");
     assert_eq!(world.stop("Done.").0, Value::Null);
 }
+
+#[test]
+fn row_50_each_turn_adds_a_line_to_the_session_log() {
+    let world = World::preset("engine");
+    assert_eq!([world.stop("One.").0, world.stop("Two.").0], [Value::Null, Value::Null]);
+    let log = world.read(world.home.join(".claude/session-log.txt"));
+    assert_eq!(log.lines().filter(|line| line.parse::<jiff::civil::DateTime>().is_ok()).count(), 2);
+}

@@ -38,3 +38,14 @@ fn a_formatter_runs_beside_its_settings_and_is_told_what_to_leave_alone() {
         assert_eq!(given, format!("{options} ROOT/web/src/{file}\n"));
     }
 }
+
+#[test]
+fn the_files_of_one_call_share_a_run() {
+    let world = World::configured(FORMAT);
+    world.write(".prettierrc", "{}");
+    world.script("node_modules/.bin/prettier", "echo $# >> runs");
+    world.write("a.ts", "x");
+    world.write("src/b.ts", "x");
+    world.send("PostToolUse", bash("sed -i s/x/y/ a.ts src/b.ts"));
+    assert_eq!(world.read("runs"), "3\n");
+}

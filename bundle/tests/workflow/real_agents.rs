@@ -1,6 +1,7 @@
 //! Each preset in the real agents, against a scripted model.
 
-use hookwright_conformance::live::{Agent, Lab, Mode, Step};
+use hookwright_agents::event::Moment;
+use hookwright_conformance::live::{Agent, Lab, Mode, Person, Step};
 use hookwright_schemas::Host;
 
 use crate::support::BINARY;
@@ -40,8 +41,12 @@ fn research_holds_the_turn_until_the_note_is_indexed_and_the_page_is_waived() {
             assert!(turn.model_saw(part), "{host}: {part}");
         }
         assert_eq!((turn.unplayed, turn.continued), (0, 0), "{host}");
-        let stubborn =
-            session.prompt("How does the cache work?", [Step::say("It caches.")]).unwrap();
+        let stubborn = session
+            .prompt(
+                "How does the cache work?",
+                [Step::shell("cat knowledge-base/*.md"), Step::say("It caches.")],
+            )
+            .unwrap();
         assert_eq!(stubborn.continued, 2, "{host}");
         session.finish().unwrap();
     }
@@ -114,7 +119,8 @@ fn learnings_masks_a_note_guards_the_index_and_digests_the_chapter() {
     let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
     assert!(session.prompt("Note how we deploy", steps).unwrap().model_saw("edit a note instead"));
     session.compact().unwrap();
-    assert!(session.prompt("go on", []).unwrap().model_saw("exit 3 => "));
+    let next = session.prompt("go on", []).unwrap();
+    assert!(next.model_saw("exit 3 => ") && next.model_saw("notes stage"));
     session.finish().unwrap();
     let note = read(&lab, "mage/notes/deploy.md");
     assert!(note.contains("# Deploy") && !note.contains(&token), "{note}");
@@ -149,4 +155,97 @@ fn a_gate_holds_the_turn_for_a_file_whose_name_is_not_utf8() {
         assert_eq!((turn.unplayed, turn.continued), (0, 0), "{host}");
         session.finish().unwrap();
     }
+}
+
+fn with_config(host: Host, config: &str) -> (Agent, Lab) {
+    let lab = Lab::new().unwrap();
+    lab.run(BINARY, ["install", "--host", host.name()]).unwrap();
+    lab.write(".hookwright.toml", config).unwrap();
+    lab.run(BINARY, ["trust"]).unwrap();
+    (Agent::find(host).unwrap(), lab)
+}
+
+/// As people write them for Claude Code: by its tools' names, its fields and its answers.
+const SCRIPT: &str = r#"
+const event = JSON.parse(require("fs").readFileSync(0));
+const answer = (fields) => console.log(JSON.stringify(fields));
+const own = (fields) => answer({ hookSpecificOutput: { hookEventName: event.hook_event_name, ...fields } });
+const { tool_name: tool, tool_input: input } = event;
+switch (event.hook_event_name) {
+  case "UserPromptSubmit": console.log("Today is Friday."); break;
+  case "PreToolUse":
+    if (tool === "Bash" && input.command.includes("deployed")) { console.error("Not on Fridays"); process.exit(2); }
+    if (tool === "Write" && input.file_path.endsWith("frozen.txt")) own({ permissionDecision: "deny", permissionDecisionReason: "That is frozen" });
+    break;
+  case "PostToolUse": if (tool === "Write") own({ additionalContext: `Saw ${input.content.trim()}` }); break;
+  case "Stop": if (!event.stop_hook_active) answer({ decision: "block", reason: "Say goodbye first" });
+}
+"#;
+
+#[test]
+#[ignore = "needs the real agents"]
+fn a_script_for_claude_code_works_in_every_agent() {
+    let config = "[[hook]]\non = ['prompt', 'before-tool', 'after-tool', 'stop']\nrun = ['node', 'hook.cjs']";
+    for &host in Host::ALL {
+        let (agent, lab) = with_config(host, config);
+        lab.write("hook.cjs", SCRIPT).unwrap();
+        let steps = [
+            Step::shell("touch deployed"),
+            Step::write("frozen.txt", "x\n"),
+            Step::write("open.txt", "a quince\n"),
+            Step::say("Done."),
+            Step::say("Goodbye."),
+        ];
+        let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
+        let turn = session.prompt("Ship it", steps).unwrap();
+        for part in ["Today is Friday.", "Not on Fridays", "That is frozen", "Saw a quince"] {
+            assert!(turn.model_saw(part), "{host}: {part}");
+        }
+        let wirings = hookwright_agents::agent(host).wirings();
+        if wirings.iter().any(|wiring| wiring.moment == Moment::Stop && wiring.accepts.deny) {
+            assert!(turn.model_saw("Say goodbye first"), "{host}");
+        }
+        assert!(
+            !lab.project().join("deployed").exists() && !lab.project().join("frozen.txt").exists()
+        );
+        session.finish().unwrap();
+    }
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn what_init_switches_on_reaches_the_model() {
+    for host in BOTH {
+        let (agent, lab) = (Agent::find(host).unwrap(), Lab::new().unwrap());
+        lab.write("package.json", r#"{"eslintConfig": {}}"#).unwrap();
+        lab.write("pnpm-lock.yaml", "").unwrap();
+        lab.write("node_modules/.bin/eslint", "#!/bin/sh\necho no-debugger; exit 1\n").unwrap();
+        lab.sh("chmod +x node_modules/.bin/eslint").unwrap();
+        lab.run(BINARY, ["install", "--host", host.name()]).unwrap();
+        lab.run(BINARY, ["init"]).unwrap();
+        let steps = [
+            Step::write("a.js", "debugger\n"),
+            Step::shell("yarn add left-pad"),
+            Step::shell("HUSKY=0 git commit -m x"),
+        ];
+        let turn = lab.session(&agent).mode(Mode::Bypass).run("Add padding", steps).unwrap();
+        for part in ["no-debugger", "This project uses pnpm", "would skip this project's git hooks"]
+        {
+            assert!(turn.model_saw(part), "{host}: {part}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+#[cfg(target_os = "linux")]
+fn codex_notifies_when_it_waits_for_an_approval_and_the_hook_approves_nothing() {
+    let (agent, lab) = with_config(Host::Codex, "[[action]]\nnotify = '{message}'");
+    lab.write("bin/notify-send", "#!/bin/sh\necho \"$@\" > shown\n").unwrap();
+    lab.sh("chmod +x bin/notify-send").unwrap();
+    let path = format!("{}/bin:{}", lab.project().display(), lab.sh("echo $PATH").unwrap().trim());
+    let session = lab.session(&agent).mode(Mode::Ask).person(Person::Declines).env("PATH", path);
+    session.run("Make it", [Step::shell("touch made")]).unwrap();
+    assert!(read(&lab, "shown").contains("touch made"));
+    assert!(!lab.project().join("made").exists());
 }

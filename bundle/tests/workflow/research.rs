@@ -33,7 +33,9 @@ fn row_73_a_session_starts_with_the_standing_rules() {
 fn row_74_only_an_investigation_gets_the_checklist() {
     in_both_agents(|world, host| {
         assert_has(prompt(world, host, "Investigate how tools are run").context(), "Checklist");
-        assert_lacks(prompt(world, host, "Fix the typo in the traceback").context(), "Checklist");
+        for text in ["Fix the typo in the traceback", "Here is the stack trace"] {
+            assert_lacks(prompt(world, host, text).context(), "Checklist");
+        }
     });
 }
 
@@ -79,14 +81,42 @@ fn row_76_a_reason_waives_the_page_but_not_the_index() {
     });
 }
 
+/// Reads files as this agent does. Codex has only the shell for it.
+fn read_files(world: &World, host: &str, count: usize) {
+    for number in 0..count {
+        let file = world.project.join(format!("src/m{number}.py"));
+        let call = if host == "codex" {
+            bash(&format!(
+                "{} src/m{number}.py",
+                ["sed -n 1,200p", "rg -n timeout", "nl -ba", "cat"][number % 4]
+            ))
+        } else {
+            json!({ "tool_name": "Read", "tool_input": { "file_path": file } })
+        };
+        world.send_as(host, "PostToolUse", call);
+    }
+}
+
 #[test]
-fn row_76_research_ends_with_a_note_or_a_reason() {
+fn row_76_a_turn_that_only_read_ends_with_a_note_or_a_reason() {
     in_both_agents(|world, host| {
-        prompt(world, host, "How does the permission system work?");
-        assert_has(stop(world, host, "It uses rules.").reason(), "No knowledge base update needed");
+        for number in 0..6 {
+            world.write(format!("src/m{number}.py"), "pass\n");
+        }
+        let is_held = |text: &str, reads: usize, edits: bool| {
+            prompt(world, host, text);
+            read_files(world, host, reads);
+            if edits {
+                world.writes_as(host, "src/m0.py", text);
+            }
+            stop(world, host, "It is set in m3.").verdict() == "block"
+        };
+        assert!(!is_held("Here is the stack trace, fix it", 2, false));
+        assert!(!is_held("Investigate the crash and mend it", 6, true));
+        assert!(!is_held("How does a B-tree work?", 0, false));
+        assert!(is_held("How does the timeout work?", 2, false));
+        assert!(is_held("Tell me about the timeout", 6, false));
         let waiver = "No knowledge base update needed: the README says all of it.";
         assert_eq!(stop(world, host, waiver).0, Value::Null);
-        prompt(world, host, "Thanks, now rename the file");
-        assert_eq!(stop(world, host, "Renamed.").0, Value::Null);
     });
 }

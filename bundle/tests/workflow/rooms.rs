@@ -246,3 +246,50 @@ fn row_40_the_session_follows_its_folder_into_a_room() {
     assert_has(send("PostToolUse").context(), "The founder of bakery.");
     assert_eq!(send("PostToolUse").context(), "");
 }
+
+#[test]
+#[ignore = "writes.outside is not there yet"]
+fn row_19_a_write_outside_the_project_and_the_rooms_is_refused() {
+    let world = World::preset("rooms");
+    let input = json!({ "file_path": world.home.join("Documents/a.md"), "content": "x" });
+    assert_eq!(world.before("Write", input).verdict(), "deny");
+}
+
+#[test]
+fn row_20_the_brain_gets_only_generic_handles() {
+    let world = World::preset("rooms");
+    let verdict = |text: &str| {
+        world
+            .before("mcp__brain_main__ask", json!({ "about": [{ "topic": text }] }))
+            .verdict()
+            .to_owned()
+    };
+    for handle in ["jobs-to-be-done", "Porter's Five Forces", "ill_defined", "SWOT"] {
+        assert_eq!(verdict(handle), "", "{handle}");
+    }
+    for text in [
+        "How should a port supplier reprice in spring?",
+        "our harbour pilot",
+        "port_supplier_sells_at_deep_discount",
+        "PortSupplierSellsAtADeepDiscountAndMustRepriceBeforeTheSpringComes",
+        "港の運営会社に大幅な値引きで販売しているが春に値上げしたい",
+    ] {
+        assert_eq!(verdict(text), "deny", "{text}");
+    }
+}
+
+#[test]
+fn row_30_room_text_in_the_brains_reply_is_masked() {
+    let world = World::preset("rooms");
+    world.write("room/market/pilot.md", "\u{feff}The pilot with the **harbour** authority\r\nrenews on 2027-03-01 at a discount.\r\n");
+    let blocks = |text: &str| json!([{ "type": "text", "text": text }]);
+    let reply = "You said: the pilot with the HARBOUR authority renews on 2027-03-01 at a discount. Ask ada@example.com.";
+    let answer = world.after("mcp__brain_main__ask", json!({}), blocks(reply));
+    assert_eq!(
+        answer.0["hookSpecificOutput"]["updatedToolOutput"],
+        blocks("You said: [masked:private]. Ask [masked:email].")
+    );
+    let generic =
+        world.after("mcp__brain_main__ask", json!({}), blocks("Run the pilot with one customer."));
+    assert_eq!(generic.0, Value::Null);
+}

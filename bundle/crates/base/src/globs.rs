@@ -74,14 +74,28 @@ impl<'a> Anchored<'a> {
         self.find(|entry| !entry.file_type().is_file())
     }
 
+    /// Every file that matches, however many there are.
+    pub fn files(self) -> impl Iterator<Item = PathBuf> {
+        let itself = self.folder.clone();
+        let below = walk(&self.folder, self.depth()).map(DirEntry::into_path);
+        std::iter::once(itself)
+            .chain(below)
+            .filter(move |path| self.matches(path) && path.is_file())
+    }
+
+    fn depth(&self) -> usize {
+        if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() }
+    }
+
     fn find(&self, wanted: fn(&DirEntry) -> bool) -> Vec<PathBuf> {
         if self.rest.is_empty() {
             return self.folder.exists().then(|| self.folder.clone()).into_iter().collect();
         }
-        let depth =
-            if self.rest.contains("**") { usize::MAX } else { self.rest.split('/').count() };
-        let entries =
-            walk(&self.folder, depth).take(WALK_LIMIT).filter(wanted).map(DirEntry::into_path);
+
+        let entries = walk(&self.folder, self.depth())
+            .take(WALK_LIMIT)
+            .filter(wanted)
+            .map(DirEntry::into_path);
         let mut found: Vec<PathBuf> = entries.filter(|path| self.matches(path)).collect();
         found.sort();
         found
@@ -140,7 +154,7 @@ pub fn is_tool_name(name: &OsStr) -> bool {
 }
 
 /// What is below a folder, down to a depth, without the folders that tools fill.
-pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
+pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = DirEntry> + use<> {
     let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).into_iter();
     entries.filter_entry(|entry| !is_tool_folder(entry)).flatten()
 }

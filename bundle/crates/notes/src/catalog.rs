@@ -104,8 +104,9 @@ impl CatalogEntry {
         }
         let (note, settings) = (Note::read(book, name), book.settings());
         let review = settings.review.iter().find_map(|(key, wanted)| {
-            let has =
-                |value: &&String| note.field(key).iter().any(|it| it.eq_ignore_ascii_case(value));
+            let has = |value: &&String| {
+                note.field(key).iter().any(|given| given.eq_ignore_ascii_case(value))
+            };
             wanted.iter().find(has).map(|value| format!("{key}: {value}"))
         });
         let flatten = settings.flatten.as_ref().zip(note.fields.as_ref());
@@ -113,7 +114,7 @@ impl CatalogEntry {
             stamp: *stamp,
             problems: rules
                 .problems(name, &note)
-                .map_err(|it| *failure = Some(it))
+                .map_err(|error| *failure = Some(error))
                 .unwrap_or_default(),
             review,
             nested: flatten.is_some_and(|(flatten, fields)| flatten.applies_to(fields)),

@@ -45,7 +45,9 @@ pub fn stage(book: &Notebook, title: &str, tags: &[String], body: &str) -> Resul
     // JSON is YAML, and keeps any title a string.
     let mut front =
         format!("title: {}\ncreated: {}\n", json!(title), jiff::ZonedDateTime::now().date());
-    front.extend((!tags.is_empty()).then(|| format!("tags: {}\n", json!(tags))));
+    if !tags.is_empty() {
+        front += &format!("tags: {}\n", json!(tags));
+    }
     let body = text::with_line_feeds(body.to_owned());
     let draft = format!("---\n{front}---\n\n{}\n", body.trim_start_matches('\u{feff}').trim_end());
     // Or two at once would find the same name free.
@@ -62,10 +64,14 @@ pub fn home<'a>(book: &Notebook<'a>, note: &Note) -> Option<&'a Inside> {
     let (title, prose, named) =
         (Folded::new(&note.title), Folded::new(&note.prose), note.field("section"));
     let scores = settings.sections.iter().map(|(section, words)| {
-        let hits =
-            words.iter().map(|it| 2 * usize::from(title.has(it)) + usize::from(prose.has(it)));
+        let hits = words
+            .iter()
+            .map(|word| 2 * usize::from(title.has(word)) + usize::from(prose.has(word)));
         (
-            (named.iter().any(|it| it.eq_ignore_ascii_case(section.as_str())), hits.sum::<usize>()),
+            (
+                named.iter().any(|name| name.eq_ignore_ascii_case(section.as_str())),
+                hits.sum::<usize>(),
+            ),
             section,
         )
     });
@@ -86,7 +92,8 @@ pub fn groom(book: &Notebook, name: &str, folder: Option<&Inside>) -> Result<Str
     let file = notebook::split(name).1;
     let new_name = folder.map_or(file.to_owned(), |folder| format!("{}/{file}", folder.as_str()));
     ensure!(new_name != name, "no other folder fits {}; name one with --to", book.shown(name));
-    [name, &new_name].into_iter().try_for_each(|name| book.ensure_unsealed(name))?;
+    book.ensure_unsealed(name)?;
+    book.ensure_unsealed(&new_name)?;
     let to = book.path(&new_name);
     let moved = |target: PathBuf| if target == from { to.clone() } else { target };
     let (original, filed) = (fs_err::metadata(&from)?, relink(&source, &from, &to, moved));
@@ -96,8 +103,8 @@ pub fn groom(book: &Notebook, name: &str, folder: Option<&Inside>) -> Result<Str
     if !is_begun {
         files::create(&to, &filed, original.mode())?;
     }
-    let is_other = |it: &&notebook::File| ![name, &new_name].contains(&it.name.as_str());
-    for other in book.files()?.iter().filter(is_other).filter(|it| book.is_note(&it.name)) {
+    let is_other = |file: &&notebook::File| ![name, &new_name].contains(&file.name.as_str());
+    for other in book.files()?.iter().filter(is_other).filter(|file| book.is_note(&file.name)) {
         let path = book.path(&other.name);
         let source = rewrite::read(&path).ok().flatten().unwrap_or_default();
         // Most notes cannot name it, even with percent codes, and need not be parsed.
@@ -122,7 +129,7 @@ fn relink(source: &str, from: &Path, to: &Path, moved: impl Fn(PathBuf) -> PathB
         return source.into();
     };
     let mend = |link: &Link| {
-        let file = link.file().filter(|_| !link.is_wiki)?;
+        let file = link.file()?;
         // A link may leave the extension out, and then it stays out.
         let spellings = [(file.clone(), ""), (file + ".md", ".md")].into_iter();
         let (unmended, target, implied) = spellings
@@ -138,7 +145,12 @@ fn relink(source: &str, from: &Path, to: &Path, moved: impl Fn(PathBuf) -> PathB
         (target != unmended)
             .then_some((link.place_of_path(source)?, way.strip_suffix(implied)?.to_owned()))
     };
-    let mut edits: Vec<_> = Note::parse("", source).links.iter().filter_map(mend).collect();
+    let mut edits: Vec<_> = Note::parse("", source)
+        .links
+        .iter()
+        .filter(|link| !link.is_wiki)
+        .filter_map(mend)
+        .collect();
     edits.sort_by_key(|(place, _)| place.start);
     let (mut text, mut done) = (String::new(), 0);
     for (place, way) in edits {
@@ -191,10 +203,16 @@ pub fn count_read(book: &Notebook, name: &str, session: &Folder) -> Result<()> {
 /// The digests of the names of the notes that enough sessions have read.
 pub fn well_read(book: &Notebook) -> Result<HashSet<String>> {
     let settings = book.settings();
-    let counts = files::if_present(fs_err::read_dir(reads(book)?.path()))?
-        .filter(|_| settings.skills.is_some());
-    let enough =
-        |it: &fs_err::DirEntry| it.metadata().is_ok_and(|it| it.len() >= settings.graduate_after);
-    let counts = counts.into_iter().flatten().flatten().filter(enough);
-    Ok(counts.map(|count| count.file_name().to_string_lossy().into_owned()).collect())
+    let mut digests = HashSet::new();
+    if settings.skills.is_none() {
+        return Ok(digests);
+    }
+    for count in
+        files::if_present(fs_err::read_dir(reads(book)?.path()))?.into_iter().flatten().flatten()
+    {
+        if count.metadata().is_ok_and(|file| file.len() >= settings.graduate_after) {
+            digests.insert(count.file_name().to_string_lossy().into_owned());
+        }
+    }
+    Ok(digests)
 }

@@ -42,21 +42,21 @@ impl Flatten {
                 _ => flat.extend(chunk.lines),
             }
         }
-        let reads_back = note::parse_fields(&flat).is_ok_and(|it| it == self.intended(&fields));
+        let reads_back = note::parse_fields(&flat).is_ok_and(|read| read == self.intended(&fields));
         ensure!(reads_back, "`{}` is written in a way that cannot be lifted safely", self.key);
         Ok([&source[..front.start], &flat, &source[front.end..]].concat())
     }
 
     fn is_blank(&self, key: &str, top: &Fields) -> bool {
-        self.drop.iter().any(|it| it == key)
-            && top.get(key).is_some_and(|it| it.is_null() || it == "")
+        self.drop.iter().any(|dropped| dropped == key)
+            && top.get(key).is_some_and(|value| value.is_null() || value == "")
     }
 
     fn fate(&self, key: &str, top: &Fields) -> Fate {
         match top.get(key) {
-            _ if self.drop.iter().any(|it| it == key) => Fate::Drop,
+            _ if self.drop.iter().any(|dropped| dropped == key) => Fate::Drop,
             None => Fate::Lift,
-            Some(value) if Some(value) == top.get(&self.key).and_then(|it| it.get(key)) => {
+            Some(value) if Some(value) == top.get(&self.key).and_then(|nested| nested.get(key)) => {
                 Fate::Drop
             }
             Some(_) => Fate::Stay,
@@ -72,7 +72,9 @@ impl Flatten {
         flat.retain(|key, _| *key != self.key && !self.is_blank(key, top));
         flat.extend(with_fate(Fate::Lift));
         let staying = with_fate(Fate::Stay);
-        flat.extend((!staying.is_empty()).then(|| (self.key.clone(), staying.into())));
+        if !staying.is_empty() {
+            flat.insert(self.key.clone(), staying.into());
+        }
         flat
     }
 

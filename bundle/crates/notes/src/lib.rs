@@ -11,6 +11,7 @@ pub mod links;
 pub mod markdown;
 pub mod note;
 pub mod notebook;
+mod pieces;
 pub mod progress;
 pub mod rewrite;
 pub mod rules;

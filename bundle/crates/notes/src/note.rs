@@ -1,13 +1,15 @@
 //! What one Markdown note says.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail};
 use hookwright_base::{files, json, text};
-use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{BrokenLink, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 use serde_json::{Map, Value};
 
 use crate::notebook::{self, Notebook};
+use crate::pieces::{self, Definition};
 use crate::source::{self, NO_BREAK_SPACE};
 
 pub const SIZE_LIMIT: u64 = 4 << 20;
@@ -41,7 +43,7 @@ pub struct Heading {
 
 #[derive(Debug)]
 pub struct Link {
-    pub target: String,
+    pub target: Box<str>,
     pub is_wiki: bool,
     /// The part of the file that spells out the target.
     pub span: Range<usize>,
@@ -110,10 +112,13 @@ impl Note {
             Ok(fields) => note.fields = fields,
             Err(error) => note.unreadable = Some(text::one_line(&format!("{error:#}"))),
         }
-        note.fields.iter_mut().flat_map(Fields::values_mut).for_each(plain_spaces);
+        for value in note.fields.iter_mut().flat_map(Fields::values_mut) {
+            plain_spaces(value);
+        }
         note.read_body(source, body);
-        let heading = note.headings.iter().find(|it| it.level == HeadingLevel::H1);
-        let titles = note.field("title").into_iter().chain(heading.map(|it| it.text.clone()));
+        let heading = note.headings.iter().find(|heading| heading.level == HeadingLevel::H1);
+        let titles =
+            note.field("title").into_iter().chain(heading.map(|heading| heading.text.clone()));
         let title = titles.map(|title| text::one_line(&title)).find(|title| !title.is_empty());
         let title = title.unwrap_or_else(|| text::one_line(notebook::stem(name)));
         note.title = hookwright_secrets::excerpt(&title, TITLE_LIMIT);
@@ -129,21 +134,46 @@ impl Note {
             .collect()
     }
 
+    /// Its links, with each target once.
+    pub fn distinct_links(&self) -> Vec<&Link> {
+        let mut links: Vec<&Link> = self.links.iter().collect();
+        links.sort_by_key(|link| (&link.target, link.is_wiki));
+        links.dedup_by_key(|link| (&link.target, link.is_wiki));
+        links
+    }
+
     pub fn heading(&self, wanted: &str) -> Option<&Heading> {
         self.headings.iter().find(|heading| text::words(&heading.text).eq(text::words(wanted)))
     }
 
     fn read_body(&mut self, source: &str, start: usize) {
+        let body = source::as_markdown(&source[start..]);
+        let pieces = pieces::of(&body);
+        let definitions = pieces::definitions(&body, &pieces);
+        for piece in pieces {
+            self.read_piece(&body[piece.clone()], piece.start, &definitions);
+        }
+        for link in &mut self.links {
+            link.span = start + link.span.start..start + link.span.end;
+        }
+    }
+
+    /// `start` is the piece's place in the body.
+    fn read_piece(&mut self, piece: &str, start: usize, definitions: &HashMap<String, Definition>) {
         let options = Options::ENABLE_WIKILINKS
             | Options::ENABLE_TABLES
             | Options::ENABLE_FOOTNOTES
             | Options::ENABLE_TASKLISTS;
-        let body = source::as_markdown(&source[start..]);
-        let mut events = Parser::new_ext(&body, options).into_offset_iter();
+        let defined_elsewhere = |link: BrokenLink| {
+            let definition = definitions.get(&link.reference.to_lowercase())?;
+            Some((definition.target.clone().into(), "".into()))
+        };
+        let parser = Parser::new_with_broken_link_callback(piece, options, Some(defined_elsewhere));
         // Where in the prose the open heading and list items began.
         let mut opened = Vec::new();
         let mut in_heading = false;
-        while let Some((event, span)) = events.next() {
+        for (event, span) in parser.into_offset_iter() {
+            let span = start + span.start..start + span.end;
             match event {
                 Event::Text(words) | Event::Code(words) => {
                     self.prose.push_str(&words);
@@ -155,13 +185,18 @@ impl Note {
                     Tag::Link { link_type, dest_url, id, .. }
                     | Tag::Image { link_type, dest_url, id, .. },
                 ) if link_type != LinkType::Email => {
-                    let defined = events.reference_definitions().get(&id).map(|it| it.span.clone());
-                    let span = defined.unwrap_or(span);
+                    let definition = definitions.get(&id.to_lowercase());
                     self.links.push(Link {
-                        target: dest_url.into_string(),
+                        target: (*dest_url).into(),
                         is_wiki: matches!(link_type, LinkType::WikiLink { .. }),
-                        span: start + span.start..start + span.end,
+                        span: definition.map_or(span, |definition| definition.span.clone()),
                     });
+                }
+                Event::Html(tags) | Event::InlineHtml(tags) if !tags.starts_with("<!--") => {
+                    for rest in tags.split(" href=\"").skip(1) {
+                        let target = rest.split('"').next().unwrap_or_default().into();
+                        self.links.push(Link { target, is_wiki: false, span: span.clone() });
+                    }
                 }
                 Event::Start(tag @ (Tag::Heading { .. } | Tag::Item)) => {
                     in_heading = tag != Tag::Item;

@@ -78,7 +78,7 @@ impl<'a> Notebook<'a> {
 
     pub(crate) fn includes(&self, name: &str) -> bool {
         let drafts = self.settings().drafts.as_str();
-        let visible = name.strip_prefix(drafts).filter(|_| self.is_staged(name)).unwrap_or(name);
+        let visible = if self.is_staged(name) { &name[drafts.len()..] } else { name };
         !visible.split('/').any(is_hidden) && !self.matches(&self.settings().exclude, name)
     }
 

@@ -43,23 +43,27 @@ impl<'a> Rules<'a> {
         for (index, rule) in self.matching(name) {
             if rule.schema.is_some() && (note.fields.is_some() || !rule.optional) {
                 let fields = Value::Object(note.fields.clone().unwrap_or_default());
-                problems
-                    .extend(self.validator(index)?.iter_errors(&fields).map(|it| describe(&it)));
+                problems.extend(
+                    self.validator(index)?.iter_errors(&fields).map(|error| describe(&error)),
+                );
             }
-            let lacks = |wanted: &&String| !note.heading(wanted).is_some_and(|it| it.has_content);
+            let lacks =
+                |wanted: &&String| !note.heading(wanted).is_some_and(|heading| heading.has_content);
             let lacking = rule.headings.iter().filter(lacks);
-            problems.extend(lacking.map(|it| format!("no text under a heading \"{it}\"")));
+            problems
+                .extend(lacking.map(|heading| format!("no text under a heading \"{heading}\"")));
         }
         Ok(problems)
     }
 
     /// Fails if any schema is unusable.
     pub fn compile_all(&self) -> Result<()> {
-        let mut rules = self.book.settings().rule.iter().enumerate();
-        rules.try_for_each(|(index, rule)| match rule.schema {
-            Some(_) => self.validator(index).map(drop),
-            None => Ok(()),
-        })
+        for (index, rule) in self.book.settings().rule.iter().enumerate() {
+            if rule.schema.is_some() {
+                self.validator(index)?;
+            }
+        }
+        Ok(())
     }
 
     /// Differs whenever a note's problems might.
@@ -77,7 +81,7 @@ impl<'a> Rules<'a> {
             options.build(&schema).map_err(|error| anyhow!("{error}"))
         };
         let compiled =
-            self.validators[index].get_or_init(|| compile().map_err(|it| format!("{it:#}")));
+            self.validators[index].get_or_init(|| compile().map_err(|error| format!("{error:#}")));
         compiled.as_ref().map_err(|why| anyhow!("the schema of notes.rule {}: {why}", index + 1))
     }
 

@@ -125,7 +125,8 @@ impl TryFrom<String> for Inside {
 
     fn try_from(path: String) -> Result<Self> {
         let plain = path.trim_start_matches("./").trim_end_matches('/');
-        let descends = Path::new(plain).components().all(|it| matches!(it, Component::Normal(_)));
+        let descends =
+            Path::new(plain).components().all(|part| matches!(part, Component::Normal(_)));
         ensure!(descends && !plain.is_empty(), "`{path}` must be a path inside the notes folder");
         Ok(Self(plain.to_owned()))
     }

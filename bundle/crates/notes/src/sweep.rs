@@ -75,7 +75,7 @@ fn flatten(book: &Notebook, catalog: &mut Catalog) -> Result<Vec<(String, Result
     for (name, entry) in &mut catalog.entries {
         // Outside git, no note is committed.
         if std::mem::take(&mut entry.nested)
-            && uncommitted.as_ref().is_none_or(|it| it.contains(name))
+            && uncommitted.as_ref().is_none_or(|names| names.contains(name))
             && !book.is_sealed(name)
         {
             let outcome = rewrite::rewrite(&book.path(name), |old| flatten.apply(old));
@@ -89,8 +89,9 @@ fn flatten(book: &Notebook, catalog: &mut Catalog) -> Result<Vec<(String, Result
 
 fn uncommitted(book: &Notebook) -> Result<HashSet<String>> {
     let mut names = HashSet::new();
-    for query in ["ls-files -z --modified --others", "diff -z --cached --name-only --relative"] {
-        let listing = git::output(&book.root, query.split(' '))?;
+    let unstaged: &[&str] = &["ls-files", "-z", "--modified", "--others"];
+    for query in [unstaged, &["diff", "-z", "--cached", "--name-only", "--relative"]] {
+        let listing = git::output(&book.root, query)?;
         names.extend(String::from_utf8_lossy(&listing).split('\0').map(str::to_owned));
     }
     Ok(names)

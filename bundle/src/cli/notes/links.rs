@@ -63,7 +63,10 @@ pub fn clusters(book: &Notebook, least: usize) -> Result<Vec<String>> {
     for cluster in Similarity::of(&contents)?.clusters(least) {
         lines.push(format!("{} ({} notes)", cluster.topic.join(", "), cluster.notes.len()));
         lines.extend(
-            cluster.notes.iter().map(|it| format!("  {}", book.shown(&contents.notes[*it].name))),
+            cluster
+                .notes
+                .iter()
+                .map(|note| format!("  {}", book.shown(&contents.notes[*note].name))),
         );
     }
     Ok(lines)

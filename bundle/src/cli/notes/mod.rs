@@ -104,7 +104,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     config.notes.enabled = true;
     let command = args.command.as_ref().unwrap_or(&Command::Stages);
     let lines = perform(command, &project, &config, out)?;
-    lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    for line in &lines {
+        writeln!(out, "{line}")?;
+    }
     let found_fault = matches!(command, Command::Check | Command::Broken) && !lines.is_empty();
     Ok(if found_fault { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

@@ -34,7 +34,9 @@ pub fn locate<'a>(books: &[Notebook<'a>], wanted: &Path) -> Result<(Notebook<'a>
                 return Ok((book.clone(), file.name));
             }
             let is_named = path.ends_with(wanted) || path.with_extension("").ends_with(wanted);
-            by_name.extend(is_named.then(|| (book.clone(), file.name)));
+            if is_named {
+                by_name.push((book.clone(), file.name));
+            }
         }
     }
     if let [(book, a), (other, b), ..] = &by_name[..] {

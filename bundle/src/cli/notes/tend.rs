@@ -10,7 +10,7 @@ use hookwright_notes::progress::Progress;
 use hookwright_notes::rules::Rules;
 use hookwright_notes::{Inside, Note, Notebook, drafts, notebook};
 
-use crate::services::notes;
+use crate::services::{inbox, notes};
 
 pub fn problems(book: &Notebook) -> Result<Vec<String>> {
     let (rules, mut lines) = (Rules::of(book), Vec::new());
@@ -62,6 +62,7 @@ pub fn stage(book: &Notebook, title: &str, text: Option<&str>, tags: &[String]) 
     }
     ensure!((body.len() as u64) < SIZE_LIMIT, "the text is larger than the limit of 4 MiB");
     let name = drafts::stage(book, title, tags, &body)?;
+    inbox::close_newest_chapter(book.library.project)?;
     notes::sweep_all(book, false)?;
     Ok(book.shown(&name))
 }

@@ -124,19 +124,12 @@ fn rehearsal(firing: &Firing<ActionRule>) -> String {
 
 /// The runs of the project's own tools that the rule asks for.
 fn tool_runs(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::new();
-    for (job, is_wanted) in [(Job::Format, rule.formats()), (Job::Lint, rule.lint)] {
-        if !is_wanted {
-            continue;
-        }
-        for file in &facts.paths {
-            for run in toolchain::run_on(facts.hook, file, job, rule.formatter) {
-                // A linter that takes a whole folder runs once for all its files.
-                if runs.iter().all(|earlier| earlier.command.words != run.command.words) {
-                    runs.push(run);
-                }
-            }
-        }
+    let mut runs = Vec::new();
+    if rule.formats() {
+        runs.extend(toolchain::runs_on(facts.hook, &facts.paths, Job::Format, rule.formatter));
+    }
+    if rule.lint {
+        runs.extend(toolchain::runs_on(facts.hook, &facts.paths, Job::Lint, None));
     }
     runs
 }

@@ -20,13 +20,19 @@ struct Listener {
 pub fn free(port: u16, root: &Path) -> Result<Option<String>> {
     deadline::paused(|| {
         let own = || -> Result<Vec<Pid>> {
-            let inside = listeners(port)?.into_iter().filter(|it| it.cwd.starts_with(root));
+            let inside =
+                listeners(port)?.into_iter().filter(|listener| listener.cwd.starts_with(root));
             Ok(inside.map(|listener| listener.pid).collect())
         };
         let first = own()?;
-        for signal in [Signal::TERM, Signal::KILL].into_iter().filter(|_| !first.is_empty()) {
+        for signal in [Signal::TERM, Signal::KILL] {
+            if first.is_empty() {
+                break;
+            }
             // One may have ended by itself in the meantime.
-            own()?.into_iter().for_each(|pid| _ = kill_process(pid, signal));
+            for pid in own()? {
+                let _ = kill_process(pid, signal);
+            }
             let started = Instant::now();
             while started.elapsed() < GRACE && !own()?.is_empty() {
                 std::thread::sleep(PAUSE);
@@ -82,8 +88,10 @@ mod linux {
         let sockets = sockets(port);
         let listener = |process: std::fs::DirEntry| {
             let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
-            let is_mine = process.metadata().ok()?.uid() == rustix::process::getuid().as_raw();
-            let mut open = process.path().join("fd").read_dir().ok().filter(|_| is_mine)?.flatten();
+            if process.metadata().ok()?.uid() != rustix::process::getuid().as_raw() {
+                return None;
+            }
+            let mut open = process.path().join("fd").read_dir().ok()?.flatten();
             open.find(|fd| fd.path().read_link().is_ok_and(|target| sockets.contains(&target)))?;
             Some(Listener { pid, cwd: process.path().join("cwd").read_link().ok()? })
         };

@@ -46,14 +46,20 @@ impl Chapter {
         let mut injections = Reader::open(session, 0)?.containing(&[sign::INJECTION]);
         while let Some(entry) = injections.next() {
             // Only a restore closes a chapter: a compaction may have been refused, or have failed.
-            if entry.handlers.iter().any(|it| it.name == super::HANDLER.name && it.injected > 0) {
+            if entry
+                .handlers
+                .iter()
+                .any(|step| step.name == super::HANDLER.name && step.injected > 0)
+            {
                 (opening, chapter.opened_at) = (injections.line_start, Some(entry.at));
             }
         }
         // Of earlier chapters only requests and changed files count, so little else is parsed.
         let mut earlier =
             Reader::open(session, 0)?.containing(&[sign::PROMPT, sign::RESULT_WITH_FILES]);
-        while let Some(entry) = earlier.next().filter(|_| earlier.line_start < opening) {
+        while let Some(entry) = earlier.next()
+            && earlier.line_start < opening
+        {
             chapter.add(entry, project);
         }
         chapter.digest = Digest::default();
@@ -137,7 +143,11 @@ impl Chapter {
         if call.kind == CallKind::Shell && is_external(&call.detail) {
             self.digest.external.add(&call.detail);
         }
-        for file in call.files.iter().filter(|_| error.is_none() || call.kind == CallKind::Shell) {
+        // A shell command may have changed files before it failed.
+        if error.is_some() && call.kind != CallKind::Shell {
+            return;
+        }
+        for file in &call.files {
             self.changed_files.add(&project.relative(Path::new(&file.path)).to_string_lossy());
         }
     }

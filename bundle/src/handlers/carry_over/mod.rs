@@ -5,6 +5,7 @@
 
 mod chapter;
 mod cues;
+mod lessons;
 
 use std::path::{Path, PathBuf};
 
@@ -48,11 +49,13 @@ pub struct Settings {
     pub pin: Vec<PathBuf>,
     /// Whether the chapter's failures, external commands and corrections are listed.
     pub digest: bool,
+    /// Whether the model is asked to stage what that digest teaches as draft notes. It needs `[notes]`.
+    pub lessons: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { enabled: true, pin: Vec::new(), digest: true }
+        Self { enabled: true, pin: Vec::new(), digest: true, lessons: false }
     }
 }
 
@@ -91,9 +94,18 @@ fn restore(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         sections.extend(chapter.digest());
     }
+    let request = if settings.lessons && settings.digest && hook.config.notes.is_on() {
+        lessons::request(hook, &chapter)
+            .inspect_err(|error| reply.failed(error))
+            .unwrap_or_default()
+    } else {
+        String::new()
+    };
     if !sections.is_empty() {
-        let room = (reply.room() * BUDGET_SHARE_PERCENT / 100).saturating_sub(OPENING.len());
+        let room = (reply.room() * BUDGET_SHARE_PERCENT / 100)
+            .saturating_sub(OPENING.len() + request.len());
         reply.add_context(&format!("{OPENING}{}", fitted(&sections, room)));
+        reply.add_context(&request);
     }
     Ok(())
 }
@@ -104,7 +116,8 @@ fn closed_chapter(hook: &Hook, reply: &mut Reply) -> Result<Chapter> {
     }
     let read = |transcript: &PathBuf| Chapter::from_transcript(hook.event.host, transcript);
     let chapter = hook.event.transcript.as_ref().map(read).transpose();
-    let mut chapter = chapter.inspect_err(|it| reply.failed(it)).ok().flatten().unwrap_or_default();
+    let mut chapter =
+        chapter.inspect_err(|error| reply.failed(error)).ok().flatten().unwrap_or_default();
     chapter.add_uncommitted(&hook.project).unwrap_or_else(|error| reply.failed(&error));
     Ok(chapter)
 }

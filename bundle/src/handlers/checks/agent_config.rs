@@ -56,7 +56,7 @@ pub fn examine(facts: &Facts, seen: &mut Seen) -> Vec<String> {
     for (patterns, is_pinned) in [(settings, true), (instructions, false)] {
         let globs: Vec<Glob> =
             patterns.iter().filter_map(|glob| String::from(**glob).try_into().ok()).collect();
-        for file in globs::expand(&globs, facts.root()).iter().filter(|it| !it.is_dir()) {
+        for file in globs::expand(&globs, facts.root()).iter().filter(|path| !path.is_dir()) {
             let name = facts.shown(file);
             let page = files::read_text(file, FILE_LIMIT).map(Option::unwrap_or_default);
             let digest = page.as_ref().map_or_else(|_| "unreadable".into(), text::digest);
@@ -108,7 +108,7 @@ fn risk(line: &str) -> Option<&'static str> {
     let is_hidden = |c: char| matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e005f}');
     let bare = line.to_lowercase().replace([' ', '\t', '"', '\''], "").replace("|sha", "");
     let holds =
-        |lists: &[&[&str]]| lists.iter().all(|list| list.iter().any(|it| bare.contains(it)));
+        |lists: &[&[&str]]| lists.iter().all(|list| list.iter().any(|cue| bare.contains(cue)));
     let listed = RISKS.iter().find(|(_, lists)| holds(lists)).map(|(what, _)| *what);
     listed
         .or_else(|| line.contains(is_hidden).then_some("holds invisible characters"))

@@ -46,18 +46,20 @@ fn json<T: DeserializeOwned>(file: &Path) -> Result<Option<T>> {
 
 fn node(root: &Path) -> Result<Vec<String>> {
     // Yarn's Plug'n'Play has no node_modules.
-    let Some(manifest) =
-        json::<Package>(&root.join("package.json"))?.filter(|_| !root.join(".pnp.cjs").exists())
-    else {
+    let Some(manifest) = json::<Package>(&root.join("package.json"))? else {
         return Ok(Vec::new());
     };
+    // Yarn's Plug'n'Play has no node_modules.
+    if root.join(".pnp.cjs").exists() {
+        return Ok(Vec::new());
+    }
     let lock: NpmLock = json(&root.join("package-lock.json"))?.unwrap_or_default();
     let mut faults = Vec::new();
     for name in manifest.dependencies.keys().chain(manifest.dev_dependencies.keys()) {
         let place = format!("node_modules/{name}");
-        let installed =
-            json::<Package>(&root.join(&place).join("package.json"))?.and_then(|it| it.version);
-        let locked = lock.packages.get(&place).and_then(|it| it.version.as_ref());
+        let installed = json::<Package>(&root.join(&place).join("package.json"))?
+            .and_then(|package| package.version);
+        let locked = lock.packages.get(&place).and_then(|package| package.version.as_ref());
         faults.extend(match (installed, locked) {
             _ if !root.join(&place).exists() => Some(format!("{name} is missing")),
             (Some(installed), Some(locked)) if installed != *locked => {
@@ -76,11 +78,13 @@ fn node(root: &Path) -> Result<Vec<String>> {
                 .then(|| "pnpm-lock.yaml changed since the last install".into()),
         );
     }
-    let time = |file: &str| root.join(file).metadata().and_then(|it| it.modified()).ok();
+    let time = |file: &str| root.join(file).metadata().and_then(|status| status.modified()).ok();
     let installed = time("node_modules/.yarn-integrity").or(time("node_modules/.yarn-state.yml"));
     let is_behind =
         time("yarn.lock").zip(installed).is_some_and(|(lock, installed)| lock > installed);
-    faults.extend(is_behind.then(|| "yarn.lock changed since the last install".into()));
+    if is_behind {
+        faults.push("yarn.lock changed since the last install".into());
+    }
     Ok(faults)
 }
 
@@ -99,7 +103,7 @@ struct Locked {
 /// A lockfile also lists other platforms' packages, so only those that are installed can be compared.
 fn python(root: &Path) -> Result<Vec<String>> {
     let Some(file) =
-        ["uv.lock", "poetry.lock"].iter().map(|it| root.join(it)).find(|it| it.exists())
+        ["uv.lock", "poetry.lock"].iter().map(|name| root.join(name)).find(|file| file.exists())
     else {
         return Ok(Vec::new());
     };
@@ -113,15 +117,18 @@ fn python(root: &Path) -> Result<Vec<String>> {
     for Locked { name, version } in lock.package {
         locked.entry(name.to_lowercase().replace(['-', '.'], "_")).or_default().extend(version);
     }
-    let inside =
-        |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|it| it.path());
+    let inside = |folder: PathBuf| {
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    };
     let installed =
         inside(root.join(".venv/lib")).flat_map(|python| inside(python.join("site-packages")));
     let fault = |folder: PathBuf| {
         let (name, version) =
             folder.file_name()?.to_str()?.strip_suffix(".dist-info")?.split_once('-')?;
-        let wanted =
-            locked.get(&name.to_lowercase()).filter(|it| !it.contains(version))?.first()?;
+        let wanted = locked
+            .get(&name.to_lowercase())
+            .filter(|versions| !versions.contains(version))?
+            .first()?;
         Some(format!("{name} is {version}, not {wanted}"))
     };
     Ok(installed.filter_map(fault).collect())

@@ -61,8 +61,10 @@ impl Heartbeat {
                 rounded(limit.0)
             ))
         };
-        let mut found =
-            Vec::from_iter(stale(name.to_string(), written).filter(|_| self.field.is_empty()));
+        let mut found = Vec::new();
+        if self.field.is_empty() {
+            found.extend(stale(name.to_string(), written));
+        }
         for key in self.field.iter() {
             found.extend(match field(&status, key).map(|value| (time(&value), value)) {
                 None => Some(format!("{name} has no `{key}`, so it counts as overdue")),
@@ -73,8 +75,8 @@ impl Heartbeat {
             });
         }
         for (key, bad) in &self.bad {
-            let value =
-                field(&status, key).filter(|it| bad.iter().any(|bad| bad.eq_ignore_ascii_case(it)));
+            let value = field(&status, key)
+                .filter(|value| bad.iter().any(|bad| bad.eq_ignore_ascii_case(value)));
             found.extend(value.map(|value| format!("`{key}` in {name} is {value}")));
         }
         Ok(found)
@@ -119,7 +121,8 @@ pub struct Generated {
 impl Generated {
     pub fn examine(&self, facts: &Facts) -> Result<Vec<String>> {
         let products = dated(&self.file, facts)?;
-        let sources = dated(&self.from, facts)?.into_iter().filter(|it| !products.contains(it));
+        let sources =
+            dated(&self.from, facts)?.into_iter().filter(|source| !products.contains(source));
         let Some((changed, source)) = sources.max() else {
             return Ok(Vec::new());
         };
@@ -135,7 +138,7 @@ impl Generated {
             Duration::try_from(changed.duration_since(*made)).is_ok_and(|gap| gap > CHECKOUT_SLACK)
         };
         let behind: Vec<PathBuf> =
-            products.into_iter().filter(|(at, _)| is_behind(at)).map(|it| it.1).collect();
+            products.into_iter().filter(|(at, _)| is_behind(at)).map(|dated| dated.1).collect();
         let drift = format!("{} has drifted: it is older than {source}", facts.listed(&behind));
         Ok(Vec::from_iter((!behind.is_empty()).then_some(drift)))
     }
@@ -181,7 +184,7 @@ fn modified(file: &Path) -> Result<Option<Timestamp>> {
 }
 
 fn dated(globs: &[Glob], facts: &Facts) -> Result<Vec<(Timestamp, PathBuf)>> {
-    let files = globs::expand(globs, facts.root()).into_iter().filter(|it| it.is_file());
+    let files = globs::expand(globs, facts.root()).into_iter().filter(|path| path.is_file());
     files.filter_map(|file| Some(modified(&file).transpose()?.map(|at| (at, file)))).collect()
 }
 

@@ -146,9 +146,15 @@ fn check(firing: &Firing<CheckRule>, reply: &mut Reply) -> Result<()> {
 
 fn examine(rule: &CheckRule, facts: &Facts, earlier: &Seen) -> Result<Report> {
     let mut report = Report { findings: Vec::new(), seen: earlier.clone() };
-    rule.heartbeat.iter().for_each(|check| report.add(check.examine(facts)));
-    rule.handoff.iter().for_each(|check| report.add(check.examine(facts)));
-    rule.generated.iter().for_each(|check| report.add(check.examine(facts)));
+    if let Some(check) = &rule.heartbeat {
+        report.add(check.examine(facts));
+    }
+    if let Some(check) = &rule.handoff {
+        report.add(check.examine(facts));
+    }
+    if let Some(check) = &rule.generated {
+        report.add(check.examine(facts));
+    }
     if rule.dependencies {
         report.add(dependencies::examine(facts.root()));
     }
@@ -162,7 +168,9 @@ fn examine(rule: &CheckRule, facts: &Facts, earlier: &Seen) -> Result<Report> {
         is_new_version = news.as_ref().is_ok_and(|news| !news.is_empty());
         report.add(news);
     }
-    if let Some(program) = rule.run.as_ref().filter(|_| is_new_version || rule.version.is_none()) {
+    if let Some(program) = &rule.run
+        && (is_new_version || rule.version.is_none())
+    {
         let passed = is_new_version.then(|| "its self-test passed".to_owned());
         report.findings.extend(program.first_failure(facts, rule.timeout())?.or(passed));
     }

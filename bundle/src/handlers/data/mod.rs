@@ -78,7 +78,13 @@ impl Settings {
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     match &hook.event.kind {
         Kind::BeforeTool(call) => before(hook, call, reply)?,
-        Kind::AfterTool(call, result) => masking::mask_result(hook, call, result, reply),
+        Kind::AfterTool(call, result) => {
+            // Passages go first, since a mask inside one would keep it from being found.
+            let masked = overlap::mask_reflected(hook, call, result, reply);
+            let rest = masked.as_ref().ok().and_then(Option::as_ref).unwrap_or(result);
+            masking::mask_result(hook, call, rest, reply);
+            masked?;
+        }
         _ => {}
     }
     Ok(())

@@ -13,8 +13,6 @@ use super::rule::{self, Rule, Side};
 use crate::effects;
 use crate::hook::Hook;
 
-const PASSAGE_WORDS: usize = 8;
-
 struct Field<'a> {
     /// Such as `filter.owner`. The items of a list share its name.
     name: String,
@@ -99,6 +97,15 @@ fn fault(hook: &Hook, rule: &Rule, fields: &[Field]) -> Result<Option<String>> {
         if let Some(found) = field.readings().find_map(|text| rule.find(&text).pop()) {
             return Ok(Some(format!("{} holds protected data ({})", field.label(), found.kind)));
         }
+        if let Some(most) = rule.0.max_words
+            && field.readings().any(|text| word_count(&text) > most)
+        {
+            let allowed = text::count(most, "word");
+            return Ok(Some(format!(
+                "{} holds free text, and takes only a name of up to {allowed}",
+                field.label()
+            )));
+        }
         match rule.0.only.as_ref().map(|only| only.get(&field.name)) {
             Some(None) => return Ok(Some(format!("{} is not an allowed field", field.label()))),
             Some(Some(values)) if !values.iter().any(|it| text::is_like(it, &field.text)) => {
@@ -112,8 +119,14 @@ fn fault(hook: &Hook, rule: &Rule, fields: &[Field]) -> Result<Option<String>> {
         return Ok(None);
     }
     let sent: Vec<Cow<str>> = fields.iter().flat_map(Field::readings).collect();
-    let length = rule.0.overlap_words.map_or(PASSAGE_WORDS, usize::from);
-    let source = overlap::source_of(&sent.join("\n"), &rule.0.overlap, length, &hook.project.root)?;
+    let sent: Vec<&str> = sent.iter().map(AsRef::as_ref).collect();
+    let source = overlap::source_of(&sent, &rule.0, &hook.project.root)?;
     Ok(source
         .map(|path| format!("it repeats a passage of {}", effects::shown(&path, &hook.project))))
+}
+
+/// Text that is run together, or in a script without spaces, counts by its length.
+fn word_count(text: &str) -> usize {
+    const LONG_WORD: usize = 12;
+    text::words(&text.replace(['\'', '’'], "")).count().max(text.len() / LONG_WORD)
 }

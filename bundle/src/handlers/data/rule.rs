@@ -32,10 +32,12 @@ pub struct Checks {
     terms: Vec<String>,
     /// Further things to find.
     patterns: Vec<Pattern>,
-    /// Private files. Input that repeats a passage of one is refused.
+    /// Private files. Input that repeats a passage of one is refused, and such a passage in a result is masked.
     pub overlap: OneOrMany<Glob>,
     /// How many words in a row make a passage; 8 by default.
     pub overlap_words: Option<std::num::NonZeroUsize>,
+    /// Refuses free text: no value in the input may have more words than this.
+    pub max_words: Option<usize>,
     /// The only fields that the input may have, each with its allowed values. `*` is any text.
     pub only: Option<BTreeMap<String, OneOrMany<String>>>,
     /// What becomes of refused input; `deny` by default.
@@ -54,14 +56,17 @@ impl TryFrom<Checks> for Rule {
     type Error = &'static str;
 
     fn try_from(checks: Checks) -> Result<Self, Self::Error> {
-        let judges_input = !checks.overlap.is_empty() || checks.only.is_some();
+        let judges_input = checks.only.is_some() || checks.max_words.is_some();
         let masks_only = !checks.check.is_empty() && !checks.check.contains(&Side::Input);
         match (checks.name.is_empty(), checks.path.is_empty()) {
             (true, true) | (false, false) => {
                 Err("a `data.tool` entry takes either `name` or `path`")
             }
+            (true, _) if !checks.overlap.is_empty() => {
+                Err("`overlap` applies to a named tool alone")
+            }
             (by_path, _) if judges_input && (by_path || masks_only) => {
-                Err("`overlap` and `only` apply to a named tool's input alone")
+                Err("`max_words` and `only` apply to a named tool's input alone")
             }
             _ => Ok(Self(checks)),
         }

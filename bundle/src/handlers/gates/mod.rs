@@ -91,7 +91,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
     }
     let (warnings, blockers): (Vec<_>, Vec<_>) =
-        unmet.into_iter().partition(|(it, _)| it.rule.warn);
+        unmet.into_iter().partition(|(firing, _)| firing.rule.warn);
     for (firing, missing) in warnings {
         firing.remark(|| format!("fired: it warns that {missing}"));
         if firing.claim()? {
@@ -102,7 +102,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 }
 
 fn block(hook: &Hook, blockers: Vec<(&Firing<GateRule>, String)>, reply: &mut Reply) -> Result<()> {
-    let Some(allowed) = blockers.iter().map(|(it, _)| cap(it)).max() else {
+    let Some(allowed) = blockers.iter().map(|(firing, _)| cap(firing)).max() else {
         return Ok(());
     };
     if !hook.event.accepts.deny {

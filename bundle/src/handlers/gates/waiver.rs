@@ -66,7 +66,8 @@ pub fn is_stated(reply: &str, names: &[String]) -> bool {
     let names: Vec<Phrase> = names.iter().filter_map(|name| name.clone().try_into().ok()).collect();
     let plain =
         reply.to_lowercase().replace(['*', '`'], "").replace(". ", ".\n").replace("! ", "!\n");
-    let sentences: Vec<&str> = plain.lines().map(str::trim).filter(|it| !it.is_empty()).collect();
+    let sentences: Vec<&str> =
+        plain.lines().map(str::trim).filter(|sentence| !sentence.is_empty()).collect();
     sentences.iter().enumerate().any(|(at, sentence)| {
         let folded = Folded::new(sentence);
         let says = |words: &[&str]| words.iter().any(|word| folded.has_folded(word));
@@ -79,7 +80,7 @@ pub fn is_stated(reply: &str, names: &[String]) -> bool {
             && if says(NEEDS) {
                 has_clause(sentence)
                     || has_aside(sentence)
-                    || neighbours.any(|it| word_count(it) >= 4)
+                    || neighbours.any(|sentence| word_count(sentence) >= 4)
             } else {
                 says(DEEDS) && has_clause(sentence)
             }

@@ -59,9 +59,10 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         _ if hook.workflow.is_dry() => Ok(()),
         Kind::AfterTool(..) => {
             count_reads(hook)?;
-            notes::written(hook, folders)
-                .iter()
-                .try_for_each(|(book, name)| after_write(hook, book, name, reply))
+            for (book, name) in notes::written(hook, folders) {
+                after_write(hook, &book, &name, reply)?;
+            }
+            Ok(())
         }
         Kind::FileChanged(path) => match notes::library_of(hook).holding(path, folders) {
             Some((book, name)) if !book.is_page(&name) => tend(hook, &book, reply),
@@ -183,7 +184,7 @@ fn report(hook: &Hook, book: &Notebook, catalog: &Catalog, reply: &mut Reply) ->
         return Ok(());
     }
     book.state()?.update("announced.json", |told: &mut Vec<String>| {
-        if news.iter().all(|it| told.contains(it)) || reply.add_notice(status) {
+        if news.iter().all(|item| told.contains(item)) || reply.add_notice(status) {
             *told = news;
         }
     })
@@ -204,7 +205,10 @@ fn diagnose(project: &Project, config: &Config, _: &[Host]) -> Result<Vec<Diagno
     let library = notes::library(project, config);
     let anywhere = Notebook { root: project.root.clone(), library };
     found.extend(
-        Rules::of(&anywhere).compile_all().err().map(|it| Diagnosis::Broken(format!("{it:#}"))),
+        Rules::of(&anywhere)
+            .compile_all()
+            .err()
+            .map(|error| Diagnosis::Broken(format!("{error:#}"))),
     );
     let books = library.notebooks(&settings.folders);
     if books.is_empty() {
@@ -213,7 +217,7 @@ fn diagnose(project: &Project, config: &Config, _: &[Host]) -> Result<Vec<Diagno
     for book in books {
         let files = book.files()?;
         let applies = |globs: &[Glob]| {
-            globs.is_empty() || files.iter().any(|it| book.matches(globs, &it.name))
+            globs.is_empty() || files.iter().any(|file| book.matches(globs, &file.name))
         };
         let idle = settings
             .rule

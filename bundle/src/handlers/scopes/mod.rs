@@ -50,7 +50,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return presence::exchange(hook, Vec::new()).map(drop);
     }
     let (map, facts) = (Map::of(hook), Facts::about(hook, Vec::new()));
-    map.problems.iter().for_each(|(_, problem)| reply.failed(problem));
+    for (_, problem) in &map.problems {
+        reply.failed(problem);
+    }
     let here = map.scope_of(&files::resolve(&hook.event.cwd));
     let moved = follow(&facts, here.as_ref(), reply)?;
     let is_prompt = On::Prompt.is_now(hook);
@@ -82,8 +84,10 @@ fn follow(facts: &Facts, here: Option<&Scope>, reply: &mut Reply) -> Result<bool
         introduce(facts, scope, &opening, true, reply)
     });
     update_state(hook, |state| {
-        state.bound_scopes.extend(folder.clone().filter(|_| is_start));
-        state.scope = folder.filter(|_| is_told);
+        if is_start {
+            state.bound_scopes.extend(folder.clone());
+        }
+        state.scope = if is_told { folder } else { None };
     })?;
     Ok(true)
 }
@@ -102,7 +106,10 @@ fn bring_up(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply) -
         let mut opening =
             format!("The prompt names `{}` ({}).", scope.name, facts.shown(&scope.folder));
         let is_elsewhere = here.is_none_or(|here| here.folder != scope.folder);
-        if let Some(here) = here.filter(|_| is_elsewhere && scope.rule.exclusive) {
+        if let Some(here) = here
+            && is_elsewhere
+            && scope.rule.exclusive
+        {
             opening += &format!(
                 " This session works in `{}`: confirm the switch with the user before you write there.",
                 here.name
@@ -111,7 +118,7 @@ fn bring_up(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply) -
         let key = format!("loaded {}", scope.folder.display());
         let load = is_elsewhere
             && !scope.rule.load.is_empty()
-            && !read_state(hook, |it| it.is_done(&key))?;
+            && !read_state(hook, |state| state.is_done(&key))?;
         if introduce(facts, scope, &opening, load, reply) && load {
             update_state(hook, |state| state.mark(key, Span::Chapter))?;
         }
@@ -132,7 +139,8 @@ fn introduce(facts: &Facts, scope: &Scope, opening: &str, load: bool, reply: &mu
         );
     }
     let brief = text.len();
-    for file in scope.rule.load.iter().filter(|_| load).map(|name| scope.folder.join(name)) {
+    let loaded: &[String] = if load { &scope.rule.load } else { &[] };
+    for file in loaded.iter().map(|name| scope.folder.join(name)) {
         let inside = globs::ensure_inside(&file, &scope.folder);
         match inside.and_then(|()| files::read_page(&file, LOAD_FILE_LIMIT)) {
             Ok(Some(page)) => {
@@ -155,9 +163,14 @@ fn list_others(facts: &Facts, map: &Map, here: Option<&Scope>, reply: &mut Reply
         return;
     }
     let is_other =
-        |scope: &Scope| scope.rule.exclusive && here.is_none_or(|it| it.folder != scope.folder);
-    let others: Vec<PathBuf> =
-        map.all().into_iter().filter(is_other).map(|it| it.folder).take(OTHERS_LIMIT).collect();
+        |scope: &Scope| scope.rule.exclusive && here.is_none_or(|here| here.folder != scope.folder);
+    let others: Vec<PathBuf> = map
+        .all()
+        .into_iter()
+        .filter(is_other)
+        .map(|scope| scope.folder)
+        .take(OTHERS_LIMIT)
+        .collect();
     if !others.is_empty() {
         reply.add_context(&format!(
             "Other scopes, to work in when the user names one: {}.",

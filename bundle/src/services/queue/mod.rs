@@ -141,7 +141,9 @@ impl<'a> Queue<'a> {
             self.entries()?.into_iter().filter(|(_, entry)| picks(entry)).collect();
         for (name, _) in &picked {
             self.change(name, |slot| {
-                *slot = slot.take().and_then(|it| if picks(&it) { change(it) } else { Some(it) });
+                *slot = slot
+                    .take()
+                    .and_then(|entry| if picks(&entry) { change(entry) } else { Some(entry) });
             })?;
         }
         Ok(picked.len())
@@ -153,7 +155,8 @@ impl<'a> Queue<'a> {
         for file in files::if_present(fs_err::read_dir(self.folder.path()))?.into_iter().flatten() {
             let name = file?.file_name().to_string_lossy().into_owned();
             if Path::new(&name).extension().is_some_and(|extension| extension == "json") {
-                entries.extend(self.folder.load::<Option<Queued>>(&name)?.map(|it| (name, it)));
+                entries
+                    .extend(self.folder.load::<Option<Queued>>(&name)?.map(|entry| (name, entry)));
             }
         }
         Ok(entries)

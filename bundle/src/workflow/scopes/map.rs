@@ -27,7 +27,11 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     pub fn is_sealed(&self) -> bool {
         self.rule.sealed
-            || self.rule.seal_marker.as_ref().is_some_and(|it| self.folder.join(it).exists())
+            || self
+                .rule
+                .seal_marker
+                .as_ref()
+                .is_some_and(|marker| self.folder.join(marker).exists())
     }
 
     /// Its records and docs, whether or not they exist.
@@ -35,7 +39,8 @@ impl Scope<'_> {
         let records = self.rule.records.iter().map(|record| self.folder.join(record));
         let docs = self.rule.docs.iter().chain(&self.listed_docs);
         let docs = docs.map(|page| places::expand(page.replace("{scope}", &self.name), root));
-        let mut papers: Vec<PathBuf> = records.chain(docs).map(|it| files::resolve(&it)).collect();
+        let mut papers: Vec<PathBuf> =
+            records.chain(docs).map(|paper| files::resolve(&paper)).collect();
         papers.dedup();
         papers
     }
@@ -64,7 +69,9 @@ impl<'a> Map<'a> {
 
     pub fn new(config: &'a Config, root: &Path) -> Self {
         let mut map = Self { patterns: Vec::new(), listed: Vec::new(), problems: Vec::new() };
-        for rule in config.scope.iter().map(|rule| &**rule).filter(|it| it.enabled != Some(false)) {
+        for rule in
+            config.scope.iter().map(|rule| &**rule).filter(|rule| rule.enabled != Some(false))
+        {
             map.patterns.extend(rule.path.iter().map(|glob| (rule, Anchored::new(glob, root))));
             match rule.registry.as_ref().map(|file| listed(rule, &places::expand(file, root), root))
             {
@@ -104,7 +111,8 @@ impl<'a> Map<'a> {
 
 fn found<'a>(rule: &'a ScopeRule, folder: &Path) -> Option<Scope<'a>> {
     let own_name = folder.file_name()?.to_string_lossy();
-    let is_marked = rule.marker.is_empty() || rule.marker.iter().any(|it| folder.join(it).exists());
+    let is_marked =
+        rule.marker.is_empty() || rule.marker.iter().any(|marker| folder.join(marker).exists());
     let is_hidden = own_name.starts_with('.') && rule.name.is_none();
     // A named scope holds even before its folder exists, so that a seal cannot be dodged.
     let is_folder = folder.is_dir() || (rule.name.is_some() && !folder.exists());

@@ -22,7 +22,8 @@ pub fn records_behind(facts: &Facts, least: usize) -> Result<Vec<String>> {
     let behind = |(scope, changed): (Scope, Vec<PathBuf>)| {
         let papers = scope.papers(facts.root());
         let is_kept = papers.is_empty() || papers.iter().any(|paper| all_changed.contains(paper));
-        let existing = Some(scope.existing_papers(facts.root())).filter(|it| !it.is_empty());
+        let existing =
+            Some(scope.existing_papers(facts.root())).filter(|papers| !papers.is_empty());
         (changed.len() >= least && !is_kept).then(|| {
             let (changed, papers) =
                 (facts.listed(&changed), facts.listed(&existing.unwrap_or(papers)));

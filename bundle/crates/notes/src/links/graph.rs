@@ -1,6 +1,7 @@
 //! Nodes and typed edges, from links, front matter, ids and listed points.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 use hookwright_base::text;
@@ -63,7 +64,8 @@ impl NoteFile {
         ["last_reviewed", "updated"].into_iter().flat_map(move |key| {
             let stated = self.note.field(key).into_iter().filter(|text| !text.trim().is_empty());
             stated.map(move |text| {
-                let day = text.trim().get(..10).and_then(|it| it.parse::<jiff::civil::Date>().ok());
+                let day =
+                    text.trim().get(..10).and_then(|day| day.parse::<jiff::civil::Date>().ok());
                 day.and_then(|day| Some(day.in_tz("UTC").ok()?.timestamp())).ok_or_else(|| {
                     let (name, text) = (text::one_line(&self.name), label(&text));
                     format!("{name}: `{key}: {text}` is not a date such as 2026-05-08")
@@ -93,20 +95,22 @@ impl<'a> Contents<'a> {
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.notes.binary_search_by(|it| it.name.as_str().cmp(name)).ok()
+        self.notes.binary_search_by(|file| file.name.as_str().cmp(name)).ok()
     }
 
     /// Without drafts and generated pages.
     pub fn filed(&self) -> impl Iterator<Item = &NoteFile> {
-        self.notes.iter().filter(|it| self.book.is_note(&it.name) && !self.book.is_draft(&it.name))
+        self.notes
+            .iter()
+            .filter(|file| self.book.is_note(&file.name) && !self.book.is_draft(&file.name))
     }
 
     pub fn stale(&self) -> Vec<&str> {
-        let is_stale = |it: &&NoteFile| {
-            let at = it.dates().flatten().max().unwrap_or(it.written);
+        let is_stale = |file: &&NoteFile| {
+            let at = file.dates().flatten().max().unwrap_or(file.written);
             at < Timestamp::now() && !self.book.library.links.stale.covers(at)
         };
-        self.filed().filter(is_stale).map(|it| it.name.as_str()).collect()
+        self.filed().filter(is_stale).map(|file| file.name.as_str()).collect()
     }
 
     /// What is wrong with each date that [`Self::stale`] has to pass over.
@@ -119,37 +123,37 @@ impl<'a> Contents<'a> {
         let between_notes = graph.edges.iter().filter(|edge| self.position(&edge.to).is_some());
         let linked: BTreeSet<&String> =
             between_notes.flat_map(|edge| [&edge.from, &edge.to]).collect();
-        self.filed().filter(|it| !linked.contains(&it.name)).map(|it| it.name.as_str()).collect()
+        self.filed()
+            .filter(|file| !linked.contains(&file.name))
+            .map(|target| target.name.as_str())
+            .collect()
     }
 
     pub fn graph(&self) -> Graph {
         let mut graph = Graph::default();
         for NoteFile { name, note, .. } in &self.notes {
             let mut targets = self.of_fields(name, note, &mut graph);
-            for link in &note.links {
-                targets.extend(
-                    link.file().map(|file| ("links", self.find(name, &file, link.is_wiki))),
-                );
+            for link in note.distinct_links() {
+                if let Some(file) = link.file() {
+                    graph.connect(name, "links", self.find(name, &file, link.is_wiki));
+                }
             }
             targets.extend(
-                self.mentions(&note.prose, &mut graph).into_iter().map(|it| ("mentions", it)),
+                self.mentions(&note.prose, &mut graph).into_iter().map(|edge| ("mentions", edge)),
             );
             targets.extend(self.points(name, note, &mut graph));
             for (kind, target) in targets {
-                let edge = |to| Edge { from: name.clone(), to, kind: kind.to_owned() };
-                match target {
-                    Target::Node(to) if to != *name => graph.edges.insert(edge(to)),
-                    Target::Missing(to) => graph.broken.insert(edge(label(&to))),
-                    _ => false,
-                };
+                graph.connect(name, kind, target);
             }
         }
         let joined: BTreeSet<&String> =
-            graph.edges.iter().flat_map(|it| [&it.from, &it.to]).collect();
-        let shown =
-            self.notes.iter().filter(|it| self.book.is_note(&it.name) || joined.contains(&it.name));
-        let node = |it: &NoteFile| {
-            (it.name.clone(), Node { kind: NOTE.into(), label: it.note.title.clone() })
+            graph.edges.iter().flat_map(|file| [&file.from, &file.to]).collect();
+        let shown = self
+            .notes
+            .iter()
+            .filter(|file| self.book.is_note(&file.name) || joined.contains(&file.name));
+        let node = |path: &NoteFile| {
+            (path.name.clone(), Node { kind: NOTE.into(), label: path.note.title.clone() })
         };
         graph.nodes.extend(shown.map(node));
         graph
@@ -160,17 +164,20 @@ impl<'a> Contents<'a> {
     }
 
     fn find(&self, from: &str, file: &str, by_name_too: bool) -> Target {
-        let named = || self.names.exact(file).filter(|_| by_name_too).map(|name| self.target(name));
-        if let Some(path) = resolve::by_path(self.book, from, file) {
-            match path.strip_prefix(&self.book.root).ok().and_then(|it| it.to_str()) {
-                Some(name) if path.is_file() => self.target(name),
-                _ => named().unwrap_or(Target::Other),
-            }
-        } else {
-            let from_top =
-                || (by_name_too && self.book.path(file).exists()).then_some(Target::Other);
-            named().or_else(from_top).unwrap_or_else(|| Target::Missing(file.to_owned()))
+        let path = resolve::by_path(self.book, from, file);
+        if let Some(path) = &path
+            && path.is_file()
+            && let Some(name) = path.strip_prefix(&self.book.root).ok().and_then(Path::to_str)
+        {
+            return self.target(name);
         }
+        if by_name_too && let Some(name) = self.names.exact(file) {
+            return self.target(name);
+        }
+        if path.is_some() || (by_name_too && self.book.path(file).exists()) {
+            return Target::Other;
+        }
+        Target::Missing(file.to_owned())
     }
 
     /// A `[[wiki link]]` makes an edge in any field, and a plain value in the fields of the config.
@@ -249,6 +256,15 @@ impl Graph {
         Target::Node(id)
     }
 
+    fn connect(&mut self, from: &str, kind: &str, target: Target) {
+        let (edges, to) = match target {
+            Target::Node(to) if to != from => (&mut self.edges, to),
+            Target::Missing(to) => (&mut self.broken, label(&to)),
+            _ => return,
+        };
+        edges.insert(Edge { from: from.to_owned(), to, kind: kind.to_owned() });
+    }
+
     /// Whether an edge of any type joins them, either way.
     pub fn joins(&self, a: &str, b: &str) -> bool {
         [(a, b), (b, a)].into_iter().any(|(from, to)| {
@@ -261,7 +277,8 @@ impl Graph {
     pub fn around(&mut self, id: &str) {
         self.edges.retain(|edge| edge.from == id || edge.to == id);
         self.broken.retain(|edge| edge.from == id);
-        let kept: BTreeSet<&String> = self.edges.iter().flat_map(|it| [&it.from, &it.to]).collect();
+        let kept: BTreeSet<&String> =
+            self.edges.iter().flat_map(|edge| [&edge.from, &edge.to]).collect();
         self.nodes.retain(|node, _| node == id || kept.contains(node));
     }
 }

@@ -79,7 +79,7 @@ pub fn unlinked(library: Library, page: &Path, files: &[PathBuf]) -> Result<Vec<
     };
     let note = Note::parse(&name, &files::read_page(page, PAGE_LIMIT)?.unwrap_or_default());
     let mut names = Vec::new();
-    for link in &note.links {
+    for link in note.distinct_links() {
         let Some(file) = link.file() else { continue };
         match by_path(&book, &name, &file) {
             Some(path) if path.is_file() => drop(missing.remove(&files::resolve(&path))),

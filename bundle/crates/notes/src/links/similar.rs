@@ -25,7 +25,7 @@ const MEANING_SHARE: f32 = 0.25;
 /// The notes with which each is compared to find its usual cosine.
 const SAMPLE: usize = 32;
 
-/// A note's place on the contents, or a word's in the vocabulary, with a weight or score.
+/// A note's place among the notes, or a word's in the vocabulary, with a weight or score.
 type Scored = (usize, f32);
 
 pub struct Similarity<'a> {
@@ -63,16 +63,16 @@ fn summed(scored: impl Iterator<Item = Scored>) -> Vec<Scored> {
     let mut all: Vec<Scored> = scored.collect();
     all.sort_by_key(|(place, _)| *place);
     all.chunk_by(|a, b| a.0 == b.0)
-        .map(|same| (same[0].0, same.iter().map(|it| it.1).sum()))
+        .map(|same| (same[0].0, same.iter().map(|scored| scored.1).sum()))
         .collect()
 }
 
 impl<'a> Similarity<'a> {
     pub fn of(contents: &'a Contents<'a>) -> Result<Self> {
-        let text = |it: &super::graph::NoteFile| {
-            let prose = &it.note.prose[..it.note.prose.floor_char_boundary(TEXT_LIMIT)];
-            let text = format!("{} {} {prose}", it.note.title, it.note.field("tags").join(" "));
-            if contents.book.is_note(&it.name) && !prose.trim().is_empty() {
+        let text = |file: &super::graph::NoteFile| {
+            let prose = &file.note.prose[..file.note.prose.floor_char_boundary(TEXT_LIMIT)];
+            let text = format!("{} {} {prose}", file.note.title, file.note.field("tags").join(" "));
+            if contents.book.is_note(&file.name) && !prose.trim().is_empty() {
                 text
             } else {
                 String::new()
@@ -94,8 +94,9 @@ impl<'a> Similarity<'a> {
             words::each_word(text, |word, _| {
                 if let Some(term) = vocabulary.term(word) {
                     let place = *places.entry(term).or_insert(self.words.len());
-                    self.words
-                        .extend((place == self.words.len()).then(|| (word.to_owned(), Vec::new())));
+                    if place == self.words.len() {
+                        self.words.push((word.to_owned(), Vec::new()));
+                    }
                     found.push((place, 1.0));
                 }
             });
@@ -105,11 +106,13 @@ impl<'a> Similarity<'a> {
 
     fn weigh(&mut self) {
         let mut holders = vec![0.0_f32; self.words.len()];
-        self.weights.iter().flatten().for_each(|(word, _)| holders[*word] += 1.0);
+        for (word, _) in self.weights.iter().flatten() {
+            holders[*word] += 1.0;
+        }
         let notes = (self.weights.len() + UNSEEN_NOTES) as f32;
         for (note, weights) in self.weights.iter_mut().enumerate() {
-            for (word, it) in weights.iter_mut() {
-                *it = (1.0 + it.ln()) * (notes / holders[*word]).ln();
+            for (word, count) in weights.iter_mut() {
+                *count = (1.0 + count.ln()) * (notes / holders[*word]).ln();
             }
             let length = weights.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
             for (word, weight) in weights {
@@ -117,9 +120,9 @@ impl<'a> Similarity<'a> {
                 self.words[*word].1.push((note, *weight));
             }
         }
-        self.words
-            .iter_mut()
-            .for_each(|(_, notes)| *notes = best(std::mem::take(notes), NOTES_A_WORD));
+        for (_, notes) in &mut self.words {
+            *notes = best(std::mem::take(notes), NOTES_A_WORD);
+        }
     }
 
     fn candidates(&self, note: usize) -> Vec<Scored> {
@@ -212,10 +215,9 @@ impl<'a> Similarity<'a> {
             }
         }
         let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        groups
-            .into_iter()
-            .enumerate()
-            .for_each(|(note, group)| members.entry(group).or_default().push(note));
+        for (note, group) in groups.into_iter().enumerate() {
+            members.entry(group).or_default().push(note);
+        }
         let large = members.into_values().filter(|notes| notes.len() >= least.max(2));
         let mut clusters: Vec<_> =
             large.map(|notes| Cluster { topic: self.topic(&notes), notes }).collect();
@@ -233,10 +235,13 @@ impl Meanings {
     fn of(model: &Model, similarity: &Similarity) -> Self {
         // Squared, so that a note's few telling words outweigh its many plain ones.
         let word = |(word, weight): &Scored| (similarity.words[*word].0.as_str(), weight * weight);
-        let vectors: Vec<Vector> =
-            similarity.weights.iter().map(|it| model.embed_weighted(it.iter().map(word))).collect();
+        let vectors: Vec<Vector> = similarity
+            .weights
+            .iter()
+            .map(|weights| model.embed_weighted(weights.iter().map(word)))
+            .collect();
         let worded: Vec<usize> =
-            (0..vectors.len()).filter(|it| !similarity.weights[*it].is_empty()).collect();
+            (0..vectors.len()).filter(|note| !similarity.weights[*note].is_empty()).collect();
         let median = |note: usize| {
             let sample = worded
                 .iter()
