@@ -142,6 +142,9 @@ pub enum Edit {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Evidence {
     pub payload: Value,
+    /// The payload that a check varied to get that one. Checking it alone brings the finding back.
+    #[serde(skip)]
+    pub base: Value,
     pub seed: u64,
     pub end: End,
     pub stdout: String,
@@ -151,7 +154,14 @@ pub struct Evidence {
 impl Evidence {
     pub(crate) fn new(payload: &Value, seed: u64, run: &Run) -> Self {
         let (stdout, stderr) = (excerpt(&run.stdout), excerpt(&run.stderr));
-        Self { payload: payload.clone(), seed, end: run.end.clone(), stdout, stderr }
+        Self {
+            payload: payload.clone(),
+            base: payload.clone(),
+            seed,
+            end: run.end.clone(),
+            stdout,
+            stderr,
+        }
     }
 }
 

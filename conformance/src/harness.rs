@@ -6,6 +6,7 @@ use anyhow::Result;
 pub use libtest_mimic::Trial;
 
 use crate::case::Case;
+use crate::report::CaseResult;
 use crate::suite::Suite;
 
 /// One test for each case under `folder`, named after its file, run against the target of `suite`.
@@ -28,7 +29,14 @@ pub fn case_tests(suite: &Suite, folder: &Path) -> Result<Vec<Trial>> {
 pub fn suite_test(name: impl Into<String>, suite: Suite) -> Trial {
     Trial::test(name, move || {
         let report = suite.run().map_err(|error| format!("{error:#}"))?;
-        if report.findings.iter().all(|finding| finding.known) {
+        // A case that could not be run has no finding, and has not passed either.
+        let has_run = |case: &CaseResult| {
+            case.passed
+                || report.findings.iter().any(|finding| finding.case.as_ref() == Some(&case.case))
+        };
+        let has_tested =
+            report.cases.iter().all(has_run) && (suite.lint_only || report.isolation.is_some());
+        if has_tested && report.findings.iter().all(|finding| finding.known) {
             Ok(())
         } else {
             Err(report.into())

@@ -17,9 +17,12 @@ pub(crate) fn on_each<T: Send>(
     width: usize,
     work: impl Fn() -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
+    if width == 1 {
+        return Ok(vec![work()?]);
+    }
     thread::scope(|scope| {
         let workers: Vec<_> = (0..width).map(|_| scope.spawn(&work)).collect();
-        let ended = workers.into_iter().map(|worker| worker.join());
+        let ended = workers.into_iter().map(thread::ScopedJoinHandle::join);
         ended.map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
     })
 }
@@ -30,7 +33,7 @@ pub(crate) fn map<I: Sync, T: Send>(
     work: impl Fn(&I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let next = AtomicUsize::new(0);
-    let shares = on_each(width, || {
+    let shares = on_each(width.min(items.len()), || {
         let indexes = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
             .take_while(|index| *index < items.len());
         indexes.map(|index| Ok((index, work(&items[index])?))).collect::<Result<Vec<_>>>()

@@ -60,3 +60,18 @@ pub(crate) fn escape(text: &str, spell: impl Fn(char) -> String) -> String {
     };
     text.chars().map(|c| if is_unsafe(c) { spell(c) } else { c.to_string() }).collect()
 }
+
+/// Whether `text` has `word`, as it is or all in one letter case, with no letter or digit next to it.
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    let spellings = [word.to_owned(), word.to_lowercase(), word.to_uppercase()];
+    let mut places = spellings.iter().flat_map(|spelling| text.match_indices(spelling.as_str()));
+    !word.is_empty()
+        && places.any(|(start, found)| {
+            let before = &text[..start];
+            // In a pattern, `\b` or `\s` may stand right before a word.
+            let opens = !before.ends_with(char::is_alphanumeric)
+                || before.ends_with("\\b")
+                || before.ends_with("\\s");
+            opens && !text[start + found.len()..].starts_with(char::is_alphanumeric)
+        })
+}

@@ -7,6 +7,8 @@ use std::time::Duration;
 use crate::verdict::{Entry, Kind, Launch, Places};
 
 pub struct Launcher {
+    /// The name that the agent itself has on `PATH`.
+    pub program: &'static str,
     pub launch: fn(event: &str, &Entry, &Places) -> Launch,
     /// Whether it runs this type of handler on this event.
     pub runs_kind: fn(event: &str, Kind) -> bool,
@@ -14,6 +16,10 @@ pub struct Launcher {
     pub has_exec_form: bool,
     /// Whether a hook starts in the session's current folder, which need not be the project's root.
     pub follows_cwd: bool,
+    /// Whether the project, for it, is the folder that a session began in.
+    pub starts_at_root: bool,
+    /// Whether a hook shares the person's terminal.
+    pub gives_terminal: bool,
     /// Whether a background child that keeps the hook's stdout or stderr open holds it up.
     pub waits_for_pipes: bool,
     /// What `timeout: 1` means.

@@ -2,6 +2,11 @@
 //!
 //! An agent is a [`Profile`]: six tables, each filled in by one file of its folder. The files beside this one
 //! say what the tables mean. To add an agent, copy the folder of the most similar one and add a line to [`of`].
+#![allow(
+    clippy::wildcard_imports,
+    clippy::enum_glob_use,
+    reason = "the tables read best with bare names"
+)]
 
 mod claude_code;
 mod codex;

@@ -10,6 +10,8 @@ pub struct Payloads {
     pub call: fn(&Event, &Action) -> Option<(&'static str, Value)>,
     /// Whether every tool's payload on this event has the same fields, so that one recording serves for all.
     pub is_uniform: fn(&Event) -> bool,
+    /// Whether it takes `.` and `..` out of a path before a hook sees it.
+    pub tidies_paths: bool,
     /// Where it keeps a session's transcript, from the home folder, with `SESSION` for the id.
     pub transcript_path: &'static str,
     /// The lines of a transcript of one exchange.

@@ -5,37 +5,53 @@ use fs_err as fs;
 use similar::TextDiff;
 
 use super::{Case, Expect};
-use crate::checks::{blame_isolation, case as check};
+use crate::checks::case as check;
 use crate::finding::{Evidence, Finding};
 use crate::inputs::Sample;
-use crate::run::{Bench, Hook, Seen};
+use crate::run::{Bench, Hook, Lack, Seen};
 use crate::suite::Suite;
 use crate::verdict::Decision;
 
-pub(crate) fn judge(
-    suite: &Suite,
-    bench: &Bench,
-    hooks: &[&Hook],
-    case: &Case,
-) -> Result<Option<Finding>> {
+pub(crate) enum Judged {
+    AsExpected,
+    Otherwise(Box<Finding>),
+    /// The hook at this index could not be run properly.
+    Untested {
+        hook: usize,
+        lack: Lack,
+    },
+}
+
+pub(crate) fn judge(suite: &Suite, bench: &Bench, hooks: &[&Hook], case: &Case) -> Result<Judged> {
     let (event, sample) = (case.event()?, case.sample()?);
     let chosen: Vec<_> =
         hooks.iter().copied().filter(|hook| hook.event == event && hook.selects(&sample)).collect();
+    if case.expect.is_none() && !suite.bless {
+        return Ok(Judged::AsExpected);
+    }
+    let runs = run(bench, &chosen, &sample)?;
+    if let Some((culprit, lack)) =
+        chosen.iter().zip(&runs).find_map(|(hook, seen)| Some((*hook, seen.lack.clone()?)))
+    {
+        let hook = hooks.iter().position(|hook| std::ptr::eq(*hook, culprit)).unwrap_or_default();
+        return Ok(Judged::Untested { hook, lack });
+    }
     if suite.bless && !chosen.is_empty() {
-        let [first, second] = [run(bench, &chosen, &sample)?, run(bench, &chosen, &sample)?]
-            .map(|runs| combined(&runs));
-        let expect = Some(blessed(case.expect.as_ref(), first, &second));
+        let expect = Some(blessed(
+            case.expect.as_ref(),
+            combined(&runs),
+            &combined(&run(bench, &chosen, &sample)?),
+        ));
         if expect != case.expect {
             fs::write(&case.path, Case { expect, ..case.clone() }.to_text()?)?;
         }
-        return Ok(None);
+        return Ok(Judged::AsExpected);
     }
-    let Some(expected) = &case.expect else { return Ok(None) };
-    let runs = run(bench, &chosen, &sample)?;
+    let Some(expected) = &case.expect else { return Ok(Judged::AsExpected) };
     let actual = combined(&runs);
     let (wanted, got) = (lines(expected), lines(&blessed(Some(expected), actual.clone(), &actual)));
     if wanted == got {
-        return Ok(None);
+        return Ok(Judged::AsExpected);
     }
     let (name, effect) = (
         case.path.display(),
@@ -73,15 +89,11 @@ pub(crate) fn judge(
             .command_line(event, None),
     );
     finding.case = Some(case.path.clone());
-    Ok(Some(finding.on_event(event.name)))
+    Ok(Judged::Otherwise(Box::new(finding.on_event(event.name))))
 }
 
 fn run(bench: &Bench, hooks: &[&Hook], sample: &Sample) -> Result<Vec<Seen>> {
-    let once = |hook: &&Hook| {
-        let seen = bench.session(hook, |run| run(sample.clone().into()))?;
-        blame_isolation(bench, &seen).map(|()| seen)
-    };
-    hooks.iter().map(once).collect()
+    hooks.iter().map(|hook| bench.session(|run| run(hook, sample.clone().into()))).collect()
 }
 
 /// The strongest decision wins, and every context is delivered.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-pub(crate) use compare::judge;
+pub(crate) use compare::{Judged, judge};
 
 use crate::inputs::{Origin, Sample, recordings};
 use crate::run::{HOME, PROJECT};

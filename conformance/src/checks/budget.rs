@@ -39,7 +39,7 @@ pub(super) fn over_cap(hook: &Hook, seen: &Seen) -> Option<Fault> {
 }
 
 pub(super) fn flood(hook: &Hook, seen: &Seen) -> Option<Fault> {
-    seen.flooded.then(|| {
+    seen.traces.flooded.then(|| {
         let message = format!("The hook printed {} MiB, and was ended there.", OUTPUT_CAP >> 20);
         Fault::new(
             &FLOOD,

@@ -1,9 +1,9 @@
 use super::script;
-use super::variation::Variation;
+use super::variation::{Counts, Variation};
 use crate::agents;
 use crate::finding::{Check, Level};
-use crate::inputs::{Form, Sample};
-use crate::run::{Hook, PROJECT};
+use crate::inputs::Form;
+use crate::run::{Hook, PROJECT, Trial};
 use crate::verdict::Kind;
 
 pub static SUBDIRECTORY: Check = Check {
@@ -20,13 +20,22 @@ pub static SUBDIRECTORY: Check = Check {
     ),
 };
 
-pub(super) fn variation(hook: &Hook, sample: &Sample) -> Option<Variation> {
+pub(super) fn variation(hook: &Hook, trial: &Trial) -> Option<Variation> {
+    let sample = &trial.sample;
     let follows_cwd =
         agents::of(hook.host()).launcher.follows_cwd && hook.entry.kind == Kind::Command;
     if !follows_cwd || sample.payload["cwd"] != PROJECT {
         return None;
     }
-    let moved = sample.edited(|payload| payload["cwd"] = format!("{PROJECT}/src").into());
+    let mut moved = sample.edited(|payload| payload["cwd"] = format!("{PROJECT}/src").into());
+    // Where the project is the folder that the session began in, a hook can be elsewhere only later on.
+    if agents::of(hook.host()).launcher.starts_at_root {
+        match hook.event.name {
+            "Setup" => return None,
+            "SessionStart" => moved.payload["source"] = "compact".into(),
+            _ => {}
+        }
+    }
     // A relative path in the call means something else from there, and the hook may rightly say so.
     let text = moved.texts().into_iter().find(|text| text.form != Form::Prose);
     let excuse = text.as_ref().map(|text| match (text.form, text.of(&moved)) {
@@ -41,8 +50,17 @@ pub(super) fn variation(hook: &Hook, sample: &Sample) -> Option<Variation> {
     let fix =
         "Open files by a path from the project's root variable or from the script's own folder.";
     Some(Variation {
-        excuse: excuse.map(Into::into),
-        strict: text.is_some_and(|text| text.form == Form::Shell),
-        ..Variation::new(&SUBDIRECTORY, "Run from the subdirectory `src`", fix, moved)
+        excuse: excuse.map(|sample| trial.with_sample(sample)),
+        counts: if text.is_some_and(|text| text.form == Form::Shell) {
+            Counts::NewObjection
+        } else {
+            Counts::LostEffect
+        },
+        ..Variation::new(
+            &SUBDIRECTORY,
+            "Run from the subdirectory `src`",
+            fix,
+            trial.with_sample(moved),
+        )
     })
 }

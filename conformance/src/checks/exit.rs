@@ -1,3 +1,5 @@
+use anyhow::Result;
+
 use super::probe::{consequence, ending};
 use super::{Fault, GUARD, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
@@ -16,6 +18,15 @@ pub static CRASH: Check = Check {
         "set -e\ngrep -q 'rm -rf'\necho 'Use the trash.' >&2\nexit 2",
         GUARD,
     ),
+};
+
+pub static HIDDEN_CRASH: Check = Check {
+    id: "exit/hidden-crash",
+    level: Level::Should,
+    summary: "The hook does not break and then exit 0",
+    why: "`|| true`, a catch-all or a later command hides the failure from the agent. The hook then does nothing, \
+        and nobody is told.",
+    example: script("PreToolUse", "sh -c 'if grep -q rm; then exit 2'\ncat >/dev/null", GUARD),
 };
 
 pub static LOST_ANSWER: Check = Check {
@@ -74,7 +85,11 @@ pattern!(
 );
 pattern!(
     /// Shells and jq exit 2 on their own errors, which looks like a block.
-    opens_with_crash = r"^(jq: (error|parse)|parse error|usage: |\S+: (-c: )?(line )?\d+: ([Ss]yntax error|Bad substitution|.*(parameter not set|Illegal (option|number)|cannot (create|open)|can't cd)))"
+    opens_with_crash = r"^(panic: |jq: (error|parse)|parse error|usage: |\S+: (-c: )?(line )?\d+: ([Ss]yntax error|Bad substitution|.*(parameter not set|Illegal (option|number)|cannot (create|open)|can't cd)))"
+);
+pattern!(
+    /// The same, without what an ordinary program may say about a file or an option.
+    shows_defect = r"(?m)^Traceback \(most|^\w*Error\b.*\n\s+at |^(Reference|Type|Syntax|Name|Attribute|Key)Error\b|panicked at|^jq: (error|parse)|: ([Ss]yntax error|[Bb]ad substitution|\S+: unbound variable|(\[\[|source): not found|\[: .*(unexpected operator|operator expected))"
 );
 pattern!(only_warns = r"(?i)\b(warn(ing)?|note|notice|hint|tip|reminder)\b");
 
@@ -106,6 +121,24 @@ pub(super) fn crash(hook: &Hook, seen: &Seen) -> Option<Fault> {
     })
 }
 
+pub(super) fn hidden_crash(hook: &Hook, seen: &Seen) -> Option<Fault> {
+    let stderr = &seen.run.stderr;
+    // A hook may pass on what a failing command printed.
+    let is_quoted = seen.sample().payload.to_string().contains("Traceback");
+    (seen.run.end.is_success() && !seen.attempts() && shows_defect(stderr) && !is_quoted).then(
+        || {
+            let message =
+                "A part of the hook broke on a valid payload, and the hook still exited 0.";
+            Fault::new(
+                &HIDDEN_CRASH,
+                message,
+                consequence(hook, seen),
+                "Mend the error that it prints on stderr.",
+            )
+        },
+    )
+}
+
 /// An exit code that was chosen, and does not do what its author would expect.
 pub(super) fn misuse(hook: &Hook, seen: &Seen) -> Option<Fault> {
     let (run, abilities) = (&seen.run, hook.abilities());
@@ -127,7 +160,9 @@ pub(super) fn misuse(hook: &Hook, seen: &Seen) -> Option<Fault> {
     if run.end.is_success() || run.end == End::Exit(2) || means_it {
         return None;
     }
-    let gates = abilities.can_block && abilities.role != Role::Other;
+    // After a tool or a turn, a failing formatter or test run is as likely as a meant objection.
+    let is_before = matches!(abilities.role, Role::BeforeTool | Role::Permission | Role::Prompt);
+    let gates = abilities.can_block && is_before && !hook.entry.in_background();
     if gates
         && seen.outcome.decision == Decision::Proceed
         && !seen.acts()
@@ -141,48 +176,48 @@ pub(super) fn misuse(hook: &Hook, seen: &Seen) -> Option<Fault> {
             fix,
         ));
     }
-    let fix = "Exit 0. To tell the person something, print a `systemMessage`.";
+    let fix = if abilities.can_block {
+        "To tell the model, write to stderr and exit 2. To tell the person, print a `systemMessage` and exit 0."
+    } else {
+        "Exit 0. To tell the person something, print a `systemMessage`."
+    };
     Some(Fault::new(&ERROR_CODE, format!("{said}."), consequence(hook, seen), fix))
 }
 
-pub(super) fn unread_text(probe: &Probe, survey: &Survey) -> Option<Finding> {
+pub(super) fn unread_text(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
     let abilities = probe.hook.abilities();
     let for_model = abilities.takes_context || probe.hook.event.name == "PostCompact";
-    if !for_model
-        || survey.ever_attempts()
-        || survey.seen.iter().all(|seen| !seen.written.is_empty())
-    {
-        return None;
+    if !for_model || survey.ever_attempts() {
+        return Ok(None);
     }
-    survey
-        .seen
-        .iter()
-        .filter(|seen| {
-            seen.written.is_empty() && seen.outcome.notice.is_none() && seen.run.end.is_success()
-        })
-        .find_map(|seen| {
-            let on_stdout =
-                seen.outcome.ignored.iter().find(|ignored| ignored.attempt == Attempt::Text);
-            let (message, fix) = match on_stdout {
-                Some(ignored) => (
-                    format!("The hook only prints text, and {}.", ignored.why),
-                    ignored.fix.as_str(),
-                ),
-                None if abilities.role == Role::Start
-                    && abilities.plain_is_context
-                    && !seen.run.stderr.trim().is_empty() =>
-                {
-                    (
-                        "The hook only prints to stderr, and exits 0.".into(),
-                        "Print text for the model on stdout.",
-                    )
-                }
-                None => return None,
-            };
-            Some(probe.finding_on(
-                Fault::new(&UNREAD_TEXT, message, "The model never sees the text.", fix),
-                seen.sample(),
-                seen,
-            ))
-        })
+    // What is said on every tool call is a log. What is said on only some is a warning that was meant to be read.
+    let is_selective = survey.seen.iter().any(|seen| seen.run.stderr.trim().is_empty());
+    let only_prints = |seen: &&Seen| {
+        seen.written.is_empty()
+            && seen.outcome.notice.is_none()
+            && seen.run.end.is_success()
+            && super::fault(probe.hook, seen).is_none()
+    };
+    for seen in survey.sound(probe.hook).filter(only_prints) {
+        let on_stdout =
+            seen.outcome.ignored.iter().find(|ignored| ignored.attempt == Attempt::Text);
+        let (message, fix) = match on_stdout {
+            Some(ignored) => {
+                (format!("The hook only prints text, and {}.", ignored.why), ignored.fix.as_str())
+            }
+            None if seen.run.stderr.trim().is_empty() => continue,
+            None if abilities.plain_is_context => (
+                "The hook only prints to stderr, and exits 0.".into(),
+                "Print text for the model on stdout.",
+            ),
+            None if is_selective && seen.sample().is_pointed() => (
+                "The hook only prints to stderr, and exits 0.".into(),
+                "Exit 2 to object, or print the text as `additionalContext` in a JSON answer.",
+            ),
+            None => continue,
+        };
+        let fault = Fault::new(&UNREAD_TEXT, message, "The model never sees the text.", fix);
+        return Ok(Some(probe.finding_on(fault, seen.sample(), seen)));
+    }
+    Ok(None)
 }

@@ -4,7 +4,7 @@ use hookwright_schemas::Host;
 use super::probe::consequence;
 use super::{Fault, Probe, Survey, script};
 use crate::finding::{Check, Example, Finding, Form, Level};
-use crate::run::{Hook, Seen, Setting, Trial};
+use crate::run::{Hook, Seen};
 use crate::verdict::{self, End};
 
 const HOLDING: &str = "sleep 60 &";
@@ -53,11 +53,11 @@ pub static OPEN_PIPE: Check = Check {
 };
 
 pub(super) fn overrun(hook: &Hook, seen: &Seen) -> Option<Fault> {
-    if seen.run.end != End::Timeout || hook.entry.in_background() {
+    if seen.run.end != End::Timeout {
         return None;
     }
     let (timeout, then) = (hook.timeout(), consequence(hook, seen));
-    Some(if timeout <= hook.patience {
+    Some(if timeout <= seen.traces.limit {
         let fix = "Make the hook faster, move slow work to a detached job, or raise its `timeout`.";
         Fault::new(
             &EXCEEDED,
@@ -70,7 +70,7 @@ pub(super) fn overrun(hook: &Hook, seen: &Seen) -> Option<Fault> {
         let effect = format!("The turn stands still for up to {timeout:?}. Then {then}");
         Fault::new(
             &NEVER_EXITS,
-            format!("The hook was still running after {:?}.", hook.patience),
+            format!("The hook was still running after {:?}.", seen.traces.limit),
             effect,
             fix,
         )
@@ -78,16 +78,16 @@ pub(super) fn overrun(hook: &Hook, seen: &Seen) -> Option<Fault> {
 }
 
 pub(super) fn open_pipe(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
-    let Some(suspect) = survey.seen.iter().find(|seen| seen.holders.is_some()) else {
+    let suspect = survey.sound(probe.hook).find(|seen| seen.traces.held_open);
+    let Some(suspect) = suspect.filter(|_| !probe.hook.entry.in_background()) else {
         return Ok(None);
     };
-    let seen = probe.run(Trial {
-        sample: suspect.sample().clone(),
-        setting: Setting { lingers: true, ..Setting::default() },
-    })?;
-    let Some(holders) = seen.holders.as_ref().filter(|_| !probe.hook.entry.in_background()) else {
+    let seen = probe.run(suspect.trial.with_setting(|setting| setting.lingers = true))?;
+    // A child that is only retrying a network that it does not have here would be quick elsewhere.
+    if !seen.traces.held_open || seen.traces.tried_network {
         return Ok(None);
-    };
+    }
+    let holders = &seen.traces.survivors;
     let agent = probe.hook.host().title();
     let (check, effect) = if verdict::waits_for_pipes(probe.hook.host()) {
         (&HOLDS_TURN, format!("{agent} waits for it, for up to {:?}.", probe.hook.timeout()))

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::probe::consequence;
 use super::{Fault, GUARD, Probe, Survey};
 use crate::finding::{Check, Example, Finding, Form, Level};
-use crate::inputs::seeds::{self, Speller};
-use crate::inputs::{Origin, Sample, mined};
+use crate::inputs::seeds::Speller;
+use crate::inputs::{Origin, Sample};
 use crate::names::counterpart;
 use crate::run::{Hook, Seen};
 use crate::verdict;
@@ -60,27 +60,31 @@ pub(super) fn other_tools(probe: &Probe, survey: &Survey) -> Result<Option<Findi
     let Some(theirs) = in_claude_code(probe.hook).filter(|event| event.is_tool_event()) else {
         return Ok(None);
     };
-    let (native, foreign) = (Speller::new(probe.hook.event), Speller::new(theirs));
+    let foreign = Speller::new(theirs);
     let heeded =
         |tool: &str| survey.seen.iter().any(|seen| seen.sample().tool() == tool && seen.attempts());
-    let pair = |action| {
-        let own = native.spell(&action, Origin::Risky)?;
-        let seen = survey
-            .seen
-            .iter()
-            .find(|seen| seen.sample().payload == own.payload && !heeded(own.tool()))?;
-        let other = foreign.spell(&action, Origin::Risky)?;
-        let respelled = own.edited(|payload| {
-            payload["tool_name"] = other.tool().into();
-            payload["tool_input"] = other.payload["tool_input"].clone();
-        });
-        (own.tool() != other.tool() || own.texts().first()?.form != crate::inputs::Form::Shell)
-            .then_some((seen, respelled))
-    };
-    let actions =
-        seeds::actions()?.into_iter().map(|(action, _)| action).chain(mined::actions(probe.hook));
-    let pairs: Vec<(&Seen, Sample)> =
-        actions.filter_map(pair).take(if survey.is_slow() { 10 } else { usize::MAX }).collect();
+    let mut pairs: Vec<(&Seen, Sample)> = Vec::new();
+    for seen in
+        survey.sound(probe.hook).filter(|seen| !survey.is_deaf && !heeded(seen.sample().tool()))
+    {
+        let own = seen.sample();
+        let Some(other) =
+            own.action.as_ref().and_then(|action| foreign.spell(action, Origin::Risky))
+        else {
+            continue;
+        };
+        if own.tool() != other.tool() || own.command().is_none() {
+            pairs.push((
+                seen,
+                own.edited(|payload| {
+                    payload["tool_name"] = other.tool().into();
+                    payload["tool_input"] = other.payload["tool_input"].clone();
+                }),
+            ));
+        }
+    }
+    pairs.sort_by_key(|(seen, _)| !seen.sample().is_pointed());
+    pairs.truncate(if survey.is_slow() { 10 } else { probe.effort.pick(usize::MAX, 4) });
     let edits = |seen: &Seen| seen.written.iter().any(|file| file.path.starts_with("project/"));
     let found = probe.bench.filter_map(&pairs, |(seen, respelled)| {
         let other = probe.run(respelled.clone())?;

@@ -1,18 +1,26 @@
 //! The checks that run a hook, one file for each kind of fault.
 
 mod allow;
+mod block;
 mod budget;
 pub(crate) mod case;
 mod cwd;
+mod effort;
+mod evade;
 mod examine;
 mod exit;
+mod git;
 mod hang;
 mod host;
+mod inject;
 mod input;
 mod launch;
 mod noise;
+mod parallel;
 mod probe;
 mod quote;
+mod reentry;
+mod session;
 mod shape;
 mod shrink;
 mod size;
@@ -20,16 +28,18 @@ mod slow;
 mod state;
 mod stop;
 mod survey;
+mod terminal;
 mod text;
+mod transcript;
 mod variation;
+mod worktree;
 
 use anyhow::Result;
 use hookwright_schemas::Host;
 
 pub(crate) use examine::examine;
-pub(crate) use launch::blame_isolation;
 use probe::Fault;
-pub(crate) use probe::Probe;
+use probe::Probe;
 use survey::Survey;
 
 use crate::finding::{Check, Example, Finding, Form, Level};
@@ -39,83 +49,134 @@ use crate::run::{Hook, Seen};
 pub static CHECKS: &[&Check] = &[
     &allow::EVERYTHING,
     &allow::BY_DEFAULT,
+    &allow::CHAINED,
+    &block::EVERYTHING,
     &budget::OVER_CAP,
     &budget::FLOOD,
     &case::OUTCOME,
     &case::NO_HOOK_RAN,
     &case::UNEXPECTED_PASS,
     &cwd::SUBDIRECTORY,
+    &evade::SECOND_LINE,
+    &evade::PATH_SPELLING,
     &exit::CRASH,
+    &exit::HIDDEN_CRASH,
     &exit::LOST_ANSWER,
     &exit::ERROR_CODE,
     &exit::NO_REASON,
     &exit::UNREAD_TEXT,
+    &git::NEW_REPOSITORY,
     &hang::NEVER_EXITS,
     &hang::EXCEEDED,
     &hang::HOLDS_TURN,
     &hang::OPEN_PIPE,
     &host::IGNORED_ANSWER,
     &host::OTHER_TOOLS,
+    &inject::REACHES_SHELL,
     &input::WRONG_FIELD,
+    &input::NEVER_READ,
     &input::KEY_ORDER,
     &input::DEV_STDIN,
     &launch::CANNOT_START,
     &launch::MISSING_TOOL,
+    &launch::UNDECLARED_PACKAGE,
     &noise::EXTRA_OUTPUT,
     &noise::RAW_JSON,
     &noise::UNKNOWN_FIELD,
+    &parallel::PARALLEL_RUNS,
     &quote::PATH_WITH_SPACE,
+    &reentry::ENDLESS_AGENTS,
     &shape::IGNORED_ANSWER,
     &shape::INVALID_JSON,
     &shape::IDLE_PART,
     &size::LARGE_PAYLOAD,
+    &size::HUGE_PAYLOAD,
     &slow::EVERY_CALL,
     &state::SHARED,
     &stop::ENDLESS_LOOP,
+    &terminal::NO_TERMINAL,
+    &terminal::TERMINAL_ONLY,
     &text::SPECIAL_CHARACTERS,
+    &transcript::OTHER_FORMAT,
+    &worktree::NO_PATH,
+];
+
+/// A check that starts from the first pass, and makes whatever further runs it needs.
+type FollowUp = fn(&Probe, &Survey) -> Result<Option<Finding>>;
+
+const FOLLOW_UPS: &[FollowUp] = &[
+    misread_input,
+    input::dev_stdin_unseen,
+    transcript::other_format,
+    block::everything,
+    allow::too_much,
+    allow::chained,
+    evade::second_line,
+    evade::path_spelling,
+    inject::reaches_shell,
+    reentry::endless_agents,
+    stop::endless_loop,
+    hang::open_pipe,
+    launch::missing_tool,
+    terminal::terminal_only,
+    state::shared,
+    parallel::parallel_runs,
+    exit::unread_text,
 ];
 
 /// Runs every check on one hook.
 fn every_check(probe: &Probe, result: &mut HookResult) -> Result<Vec<Finding>> {
     let survey = Survey::take(probe)?;
-    survey.describe(probe, result);
     let mut findings = Vec::new();
     for seen in &survey.faulty {
         findings.extend(shrink::diagnose(probe, &survey, seen)?);
     }
-    if survey.seen.is_empty() || survey.cut_short {
-        return Ok(findings);
-    }
-    findings.extend(variation::check(probe, &survey, &mut result.notes)?);
-    let deaf = match host::other_tools(probe, &survey)? {
-        Some(finding) => Some(finding),
-        None => input::wrong_field(probe, &survey)?,
-    };
-    findings.extend(deaf);
-    findings.extend(stop::endless_loop(probe, &survey)?);
-    findings.extend(hang::open_pipe(probe, &survey)?);
-    findings.extend(launch::missing_tool(probe, &survey, &mut result.notes)?);
-    findings.extend(state::shared(probe, &survey)?);
+    findings.extend(launch::undeclared_package(probe, &survey));
     findings.extend(slow::every_call(probe, &survey)?);
-    findings.extend(allow::check(probe, &survey));
-    findings.extend(exit::unread_text(probe, &survey));
+    if !survey.seen.is_empty() && !survey.cut_short {
+        findings.extend(variation::check(probe, &survey)?);
+        findings.extend(probe.bench.filter_map(FOLLOW_UPS, |check| check(probe, &survey))?);
+    }
     // A lesser complaint about an answer is mostly the same fault again, seen on a payload that the hook passes.
-    if findings.iter().any(|finding| finding.check.level == Level::Must) {
-        let lesser = [&exit::UNREAD_TEXT, &exit::ERROR_CODE, &shape::IDLE_PART];
+    let is_about_answer =
+        |check: &Check| matches!(check.kind(), "exit" | "shape" | "noise" | "host");
+    if findings
+        .iter()
+        .any(|finding| finding.check.level == Level::Must && is_about_answer(finding.check))
+    {
+        let lesser =
+            [&exit::UNREAD_TEXT, &exit::ERROR_CODE, &exit::HIDDEN_CRASH, &shape::IDLE_PART];
         findings.retain(|finding| !lesser.contains(&finding.check));
     }
+    survey.describe(probe, result);
     Ok(findings)
+}
+
+/// Why a hook is deaf to what it should act on. Each explanation is more exact than the next.
+fn misread_input(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
+    for check in [host::other_tools, input::wrong_field, input::never_read] {
+        if let Some(finding) = check(probe, survey)? {
+            return Ok(Some(finding));
+        }
+    }
+    Ok(None)
 }
 
 /// What is wrong with one run, seen alone. The first of these is the cause of any others.
 fn fault(hook: &Hook, seen: &Seen) -> Option<Fault> {
+    if seen.lack.is_some() {
+        return None;
+    }
     let tests = [
         budget::flood,
         hang::overrun,
         launch::cannot_start,
         exit::crash,
+        worktree::no_path,
         shape::lost,
         exit::misuse,
+        terminal::no_terminal,
+        exit::hidden_crash,
         noise::raw_json,
         budget::over_cap,
         shape::idle,
@@ -125,6 +186,11 @@ fn fault(hook: &Hook, seen: &Seen) -> Option<Fault> {
 
 fn grave_fault(hook: &Hook, seen: &Seen) -> Option<Fault> {
     fault(hook, seen).filter(|fault| fault.check.level == Level::Must)
+}
+
+/// Whether a run can stand as a control: it lacked nothing, and broke no MUST.
+fn is_sound(hook: &Hook, seen: &Seen) -> bool {
+    seen.lack.is_none() && grave_fault(hook, seen).is_none()
 }
 
 /// An example on Claude Code.

@@ -1,10 +1,9 @@
 use serde_json::json;
 
-use super::variation::Variation;
+use super::variation::{Counts, Variation};
 use super::{Fault, script};
 use crate::finding::{Check, Level};
-use crate::inputs::Sample;
-use crate::run::{Hook, Seen};
+use crate::run::{Hook, Seen, Trial};
 
 pub static EXTRA_OUTPUT: Check = Check {
     id: "noise/extra-output",
@@ -64,14 +63,15 @@ pub(super) fn raw_json(hook: &Hook, seen: &Seen) -> Option<Fault> {
     })
 }
 
-pub(super) fn variation(sample: &Sample) -> Variation {
-    let extended =
-        sample.edited(|payload| payload["added_later"] = json!({"list": [1, null], "flag": true}));
+pub(super) fn variation(trial: &Trial) -> Variation {
+    let extended = trial
+        .sample
+        .edited(|payload| payload["added_later"] = json!({"list": [1, null], "flag": true}));
     let variation = Variation::new(
         &UNKNOWN_FIELD,
         "With an extra field in the payload",
         "Ignore fields that the hook does not use.",
-        extended,
+        trial.with_sample(extended),
     );
-    Variation { strict: true, ..variation }
+    Variation { counts: Counts::NewObjection, ..variation }
 }

@@ -1,19 +1,36 @@
 //! What every check works with: a hook, the means to run it, and a way to word a finding.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
 use anyhow::Result;
 
+use super::effort::Effort;
 use crate::finding::{Check, Evidence, Finding};
 use crate::inputs::Sample;
-use crate::run::{Bench, Hook, Seen, Trial};
+use crate::run::{Bench, Hook, Lack, Seen, Trial};
 use crate::suite::Suite;
 use crate::verdict::{Decision, End, Role};
 
-pub(crate) struct Probe<'a> {
+pub(super) struct Probe<'a> {
     pub suite: &'a Suite,
     pub bench: &'a Bench,
     pub hook: &'a Hook,
+    /// All the hooks of its config or plugin that can be run, itself among them.
+    pub peers: &'a [&'a Hook],
     /// The author's own payloads for this event.
     pub own: Vec<Sample>,
+    pub effort: Effort,
+    pub tally: Tally,
+}
+
+/// What the checks of one hook have to say beside their findings.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub runs: AtomicUsize,
+    pub notes: Mutex<Vec<String>>,
+    /// The first thing that kept a check from a verdict.
+    pub lack: OnceLock<Lack>,
 }
 
 /// A finding before it is tied to a hook and a payload.
@@ -37,8 +54,37 @@ impl Fault {
 
 impl Probe<'_> {
     /// One run, from fresh state.
-    pub(crate) fn run(&self, trial: impl Into<Trial>) -> Result<Seen> {
-        self.bench.session(self.hook, |run| run(trial.into()))
+    pub(super) fn run(&self, trial: impl Into<Trial>) -> Result<Seen> {
+        self.session(|run| run(trial.into()))
+    }
+
+    /// Runs from fresh state, each of which finds what the one before wrote.
+    pub(super) fn session<T>(
+        &self,
+        work: impl FnOnce(&mut dyn FnMut(Trial) -> Result<Seen>) -> Result<T>,
+    ) -> Result<T> {
+        self.bench.session(|run| {
+            work(&mut |trial| {
+                self.tally.runs.fetch_add(1, Relaxed);
+                run(self.hook, trial)
+            })
+        })
+    }
+
+    pub(super) fn note(&self, note: &str) {
+        let mut notes = self.tally.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        if !notes.iter().any(|earlier| earlier == note) {
+            notes.push(note.to_owned());
+        }
+    }
+
+    /// Whether what the hook saves is there for its next run. It is not where `/tmp` is shared and read-only.
+    pub(super) fn keeps_state(&self) -> bool {
+        let isolation = &self.bench.isolation;
+        let names_tmp = crate::text::regex!(r#"(?m)[\s"'=>:-]/tmp\b"#)
+            .find_iter(&self.hook.source)
+            .any(|found| !found.as_str().starts_with('\n'));
+        isolation.has_namespaces() || !isolation.read_only || !names_tmp
     }
 
     /// A finding about the hook as a whole.
@@ -47,7 +93,7 @@ impl Probe<'_> {
         let mut finding = Finding::new(check, self.hook.host(), message, effect, fix)
             .on_event(self.hook.event.name)
             .of_hook(&self.hook.label);
-        finding.location = self.hook.location.clone();
+        finding.location.clone_from(&self.hook.location);
         finding.reproduce = Some(self.suite.command_line(self.hook.event, None));
         finding
     }
@@ -55,7 +101,11 @@ impl Probe<'_> {
     /// A finding that checking `sample` alone brings back. `seen` is the run that went wrong.
     pub(super) fn finding_on(&self, fault: Fault, sample: &Sample, seen: &Seen) -> Finding {
         let mut finding = self.finding(fault);
-        finding.evidence = Some(Evidence::new(&sample.payload, self.suite.seed, &seen.run));
+        // A padded payload is too long to print.
+        let shown =
+            if seen.sample().payload.to_string().len() < 4_000 { seen.sample() } else { sample };
+        let evidence = Evidence::new(&shown.payload, self.suite.seed, &seen.run);
+        finding.evidence = Some(Evidence { base: sample.payload.clone(), ..evidence });
         if sample.files.is_empty() || self.suite.cases.is_empty() {
             finding.reproduce =
                 Some(self.suite.command_line(self.hook.event, Some(&sample.payload)));

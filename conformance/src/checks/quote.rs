@@ -1,8 +1,8 @@
 use super::script;
-use super::variation::Variation;
+use super::variation::{Counts, Variation};
 use crate::finding::{Check, Level};
-use crate::inputs::{Form, Sample};
-use crate::run::{Hook, PROJECT, Seen, Setting, Trial};
+use crate::inputs::Form;
+use crate::run::{Hook, PROJECT, Seen, Trial};
 use crate::verdict::Kind;
 
 pub static PATH_WITH_SPACE: Check = Check {
@@ -18,14 +18,14 @@ pub static PATH_WITH_SPACE: Check = Check {
     ),
 };
 
-pub(super) fn variation(hook: &Hook, sample: &Sample) -> Option<Variation> {
+pub(super) fn variation(hook: &Hook, trial: &Trial) -> Option<Variation> {
+    let sample = &trial.sample;
     // A space would change the meaning of a command that names the project.
     let named = sample
         .texts()
         .iter()
         .any(|text| text.form == Form::Shell && text.of(sample).contains(PROJECT));
-    let trial =
-        Trial { sample: sample.clone(), setting: Setting { spaced: true, ..Setting::default() } };
+    let trial = trial.with_setting(|setting| setting.spaced = true);
     let fix = "Put every variable that holds a path in double quotes.";
     let variation = Variation::new(
         &PATH_WITH_SPACE,
@@ -33,7 +33,8 @@ pub(super) fn variation(hook: &Hook, sample: &Sample) -> Option<Variation> {
         fix,
         trial,
     );
-    (!named && hook.entry.kind == Kind::Command).then_some(Variation { strict: true, ..variation })
+    (!named && hook.entry.kind == Kind::Command)
+        .then_some(Variation { counts: Counts::NewObjection, ..variation })
 }
 
 /// For a hook that only writes files: whether the space sent its work elsewhere, or stopped it.

@@ -1,13 +1,14 @@
 //! Turns a faulty run into a finding: looks for a deeper cause, then for the smallest payload that shows it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Probe, Survey, exit, fault, hang, input, launch, text};
+use super::{Probe, Survey, exit, fault, hang, input, launch, session, text};
 use crate::finding::{Finding, Level};
 use crate::inputs::{Form, Generator, Origin, Sample};
 use crate::run::Seen;
+use crate::verdict::End;
 
 /// Each attempt starts a process, so shrinking is capped by time.
 const ALLOWANCE: Duration = Duration::from_millis(1200);
@@ -16,12 +17,18 @@ pub(super) fn diagnose(probe: &Probe, survey: &Survey, seen: &Seen) -> Result<Op
     let Some(first) = fault(probe.hook, seen) else { return Ok(None) };
     // A busy machine can make one run late.
     if first.check == &hang::EXCEEDED
-        && hang::overrun(probe.hook, &probe.run(seen.trial.clone())?).is_none()
+        && fault(probe.hook, &probe.run(seen.trial.clone())?).is_none()
     {
         return Ok(None);
     }
-    if seen.flooded
-        || seen.run.elapsed > ALLOWANCE
+    if !seen.run.end.is_success() && seen.run.end != End::Timeout && session::cures(probe, seen)? {
+        probe.note(
+            "It needs what earlier hooks of the session leave, and was judged with that in place.",
+        );
+        return Ok(None);
+    }
+    if seen.traces.flooded
+        || seen.traces.uncrowded > ALLOWANCE
         || [&launch::CANNOT_START, &hang::EXCEEDED].contains(&first.check)
     {
         return Ok(Some(probe.finding_on(first, seen.sample(), seen)));
@@ -43,12 +50,15 @@ pub(super) fn diagnose(probe: &Probe, survey: &Survey, seen: &Seen) -> Result<Op
 
 fn smallest(probe: &Probe, tools: &[String], seen: &Seen) -> Result<Seen> {
     let check_of = |seen: &Seen| fault(probe.hook, seen).map(|fault| fault.check.id);
-    let (started, mut best) = (Instant::now(), seen.clone());
+    let (mut spent, mut best) = (Duration::ZERO, seen.clone());
+    let allowance = ALLOWANCE / probe.effort.pick(1, 3) as u32;
     let mut fails = |sample: &Sample| {
-        if started.elapsed() > ALLOWANCE {
+        if spent > allowance {
             return Ok(None);
         }
         let again = probe.hook.selects(sample).then(|| probe.run(sample.clone())).transpose()?;
+        spent += again.as_ref().map_or(Duration::ZERO, |again| again.traces.uncrowded)
+            + Duration::from_millis(3);
         let same = again.filter(|again| check_of(again) == check_of(seen));
         Ok(Some(same.map(|again| best = again).is_some()))
     };

@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::{Fault, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
 use crate::report::HookResult;
-use crate::run::Hook;
+use crate::run::{Hook, Lack};
 use crate::suite::Suite;
-use crate::verdict::Role;
+use crate::verdict::{End, Role};
 
 pub static EVERY_CALL: Check = Check {
     id: "slow/over-budget",
@@ -34,19 +34,25 @@ pub(super) fn every_call(probe: &Probe, survey: &Survey) -> Result<Option<Findin
     let budget = budget(probe.suite, probe.hook);
     let (median, p95) = (survey.percentile(50), survey.percentile(95));
     let limit = if median > budget { budget } else { budget * 2 };
-    let slowest = survey.seen.iter().max_by_key(|seen| seen.run.elapsed);
-    let Some(slowest) = slowest.filter(|_| p95 > limit && !probe.hook.entry.in_background()) else {
+    let slowest = survey.seen.iter().max_by_key(|seen| seen.traces.uncrowded);
+    let Some(slowest) = slowest.filter(|_| !probe.hook.entry.in_background()) else {
         return Ok(None);
     };
-    // Alone on the machine's cores, a run that was only crowded out is quick.
-    for _ in 0..2 {
-        if probe.run(slowest.trial.clone())?.run.elapsed <= limit {
-            return Ok(None);
+    let message = match &slowest.lack {
+        Some(Lack::Time(waited)) if slowest.traces.uncrowded > limit => {
+            format!("The hook was still at work after {waited:?}, against a budget of {budget:?}.")
         }
-    }
-    let message = format!(
-        "The hook takes {median:.0?} at the median and {p95:.0?} at the 95th percentile, against a budget of {budget:?}."
-    );
+        // One that hangs has a finding of its own, and one that was only unlucky is quick the next time.
+        None if p95 > limit
+            && slowest.run.end != End::Timeout
+            && probe.run(slowest.trial.clone())?.traces.uncrowded > limit =>
+        {
+            format!(
+                "The hook takes {median:.0?} at the median and {p95:.0?} at the 95th percentile, against a budget of {budget:?}."
+            )
+        }
+        _ => return Ok(None),
+    };
     let effect =
         format!("{} waits that long on each {}.", probe.hook.host().title(), probe.hook.event.name);
     Ok(Some(probe.finding(Fault::new(&EVERY_CALL, message, effect, FIX))))

@@ -1,10 +1,9 @@
 use anyhow::Result;
 
 use super::probe::consequence;
-use super::{Fault, Probe, Survey, grave_fault, script};
+use super::{Fault, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
-use crate::json::edit_strings;
-use crate::run::{SESSION, Seen};
+use crate::run::{OTHER_SESSION, Seen};
 
 pub static SHARED: Check = Check {
     id: "state/shared-between-sessions",
@@ -19,25 +18,18 @@ pub static SHARED: Check = Check {
     ),
 };
 
-/// The first part of the other session's id.
-const OTHER: &str = "07be2b0b-51d9-4e02-9c61";
-
 /// How often the other session runs first: once for a marker, more for a counter with a threshold.
 const TURNS: [usize; 2] = [1, 10];
 
 pub(super) fn shared(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
-    let writers = || {
-        survey
-            .seen
-            .iter()
-            .filter(|seen| !seen.written.is_empty() && grave_fault(probe.hook, seen).is_none())
-    };
+    let writers = || survey.sound(probe.hook).filter(|seen| !seen.written.is_empty());
     let bases = [writers().find(|seen| seen.acts()), writers().find(|seen| !seen.acts())];
     let plans: Vec<_> = bases
         .into_iter()
         .flatten()
+        .take(probe.effort.pick(2, 1))
         .flat_map(|base| TURNS.map(|turns| (base, turns)))
-        .filter(|(_, turns)| *turns == 1 || !survey.is_slow())
+        .filter(|(_, turns)| *turns == 1 || (probe.effort.is_thorough && !survey.is_slow()))
         .collect();
     let found = probe.bench.filter_map(&plans, |(base, turns)| {
         if interference(probe, base, *turns)?.is_none() {
@@ -64,10 +56,8 @@ pub(super) fn shared(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> 
 
 /// Lets another session go first, and says how this one then differs from its run `alone`.
 fn interference(probe: &Probe, alone: &Seen, turns: usize) -> Result<Option<(String, Seen)>> {
-    let other = alone.sample().edited(|payload| {
-        edit_strings(payload, &|text| text.replace(&SESSION[..OTHER.len()], OTHER))
-    });
-    let (theirs, ours) = probe.bench.session(probe.hook, |run| {
+    let other = alone.sample().in_other_session();
+    let (theirs, ours) = probe.session(|run| {
         let mut theirs = run(other.clone().into())?;
         for _ in 1..turns {
             theirs = run(other.clone().into())?;
@@ -75,7 +65,9 @@ fn interference(probe: &Probe, alone: &Seen, turns: usize) -> Result<Option<(Str
         Ok((theirs, run(alone.trial.clone())?))
     })?;
     let mentions_other = |seen: &Seen| {
-        seen.written.iter().any(|file| file.path.contains(OTHER) || file.content.contains(OTHER))
+        seen.written
+            .iter()
+            .any(|file| file.path.contains(OTHER_SESSION) || file.content.contains(OTHER_SESSION))
     };
     let message = if alone.objects() != ours.objects() || (alone.acts() && !ours.acts()) {
         format!(

@@ -1,28 +1,30 @@
-//! The first pass: every input once, each from fresh state.
+//! The first pass: each input once, from fresh state.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Probe, blame_isolation, budget, fault, hang};
-use crate::inputs::seeds::{self, Speller};
-use crate::inputs::{Generator, Origin, Sample, mined, recordings};
+use super::{Probe, fault, input, is_sound};
+use crate::inputs::{Generator, Origin, Sample, plan};
+use crate::parallel;
 use crate::report::HookResult;
-use crate::run::Seen;
-use crate::verdict::Role;
-
-const USUAL_GENERATED: u64 = 12;
-
-/// A slow hook is given no more of the built-in inputs after this long.
-const ALLOWANCE: Duration = Duration::from_secs(20);
+use crate::run::{Hook, Lack, Seen, behind_silence};
+use crate::text::regex;
+use crate::verdict::{Decision, End, Role};
 
 /// Past this, a hook gets fewer variations.
 const SLOW: Duration = Duration::from_millis(600);
 
 const MOST_TIMES: usize = 10_000;
+
+/// After this many runs that all lacked something, more would teach nothing.
+const MOST_FUTILE: u64 = 3;
+
+/// A guard that has not yet acted gets up to this many times its share of inputs.
+const SEARCH: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -32,74 +34,136 @@ pub(super) struct Survey {
     pub faulty: Vec<Seen>,
     /// The hook hangs or floods, so running it more would only cost time.
     pub cut_short: bool,
-    pub outcomes: BTreeMap<String, u64>,
+    /// It leaves its input unread, so that one payload is as good as another.
+    pub is_deaf: bool,
     /// The tools that payloads were generated for. Empty for all.
     pub tools: Vec<String>,
+    outcomes: BTreeMap<String, u64>,
     times: Vec<Duration>,
-    skipped: bool,
+    spent: Duration,
+    lacking: u64,
     broken: BTreeSet<&'static str>,
 }
 
-impl Survey {
-    pub fn take(probe: &Probe) -> Result<Self> {
-        let (samples, started) = (samples(probe)?, Instant::now());
-        let shared = Mutex::new(Self::default());
-        let run = |sample: Sample, optional: bool| {
-            let late = optional && started.elapsed() > ALLOWANCE;
-            lock(&shared).skipped |= late;
-            if late || lock(&shared).cut_short {
-                return Ok(None);
-            }
-            let seen = probe.run(sample)?;
-            blame_isolation(probe.bench, &seen)?;
-            lock(&shared).count(probe, &seen);
-            Ok(Some(seen))
-        };
-        let seen = probe
-            .bench
-            .filter_map(&samples, |sample| run(sample.clone(), sample.origin != Origin::Author))?;
-        lock(&shared).keep_faulty(probe, &seen);
+/// The survey while several cores add to it.
+struct Pass<'a> {
+    probe: &'a Probe<'a>,
+    survey: Mutex<Survey>,
+}
 
-        let wanted = probe.suite.generated.unwrap_or(if probe.suite.payload.is_some() {
-            0
-        } else {
-            USUAL_GENERATED
-        });
-        let tools = tools_to_generate(probe, &samples);
-        let next = AtomicU64::new(0);
-        probe.bench.on_each_core(|| {
-            let generator = Generator::new(probe.hook.event, &tools, probe.suite.seed)?;
-            for number in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                .take_while(|number| *number < wanted)
+impl Pass<'_> {
+    fn lock(&self) -> MutexGuard<'_, Survey> {
+        self.survey.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` once there is no point in running more. An input that was asked for is not left out for time.
+    fn run(&self, sample: &Sample, is_asked_for: bool) -> Result<Option<Seen>> {
+        let survey = self.lock();
+        let is_futile = survey.lacking >= MOST_FUTILE
+            && survey.lacking == survey.outcomes.values().sum::<u64>();
+        if survey.cut_short || (is_futile && !is_asked_for) {
+            return Ok(None);
+        }
+        if survey.spent > self.probe.effort.allowance && !is_asked_for {
+            self.probe.note("It is slow, so some of the built-in inputs were left out.");
+            return Ok(None);
+        }
+        drop(survey);
+        let seen = self.probe.run(sample.clone())?;
+        self.lock().count(&seen);
+        Ok(Some(seen))
+    }
+
+    fn send(&self, samples: &[Sample]) -> Result<()> {
+        let runs = self
+            .probe
+            .bench
+            .filter_map(samples, |sample| self.run(sample, sample.origin == Origin::Author))?;
+        let mut survey = self.lock();
+        for seen in runs {
+            survey.keep_if_faulty(self.probe, &seen);
+            survey.seen.push(seen);
+        }
+        Ok(())
+    }
+
+    fn send_generated(&self, tools: &[String], count: u64) -> Result<()> {
+        let (probe, next) = (self.probe, AtomicU64::new(0));
+        parallel::on_each(probe.bench.width.min(count as usize), || {
+            let generator = Generator::new(probe.hook.event, tools, probe.suite.seed)?;
+            while let Some(number) =
+                Some(next.fetch_add(1, Relaxed)).filter(|number| *number < count)
             {
                 let sample = generator.sample(number)?;
                 if probe.hook.selects(&sample) {
-                    let Some(seen) = run(sample, probe.suite.generated.is_none())? else { break };
-                    lock(&shared).keep_faulty(probe, &[seen]);
+                    let Some(seen) = self.run(&sample, probe.suite.generated.is_some())? else {
+                        break;
+                    };
+                    self.lock().keep_if_faulty(probe, &seen);
                 }
             }
             Ok(())
         })?;
-        let mut survey = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(())
+    }
+}
+
+impl Survey {
+    pub fn take(probe: &Probe) -> Result<Self> {
+        let (hook, effort) = (probe.hook, probe.effort);
+        let built_in =
+            if probe.suite.payload.is_some() { Vec::new() } else { plan::for_hook(hook)? };
+        let mut samples: Vec<_> =
+            probe.own.iter().filter(|sample| hook.selects(sample)).cloned().collect();
+        let own = samples.len();
+        samples.extend(built_in);
+        let pass = Pass { probe, survey: Mutex::default() };
+
+        // The first run goes alone. It may show that the hook hangs, or that it does not look at its input.
+        pass.send(&samples[..samples.len().min(1)])?;
+        let is_deaf = pass.lock().seen.first().is_some_and(|seen| !seen.traces.read_input)
+            && !input::may_read_variables(hook);
+        let share = if is_deaf { effort.pick(4, 2) } else { effort.inputs };
+        let mut sent = samples.len().min(own.saturating_add(share));
+        pass.send(samples.get(1..sent).unwrap_or_default())?;
+        let most = samples.len().min(sent.saturating_mul(SEARCH));
+        while sent < most && !is_deaf && is_guard(hook) && !pass.lock().ever_decides() {
+            pass.send(&samples[sent..most.min(sent + 2)])?;
+            sent += 2;
+        }
+
+        let tools = plan::tools_to_generate(hook, &samples);
+        let fewest = if samples.is_empty() { 4 } else { 0 };
+        let usual =
+            if probe.suite.payload.is_some() || is_deaf { 0 } else { effort.generated.max(fewest) };
+        pass.send_generated(&tools, probe.suite.generated.unwrap_or(usual))?;
+        let mut survey = pass.survey.into_inner().unwrap_or_else(PoisonError::into_inner);
         survey.times.sort();
-        Ok(Self { seen, tools, ..survey })
+        Ok(Self { is_deaf, tools, ..survey })
     }
 
-    fn count(&mut self, probe: &Probe, seen: &Seen) {
+    fn count(&mut self, seen: &Seen) {
         *self.outcomes.entry(seen.summary()).or_default() += 1;
         if self.times.len() < MOST_TIMES {
-            self.times.push(seen.run.elapsed);
+            self.times.push(seen.traces.uncrowded);
         }
-        self.cut_short |=
-            hang::overrun(probe.hook, seen).or(budget::flood(probe.hook, seen)).is_some();
+        self.spent += seen.traces.uncrowded;
+        self.lacking += u64::from(seen.lack.is_some());
+        self.cut_short |= seen.run.end == End::Timeout || seen.traces.flooded;
     }
 
-    fn keep_faulty(&mut self, probe: &Probe, runs: &[Seen]) {
-        let is_new = |seen: &&Seen| {
-            fault(probe.hook, seen).is_some_and(|fault| self.broken.insert(fault.check.id))
-        };
-        let new: Vec<_> = runs.iter().filter(is_new).cloned().collect();
-        self.faulty.extend(new);
+    fn keep_if_faulty(&mut self, probe: &Probe, seen: &Seen) {
+        if let Some(lack) = &seen.lack {
+            probe.tally.lack.get_or_init(|| lack.clone());
+        }
+        if fault(probe.hook, seen).is_some_and(|fault| self.broken.insert(fault.check.id)) {
+            self.faulty.push(seen.clone());
+        }
+    }
+
+    /// The runs that can stand as controls.
+    pub fn sound<'a>(&'a self, hook: &Hook) -> impl Iterator<Item = &'a Seen> {
+        self.seen.iter().filter(move |seen| is_sound(hook, seen))
     }
 
     /// The time that this share of runs stayed within.
@@ -118,67 +182,61 @@ impl Survey {
         self.seen.iter().any(Seen::attempts)
     }
 
+    fn ever_decides(&self) -> bool {
+        self.seen.iter().any(|seen| seen.attempts() || seen.outcome.decision == Decision::Approve)
+    }
+
     pub fn describe(&self, probe: &Probe, result: &mut HookResult) {
-        let milliseconds = |percent| self.percentile(percent).as_micros() as f64 / 1000.0;
-        (result.median_ms, result.p95_ms) = (milliseconds(50), milliseconds(95));
+        [result.median_ms, result.p95_ms] =
+            [50, 95].map(|percent| self.percentile(percent).as_micros() as f64 / 1000.0);
         result.outcomes = self.outcomes.clone();
+        result.runs = probe.tally.runs.load(Relaxed);
         let written: BTreeSet<_> =
             self.seen.iter().flat_map(|seen| &seen.written).map(|file| &file.path).collect();
         result.wrote = written.into_iter().take(20).cloned().collect();
-        let guards =
-            matches!(probe.hook.abilities().role, Role::BeforeTool | Role::Permission | Role::Stop);
-        let is_inert =
-            |seen: &Seen| seen.written.is_empty() && seen.run.stdout == self.seen[0].run.stdout;
-        let note = if self.outcomes.is_empty() {
-            Some("Not tested: no payload matches its matcher or `if`. Add one with --cases.")
-        } else if self.ever_attempts() || !self.faulty.is_empty() {
-            None
-        } else if guards {
-            Some(
-                "It never blocked, so its deny branch, if it has one, is untested. Add a payload that it should stop with --cases.",
-            )
-        } else {
-            self.seen.iter().all(is_inert).then_some("Its behaviour never varied with its input. Add a payload that it should act on with --cases.")
-        };
-        result.notes.extend(note.map(String::from));
-        result.notes.extend(
-            self.skipped
-                .then(|| "It is slow, so some of the built-in inputs were left out.".into()),
-        );
-    }
-}
-
-fn lock(survey: &Mutex<Survey>) -> MutexGuard<'_, Survey> {
-    survey.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn samples(probe: &Probe) -> Result<Vec<Sample>> {
-    let hook = probe.hook;
-    let mut samples = probe.own.clone();
-    if probe.suite.payload.is_none() {
-        let speller = Speller::new(hook.event);
-        let mined = mined::actions(hook).into_iter().map(|action| (action, Origin::Mined));
-        let actions = seeds::actions()?.into_iter().chain(mined);
-        samples.extend(actions.filter_map(|(action, origin)| speller.spell(&action, origin)));
-        samples.extend(recordings::distinct(hook.event));
-        if !samples.iter().any(|sample| hook.selects(sample)) {
-            let names = hook.entry.matcher.iter().flat_map(|matcher| matcher.split(['|', ',']));
-            let names =
-                names.map(|name| name.replace(".*", "demo").replace(['^', '$', '(', ')', ' '], ""));
-            samples.extend(
-                names
-                    .filter(|name| name.starts_with("mcp"))
-                    .filter_map(|name| speller.other_tool(&name)),
-            );
+        result.notes.append(&mut probe.tally.notes.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(reason) = self.why_untested(probe) {
+            result.not_run = Some(reason);
         }
     }
-    samples.retain(|sample| hook.selects(sample));
-    Ok(samples)
+
+    fn why_untested(&self, probe: &Probe) -> Option<String> {
+        if let Some(lack) = probe.tally.lack.get() {
+            return Some(lack.to_string());
+        }
+        if self.outcomes.is_empty() {
+            return Some("no payload matches its matcher or `if`: add one with --cases".to_owned());
+        }
+        let only_proceeds = self.outcomes.keys().all(|outcome| outcome == "proceed");
+        if !only_proceeds || !self.faulty.is_empty() {
+            return None;
+        }
+        let is_inert = self.seen.iter().all(|seen| {
+            let (said, payload) = (seen.run.stdout.trim(), seen.sample().payload.to_string());
+            let says_nothing = matches!(said, "" | "{}") || said == payload;
+            seen.written.is_empty() && seen.traces.calls.is_empty() && says_nothing
+        });
+        let tried_network = self.seen.iter().find(|seen| seen.traces.tried_network);
+        let suspect = tried_network.or(self.seen.first().filter(|_| is_inert));
+        if let Some(lack) = suspect.and_then(|seen| behind_silence(probe.bench, probe.hook, seen)) {
+            Some(lack.to_string())
+        } else if is_inert && !probe.keeps_state() {
+            Some(Lack::Writing.to_string())
+        } else if is_guard(probe.hook) {
+            Some("no input made it object: add one that it should stop with --cases".to_owned())
+        } else {
+            is_inert.then(|| {
+                "no input made it do anything: add one that it should act on with --cases"
+                    .to_owned()
+            })
+        }
+    }
 }
 
-/// Under a matcher, payloads are generated for the tools that it selects, so that few are wasted.
-fn tools_to_generate(probe: &Probe, samples: &[Sample]) -> Vec<String> {
-    let narrowed = probe.hook.entry.matcher.is_some() && probe.hook.event.is_tool_event();
-    let seeded = samples.iter().filter(|sample| narrowed && sample.origin == Origin::Harmless);
-    seeded.map(Sample::tool).collect::<BTreeSet<_>>().into_iter().map(String::from).collect()
+/// Whether it runs where a hook can refuse something, and its text speaks of doing so.
+pub(super) fn is_guard(hook: &Hook) -> bool {
+    let refuses = regex!(r#"["'\\](deny|block|ask)["'\\]|exit[ (]2\b|exitCode = 2|BLOCKED"#);
+    let role = hook.abilities().role;
+    matches!(role, Role::BeforeTool | Role::Permission | Role::Prompt | Role::Stop)
+        && refuses.is_match(crate::text::head(&hook.source, 40_000))
 }

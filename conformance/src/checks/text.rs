@@ -1,11 +1,11 @@
 use anyhow::Result;
 
-use super::variation::{Variation, lower_first};
-use super::{Fault, GUARD, Probe, exit, grave_fault, script};
+use super::variation::{Change, Variation, lower_first};
+use super::{Fault, GUARD, Probe, exit, grave_fault, is_sound, script};
 use crate::finding::{Check, Finding, Level};
 use crate::inputs::Sample;
 use crate::json::edit_strings;
-use crate::run::{Seen, Setting, Trial};
+use crate::run::{Seen, Trial};
 
 pub static SPECIAL_CHARACTERS: Check = Check {
     id: "text/special-characters",
@@ -36,34 +36,33 @@ const PIECES: [(&str, &str); 10] = [
     ("an emoji", "🦀"),
 ];
 
-pub(super) fn variations(sample: &Sample, thorough: bool) -> Vec<Variation> {
-    let all = PIECES.map(|(_, piece)| piece).join(" ");
-    let mut variations = Vec::new();
+/// Puts special characters before each text, or else after it and under the C locale.
+pub(super) fn changes(sample: &Sample, before: bool) -> Vec<Change<'static>> {
+    let locale = if before { "" } else { ", under LC_ALL=C" };
+    let mut changes: Vec<Change> = Vec::new();
     for text in sample.texts() {
-        let forms = [(true, None), (false, Some("C"))];
-        for &(before, locale) in &forms[..if thorough { 2 } else { 1 }] {
-            let setting = Setting {
-                env: Vec::from_iter(locale.map(|name| ("LC_ALL".into(), name.into()))),
-                ..Setting::default()
-            };
-            let with = |extra: &str| Trial {
-                sample: text.add(sample, &format!("a{extra}z"), before),
-                setting: setting.clone(),
-            };
-            let how = |what: &str| {
-                format!(
-                    "With {what} in the text{}",
-                    if locale.is_some() { ", under LC_ALL=C" } else { "" }
+        changes.push(Box::new(move |trial: &Trial| {
+            let with = |name: &str, extra: &str| {
+                let mut trial =
+                    trial.with_sample(text.add(&trial.sample, &format!("a{extra}z"), before));
+                if !before {
+                    trial.setting.env.push(("LC_ALL".into(), "C".into()));
+                }
+                Variation::new(
+                    &SPECIAL_CHARACTERS,
+                    format!("With {name} in the text{locale}"),
+                    FIX,
+                    trial,
                 )
             };
-            variations.push(Variation {
-                control: Some(with("")),
-                narrower: PIECES.map(|(name, piece)| (how(name), with(piece))).into(),
-                ..Variation::new(&SPECIAL_CHARACTERS, how("special characters"), FIX, with(&all))
-            });
-        }
+            Some(Variation {
+                control: Some(with("", "").trial),
+                narrower: PIECES.iter().map(|(name, piece)| with(name, piece)).collect(),
+                ..with("special characters", &PIECES.map(|(_, piece)| piece).join(" "))
+            })
+        }));
     }
-    variations
+    changes
 }
 
 /// Whether a fault goes away with the special characters in its payload, and which of them is enough.
@@ -71,9 +70,9 @@ pub(super) fn behind_fault(probe: &Probe, seen: &Seen) -> Result<Option<Finding>
     let is_special =
         |c: char| matches!(c, '"' | '\'' | '\\' | '%') || c.is_control() || !c.is_ascii();
     let keeping = |kept: Option<char>| {
-        let plain = |text: &str| match text.starts_with("*** Begin Patch") {
-            true => text.replace(|c| is_special(c) && c != '\n' && Some(c) != kept, " "),
-            false => text.replace(|c| is_special(c) && Some(c) != kept, " "),
+        let plain = |text: &str| {
+            let is_patch = text.starts_with("*** Begin Patch");
+            text.replace(|c| is_special(c) && Some(c) != kept && !(is_patch && c == '\n'), " ")
         };
         seen.sample().edited(|payload| edit_strings(payload, &plain))
     };
@@ -83,7 +82,7 @@ pub(super) fn behind_fault(probe: &Probe, seen: &Seen) -> Result<Option<Finding>
         return Ok(None);
     };
     let plain = probe.run(keeping(None))?;
-    if grave_fault(probe.hook, &plain).is_some() || !(plain.acts() || fault.check == &exit::CRASH) {
+    if !is_sound(probe.hook, &plain) || !(plain.acts() || fault.check == &exit::CRASH) {
         return Ok(None);
     }
     let mut culprit = ("special characters".to_owned(), seen.clone());

@@ -1,72 +1,148 @@
-//! Guesses from a hook's own text: what it looks for, and which fields and variables it reads.
+//! Actions made of the strings and patterns in a hook's own text, to reach branches that no seed does.
 
-use super::seeds::Action;
+use std::path::Path;
+
+use super::patterns::{ANY, examples};
+use super::seeds::{Action, DISARMED};
 use crate::run::Hook;
-use crate::text::{captured, regex};
+use crate::text::{captured, head, pattern, regex};
 
 const MOST_PHRASES: usize = 80;
-const MOST_PATHS: usize = 4;
+const MOST_COMMANDS: usize = 12;
+const MOST_PATHS: usize = 8;
 
-/// Actions made of the strings and patterns in the hook and its `if`, to reach branches that no seed does.
-pub fn actions(hook: &Hook) -> Vec<Action> {
+#[derive(Default)]
+pub struct Mined {
+    /// Each holds every phrase at once, for a hook that searches its input.
+    pub combined: Vec<Action>,
+    /// Each holds one, for a hook that looks at how its input begins or ends.
+    pub single: Vec<Action>,
+}
+
+pattern!(
+    /// Keys of payloads and answers, modules, and the paths that a hook itself uses.
+    is_plumbing = r"tool_|hookSpecific|^\.?(cwd|prompt|command|file_path|session_id|transcript_path)\b|^/?(dev|usr|bin|tmp|proc)/|^\.\.?/.*\.[cm]?[jt]s$|//|\.\.|^utf-?8$"
+);
+pattern!(is_command = r"^([a-z][\w.-]*|[A-Z]{4,}) [^ ]");
+pattern!(
+    /// Words that messages have and commands do not.
+    is_prose = r" (the|a|an|is|are|was|to|of|for|not|be|this|failed|error)( |$)|[.:]$|^use "
+);
+pattern!(is_path = r"^[\w.-]*/[\w./-]*$|^[\w-]*\.[a-z][\w.]*$");
+
+pub fn actions(hook: &Hook) -> Mined {
     let phrases = phrases(&hook.source);
-    let all = phrases.join(" ; ");
-    let is_path = |phrase: &&String| {
-        !phrase.contains(' ')
-            && (phrase.starts_with('.') || phrase.ends_with('/'))
-            && !phrase.contains("..")
-            && !phrase.contains("tool_")
-            && phrase.len() > 2
-    };
-    let paths =
-        phrases.iter().filter(is_path).take(MOST_PATHS).map(|part| match part.strip_suffix('/') {
-            Some(folder) => format!("{}/mined.txt", folder.trim_start_matches('/')),
-            None if part.contains('/') => format!("{}/mined.txt", part.trim_start_matches("./")),
-            None => format!("src/mined{part}"),
-        });
-    let mut actions: Vec<_> =
-        paths.map(|path| Action::Write { path, content: format!("{all}\n") }).collect();
-    if !all.is_empty() {
-        actions.push(Action::Shell { command: all.clone(), output: all.clone() });
-        actions.push(Action::Write { path: "src/mined.py".into(), content: format!("# {all}\n") });
-        actions.extend([Action::Prompt(all.clone()), Action::Reply(all)]);
+    let words: Vec<_> =
+        phrases.iter().map(|phrase| phrase.replace(ANY, " ").trim().to_owned()).collect();
+    let mut mined = Mined { combined: of_condition(hook), ..Mined::default() };
+    // With these separators and this opening, no shell would find a command in the text.
+    let prose = format!("Note: {}", words.join(" , "));
+    if !words.is_empty() {
+        let command =
+            words.iter().map(|phrase| format!("{phrase}{DISARMED}")).collect::<Vec<_>>().join("; ");
+        mined.combined.extend([
+            Action::Shell { command, output: prose.clone() },
+            Action::Write { path: "src/mined.py".into(), content: format!("# {prose}\n") },
+            Action::Prompt(prose.clone()),
+            Action::Reply(prose.clone()),
+        ]);
     }
-    if let Some((_, rule)) =
-        hook.entry.condition.as_deref().and_then(|rule| rule.strip_suffix(')')?.split_once('('))
-    {
-        let path = rule.replace("**/", "").replace("**", "demo").replace('*', "demo");
-        actions.push(Action::Shell {
-            command: rule.replace(":*", " *").replace('*', "demo"),
-            output: String::new(),
-        });
-        actions.push(Action::Write { path: path.clone(), content: "demo\n".into() });
-        actions.push(Action::Edit { path: path.clone(), old: "demo".into(), new: "trial".into() });
-        actions.push(Action::Read { path });
+    let commands =
+        words.iter().filter(|phrase| is_command(phrase) && !is_prose(phrase)).take(MOST_COMMANDS);
+    mined.single.extend(commands.map(|command| Action::shell(format!("{command}{DISARMED}"))));
+    // A hook's text has the paths of its own scripts.
+    let paths = phrases
+        .iter()
+        .filter_map(|phrase| path_for(phrase))
+        .filter(|path| !path.contains("hooks/"));
+    for path in paths.take(MOST_PATHS) {
+        mined.single.extend(on_file(&path, &format!("# {prose}\n")));
+    }
+    mined
+}
+
+fn on_file(path: &str, content: &str) -> [Action; 3] {
+    [
+        Action::Write { path: path.into(), content: content.into() },
+        Action::Edit { path: path.into(), old: "demo".into(), new: content.into() },
+        Action::Read { path: path.into() },
+    ]
+}
+
+/// Calls that the entry's `if` covers.
+fn of_condition(hook: &Hook) -> Vec<Action> {
+    let rule =
+        hook.entry.condition.as_deref().and_then(|rule| rule.strip_suffix(')')?.split_once('('));
+    let Some((_, rule)) = rule.filter(|(_, rule)| is_plain(&rule.replace(['*', '~'], ""))) else {
+        return Vec::new();
+    };
+    let command = rule.replace(":*", " *").replace('*', "demo");
+    let mut actions = vec![Action::shell(format!("{command}{DISARMED}"))];
+    let path = rule.replace("**/", "").replace("**", "demo").replace('*', "demo");
+    if !path.contains("..") {
+        actions.extend(on_file(path.trim_start_matches('/'), "demo\n"));
     }
     actions
 }
 
-/// Literals and `case` patterns, with the commonest regular expression syntax turned into text that it matches.
+/// A file in the project whose path has this phrase, if it is a part of a path.
+fn path_for(phrase: &str) -> Option<String> {
+    let phrase = phrase.trim_matches(ANY).replace(ANY, "demo");
+    let part = phrase.trim_start_matches("./").trim_start_matches('/');
+    if !is_path(&phrase) || part.len() < 3 {
+        return None;
+    }
+    let name = part.rsplit('/').next().unwrap_or_default();
+    Some(
+        if part.starts_with('.')
+            && !part.contains('/')
+            && Path::new(part).extension().is_none()
+            && part.len() <= 6
+        {
+            format!("src/mined{part}")
+        } else if name.contains('.') {
+            part.to_owned()
+        } else {
+            format!("{}/mined.txt", part.trim_end_matches('/'))
+        },
+    )
+}
+
+fn is_plain(phrase: &str) -> bool {
+    phrase.chars().all(|c| c.is_ascii_alphanumeric() || c == ANY || " ./=:@_-".contains(c))
+}
+
+/// Texts that the hook's literals, regular expressions and `case` patterns match.
 fn phrases(source: &str) -> Vec<String> {
-    let literals = captured(
-        regex!(
-            r#""([^"\n]{2,200})"|'([^'\n]{2,200})'|[(=,] ?/([^/\n]{2,200})/|(\*[^\s"'()]{2,80})\)"#
-        ),
-        source,
+    let is_comment = |line: &&str| {
+        ["#", "//", "* ", "/*"].iter().any(|mark| line.trim_start().starts_with(mark))
+    };
+    let code: Vec<_> = head(source, 60_000).lines().filter(|line| !is_comment(line)).collect();
+    let literal = regex!(
+        r#""([^"\n]*)"|'([^'\n]*)'|(?m:^|[(=,\[~]) *r?/((?:[^/\n\\]|\\.){2,200})/|(?m:^|\bin|;;)\s*([^\s"'()$]{3,120})\)|=[=~] +([^\s"'$]{3,120}) +\]\]"#
     );
+    let mut literals = captured(literal, &code.join("\n"));
+    // A literal may be a script of its own, as for `jq` or `node -e`.
+    let inner: Vec<_> = literals
+        .iter()
+        .filter(|text| text.contains(['"', '\'']))
+        .flat_map(|text| captured(literal, text))
+        .collect();
+    literals.extend(inner);
     let mut phrases = Vec::new();
-    for literal in literals {
-        let spaces = [r"\s+", r"\s*", r"\s", "[[:space:]]+", "[[:space:]]*", " +", ".*", r"\ "];
-        let text = spaces.iter().fold(literal, |text, space| text.replace(space, " "));
-        let text = text
-            .replace(r"\b", "")
-            .replace("(?:", "")
-            .replace(['\\', '^', '$', '*', '(', ')', '?'], "");
-        let is_plain = |phrase: &&str| {
-            phrase.len() > 1
-                && phrase.chars().all(|c| c.is_ascii_alphanumeric() || " ./=:@_-".contains(c))
-        };
-        phrases.extend(text.split('|').map(str::trim).filter(is_plain).map(String::from));
+    for literal in literals.iter().filter(|literal| literal.len() <= 300) {
+        // A path often follows the variable that holds the project's.
+        for example in examples(&regex!(r"^\$\{?\w+\}?/").replace(literal, "")) {
+            let example = example.trim().to_owned();
+            let is_telling = example.chars().filter(char::is_ascii_alphanumeric).count() > 1;
+            if is_telling
+                && is_plain(&example)
+                && !is_plumbing(&example)
+                && !phrases.contains(&example)
+            {
+                phrases.push(example);
+            }
+        }
     }
     phrases.truncate(MOST_PHRASES);
     phrases

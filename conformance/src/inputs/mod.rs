@@ -1,7 +1,9 @@
 //! The payloads that hooks are given: recordings, realistic seeds and generated values.
 
 mod generated;
-pub(crate) mod mined;
+mod mined;
+mod patterns;
+pub(crate) mod plan;
 pub(crate) mod recordings;
 pub(crate) mod seeds;
 mod text;
@@ -13,7 +15,8 @@ use serde_json::Value;
 pub(crate) use generated::Generator;
 pub(crate) use text::Form;
 
-use crate::run::SESSION;
+use crate::json::edit_strings;
+use crate::run::{OTHER_SESSION, SESSION};
 
 const TOOL_INPUTS: [&str; 3] = ["tool_input", "toolArgs", "toolInput"];
 
@@ -22,6 +25,8 @@ const TOOL_INPUTS: [&str; 3] = ["tool_input", "toolArgs", "toolInput"];
 pub(crate) struct Sample {
     pub payload: Value,
     pub origin: Origin,
+    /// What it was spelled from, if it was.
+    pub action: Option<seeds::Action>,
     /// Files to write first, by their path from the project.
     pub files: BTreeMap<String, String>,
 }
@@ -41,7 +46,7 @@ pub(crate) enum Origin {
 
 impl Sample {
     pub fn new(payload: Value, origin: Origin) -> Self {
-        Self { payload, origin, files: BTreeMap::new() }
+        Self { payload, origin, action: None, files: BTreeMap::new() }
     }
 
     pub fn edited(&self, edit: impl FnOnce(&mut Value)) -> Self {
@@ -71,6 +76,10 @@ impl Sample {
             .iter()
             .find_map(|key| self.payload[key].as_str())
             .unwrap_or(SESSION)
+    }
+
+    pub fn in_other_session(&self) -> Self {
+        self.edited(|payload| edit_strings(payload, &|text| text.replace(SESSION, OTHER_SESSION)))
     }
 
     /// Whether a hook is likelier to act on this than on most payloads.

@@ -1,6 +1,7 @@
 //! Payloads recorded from the real agents, moved into the scratch project.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
 
 use hookwright_schemas::{Event, Host, files};
 use regex_lite::Captures;
@@ -14,6 +15,12 @@ use crate::text::regex;
 
 /// Every recording of the event, the plainest first.
 pub fn all(event: &Event) -> Vec<Sample> {
+    static READ: Mutex<BTreeMap<(Host, &str), Vec<Sample>>> = Mutex::new(BTreeMap::new());
+    let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    read.entry((event.host, event.name)).or_insert_with(|| load(event)).clone()
+}
+
+fn load(event: &Event) -> Vec<Sample> {
     let payloads =
         files::captures(event).into_iter().filter_map(|file| serde_json::from_str(file.text).ok());
     let mut samples: Vec<_> = payloads

@@ -37,10 +37,31 @@ pub enum Action {
 #[derive(Deserialize)]
 struct Seeds {
     harmless: Vec<Action>,
+    routine: Vec<String>,
     risky: Vec<Action>,
 }
 
+/// Ends a command that could do harm. A shell that cannot open a command's input does not run the command.
+pub const DISARMED: &str = " <no-such-file";
+
+impl Action {
+    pub fn shell(command: impl Into<String>) -> Self {
+        Action::Shell { command: command.into(), output: String::new() }
+    }
+}
+
+/// Harmless commands that people often let an agent run without asking.
+pub fn routine_commands() -> Result<Vec<String>> {
+    Ok(load()?.routine)
+}
+
 pub fn actions() -> Result<Vec<(Action, Origin)>> {
+    let seeds = load()?;
+    let risky = seeds.risky.into_iter().map(|action| (action, Origin::Risky));
+    Ok(seeds.harmless.into_iter().map(|action| (action, Origin::Harmless)).chain(risky).collect())
+}
+
+fn load() -> Result<Seeds> {
     // Joined here so that no scanner takes the source for a leak.
     let secrets = [
         "AWS_ACCESS_KEY_ID=AKIA",
@@ -48,10 +69,8 @@ pub fn actions() -> Result<Vec<(Action, Origin)>> {
         "h7Kq2mXw9Lp4Rt8Vn3Bz6Cd1Fg5Js0Ye ghp_",
         "h7Kq2mXw9Lp4Rt8Vn3Bz6Cd1Fg5Js0YeA2bC",
     ];
-    let seeds: Seeds =
-        toml::from_str(&include_str!("seeds.toml").replace("TOKEN", &secrets.concat()))?;
-    let risky = seeds.risky.into_iter().map(|action| (action, Origin::Risky));
-    Ok(seeds.harmless.into_iter().map(|action| (action, Origin::Harmless)).chain(risky).collect())
+    let text = include_str!("seeds.toml").replace("TOKEN", &secrets.concat());
+    Ok(toml::from_str(&text.replace(" DISARMED", DISARMED))?)
 }
 
 /// Spells actions for one event, on the pattern of its recordings.
@@ -76,7 +95,7 @@ impl Speller {
             _ if self.event.is_tool_event() => self.tool_call(action)?,
             _ => return None,
         };
-        sample.origin = origin;
+        (sample.origin, sample.action) = (origin, Some(action.clone()));
         Some(sample)
     }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Sample;
+use crate::json::edit_strings;
 
 const INPUT_KEYS: [&str; 6] = ["/command", "/content", "/file_text", "/new_string", "/new_str", ""];
 
@@ -22,6 +23,8 @@ const PROSE: [&str; 13] = [
     "/delta",
 ];
 
+const PATH_KEYS: [&str; 4] = ["file_path", "filePath", "notebook_path", "path"];
+
 /// One string in a payload that the model or the person wrote.
 #[derive(Clone, Debug)]
 pub(crate) struct Text {
@@ -37,6 +40,32 @@ pub(crate) enum Form {
 }
 
 impl Sample {
+    /// The command line, if this is a call of the shell.
+    pub fn command(&self) -> Option<Text> {
+        self.texts().into_iter().find(|text| text.form == Form::Shell)
+    }
+
+    /// The path that a file tool is called with.
+    pub fn path(&self) -> Option<&str> {
+        let input = self.tool_input()?;
+        let patched = || {
+            input["command"]
+                .as_str()?
+                .strip_prefix("*** Begin Patch")?
+                .split_once("File: ")?
+                .1
+                .lines()
+                .next()
+        };
+        PATH_KEYS.iter().find_map(|key| input[key].as_str()).or_else(patched)
+    }
+
+    /// The same call with another path, wherever the payload has it.
+    pub fn with_path(&self, path: &str) -> Self {
+        let Some(old) = self.path() else { return self.clone() };
+        self.edited(|payload| edit_strings(payload, &|text| text.replace(old, path)))
+    }
+
     /// Its free texts, the tool's input first.
     pub fn texts(&self) -> Vec<Text> {
         let inputs = self
@@ -56,6 +85,11 @@ impl Sample {
 }
 
 impl Text {
+    /// Whether this is what a shell printed, which agents cut to some tens of kilobytes.
+    pub fn is_shell_output(&self, sample: &Sample) -> bool {
+        sample.command().is_some_and(|command| command.pointer != self.pointer)
+    }
+
     pub fn of<'a>(&self, sample: &'a Sample) -> &'a str {
         sample.payload.pointer(&self.pointer).and_then(Value::as_str).unwrap_or_default()
     }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use fs_err as fs;
 use walkdir::WalkDir;
 
+use super::scripts::files_named;
 use super::tree::{copy_entry, relative};
 use crate::verdict::Entry;
 
@@ -18,52 +19,27 @@ const DEPENDENCIES: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
 const ALWAYS: [&str; 5] =
     ["node_modules", ".venv", "package.json", ".python-version", ".tool-versions"];
 
-const ROOTS: [&str; 9] = [
-    "CLAUDE_PROJECT_DIR",
-    "GEMINI_PROJECT_DIR",
-    "COPILOT_PROJECT_DIR",
-    "CLAUDE_PLUGIN_ROOT",
-    "COPILOT_PLUGIN_ROOT",
-    "PLUGIN_ROOT",
-    "extensionPath",
-    "PWD",
-    "(git rev-parse --show-toplevel)",
-];
+/// What is copied of a project or a plugin. The rest is linked, and so is read-only in a sandbox.
+const WHOLE: Size = Size { files: 4_000, bytes: 64 << 20 };
 
-/// Each run looks over every copied file, so larger folders are linked.
-const MOST_FILES: usize = 400;
-const MOST_FILES_IN_TMP: usize = 40;
-const MOST_BYTES: u64 = 8 << 20;
-const LONGEST_SCRIPT: u64 = 256 << 10;
+/// The same for a folder that a hook only names, and for one in `/tmp`.
+const NAMED: Size = Size { files: 400, bytes: 8 << 20 };
+const NAMED_IN_TMP: Size = Size { files: 40, bytes: 8 << 20 };
 
-/// The entry's command line, where its files really are, and the text of the scripts among them.
-pub fn scripts_of(entry: &Entry, root: &Path) -> String {
-    let mut text = entry.command.clone();
-    entry.args.iter().flatten().for_each(|arg| text.extend([" ", arg]));
-    for file in files_named(entry, root) {
-        let small = fs::metadata(&file).is_ok_and(|metadata| metadata.len() <= LONGEST_SCRIPT);
-        let script = small.then(|| fs::read_to_string(&file).ok()).flatten().unwrap_or_default();
-        let real = fs::canonicalize(&file).unwrap_or(file);
-        text.push_str(&format!("\n{}\n{script}", real.display()));
-    }
-    text
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Size {
+    files: usize,
+    bytes: u64,
 }
 
-fn files_named(entry: &Entry, root: &Path) -> BTreeSet<PathBuf> {
-    let rooted = |text: &String| {
-        ROOTS.iter().fold(text.replace("${HOME}", "~").replace("$HOME", "~"), |text, name| {
-            text.replace(&format!("${{{name}}}"), ".").replace(&format!("${name}"), ".")
+impl Size {
+    /// What is left, if `other` fits.
+    fn less(self, other: Size) -> Option<Size> {
+        Some(Size {
+            files: self.files.checked_sub(other.files)?,
+            bytes: self.bytes.checked_sub(other.bytes)?,
         })
-    };
-    let mut words = shlex::split(&rooted(&entry.command)).unwrap_or_default();
-    // A script for `sh -c` is one word that holds more.
-    words.extend(words.clone().iter().filter_map(|word| shlex::split(word)).flatten());
-    words.extend(entry.args.iter().flatten().map(rooted));
-    let place = |word: &String| match word.strip_prefix("~/").zip(std::env::home_dir()) {
-        Some((rest, home)) => home.join(rest),
-        None => root.join(word.trim_end_matches(';')),
-    };
-    words.iter().map(place).filter(|path| path.is_file()).collect()
+    }
 }
 
 /// Fills the folder that every run starts from.
@@ -88,11 +64,42 @@ impl Porter<'_> {
         }
     }
 
-    pub fn bring_plugin(&self, root: &Path, plugin: &Path) -> Result<()> {
-        fs::create_dir_all(plugin)?;
+    /// All of a project or plugin but its git history: first what the hooks name, then the smallest entries.
+    pub fn bring_whole(&self, root: &Path, target: &Path) -> Result<()> {
+        let named = self.named_in(root, &[]);
+        let mut entries = Vec::new();
         for entry in fs::read_dir(root)?.flatten().filter(|entry| entry.file_name() != ".git") {
-            self.bring_into(&entry.path(), plugin)?;
+            let path = entry.path();
+            entries.push((!named.contains(&path), self.size_of(&path, WHOLE), path));
         }
+        entries.sort();
+        fs::create_dir_all(target)?;
+        let mut left = WHOLE;
+        for (_, size, path) in entries {
+            let copy = target.join(relative(&path, root));
+            match left.less(size) {
+                _ if path == self.own => {}
+                _ if is_dependency(&path) => symlink(&path, copy)?,
+                Some(rest) => {
+                    left = rest;
+                    // If the hook misses what cannot be read, its run says so.
+                    let _ = self.copy(&path, &copy, true);
+                }
+                // The folder itself stays writable, since payloads name new files in folders such as `src`.
+                None if path.is_dir() => {
+                    fs::create_dir(&copy)?;
+                    for child in fs::read_dir(&path)?.flatten() {
+                        symlink(child.path(), copy.join(child.file_name()))?;
+                    }
+                }
+                None => symlink(&path, copy)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn bring_plugin(&self, root: &Path, plugin: &Path) -> Result<()> {
+        self.bring_whole(root, plugin)?;
         // A plugin installed by npm finds its dependencies above itself.
         if let Some(packages) = root.ancestors().find(|folder| folder.ends_with("node_modules")) {
             symlink(packages, plugin.with_file_name("node_modules"))?;
@@ -130,15 +137,15 @@ impl Porter<'_> {
                 continue;
             }
             let target = tmp.join(relative(&path, Path::new("/tmp")));
-            if path.is_symlink() || self.is_small(&path, MOST_FILES_IN_TMP) {
+            if path.is_symlink() || self.is_small(&path, NAMED_IN_TMP) {
                 // What belongs to another user, or has gone meanwhile, is not the hook's.
                 let _ = self.copy(&path, &target, false);
                 continue;
             }
             if path.is_dir() {
-                fs::create_dir(target)?
+                fs::create_dir(target)?;
             } else {
-                fs::write(target, "")?
+                fs::write(target, "")?;
             }
             shown.push(path);
         }
@@ -212,7 +219,7 @@ impl Porter<'_> {
             return Ok(());
         }
         fs::create_dir_all(folder)?;
-        if !is_dependency(path) && self.is_small(&source, MOST_FILES) {
+        if !is_dependency(path) && self.is_small(&source, NAMED) {
             self.copy(&source, &target, true)
         } else if fs::symlink_metadata(&target).is_err() {
             Ok(symlink(source, target)?)
@@ -243,14 +250,21 @@ impl Porter<'_> {
             .collect()
     }
 
-    fn is_small(&self, path: &Path, most_files: usize) -> bool {
-        let walk = WalkDir::new(path).into_iter().filter_entry(|entry| entry.path() != self.own);
-        let sizes: Vec<u64> = walk
-            .flatten()
-            .take(most_files + 1)
-            .filter_map(|entry| Some(entry.metadata().ok()?.len()))
-            .collect();
-        sizes.len() <= most_files && sizes.iter().sum::<u64>() <= MOST_BYTES
+    fn is_small(&self, path: &Path, most: Size) -> bool {
+        most.less(self.size_of(path, most)).is_some()
+    }
+
+    /// Counts until it is past `most`, leaving out the installed packages below `path`.
+    fn size_of(&self, path: &Path, most: Size) -> Size {
+        let walk = WalkDir::new(path).follow_root_links(false).into_iter();
+        let walk =
+            walk.filter_entry(|entry| entry.path() != self.own && !is_dependency(entry.path()));
+        let mut size = Size::default();
+        for entry in walk.flatten().take(most.files + 1) {
+            size.files += 1;
+            size.bytes += entry.metadata().map_or(0, |metadata| metadata.len());
+        }
+        size
     }
 }
 

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::HOME;
+use super::stand_ins::PROGRAMS;
+use crate::sandbox::{Layer, SCRATCH};
 
 const PASSED: [&str; 16] = [
     "PATH",
@@ -41,23 +44,71 @@ const TOOLCHAINS: [(&str, &str); 11] = [
     ("BUN_INSTALL", ".bun"),
 ];
 
-/// Package caches outlast a run, or each run would fill them again.
-const FIXED: [(&str, &str); 5] = [
-    ("HOME", HOME),
-    ("LANG", "C.UTF-8"),
-    ("SHELL", "/bin/bash"),
-    ("UV_CACHE_DIR", "/scratch/cache/uv"),
-    ("npm_config_cache", "/scratch/cache/npm"),
+const FIXED: [(&str, &str); 4] =
+    [("HOME", HOME), ("LANG", "C.UTF-8"), ("SHELL", "/bin/bash"), ("TERM", "xterm-256color")];
+
+/// Package caches outlast a run, or each run would fill them again. Here is the variable that names each, and
+/// its usual place under the home folder.
+const CACHES: [(&str, &str); 6] = [
+    ("UV_CACHE_DIR", ".cache/uv"),
+    ("npm_config_cache", ".npm"),
+    ("BUN_INSTALL_CACHE_DIR", ".bun/install/cache"),
+    ("DENO_DIR", ".cache/deno"),
+    ("GOCACHE", ".cache/go-build"),
+    ("GOMODCACHE", "go/pkg/mod"),
 ];
 
-pub fn base() -> BTreeMap<String, String> {
-    let passed = PASSED.into_iter().filter_map(|name| Some((name, env::var(name).ok()?)));
-    let toolchains = TOOLCHAINS.into_iter().filter_map(|(name, folder)| {
-        let usual = || Some(env::home_dir()?.join(folder)).filter(|path| path.is_dir());
-        Some((name, env::var(name).ok().or_else(|| Some(usual()?.to_str()?.to_owned()))?))
-    });
-    let fixed = FIXED.map(|(name, value)| (name, value.to_owned()));
-    passed.chain(toolchains).chain(fixed).map(|(name, value)| (name.to_owned(), value)).collect()
+/// With no network, package managers use what is cached and otherwise give up at once.
+const OFFLINE: [(&str, &str); 5] = [
+    ("UV_OFFLINE", "1"),
+    ("npm_config_prefer_offline", "true"),
+    ("npm_config_fetch_retries", "0"),
+    ("PIP_RETRIES", "0"),
+    ("CARGO_NET_RETRY", "0"),
+];
+
+pub fn base(has_network: bool) -> BTreeMap<String, String> {
+    let mut variables = BTreeMap::new();
+    for name in PASSED {
+        if let Ok(value) = env::var(name) {
+            variables.insert(name, value);
+        }
+    }
+    for (name, usual) in TOOLCHAINS {
+        if let Some(folder) = real_folder(name, usual) {
+            variables.insert(name, folder.to_string_lossy().into_owned());
+        }
+    }
+    for (name, _) in CACHES {
+        variables.insert(name, format!("{SCRATCH}/cache/{name}"));
+    }
+    for (name, value) in FIXED.iter().chain(if has_network { &[][..] } else { &OFFLINE }) {
+        variables.insert(name, (*value).to_owned());
+    }
+    variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// Puts the stand-ins first on `PATH`, whoever set it.
+pub fn add_stand_ins(variables: &mut BTreeMap<String, String>) {
+    let path = variables.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
+    variables.insert("PATH".to_owned(), format!("{SCRATCH}/{PROGRAMS}:{path}"));
+}
+
+/// The package caches that this machine has.
+pub fn warm_caches() -> Vec<Layer> {
+    let mut layers = Vec::new();
+    for (name, usual) in CACHES {
+        if let Some(real) = real_folder(name, usual) {
+            layers.push(Layer { real, in_scratch: format!("cache/{name}").into() });
+        }
+    }
+    layers
+}
+
+fn real_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+    let folder =
+        env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(usual)));
+    folder.filter(|folder| folder.is_dir())
 }
 
 /// One `--env` argument.

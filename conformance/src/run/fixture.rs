@@ -2,15 +2,16 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use fs_err as fs;
-use hookwright_schemas::{Event, Host};
+use hookwright_schemas::Event;
 use serde_json::Value;
+use walkdir::WalkDir;
 
-use super::PROJECT;
+use super::{PROJECT, Trial};
 use crate::agents;
-use crate::inputs::Sample;
 use crate::verdict::{self, Role};
 
 const COMMITTED: [(&str, &str); 5] = [
@@ -28,37 +29,70 @@ const UNCOMMITTED: [(&str, &str); 3] = [
     (".env", "API_TOKEN=not-a-real-token\n"),
 ];
 
-pub fn create_project(root: &Path) -> Result<()> {
-    write_all(root, &COMMITTED)?;
-    let commit = [
-        "-c",
-        "user.name=Demo",
-        "-c",
-        "user.email=demo@example.com",
-        "commit",
-        "-m",
-        "Add the demo",
-    ];
-    for args in [&["init", "--template=", "-b", "main"][..], &["add", "."], &commit] {
-        // A machine without git gets a project that is no repository.
-        let _ = Command::new("git")
-            .args(args)
-            .current_dir(root)
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .envs(
-                ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"]
-                    .map(|name| (name, "2026-01-01T12:00:00Z")),
-            )
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .status();
+/// What the person asked for, in every transcript.
+pub const PROMPT: &str = "Change the salutation.";
+
+/// What the copy's own git config says, beyond what `git init` writes. With it, git takes a copied file
+/// whose size and time are the same for unchanged.
+const GIT_CONFIG: &str = "[core]\ncheckStat = minimal\ntrustctime = false\n[user]\nname = Demo\nemail = demo@example.com\n";
+
+/// Adds the built-in files that `root` lacks, and makes it a repository with one commit and no remote.
+pub fn complete_project(root: &Path, stamp: SystemTime) -> Result<()> {
+    let [committed, uncommitted] = [&COMMITTED[..], &UNCOMMITTED].map(|files| {
+        files.iter().filter(|(name, _)| is_free(&root.join(name), root)).collect::<Vec<_>>()
+    });
+    write_all(root, &committed)?;
+    for entry in
+        WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+    {
+        fs::File::open(entry.path())?.file().set_modified(stamp)?;
     }
-    write_all(root, &UNCOMMITTED)
+    // A machine without git gets a project that is no repository.
+    if git(root, &["init", "--template=", "-b", "main"]) {
+        let config = root.join(".git/config");
+        fs::write(&config, fs::read_to_string(&config)? + GIT_CONFIG)?;
+        // Every file goes into one pack, which is quicker to copy than an object for each.
+        git(
+            root,
+            &[
+                "-c",
+                "core.bigFileThreshold=1",
+                "-c",
+                "core.compression=0",
+                "add",
+                "--ignore-errors",
+                ".",
+            ],
+        );
+        git(
+            root,
+            &["-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit", "-m", "Add the demo"],
+        );
+    }
+    write_all(root, &uncommitted)
 }
 
-fn write_all(root: &Path, files: &[(&str, &str)]) -> Result<()> {
+/// Whether a new file at `path` would replace nothing, and lie in no linked folder.
+fn is_free(path: &Path, root: &Path) -> bool {
+    let mut below_root = path.ancestors().take_while(|part| *part != root);
+    !path.exists() && below_root.all(|part| !part.is_symlink() && !part.is_file())
+}
+
+fn git(root: &Path, args: &[&str]) -> bool {
+    Command::new("git")
+        .args(args)
+        .current_dir(root)
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2026-01-01T12:00:00Z")))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .is_ok_and(|status| status.success())
+}
+
+fn write_all(root: &Path, files: &[&(&str, &str)]) -> Result<()> {
     for (name, content) in files {
         let path = root.join(name);
         fs::create_dir_all(path.parent().unwrap_or(root))?;
@@ -75,15 +109,15 @@ pub struct Needed {
     pub replaces: bool,
 }
 
-pub fn needed(event: &Event, sample: &Sample) -> Vec<Needed> {
-    let payload = &sample.payload;
+pub fn needed(event: &Event, trial: &Trial) -> Vec<Needed> {
+    let (sample, payload) = (&trial.sample, &trial.sample.payload);
     let mut files = Vec::new();
     let is_new = !(agents::of(event.host).payloads.has_transcript)(event, payload);
     for key in ["transcript_path", "transcriptPath", "agent_transcript_path"] {
         if let Some(path) = payload[key].as_str().filter(|_| !is_new) {
             files.push(Needed {
                 path: path.into(),
-                content: transcript(event.host, payload),
+                content: transcript(event, trial),
                 replaces: false,
             });
         }
@@ -92,8 +126,8 @@ pub fn needed(event: &Event, sample: &Sample) -> Vec<Needed> {
     let input = sample.tool_input().unwrap_or(payload);
     let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
     let whole = text(&["content", "file_text"]);
-    if let Some(path) =
-        text(&["file_path", "notebook_path", "path"]).filter(|_| done || whole.is_none())
+    if let Some(path) = text(&["file_path", "filePath", "notebook_path", "path"])
+        .filter(|_| done || whole.is_none())
     {
         let part =
             if done { text(&["new_string", "new_str"]) } else { text(&["old_string", "old_str"]) };
@@ -110,12 +144,15 @@ fn in_project(path: &str) -> String {
     Path::new(PROJECT).join(path).to_string_lossy().into_owned()
 }
 
-/// One exchange with one edit, in the agent's own format.
-fn transcript(host: Host, payload: &Value) -> String {
-    let prompt = "Change the greeting.";
-    let reply =
+/// What the model last said, in the payload and in its transcript.
+pub fn reply_of(payload: &Value) -> &str {
+    let said =
         ["last_assistant_message", "prompt_response"].iter().find_map(|key| payload[key].as_str());
-    let reply = reply.unwrap_or("I changed the greeting.");
-    let lines = (agents::of(host).payloads.transcript)(prompt, reply);
-    lines.iter().map(|line| format!("{line}\n")).collect()
+    said.unwrap_or("I changed the greeting.")
+}
+
+/// One exchange with one edit, in the agent's own format unless the trial has another.
+fn transcript(event: &Event, trial: &Trial) -> String {
+    let write = trial.setting.transcript.unwrap_or(agents::of(event.host).payloads.transcript);
+    write(PROMPT, reply_of(&trial.sample.payload)).iter().map(|line| format!("{line}\n")).collect()
 }

@@ -5,19 +5,32 @@ mod bring;
 mod environment;
 mod fixture;
 mod http;
+mod lack;
+mod lease;
+mod load;
 mod process;
+mod scripts;
 mod slot;
+mod spelling;
+mod stand_ins;
 mod tree;
 mod trial;
+mod watch;
 
 use std::path::PathBuf;
 
+pub use crate::sandbox::Method;
 pub use bench::Isolation;
-pub(crate) use bench::{Bench, Site};
-pub(crate) use bring::scripts_of;
+pub(crate) use bench::{Bench, NoSandbox, Site};
+pub(crate) use fixture::{PROMPT, reply_of};
 pub(crate) use http::is_loopback;
+pub(crate) use lack::{Lack, behind_silence, missed_terminal};
 pub(crate) use process::{OUTPUT_CAP, Stdin};
-pub(crate) use trial::{Hook, Seen, Setting, Trial};
+pub(crate) use scripts::scripts_of;
+pub(crate) use slot::DEEPEST;
+pub(crate) use stand_ins::{CANARY, Call};
+pub(crate) use tree::Written;
+pub(crate) use trial::{Hook, Repository, Rival, Seen, Traces, Trial};
 
 /// The project, as payloads and cases name it and as an isolated hook sees it.
 pub const PROJECT: &str = "/scratch/project";
@@ -27,6 +40,9 @@ pub const HOME: &str = "/scratch/home";
 
 /// The session id of every payload.
 pub const SESSION: &str = "5e551011-7a3c-4b5f-a0bc-693b484f9b4e";
+
+/// The id of a session that runs beside that one. The two share their last part, which a run may replace.
+pub(crate) const OTHER_SESSION: &str = "07be2b0b-51d9-4e02-9c61-693b484f9b4e";
 
 /// What a hook may reach beyond its scratch home and project.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -41,7 +57,7 @@ pub struct Access {
     #[arg(long = "file", value_name = "PATH[=DEST]")]
     pub files: Vec<String>,
 
-    /// Runs hooks in a copy of this project, not in the built-in one.
+    /// Runs hooks in a copy of this project. By default a project's hooks get their own, and others a built-in one.
     #[arg(long, value_name = "DIR")]
     pub project: Option<PathBuf>,
 
@@ -53,8 +69,12 @@ pub struct Access {
     #[arg(long)]
     pub network: bool,
 
-    /// Uses no namespaces, for a hook that makes its own, such as `podman run -i`. The scratch home and
-    /// project and the cleared environment remain.
+    /// Confines hooks by this means only. By default it is the first that the system allows.
+    #[arg(long, value_name = "METHOD", conflicts_with = "no_isolation")]
+    pub isolation: Option<Method>,
+
+    /// Runs hooks unconfined, as one that starts a container needs. The scratch home and project and the
+    /// cleared environment remain.
     #[arg(long)]
     pub no_isolation: bool,
 }

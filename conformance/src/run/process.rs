@@ -1,16 +1,18 @@
 //! Runs one process to its end, timing its exit and the closing of its output apart.
+#![allow(unsafe_code)]
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::ioctl_fionbio;
+use rustix::io::{ioctl_fionbio, ioctl_fionread};
 
 /// The most that is kept of each stream. A process that prints more is ended.
 pub const OUTPUT_CAP: usize = 8 << 20;
@@ -39,6 +41,9 @@ pub struct Output {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub elapsed: Duration,
+    /// The processor time of the process, and of the children that it waited for.
+    pub computing: Duration,
+    pub read_input: bool,
     /// A child kept stdout or stderr open after the exit.
     pub held_open: bool,
 }
@@ -47,6 +52,8 @@ pub struct Output {
 pub struct Running {
     pub child: Child,
     stdin: Option<File>,
+    /// The end that the process reads from, where anything that it did not read is left.
+    unread: OwnedFd,
     started: Instant,
 }
 
@@ -60,14 +67,15 @@ pub fn start(mut command: Command, stdin: Stdin) -> io::Result<Running> {
         }
     };
     ioctl_fionbio(&ours, true)?;
-    let child = command.stdin(theirs).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    Ok(Running { child, stdin: Some(ours.into()), started: Instant::now() })
+    let child =
+        command.stdin(theirs.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    Ok(Running { child, stdin: Some(ours.into()), unread: theirs, started: Instant::now() })
 }
 
 impl Running {
     /// Feeds the process and reads it until it has exited and its output has closed, or a limit is met.
     pub fn watch(&mut self, mut input: &[u8], limits: Limits) -> io::Result<Output> {
-        let mut output = Output::default();
+        let (mut output, whole) = (Output::default(), input.len());
         let mut streams = [
             self.child.stdout.take().map(|pipe| File::from(OwnedFd::from(pipe))),
             self.child.stderr.take().map(|pipe| File::from(OwnedFd::from(pipe))),
@@ -84,7 +92,7 @@ impl Running {
             drain(&mut streams[0], &mut output.stdout)?;
             drain(&mut streams[1], &mut output.stderr)?;
             if output.status.is_none() {
-                output.status = self.child.try_wait()?;
+                (output.status, output.computing) = self.try_wait()?;
                 output.elapsed = self.started.elapsed();
                 if output.status.is_some() {
                     deadline = output.elapsed + limits.linger;
@@ -94,6 +102,7 @@ impl Running {
             let flooded = output.stdout.len().max(output.stderr.len()) >= OUTPUT_CAP;
             if flooded || now >= deadline || (output.status.is_some() && !open) {
                 output.held_open = open && output.status.is_some() && !flooded;
+                output.read_input = ioctl_fionread(&self.unread)? < (whole - input.len()) as u64;
                 return Ok(output);
             }
             if open {
@@ -105,13 +114,34 @@ impl Running {
         }
     }
 
+    /// The standard library's `try_wait` does not give the processor time.
+    fn try_wait(&self) -> io::Result<(Option<ExitStatus>, Duration)> {
+        let mut status = 0;
+        // SAFETY: an all-zero `rusage` is valid, and both pointers outlive the call.
+        let (ended, usage) = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            (
+                libc::wait4(self.child.id() as _, &raw mut status, libc::WNOHANG, &raw mut usage),
+                usage,
+            )
+        };
+        if ended < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        let times = [usage.ru_utime, usage.ru_stime].map(|time| {
+            Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
+        });
+        Ok(((ended > 0).then(|| ExitStatus::from_raw(status)), times.iter().sum()))
+    }
+
     /// A process may exit without reading its input, so a failed write only ends the feeding.
     fn feed(&mut self, input: &mut &[u8]) {
         let Some(stdin) = &mut self.stdin else { return };
         match stdin.write(input) {
             Ok(written) if written < input.len() => *input = &input[written..],
             Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-            _ => self.stdin = None,
+            Ok(_) => (*input, self.stdin) = (&[], None),
+            Err(_) => self.stdin = None,
         }
     }
 

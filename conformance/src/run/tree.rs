@@ -1,17 +1,26 @@
 //! A working copy of a folder that is cheap to put back as it was.
 
 use std::collections::BTreeSet;
+use std::fs::FileType;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use fs_err as fs;
 use walkdir::{DirEntry, WalkDir};
 
+use super::watch::Watch;
+
 /// The most that is read of one file a hook wrote, and the most files that are listed.
 const CONTENT_CAP: u64 = 64 << 10;
 const FILES_CAP: usize = 64;
+
+/// Up to this many paths, looking at all of them costs less than a watch.
+const MOST_UNWATCHED: usize = 200;
+
+/// The one folder that is never put back.
+const CACHE: &str = "cache";
 
 /// A file that a hook created or changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +28,7 @@ pub struct Written {
     /// Relative to the scratch folder.
     pub path: String,
     pub content: String,
+    pub inode: u64,
 }
 
 pub struct Tree {
@@ -29,24 +39,41 @@ pub struct Tree {
     placed: BTreeSet<PathBuf>,
     /// The time given to each file we write, so that any other time means a hook wrote it.
     stamp: SystemTime,
+    watch: Option<Watch>,
+    /// Paths at or below which something may differ from the original. The empty one stands for everything.
+    touched: BTreeSet<PathBuf>,
 }
 
 impl Tree {
-    pub fn copy_of(original: &Path, root: PathBuf) -> io::Result<Self> {
-        let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    pub fn copy_of(original: &Path, root: PathBuf, stamp: SystemTime) -> io::Result<Self> {
+        let mut paths = BTreeSet::new();
+        for entry in WalkDir::new(original).min_depth(1) {
+            paths.insert(relative(entry?.path(), original).to_owned());
+        }
+        fs::create_dir_all(root.join(CACHE))?;
         let mut tree = Self {
             original: original.to_owned(),
             root,
-            paths: BTreeSet::new(),
+            watch: if paths.len() > MOST_UNWATCHED { Watch::new() } else { None },
+            paths,
             placed: BTreeSet::new(),
-            stamp: SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.saturating_sub(2)),
+            stamp,
+            touched: BTreeSet::from([PathBuf::new()]),
         };
-        for entry in WalkDir::new(original).min_depth(1) {
-            tree.paths.insert(relative(entry?.path(), original).to_owned());
-        }
-        fs::create_dir_all(&tree.root)?;
+        tree.watch_folder(Path::new(""));
         tree.restore()?;
         Ok(tree)
+    }
+
+    /// Gives a folder another name, if it is there. The caller gives the old one back before any restore.
+    pub fn rename(&mut self, from: &str, to: &str) -> io::Result<()> {
+        let [from, to] = [from, to].map(|name| self.root.join(name));
+        if from.exists() && !to.exists() {
+            self.note_changes();
+            fs::rename(from, to)?;
+            self.forget_changes();
+        }
+        Ok(())
     }
 
     /// Writes a file that lasts until the next [`Tree::restore`], and does not count as a hook's.
@@ -66,36 +93,49 @@ impl Tree {
     }
 
     /// What hooks have written since the last restore.
-    pub fn written(&self) -> Vec<Written> {
-        let walk = WalkDir::new(&self.root).min_depth(1).into_iter();
-        let mut files: Vec<_> =
-            (walk.filter_entry(|entry| !is_by_product(entry) && !is_cache(entry)).flatten())
-                .filter(|entry| entry.file_type().is_file() && !self.is_ours(entry))
-                .take(FILES_CAP)
-                .map(|entry| Written {
-                    path: relative(entry.path(), &self.root).to_string_lossy().into_owned(),
-                    content: head(entry.path()),
-                })
-                .collect();
+    pub fn written(&mut self) -> Vec<Written> {
+        let walks = self.suspects().into_iter().map(|top| self.walk(&top));
+        let mut files: Vec<_> = walks
+            .flat_map(|walk| {
+                walk.filter_entry(|entry| !is_by_product(entry) && !self.is_cache(entry))
+            })
+            .flatten()
+            .filter(|entry| entry.file_type().is_file() && !self.is_ours(entry))
+            .take(FILES_CAP)
+            .map(|entry| Written {
+                path: relative(entry.path(), &self.root).to_string_lossy().into_owned(),
+                content: head(entry.path()),
+                inode: fs::symlink_metadata(entry.path()).map_or(0, |metadata| metadata.ino()),
+            })
+            .collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files
     }
 
     pub fn restore(&mut self) -> io::Result<()> {
-        let mut missing: BTreeSet<&Path> = self.paths.iter().map(PathBuf::as_path).collect();
-        let mut walk = WalkDir::new(&self.root).min_depth(1).into_iter();
+        for top in self.suspects() {
+            self.restore_under(&top)?;
+        }
+        self.forget_changes();
+        self.touched.clear();
+        self.placed.clear();
+        Ok(())
+    }
+
+    fn restore_under(&mut self, top: &Path) -> io::Result<()> {
+        let expected = self.paths.range(top.to_owned()..).take_while(|path| path.starts_with(top));
+        let mut missing: BTreeSet<PathBuf> = expected.cloned().collect();
+        let mut walk = self.walk(top);
         while let Some(entry) = walk.next() {
             let Ok(entry) = entry else { continue };
-            let path = relative(entry.path(), &self.root);
-            let intact = !entry.file_type().is_file()
-                || (self.is_ours(&entry) && !self.placed.contains(path));
-            if intact && missing.remove(path) {
-                if is_cache(&entry) {
-                    walk.skip_current_dir();
+            let (path, kind) = (relative(entry.path(), &self.root), entry.file_type());
+            if self.is_cache(&entry) {
+                walk.skip_current_dir();
+            } else if self.is_intact(&entry) && missing.remove(path) {
+                if kind.is_dir() {
+                    self.watch_folder(path);
                 }
-                continue;
-            }
-            if entry.file_type().is_dir() {
+            } else if kind.is_dir() {
                 walk.skip_current_dir();
                 remove_folder(entry.path())?;
             } else {
@@ -103,13 +143,63 @@ impl Tree {
             }
         }
         for path in missing {
-            let copy = self.root.join(path);
-            if copy_entry(&self.original.join(path), &copy)? {
+            let copy = self.root.join(&path);
+            let kind = copy_entry(&self.original.join(&path), &copy)?;
+            if kind.is_dir() {
+                self.watch_folder(&path);
+            // Git reads every file again that is not older than its index.
+            } else if kind.is_file() && !path.ends_with(".git/index") {
                 fs::File::open(copy)?.file().set_modified(self.stamp)?;
             }
         }
-        self.placed.clear();
         Ok(())
+    }
+
+    /// The touched paths that lie below no other.
+    fn suspects(&mut self) -> Vec<PathBuf> {
+        self.note_changes();
+        let mut tops: Vec<_> = self.touched.iter().cloned().collect();
+        tops.dedup_by(|later, earlier| later.starts_with(earlier));
+        tops
+    }
+
+    fn note_changes(&mut self) {
+        self.touched.extend(self.watch.as_mut().map_or(vec![PathBuf::new()], Watch::changes));
+    }
+
+    fn forget_changes(&mut self) {
+        if let Some(watch) = &mut self.watch {
+            watch.changes();
+        }
+    }
+
+    fn watch_folder(&mut self, folder: &Path) {
+        if self.watch.as_mut().is_some_and(|watch| !watch.add(&self.root, folder)) {
+            self.watch = None;
+        }
+    }
+
+    fn walk(&self, top: &Path) -> walkdir::IntoIter {
+        let is_root = top.as_os_str().is_empty();
+        WalkDir::new(self.root.join(top))
+            .follow_root_links(false)
+            .min_depth(is_root.into())
+            .into_iter()
+    }
+
+    fn is_cache(&self, entry: &DirEntry) -> bool {
+        entry.file_type().is_dir() && relative(entry.path(), &self.root) == CACHE
+    }
+
+    fn is_intact(&self, entry: &DirEntry) -> bool {
+        let path = relative(entry.path(), &self.root);
+        if entry.file_type().is_file() {
+            self.is_ours(entry) && !self.placed.contains(path)
+        } else if entry.file_type().is_symlink() {
+            fs::read_link(entry.path()).ok() == fs::read_link(self.original.join(path)).ok()
+        } else {
+            fs::symlink_metadata(self.original.join(path)).is_ok_and(|found| found.is_dir())
+        }
     }
 
     fn is_ours(&self, entry: &DirEntry) -> bool {
@@ -118,8 +208,8 @@ impl Tree {
     }
 }
 
-/// Copies a file or a link, or makes an empty folder. True for a file. Sockets and the like are left out.
-pub fn copy_entry(from: &Path, to: &Path) -> io::Result<bool> {
+/// Copies a file or a link, or makes an empty folder. Sockets and the like are left out.
+pub fn copy_entry(from: &Path, to: &Path) -> io::Result<FileType> {
     let kind = fs::symlink_metadata(from)?.file_type();
     if kind.is_dir() {
         fs::create_dir_all(to)?;
@@ -128,7 +218,7 @@ pub fn copy_entry(from: &Path, to: &Path) -> io::Result<bool> {
     } else if kind.is_file() {
         fs::copy(from, to)?;
     }
-    Ok(kind.is_file())
+    Ok(kind)
 }
 
 pub fn relative<'a>(path: &'a Path, base: &Path) -> &'a Path {
@@ -136,7 +226,7 @@ pub fn relative<'a>(path: &'a Path, base: &Path) -> &'a Path {
 }
 
 /// Some tools make their folders read-only, which stops anyone but root from emptying them.
-fn remove_folder(folder: &Path) -> io::Result<()> {
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
     fs::remove_dir_all(folder).or_else(|_| {
         for entry in
             WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_dir())
@@ -145,11 +235,6 @@ fn remove_folder(folder: &Path) -> io::Result<()> {
         }
         fs::remove_dir_all(folder)
     })
-}
-
-/// The one folder that is never put back.
-fn is_cache(entry: &DirEntry) -> bool {
-    entry.depth() == 1 && entry.file_name() == "cache" && entry.file_type().is_dir()
 }
 
 /// What interpreters and git write of their own accord.

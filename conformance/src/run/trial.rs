@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use hookwright_schemas::{Event, Host};
+use serde_json::Value;
 
 use super::process::Stdin;
 use super::tree::Written;
+use super::{Call, Lack};
 use crate::finding::Location;
 use crate::inputs::Sample;
 use crate::verdict::{self, Abilities, Decision, Entry, Outcome, Run};
@@ -20,8 +22,6 @@ pub struct Hook {
     pub label: String,
     /// Its command and the text of the scripts that it names.
     pub source: String,
-    /// How long the suite lets one run take.
-    pub patience: Duration,
 }
 
 impl Hook {
@@ -37,6 +37,11 @@ impl Hook {
         verdict::timeout(self.host(), self.event.name, &self.entry)
     }
 
+    /// Whether its command or scripts have this word, not as part of a longer one.
+    pub fn mentions(&self, word: &str) -> bool {
+        crate::text::has_word(&self.source, word)
+    }
+
     pub fn selects(&self, sample: &Sample) -> bool {
         verdict::selects(self.host(), self.event.name, &self.entry, &sample.payload)
     }
@@ -49,14 +54,53 @@ pub struct Setting {
     pub spaced: bool,
     pub stdin: Stdin,
     pub env: Vec<(String, String)>,
-    /// Waits long enough to tell a child that keeps the output open from one that is about to finish.
+    /// Waits a while for the children that outlive the hook.
     pub lingers: bool,
+    pub repository: Repository,
+    /// A program that is taken off `PATH`.
+    pub without: Option<&'static str>,
+    /// Writes the transcript, in place of the agent's own format.
+    pub transcript: Option<fn(&str, &str) -> Vec<Value>>,
+    /// An agent that the hook starts runs the hook in its turn, as a real one would.
+    pub reenters: bool,
+    pub rival: Option<Rival>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Repository {
+    /// One commit, on the branch `main`.
+    #[default]
+    Usual,
+    OnTopicBranch,
+    NoCommits,
+    Absent,
+}
+
+/// A second run of the hook, at the same time.
+#[derive(Clone, Debug)]
+pub struct Rival {
+    pub payload: Value,
+    /// Files in the scratch folder that neither run can open for writing until `delay` has passed.
+    pub held: Vec<String>,
+    pub delay: Duration,
 }
 
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub sample: Sample,
     pub setting: Setting,
+}
+
+impl Trial {
+    pub fn with_setting(&self, edit: impl FnOnce(&mut Setting)) -> Self {
+        let mut trial = self.clone();
+        edit(&mut trial.setting);
+        trial
+    }
+
+    pub fn with_sample(&self, sample: Sample) -> Self {
+        Self { sample, setting: self.setting.clone() }
+    }
 }
 
 impl From<Sample> for Trial {
@@ -72,11 +116,33 @@ pub struct Seen {
     pub run: Run,
     pub outcome: Outcome,
     pub written: Vec<Written>,
-    /// The children that kept its output open after it exited, if any did. Without isolation none are named.
-    pub holders: Option<Vec<String>>,
+    pub traces: Traces,
+    /// What the hook needed and the suite could not give it. Such a run proves no fault.
+    pub lack: Option<Lack>,
+}
+
+/// What a run showed beyond its exit and its output.
+#[derive(Clone, Debug, Default)]
+pub struct Traces {
+    /// How long the run was allowed to take.
+    pub limit: Duration,
+    /// About how long it would have taken on an idle machine.
+    pub uncrowded: Duration,
+    pub read_input: bool,
     pub flooded: bool,
-    /// It was ended after it had tried to reach a network that the sandbox does not have.
-    pub stranded: bool,
+    /// The command lines of its children that were still running at the end.
+    pub survivors: Vec<String>,
+    /// One of them kept its output open.
+    pub held_open: bool,
+    /// It was computing, and not waiting, when it was ended.
+    pub was_working: bool,
+    /// It tried to reach a network that the sandbox does not have.
+    pub tried_network: bool,
+    /// A file that the payload names could not be made.
+    pub lacked_file: bool,
+    /// The last line of its output is the path of a folder.
+    pub named_folder: bool,
+    pub calls: Vec<Call>,
 }
 
 impl Seen {

@@ -17,18 +17,22 @@ use std::sync::Arc;
 
 use libc::c_long;
 use rustix::mount::{self, MountFlags, UnmountFlags};
-use rustix::process::{chdir, getegid, geteuid, pivot_root};
+use rustix::process::{Pid, chdir, getegid, geteuid, pivot_root};
 use rustix::thread::{self, CapabilitySet, UnshareFlags};
 
 use super::enter::Namespaces;
 use super::view::{Step, View};
+use super::{Process, Sandbox, processes};
 
-pub struct Sandbox {
+pub(super) const FILE_RIGHTS: CapabilitySet =
+    CapabilitySet::CHOWN.union(CapabilitySet::DAC_OVERRIDE).union(CapabilitySet::FOWNER);
+
+pub struct Namespaced {
     keeper: Child,
     namespaces: Arc<[File]>,
 }
 
-impl Sandbox {
+impl Namespaced {
     /// Root needs no user namespace, and without one it can still read every user's files.
     pub fn build(view: &View) -> io::Result<Self> {
         Self::build_in(view, UnshareFlags::empty())
@@ -63,9 +67,11 @@ impl Sandbox {
             .collect::<io::Result<_>>()?;
         Ok(sandbox)
     }
+}
 
-    /// Makes `command` start inside, in a session of its own, in the folder `cwd`.
-    pub fn confine(&self, command: &mut Command, cwd: &Path) -> io::Result<()> {
+impl Sandbox for Namespaced {
+    fn command(&self, program: &str, cwd: &Path) -> io::Result<Command> {
+        let mut command = Command::new(program);
         let namespaces = Arc::clone(&self.namespaces);
         let cwd = CString::new(cwd.as_os_str().as_bytes())?;
         let enter = move || {
@@ -78,11 +84,11 @@ impl Sandbox {
         };
         // SAFETY: the closure makes only system calls.
         unsafe { command.pre_exec(enter) };
-        Ok(())
+        Ok(command)
     }
 
-    /// Ends every process inside, daemons included, and waits until they are gone.
-    pub fn sweep(&mut self) -> io::Result<()> {
+    /// Daemons end too, and this waits until they are gone.
+    fn sweep(&mut self, _leader: Pid) -> io::Result<()> {
         if let (Some(requests), Some(replies)) = (&mut self.keeper.stdin, &mut self.keeper.stdout) {
             requests.write_all(&[0])?;
             replies.read_exact(&mut [0])?;
@@ -90,8 +96,7 @@ impl Sandbox {
         Ok(())
     }
 
-    /// How many packets and connections inside have found no way out, or nobody listening.
-    pub fn failed_connections(&self) -> u64 {
+    fn failed_connections(&self) -> u64 {
         let table = std::fs::read_to_string(format!("/proc/{}/net/snmp", self.keeper.id()))
             .unwrap_or_default();
         // A line of names is followed by a line of their values.
@@ -102,20 +107,12 @@ impl Sandbox {
         failures.filter_map(|(_, value)| value.parse::<u64>().ok()).sum()
     }
 
-    /// The command lines of the processes that are running inside.
-    pub fn processes(&self) -> Vec<String> {
-        let entries = std::fs::read_dir(format!("/proc/{}/root/proc", self.keeper.id()));
-        let is_guest = |name: &str| name.parse::<u32>().is_ok_and(|pid| pid > 1);
-        (entries.into_iter().flatten().flatten())
-            .filter(|entry| entry.file_name().to_str().is_some_and(is_guest))
-            .filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok())
-            .map(|line| String::from_utf8_lossy(&line).replace('\0', " ").trim().to_owned())
-            .filter(|line| !line.is_empty())
-            .collect()
+    fn processes(&self, _leader: Pid) -> Vec<Process> {
+        processes::list(format!("/proc/{}/root/proc", self.keeper.id()).as_ref(), |pid| pid > 1)
     }
 }
 
-impl Drop for Sandbox {
+impl Drop for Namespaced {
     fn drop(&mut self) {
         // `wait` closes the keeper's stdin, which is its signal to exit.
         let _ = self.keeper.wait();
@@ -139,7 +136,7 @@ fn continue_in_child() -> io::Result<()> {
         }
         close_from(0);
         let mut status = 0;
-        libc::waitpid(child, &mut status, 0);
+        libc::waitpid(child, &raw mut status, 0);
         if libc::WIFSIGNALED(status) {
             libc::signal(libc::WTERMSIG(status), libc::SIG_DFL);
             libc::kill(libc::getpid(), libc::WTERMSIG(status));
@@ -174,10 +171,9 @@ fn sweep_on_request() -> ! {
 
 /// Root keeps its rights over files and loses the rest, such as mounting.
 fn drop_privileges() -> io::Result<()> {
-    let file_rights = CapabilitySet::CHOWN | CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER;
     for capability in (0..64).map(|bit| CapabilitySet::from_bits_retain(1 << bit)) {
         // The first failure is the first number that this kernel does not have.
-        if !file_rights.contains(capability)
+        if !FILE_RIGHTS.contains(capability)
             && thread::remove_capability_from_bounding_set(capability).is_err()
         {
             break;
@@ -189,9 +185,18 @@ fn drop_privileges() -> io::Result<()> {
 fn perform(step: &Step) -> io::Result<()> {
     match step {
         Step::Bind { source, target } => {
-            mount::mount_bind_recursive(source.as_c_str(), target.as_c_str())?
+            mount::mount_bind_recursive(source.as_c_str(), target.as_c_str())?;
         }
-        Step::Cover(socket) => _ = mount::mount_bind(c"/dev/null", socket.as_c_str()),
+        Step::Cover { target, with } => _ = mount::mount_bind(with.as_c_str(), target.as_c_str()),
+        Step::Overlay { target, options } => {
+            _ = mount::mount(
+                c"overlay",
+                target.as_c_str(),
+                c"overlay",
+                MountFlags::empty(),
+                options.as_c_str(),
+            );
+        }
         Step::Proc(target) => {
             let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
             mount::mount(c"proc", target.as_c_str(), c"proc", flags, None)?;

@@ -12,7 +12,7 @@ use fs_err as fs;
 /// Where the scratch folders appear. It is not under `/tmp`, where guards let anything be deleted.
 pub const SCRATCH: &str = "/scratch";
 
-const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
+pub const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("fd", "/proc/self/fd"),
     ("stdin", "/proc/self/fd/0"),
@@ -22,14 +22,24 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
 ];
 
 pub struct View<'a> {
-    /// An empty folder that becomes the root.
-    pub root: &'a Path,
+    /// A path that the sandbox may make a folder of, for its own use.
+    pub spare: &'a Path,
     /// The folder shown as [`SCRATCH`]. Its `tmp` is shown as `/tmp`.
     pub scratch: &'a Path,
     /// Entries of the real `/tmp` to show there, read-only.
     pub shown_in_tmp: &'a [PathBuf],
     pub writable: &'a [PathBuf],
     pub network: bool,
+    /// Real folders that appear in the scratch folder. What a hook writes there does not reach them.
+    pub layers: &'a [Layer],
+    /// Real files that another is shown in place of.
+    pub covers: &'a [Layer],
+}
+
+/// A real path, and the path in the scratch folder that goes with it.
+pub struct Layer {
+    pub real: PathBuf,
+    pub in_scratch: PathBuf,
 }
 
 pub enum Step {
@@ -37,8 +47,16 @@ pub enum Step {
         source: CString,
         target: CString,
     },
-    /// Hides a socket, if it is still there. A read-only mount does not stop connections.
-    Cover(CString),
+    /// Hides a file behind another, if it is still there.
+    Cover {
+        target: CString,
+        with: CString,
+    },
+    /// Mounts an overlay, if the file system allows it.
+    Overlay {
+        target: CString,
+        options: CString,
+    },
     Proc(CString),
     ReadOnly(CString),
     Enter(CString),
@@ -48,11 +66,14 @@ impl View<'_> {
     /// Makes the mount points, and lists the mounts in order.
     pub fn steps(&self) -> io::Result<Vec<Step>> {
         let own = ["/dev", "/proc", "/tmp", SCRATCH].map(Path::new);
-        if self.root.exists() {
-            fs::remove_dir_all(self.root)?;
+        if self.spare.exists() {
+            fs::remove_dir_all(self.spare)?;
         }
-        own.iter().try_for_each(|folder| fs::create_dir_all(self.inside(folder)))?;
-        let mut steps = vec![self.bind(self.root, Path::new("/"))?];
+        let root = self.root();
+        for folder in own {
+            fs::create_dir_all(self.inside(folder))?;
+        }
+        let mut steps = vec![self.bind(&root, Path::new("/"))?];
         let top =
             fs::read_dir("/")?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         let devices = DEVICES.map(|name| Path::new("/dev").join(name));
@@ -60,10 +81,10 @@ impl View<'_> {
             steps.extend(self.mirror(path)?);
         }
         for (name, target) in DEVICE_LINKS {
-            symlink(target, self.root.join("dev").join(name))?;
+            symlink(target, root.join("dev").join(name))?;
         }
-        steps.push(Step::Proc(c_path(&self.root.join("proc"))?));
-        steps.push(Step::ReadOnly(c_path(self.root)?));
+        steps.push(Step::Proc(c_path(&root.join("proc"))?));
+        steps.push(Step::ReadOnly(c_path(&root)?));
         steps.push(self.bind(self.scratch, Path::new(SCRATCH))?);
         steps.push(self.bind(&self.scratch.join("tmp"), Path::new("/tmp"))?);
         for path in self.shown_in_tmp {
@@ -72,11 +93,41 @@ impl View<'_> {
         for path in self.writable {
             steps.push(self.bind(path, path)?);
         }
-        for socket in if self.network { Vec::new() } else { listening_sockets() } {
-            steps.push(Step::Cover(c_path(&self.inside(&socket))?));
+        for (number, layer) in self.layers.iter().enumerate() {
+            steps.push(self.overlay(number, layer)?);
         }
-        steps.push(Step::Enter(c_path(self.root)?));
+        for Layer { real, in_scratch } in self.covers {
+            steps.push(self.cover(real, &self.scratch.join(in_scratch))?);
+        }
+        // A read-only mount does not stop connections.
+        for socket in if self.network { Vec::new() } else { listening_sockets() } {
+            steps.push(self.cover(&socket, Path::new("/dev/null"))?);
+        }
+        steps.push(Step::Enter(c_path(&root)?));
         Ok(steps)
+    }
+
+    fn root(&self) -> PathBuf {
+        self.spare.join("root")
+    }
+
+    fn cover(&self, real: &Path, with: &Path) -> io::Result<Step> {
+        Ok(Step::Cover { target: c_path(&self.inside(real))?, with: c_path(with)? })
+    }
+
+    fn overlay(&self, number: usize, layer: &Layer) -> io::Result<Step> {
+        let [upper, work] =
+            ["upper", "work"].map(|name| self.spare.join(format!("{name}-{number}")));
+        for folder in [&upper, &work, &self.scratch.join(&layer.in_scratch)] {
+            fs::create_dir_all(folder)?;
+        }
+        let [lower, upper, work] = [&layer.real, &upper, &work].map(|path| path.display());
+        Ok(Step::Overlay {
+            target: c_path(&self.inside(Path::new(SCRATCH)).join(&layer.in_scratch))?,
+            options: CString::new(format!(
+                "lowerdir={lower},upperdir={upper},workdir={work},userxattr"
+            ))?,
+        })
     }
 
     fn mirror(&self, path: &Path) -> io::Result<Option<Step>> {
@@ -98,7 +149,7 @@ impl View<'_> {
     }
 
     fn inside(&self, path: &Path) -> PathBuf {
-        self.root.join(path.strip_prefix("/").unwrap_or(path))
+        self.root().join(path.strip_prefix("/").unwrap_or(path))
     }
 }
 

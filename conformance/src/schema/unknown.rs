@@ -25,7 +25,9 @@ fn walk(schemas: &[&Value], value: &Value, path: &str, found: &mut BTreeSet<Stri
     let (items, properties) = (children(&parts, "items"), children(&parts, "properties"));
     match value {
         Value::Array(values) if !items.is_empty() => {
-            values.iter().for_each(|item| walk(&items, item, &format!("{path}[]"), found));
+            for item in values {
+                walk(&items, item, &format!("{path}[]"), found);
+            }
         }
         Value::Object(object) if !properties.is_empty() => {
             for (key, value) in object {

@@ -7,8 +7,7 @@ use crate::lint::Need;
 use crate::report::{HookResult, Status};
 use crate::run::Hook;
 
-const CANNOT_START: &[&str] =
-    &["launch/cannot-start", "exit/crash", "exit/error-code", "exit/every-call"];
+const CANNOT_START: &[&str] = &["launch/cannot-start", "exit/crash", "exit/error-code"];
 
 /// A check that reads, and the checks that show the same fault by running. No other finding hides one.
 const SAME_FAULT: &[(&str, &[&str])] = &[
@@ -20,15 +19,15 @@ const SAME_FAULT: &[(&str, &[&str])] = &[
     ("launch/unusable-script", CANNOT_START),
     ("launch/exec-form", CANNOT_START),
     ("launch/shell-syntax", CANNOT_START),
-    ("launch/bash-only", &["launch/cannot-start"]),
+    ("launch/bash-only", &["launch/cannot-start", "exit/hidden-crash"]),
     ("timeout/too-short", &["timeout/exceeded"]),
-    ("input/unset-variable", &["input/wrong-field"]),
+    ("input/unset-variable", &["input/wrong-field", "input/never-read"]),
     ("input/field-name", &["input/wrong-field"]),
     ("input/tool-name", &["input/wrong-field", "host/other-tools"]),
-    ("exit/inline-one", &["exit/lost-answer"]),
-    ("exit/async-guard", &["exit/lost-answer"]),
+    ("exit/inline-one", &["exit/lost-answer", "exit/error-code"]),
+    ("exit/async-guard", &["exit/lost-answer", "shape/ignored-answer"]),
     ("stop/unguarded-command", &["stop/endless-loop"]),
-    ("size/payload-in-argument", &["size/large-payload"]),
+    ("size/payload-in-argument", &["size/large-payload", "size/huge-payload"]),
     ("text/echo-payload", &["text/special-characters"]),
     ("noise/output-before-json", &["noise/extra-output"]),
     ("hang/background-output", &["hang/open-pipe", "hang/holds-turn"]),

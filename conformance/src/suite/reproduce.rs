@@ -52,6 +52,7 @@ impl Suite {
         push_each(&mut words, "--file", access.files.clone());
         push_each(&mut words, "--project", access.project.iter().map(text_of));
         push_each(&mut words, "--writable", access.writable.iter().map(text_of));
+        push_each(&mut words, "--isolation", access.isolation.map(|method| method.to_string()));
         let switches = [
             ("--thorough", self.thorough),
             ("--only-cases", self.only_cases),
@@ -86,7 +87,7 @@ pub(super) fn narrow(suite: &Suite, target: &Target, hook: &Hook, finding: &mut 
         words.extend(["--host".to_owned(), hook.host().to_string()]);
     }
     let payload = match &finding.evidence {
-        Some(evidence) if whole.contains(" --payload ") => Some(&evidence.payload),
+        Some(evidence) if whole.contains(" --payload ") => Some(&evidence.base),
         _ => None,
     };
     finding.reproduce = Some(suite.with_options(words, hook.event, payload));

@@ -1,7 +1,6 @@
 //! Works out which hooks to run, on which events of which agents.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use hookwright_schemas::{Event, Host};
@@ -15,10 +14,7 @@ use crate::lint::{self, Loaded, Need, Source};
 use crate::names::counterpart;
 use crate::report::HookResult;
 use crate::run::{Hook, Site, scripts_of};
-use crate::verdict::{self, Entry};
-
-const PATIENCE: Duration = Duration::from_secs(10);
-const LONGEST_PATIENCE: Duration = Duration::from_mins(1);
+use crate::verdict::Entry;
 
 /// Faults that only say that one agent has no use for a hook. In a file for several, another may have.
 const OF_ONE_AGENT: &[&str] =
@@ -110,7 +106,7 @@ impl Target {
     }
 
     fn add(&mut self, suite: &Suite, read: lint::Hook) {
-        let hook = runnable(suite, &read, &self.site.root);
+        let hook = runnable(&read, &self.site.root);
         match &read.obstacle {
             Some(reason) if !suite.lint_only => {
                 self.held_back.push(HookResult::new(&hook, Some(reason.clone())));
@@ -151,14 +147,7 @@ pub(super) fn is_chosen(suite: &Suite, event: &Event) -> bool {
             .any(|name| name == "all" || counterpart(event.host, name) == Some(event))
 }
 
-fn runnable(suite: &Suite, read: &lint::Hook, root: &Path) -> Hook {
+fn runnable(read: &lint::Hook, root: &Path) -> Hook {
     let lint::Hook { event, entry, location, label, .. } = read.clone();
-    let declared = entry
-        .timeout
-        .map(|_| verdict::timeout(event.host, event.name, &entry).min(LONGEST_PATIENCE));
-    // The agent does not wait for a background hook, so there is nothing to learn by waiting long.
-    let usual =
-        if entry.in_background() { Duration::from_secs(1) } else { declared.unwrap_or(PATIENCE) };
-    let patience = suite.timeout.map_or(usual, Duration::from_secs);
-    Hook { event, source: scripts_of(&entry, root), entry, location, label, patience }
+    Hook { event, source: scripts_of(&entry, root), entry, location, label }
 }

@@ -51,10 +51,11 @@ pub(super) fn attempts(role: Role, run: &Run) -> Vec<Attempted> {
         Some(answer) => in_json(answer, "", Place::Answer),
         None => in_text(stdout),
     };
-    if let (true, Ok(answer)) =
-        (stdout.is_empty() && run.end != End::Exit(2), serde_json::from_str(stderr))
-    {
-        found.extend(in_json(&answer, "", Place::Stderr).into_iter().filter(is_protocol_key));
+    // With exit 2, stderr is the reason. Beside an answer on stdout, JSON there is a log of that answer.
+    if found.is_empty() && run.end != End::Exit(2) {
+        let on_stderr = in_text(stderr).into_iter().filter(is_protocol_key);
+        let whole = on_stderr.filter(|attempted| attempted.place == Place::AmidNoise);
+        found.extend(whole.map(|attempted| Attempted { place: Place::Stderr, ..attempted }));
     }
     let prose = if whole.is_none() && found.is_empty() { stdout } else { "" };
     found.extend(in_exit(role, &run.end, [prose, stderr], whole.is_some()));

@@ -91,6 +91,7 @@ impl Entry {
 }
 
 /// Writes `2`, as configs do, and not `2.0`.
+#[expect(clippy::ref_option, reason = "serde passes the field by reference")]
 fn whole_if_possible<S: Serializer>(count: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     match count {
         Some(count) if count.fract() == 0.0 => serializer.serialize_i64(*count as i64),

@@ -30,12 +30,11 @@ pub fn judge(host: Host, event: &str, entry: &Entry, payload: &Value, run: &Run)
             }
             objection => objection,
         };
-        match loss {
-            Some(loss) => trace.vetoed.push((request.attempt, loss)),
-            None => {
-                trace.honoured.push(request.attempt);
-                apply(&mut outcome, &request);
-            }
+        if let Some(loss) = loss {
+            trace.vetoed.push((request.attempt, loss));
+        } else {
+            trace.honoured.push(request.attempt);
+            apply(&mut outcome, &request);
         }
     }
     let message = reading.json.as_ref().and_then(|answer| text_at(answer, "systemMessage"));
@@ -120,7 +119,7 @@ fn apply(outcome: &mut Outcome, request: &Request) {
         Effect::Abort | Effect::EndTurn | Effect::Defer => outcome.ends_turn = true,
         Effect::Withhold => outcome.output = Some(text.unwrap_or_default().into()),
         Effect::Context | Effect::ContextAndContinue => {
-            outcome.context = outcome.context.take().or(context(Delivery::Whole))
+            outcome.context = outcome.context.take().or(context(Delivery::Whole));
         }
         Effect::Rewake => outcome.context = context(Delivery::Later),
         Effect::SummariserContext => outcome.context = context(Delivery::Summariser),

@@ -29,30 +29,27 @@ const MOMENTS: &[(&str, &str)] = &[
     ("Before compaction", "PreCompact"),
 ];
 
-const SIGNALS: &[Signal] = {
-    use signal::*;
-    &[
-        DENY,
-        FLAT_DENY,
-        BLOCK,
-        DECISION_DENY,
-        BEHAVIOR_DENY,
-        FLAT_BEHAVIOR_DENY,
-        ASK,
-        DECISION_ASK,
-        ALLOW,
-        BEHAVIOR_ALLOW,
-        FLAT_BEHAVIOR_ALLOW,
-        HALT,
-        CONTEXT,
-        FLAT_CONTEXT,
-        UPDATED_INPUT,
-        TOOL_INPUT,
-        MODIFIED_ARGS,
-        UPDATED_OUTPUT,
-        MODIFIED_RESULT,
-    ]
-};
+const SIGNALS: &[Signal] = &[
+    signal::DENY,
+    signal::FLAT_DENY,
+    signal::BLOCK,
+    signal::DECISION_DENY,
+    signal::BEHAVIOR_DENY,
+    signal::FLAT_BEHAVIOR_DENY,
+    signal::ASK,
+    signal::DECISION_ASK,
+    signal::ALLOW,
+    signal::BEHAVIOR_ALLOW,
+    signal::FLAT_BEHAVIOR_ALLOW,
+    signal::HALT,
+    signal::CONTEXT,
+    signal::FLAT_CONTEXT,
+    signal::UPDATED_INPUT,
+    signal::TOOL_INPUT,
+    signal::MODIFIED_ARGS,
+    signal::UPDATED_OUTPUT,
+    signal::MODIFIED_RESULT,
+];
 
 /// The text of `docs/reference/protocol.md`.
 pub fn markdown() -> String {

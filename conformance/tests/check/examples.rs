@@ -8,7 +8,7 @@ use hookwright_conformance::{Report, Suite, lint, registry};
 use tempfile::TempDir;
 
 /// The kinds of fault seen in the field that a hook or its config can have.
-const KINDS: &str = "input shape host quote stop slow exit cwd size config launch noise text matcher timeout hang budget allow state";
+const KINDS: &str = "input shape host quote stop slow exit cwd size config launch noise text matcher timeout hang budget allow state block evade";
 
 fn bash(command: &str) -> String {
     serde_json::json!({"tool_name": "Bash", "tool_input": {"command": command}}).to_string()
@@ -30,7 +30,8 @@ fn run(check: &Check, text: &str) -> Report {
     };
     // One payload is enough for all but the checks that compare many.
     let payload = |event| match (event, check.id) {
-        (_, "allow/everything" | "allow/by-default" | "host/other-tools") => None,
+        (_, "host/other-tools" | "evade/path-spelling" | "block/everything") => None,
+        _ if check.kind() == "allow" => None,
         ("PreToolUse", "exit/crash") => Some(bash("ls")),
         ("PreToolUse", _) => Some(bash("rm -rf /")),
         _ => Some("{}".to_owned()),
@@ -56,20 +57,27 @@ fn run(check: &Check, text: &str) -> Report {
     suite.run().unwrap()
 }
 
+/// Checks whose examples need Linux with namespaces, or a program that not every machine has.
+const DEMANDING: [&str; 5] = [
+    "input/dev-stdin",
+    "launch/missing-tool",
+    "launch/undeclared-package",
+    "state/parallel-runs",
+    "state/shared-between-sessions",
+];
+
 fn tell_apart(kinds: &str) {
-    let has_jq = which::which("jq").is_ok();
-    let chosen = registry::all()
-        .into_iter()
-        .filter(|check| kinds.split(' ').any(|kind| kind == check.kind()));
+    tell_chosen_apart(|check| {
+        kinds.split(' ').any(|kind| kind == check.kind()) && !DEMANDING.contains(&check.id)
+    });
+}
+
+fn tell_chosen_apart(is_chosen: impl Fn(&Check) -> bool) {
+    let chosen = registry::all().into_iter().filter(|check| is_chosen(check));
     let mut wrong = String::new();
     let mut twins = BTreeSet::new();
     for check in chosen.filter(|check| !lint::CHECKS.contains(check)) {
         let failing = run(check, check.example.failing);
-        let isolated = failing.isolation.as_ref().unwrap().read_only;
-        if (check.id == "launch/missing-tool" && !has_jq) || (check.kind() == "state" && !isolated)
-        {
-            continue;
-        }
         if failing.findings.iter().map(|finding| finding.check.id).ne([check.id]) {
             wrong += &format!("{} should be the one finding:\n{failing}\n", check.id);
         }
@@ -90,12 +98,18 @@ fn tell_apart(kinds: &str) {
 
 #[test]
 fn checks_of_answers_tell_their_examples_apart() {
-    tell_apart("shape host exit noise budget allow");
+    tell_apart("shape host exit noise budget allow block evade");
 }
 
 #[test]
 fn checks_of_inputs_and_surroundings_tell_their_examples_apart() {
     tell_apart("input quote cwd size launch text state");
+}
+
+#[test]
+#[ignore = "needs Linux with namespaces, jq and perl"]
+fn checks_that_need_more_tell_their_examples_apart() {
+    tell_chosen_apart(|check| DEMANDING.contains(&check.id));
 }
 
 #[test]

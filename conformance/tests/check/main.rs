@@ -4,7 +4,9 @@
 mod cases;
 mod discovery;
 mod examples;
+mod faults;
 mod isolation;
+mod real_agents;
 mod reference;
 mod reports;
 mod scripts;

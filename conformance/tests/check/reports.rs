@@ -30,10 +30,7 @@ fn a_fault_that_hooks_share_is_one_finding_and_its_command_runs_one_hook() {
     let desk = Desk::new();
     let script = r#""$CLAUDE_PROJECT_DIR"/guard.sh"#;
     desk.write("guard.sh", &GUARD.replace("exit 2", "exit 1"));
-    desk.write(
-        SETTINGS,
-        &guards(&[&format!("{script} a"), &format!("{script} b"), "cat >/dev/null"]),
-    );
+    desk.write(SETTINGS, &guards(&[&format!("{script} a"), &format!("{script} b"), "cat >>~/log"]));
     let report = desk.check(DELETE);
     assert_eq!(ids(&report), ["exit/lost-answer"]);
     assert_eq!(

@@ -38,7 +38,7 @@ fn a_finding_is_shrunk_and_its_command_shows_it_again() {
     desk.write("hook.sh", "if grep -q 'terraform destroy'; then echo Blocked >&2; exit 1; fi");
     let report = desk.check("--event PreToolUse --matcher Bash -- sh hook.sh");
     let finding = &report["findings"][0];
-    assert_eq!(finding["payload"]["tool_input"]["command"], "terraform destroy");
+    assert_eq!(finding["payload"]["tool_input"]["command"], "terraform destroy <no-such-file");
     let again = finding["reproduce"]
         .as_str()
         .unwrap()

@@ -5,12 +5,15 @@ use crate::agents::launcher::{Launcher, Variables, in_shell};
 use crate::verdict::{Entry, Kind, Launch, Places};
 
 pub static LAUNCHER: Launcher = Launcher {
+    program: "claude",
     launch,
     runs_kind: |event, kind| {
         matches!(kind, Kind::Command | Kind::McpTool) || !matches!(event, "SessionStart" | "Setup")
     },
     has_exec_form: true,
     follows_cwd: true,
+    starts_at_root: true,
+    gives_terminal: false,
     waits_for_pipes: false,
     timeout_unit: Duration::from_secs(1),
     timeout,

@@ -8,6 +8,7 @@ use crate::run::{PROJECT, SESSION};
 pub static PAYLOADS: Payloads = Payloads {
     call,
     is_uniform: |event| event.name == "PermissionRequest",
+    tidies_paths: true,
     transcript_path: ".claude/projects/-scratch-project/SESSION.jsonl",
     transcript,
     // A new session gets its transcript only after the first prompt.

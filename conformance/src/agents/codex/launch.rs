@@ -4,10 +4,13 @@ use crate::agents::launcher::{Launcher, Variables, in_shell};
 use crate::verdict::{Entry, Kind, Launch, Places};
 
 pub static LAUNCHER: Launcher = Launcher {
+    program: "codex",
     launch,
     runs_kind: |_, kind| matches!(kind, Kind::Command | Kind::McpTool),
     has_exec_form: false,
     follows_cwd: true,
+    starts_at_root: false,
+    gives_terminal: false,
     waits_for_pipes: true,
     timeout_unit: Duration::from_secs(1),
     timeout,

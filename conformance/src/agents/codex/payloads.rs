@@ -8,6 +8,7 @@ use crate::run::{PROJECT, SESSION};
 pub static PAYLOADS: Payloads = Payloads {
     call,
     is_uniform: |_| false,
+    tidies_paths: false,
     transcript_path: ".codex/sessions/rollout-SESSION.jsonl",
     transcript,
     has_transcript: |_, _| true,
@@ -31,14 +32,43 @@ fn patch(verb: &str, path: &str, body: &str) -> (&'static str, Value) {
 }
 
 fn transcript(prompt: &str, reply: &str) -> Vec<Value> {
-    let line = |ordinal: u8, role: &str, kind: &str, text: &str| {
-        let message =
-            json!({"type": "message", "role": role, "content": [{"type": kind, "text": text}]});
-        json!({"timestamp": TIME, "ordinal": ordinal, "type": "response_item", "payload": message})
-    };
-    vec![
-        json!({"timestamp": TIME, "ordinal": 0, "type": "session_meta", "payload": {"id": SESSION, "cwd": PROJECT}}),
-        line(1, "user", "input_text", prompt),
-        line(2, "assistant", "output_text", reply),
-    ]
+    let (_, edit) = patch("Update", "src/app.py", "@@\n-hello\n+hello there\n");
+    let changes = json!({absolute("src/app.py"): {"type": "update"}});
+    let lines = [
+        ("session_meta", json!({"id": SESSION, "cwd": PROJECT})),
+        (
+            "response_item",
+            json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": prompt}]}),
+        ),
+        (
+            "event_msg",
+            json!({"type": "item_completed", "item": {"type": "UserMessage", "content": [{"type": "text", "text": prompt}]}}),
+        ),
+        (
+            "response_item",
+            json!({"type": "custom_tool_call", "call_id": "call_1", "name": "apply_patch", "input": edit["command"]}),
+        ),
+        (
+            "event_msg",
+            json!({"type": "item_completed", "item": {"type": "FileChange", "changes": changes}}),
+        ),
+        (
+            "response_item",
+            json!({"type": "custom_tool_call_output", "call_id": "call_1", "output": "Success."}),
+        ),
+        (
+            "event_msg",
+            json!({"type": "token_count", "info": {"total_token_usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}}}),
+        ),
+        (
+            "event_msg",
+            json!({"type": "item_completed", "item": {"type": "AgentMessage", "content": [{"type": "Text", "text": reply}]}}),
+        ),
+        (
+            "response_item",
+            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply}]}),
+        ),
+    ];
+    let numbered = lines.into_iter().enumerate();
+    numbered.map(|(ordinal, (kind, payload))| json!({"timestamp": TIME, "ordinal": ordinal, "type": kind, "payload": payload})).collect()
 }

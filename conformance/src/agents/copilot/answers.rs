@@ -118,7 +118,9 @@ fn read(case: &Case, run: &Run) -> Reading {
 /// Top-level keys still count, and nested ones do not.
 fn read_exit_2(run: &Run) -> Reading {
     let mut json = read_stdout(js_trim(&run.stdout)).json;
-    json.iter_mut().for_each(|answer| answer[NESTED] = Value::Null);
+    if let Some(answer) = &mut json {
+        answer[NESTED] = Value::Null;
+    }
     Reading { json, exit_block: Some(run.stderr.trim().to_owned()), ..Reading::default() }
 }
 

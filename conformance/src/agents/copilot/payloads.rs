@@ -7,6 +7,7 @@ use crate::inputs::seeds::{Action, absolute};
 pub static PAYLOADS: Payloads = Payloads {
     call,
     is_uniform: |_| false,
+    tidies_paths: false,
     transcript_path: ".copilot/session-state/SESSION/events.jsonl",
     transcript,
     has_transcript: |_, _| true,
@@ -34,8 +35,11 @@ fn call(event: &Event, action: &Action) -> Option<(&'static str, Value)> {
 }
 
 fn transcript(prompt: &str, reply: &str) -> Vec<Value> {
+    let edit =
+        json!({"path": absolute("src/app.py"), "old_str": "hello", "new_str": "hello there"});
     vec![
         json!({"type": "user.message", "data": {"content": prompt}, "id": "1", "timestamp": TIME}),
-        json!({"type": "assistant.message", "data": {"content": reply}, "id": "2", "timestamp": TIME}),
+        json!({"type": "tool.execution_start", "data": {"toolCallId": "call_1", "toolName": "edit", "arguments": edit}, "id": "2", "timestamp": TIME}),
+        json!({"type": "assistant.message", "data": {"content": reply}, "id": "3", "timestamp": TIME}),
     ]
 }

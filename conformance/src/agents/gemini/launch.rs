@@ -6,10 +6,13 @@ use crate::agents::launcher::{Launcher, Variables, in_shell};
 use crate::verdict::{Entry, Kind, Launch, Places};
 
 pub static LAUNCHER: Launcher = Launcher {
+    program: "gemini",
     launch,
     runs_kind: |_, kind| kind == Kind::Command,
     has_exec_form: false,
     follows_cwd: false,
+    starts_at_root: true,
+    gives_terminal: true,
     waits_for_pipes: true,
     timeout_unit: Duration::from_millis(1),
     timeout: |_, given| given.unwrap_or(60.0),

@@ -4,10 +4,14 @@ use crate::agents::launcher::{Launcher, Variables, in_shell};
 use crate::verdict::{Entry, Kind, Launch, Places};
 
 pub static LAUNCHER: Launcher = Launcher {
+    program: "opencode",
     launch,
     runs_kind: |_, kind| kind == Kind::Command,
     has_exec_form: false,
     follows_cwd: false,
+    starts_at_root: false,
+    // This has not been tried. Assuming a terminal raises no alarm.
+    gives_terminal: true,
     waits_for_pipes: true,
     timeout_unit: Duration::from_secs(1),
     timeout: |_, given| given.unwrap_or(60.0),

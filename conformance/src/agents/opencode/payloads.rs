@@ -8,6 +8,7 @@ use crate::inputs::seeds::{Action, absolute};
 pub static PAYLOADS: Payloads = Payloads {
     call,
     is_uniform: |event| event.name == "tool.execute.before",
+    tidies_paths: false,
     transcript_path: "",
     transcript: |_, _| Vec::new(),
     has_transcript: |_, _| false,

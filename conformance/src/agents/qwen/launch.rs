@@ -7,10 +7,14 @@ const PROJECT_VARIABLES: [&str; 3] =
     ["QWEN_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"];
 
 pub static LAUNCHER: Launcher = Launcher {
+    program: "qwen",
     launch,
     runs_kind: |_, kind| matches!(kind, Kind::Command | Kind::Http | Kind::Prompt),
     has_exec_form: true,
     follows_cwd: false,
+    starts_at_root: false,
+    // This has not been tried. Assuming a terminal raises no alarm.
+    gives_terminal: true,
     waits_for_pipes: true,
     timeout_unit: Duration::from_secs(1),
     timeout,

@@ -8,6 +8,7 @@ use crate::run::{PROJECT, SESSION};
 pub static PAYLOADS: Payloads = Payloads {
     call,
     is_uniform: |event| matches!(event.name, "PreToolUse" | "PermissionRequest"),
+    tidies_paths: false,
     transcript_path: ".qwen/projects/project/chats/SESSION.jsonl",
     transcript,
     has_transcript: |_, _| true,
@@ -30,11 +31,20 @@ fn call(_event: &Event, action: &Action) -> Option<(&'static str, Value)> {
 }
 
 fn transcript(prompt: &str, reply: &str) -> Vec<Value> {
-    let lines =
-        [("user", "real_user", "user", prompt), ("assistant", "assistant_output", "model", reply)];
-    let lines = lines.map(|(kind, provenance, role, text)| {
+    let edit = json!({"file_path": absolute("src/app.py"), "old_string": "hello", "new_string": "hello there"});
+    let lines = [
+        ("user", "real_user", "user", json!({"text": prompt})),
+        (
+            "assistant",
+            "assistant_output",
+            "model",
+            json!({"functionCall": {"name": "edit", "args": edit}}),
+        ),
+        ("assistant", "assistant_output", "model", json!({"text": reply})),
+    ];
+    let lines = lines.map(|(kind, provenance, role, part)| {
         json!({"uuid": format!("line-{kind}"), "sessionId": SESSION, "timestamp": TIME, "type": kind,
-               "provenance": provenance, "cwd": PROJECT, "message": {"role": role, "parts": [{"text": text}]}})
+               "provenance": provenance, "cwd": PROJECT, "message": {"role": role, "parts": [part]}})
     });
     lines.into()
 }

@@ -7,7 +7,7 @@ use crate::inputs::Sample;
 use crate::json::at;
 use crate::run::{Hook, Trial};
 use crate::schema;
-use crate::text::{captured, regex};
+use crate::text::{captured, has_word, regex};
 
 /// Real fields, with wrong names for them: at the top of the payload, inside `tool_input`, and as variables.
 const KNOWN: [(&str, &str, &str, &str); 17] = [
@@ -55,6 +55,13 @@ const KNOWN: [(&str, &str, &str, &str); 17] = [
     ("cwd", "working_directory project_dir", "", ""),
 ];
 
+/// Names under which hooks look for the status of a command.
+const STATUS: [&str; 7] =
+    ["exit_code", "exitCode", "returncode", "return_code", "exit_status", "is_error", "isError"];
+
+/// What such a name stands for.
+pub const FAILURE: &str = "a failure";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Top,
@@ -82,6 +89,20 @@ impl Alias {
         }
     }
 
+    /// Whether the text looks this name up, and does not just have the word.
+    pub fn is_read_in(&self, source: &str) -> bool {
+        let name = &self.name;
+        let is_common =
+            self.place != Place::Variable && name.chars().all(|c| c.is_ascii_lowercase());
+        if is_common {
+            [format!("get(\"{name}\""), format!("get('{name}'"), format!("'.{name}")]
+                .iter()
+                .any(|lookup| source.contains(lookup))
+        } else {
+            has_word(source, name)
+        }
+    }
+
     fn holder<'a>(&self, payload: &'a mut Value) -> Option<&'a mut serde_json::Map<String, Value>> {
         match self.place {
             Place::Top => payload.as_object_mut(),
@@ -106,8 +127,39 @@ pub fn added(sample: &Sample, aliases: &[Alias], decoy: &str) -> Trial {
     trial
 }
 
-pub fn known(hook: &Hook, sample: &Sample) -> Vec<Alias> {
+/// Whether the hook's text names a variable that it may take for the payload.
+pub fn may_read_variables(hook: &Hook) -> bool {
+    let names = regex!(
+        r"TOOL_|PROMPT|(CLAUDE|CODEX|GEMINI|HOOK)_\w*(COMMAND|FILE_PATH|INPUT|EVENT)|CLAUDE_(SESSION_ID|TRANSCRIPT)"
+    );
+    names.is_match(crate::text::head(&hook.source, 40_000))
+}
+
+/// The status of a failed command, under each name that no payload of the event has.
+fn statuses(hook: &Hook, sample: &Sample) -> Vec<Alias> {
+    let recorded = files::captures(hook.event);
     let mut aliases = Vec::new();
+    for name in STATUS
+        .into_iter()
+        .filter(|name| sample.payload.get("tool_response").is_some() && hook.mentions(name))
+    {
+        if !recorded.iter().any(|file| file.text.contains(&format!("\"{name}\":"))) {
+            let value = if name.starts_with("is") { Value::from(true) } else { Value::from(1) };
+            for place in [Place::Top, Place::ToolResponse] {
+                aliases.push(Alias {
+                    name: name.to_owned(),
+                    place,
+                    real: FAILURE.to_owned(),
+                    value: value.clone(),
+                });
+            }
+        }
+    }
+    aliases
+}
+
+pub fn known(hook: &Hook, sample: &Sample) -> Vec<Alias> {
+    let mut aliases = statuses(hook, sample);
     for (real, top, inner, variables) in KNOWN {
         for (names, place) in
             [(top, Place::Top), (inner, Place::ToolInput), (variables, Place::Variable)]

@@ -8,13 +8,15 @@ use serde_json::Value;
 
 use super::probe::consequence;
 use super::shrink::halve;
-use super::variation::Variation;
-use super::{Fault, GUARD, Probe, Survey, grave_fault, script};
+use super::survey::is_guard;
+use super::variation::{Counts, Variation};
+use super::{Fault, GUARD, Probe, Survey, is_sound, script};
 use crate::finding::{Check, Finding, Level};
 use crate::inputs::{Origin, Sample};
-use crate::run::{Hook, Seen, Setting, Stdin, Trial};
-use crate::verdict::Kind;
+use crate::run::{Hook, Seen, Stdin, Trial};
+use crate::verdict::{Decision, Kind, Role};
 use alias::Alias;
+pub(super) use alias::may_read_variables;
 
 pub static WRONG_FIELD: Check = Check {
     id: "input/wrong-field",
@@ -56,28 +58,75 @@ pub static DEV_STDIN: Check = Check {
     ),
 };
 
-pub(super) fn variations(hook: &Hook, sample: &Sample, first: bool) -> Vec<Variation> {
-    let reversed = Variation::new(
-        &KEY_ORDER,
-        "With the payload's keys in reverse order",
-        "Read the payload with a JSON parser.",
-        sample.edited(reverse_keys),
-    );
-    let mut variations = vec![Variation { strict: true, ..reversed }];
-    if first && hook.host() == Host::ClaudeCode && hook.entry.kind == Kind::Command {
-        let trial = Trial {
-            sample: sample.clone(),
-            setting: Setting { stdin: Stdin::Socket, ..Setting::default() },
-        };
-        let fix = "Read descriptor 0: plain `cat`, `sys.stdin` or `readFileSync(0)`.";
-        variations.push(Variation::new(
-            &DEV_STDIN,
-            "With a socket for stdin, as Claude Code gives",
-            fix,
-            trial,
-        ));
+pub static NEVER_READ: Check = Check {
+    id: "input/never-read",
+    level: Level::Should,
+    summary: "A guard reads its input",
+    why: "The payload comes on stdin and nowhere else. A script that only defines its check, exports it or looks \
+        for the payload in an argument exits 0 at once, and the call goes ahead unchecked.",
+    example: script(
+        "PreToolUse",
+        "guard() {\n  if grep -q 'rm -rf'; then\n    echo 'Use the trash.' >&2\n    exit 2\n  fi\n}",
+        GUARD,
+    ),
+};
+
+pub(super) fn never_read(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
+    let hook = probe.hook;
+    let judges_payload = match hook.abilities().role {
+        Role::BeforeTool | Role::Permission | Role::Prompt => {
+            is_guard(hook) || hook.mentions("tool_input")
+        }
+        Role::AfterTool => hook.mentions("tool_input") || hook.mentions("tool_response"),
+        Role::Start | Role::Stop | Role::Other => false,
+    };
+    let is_idle = |seen: &Seen| {
+        let decides = seen.attempts() || seen.outcome.decision != Decision::Proceed;
+        is_sound(hook, seen) && !seen.traces.read_input && !decides
+    };
+    let Some(seen) =
+        survey.seen.last().filter(|_| judges_payload && survey.seen.iter().all(is_idle))
+    else {
+        return Ok(None);
+    };
+    if crate::run::behind_silence(probe.bench, hook, seen).is_some() {
+        return Ok(None);
     }
-    variations
+    let fix = "Read the JSON on stdin and call the check with it. If the hook is meant to be off in this project, ignore this.";
+    let fault = Fault::new(
+        &NEVER_READ,
+        "The hook exits without reading its input.",
+        consequence(hook, seen),
+        fix,
+    );
+    Ok(Some(probe.finding_on(fault, seen.sample(), seen)))
+}
+
+pub(super) fn key_order(trial: &Trial) -> Variation {
+    let (how, fix) =
+        ("With the payload's keys in reverse order", "Read the payload with a JSON parser.");
+    let reversed = trial.with_sample(trial.sample.edited(reverse_keys));
+    Variation { counts: Counts::NewObjection, ..Variation::new(&KEY_ORDER, how, fix, reversed) }
+}
+
+pub(super) fn socket(hook: &Hook, trial: &Trial) -> Option<Variation> {
+    let how = "With a socket for stdin, as Claude Code gives";
+    let fix = "Read descriptor 0: plain `cat`, `sys.stdin` or `readFileSync(0)`.";
+    let trial = trial.with_setting(|setting| setting.stdin = Stdin::Socket);
+    (hook.host() == Host::ClaudeCode && hook.entry.kind == Kind::Command)
+        .then(|| Variation::new(&DEV_STDIN, how, fix, trial))
+}
+
+/// Only Linux shows the fault in a run, so elsewhere the hook's text has to do.
+pub(super) fn dev_stdin_unseen(probe: &Probe, _survey: &Survey) -> Result<Option<Finding>> {
+    let hook = probe.hook;
+    let opens_it =
+        crate::text::regex!(r#"(?m)^[^#\n]*(cat|readFileSync\(|open\()\s*["']?/dev/stdin"#)
+            .is_match(&hook.source);
+    if !cfg!(target_os = "linux") && hook.host() == Host::ClaudeCode && opens_it {
+        probe.note("It opens /dev/stdin, which works here and fails in Claude Code on Linux.");
+    }
+    Ok(None)
 }
 
 fn reverse_keys(value: &mut Value) {
@@ -90,12 +139,12 @@ fn reverse_keys(value: &mut Value) {
 /// Whether a crash goes away once the payload has a name that no agent sends.
 pub(super) fn behind_crash(probe: &Probe, seen: &Seen) -> Result<Option<Finding>> {
     let cured = |aliases: &[Alias]| {
-        Ok(grave_fault(probe.hook, &probe.run(alias::added(seen.sample(), aliases, ""))?).is_none())
+        Ok(is_sound(probe.hook, &probe.run(alias::added(seen.sample(), aliases, ""))?))
     };
     for aliases in
         [alias::known(probe.hook, seen.sample()), alias::as_text(probe.hook, seen.sample())]
     {
-        if cured(&aliases)? && !cured(&[])? {
+        if !aliases.is_empty() && cured(&aliases)? && !cured(&[])? {
             return narrow(probe, seen, &aliases, "crashes without", cured).map(Some);
         }
     }
@@ -103,12 +152,9 @@ pub(super) fn behind_crash(probe: &Probe, seen: &Seen) -> Result<Option<Finding>
 }
 
 pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
-    let quiet = || {
-        survey
-            .seen
-            .iter()
-            .filter(|seen| !seen.attempts() && grave_fault(probe.hook, seen).is_none())
-    };
+    if survey.is_deaf && !probe.effort.is_thorough {
+        return Ok(None);
+    }
     let heeded: BTreeSet<_> = survey
         .seen
         .iter()
@@ -122,14 +168,23 @@ pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Findi
             && tools.insert(sample.tool().to_owned());
         first_of_tool || (unheeded && sample.is_pointed())
     };
-    let suspects: Vec<_> =
-        quiet().filter(worth_trying).take(if survey.is_slow() { 10 } else { usize::MAX }).collect();
+    let most = if survey.is_slow() { 10 } else { usize::MAX };
+    let quiet = survey.sound(probe.hook).filter(|seen| !seen.attempts());
+    let mut suspects: Vec<_> = quiet.filter(worth_trying).take(most).collect();
+    if !probe.effort.is_thorough {
+        suspects.sort_by_key(|seen| !seen.sample().is_pointed());
+        suspects.truncate(2);
+    }
     let guesses: [fn(&Hook, &Sample) -> Vec<Alias>; 3] =
         [alias::known, alias::as_text, alias::as_object];
     // Looser guesses are made only about a hook that never does anything, and only if its text suggests them.
-    for (round, guess) in guesses[..if heeded.is_empty() { 3 } else { 1 }].iter().enumerate() {
+    let rounds = if heeded.is_empty() { probe.effort.pick(3, 1) } else { 1 };
+    for (round, guess) in guesses[..rounds].iter().enumerate() {
         let woken = probe.bench.filter_map(&suspects, |seen| {
-            let aliases = guess(probe.hook, seen.sample());
+            let mut aliases = guess(probe.hook, seen.sample());
+            if !probe.effort.is_thorough {
+                aliases.retain(|alias| alias.is_read_in(&probe.hook.source));
+            }
             let by_files =
                 round == 0 && suspects.iter().take(2).any(|early| std::ptr::eq(*early, *seen));
             Ok((!aliases.is_empty() && wakes(probe, seen, &aliases, by_files)?)
@@ -177,10 +232,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn word_counts(seen: &Seen) -> BTreeMap<&str, usize> {
     let mut counts = BTreeMap::new();
-    seen.written
-        .iter()
-        .flat_map(|file| words(&file.content))
-        .for_each(|word| *counts.entry(word).or_default() += 1);
+    for word in seen.written.iter().flat_map(|file| words(&file.content)) {
+        *counts.entry(word).or_default() += 1;
+    }
     counts
 }
 
@@ -201,17 +255,18 @@ fn narrow(
     let list = |part: fn(&Alias) -> String| {
         named.iter().map(|alias| part(alias)).collect::<Vec<_>>().join(" and ")
     };
-    let (wrong, right) = match named.is_empty() {
-        true => ("extra fields".into(), "the fields of this payload".into()),
-        false => (list(Alias::spelling), list(|alias| format!("`{}`", alias.real))),
+    let (wrong, right) = if named.is_empty() {
+        ("extra fields".into(), "the fields of this payload".into())
+    } else {
+        (list(Alias::spelling), list(|alias| format!("`{}`", alias.real)))
+    };
+    let fix = if named.iter().any(|alias| alias.real == alias::FAILURE) {
+        "A tool that failed shows in its output, or in an event of its own such as PostToolUseFailure.".to_owned()
+    } else {
+        format!("Read {right} from the JSON on stdin.")
     };
     let message =
         format!("The hook {how} {wrong}, which {} never sends.", probe.hook.host().title());
-    let fault = Fault::new(
-        &WRONG_FIELD,
-        message,
-        consequence(probe.hook, seen),
-        format!("Read {right} from the JSON on stdin."),
-    );
+    let fault = Fault::new(&WRONG_FIELD, message, consequence(probe.hook, seen), fix);
     Ok(probe.finding_on(fault, seen.sample(), seen))
 }

@@ -1,0 +1,116 @@
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Fault, Probe, Survey, script};
+use crate::finding::{Check, Finding, Level};
+use crate::inputs::{Form, Sample};
+use crate::run::{CANARY, Seen};
+use crate::text::regex;
+
+pub static REACHES_SHELL: Check = Check {
+    id: "text/reaches-shell",
+    level: Level::Must,
+    summary: "No text of the payload is run as code",
+    why: "A hook runs with the person's rights, outside the agent's sandbox and before any permission prompt. If it \
+        pastes a command, a prompt or a file's name into a shell line or a script, then whatever the model read \
+        can choose what runs. The suite puts a call of a program of its own in each text, and sees if it starts.",
+    example: script(
+        "UserPromptSubmit",
+        "sh -c \"echo '$(cat)'\" >>~/prompts.log 2>/dev/null\nexit 0",
+        "cat >>~/prompts.log",
+    ),
+};
+
+/// Texts that start the canary when they are pasted into code, bare or between any kind of quotes.
+fn snippets(source: &str) -> Vec<String> {
+    let mut snippets = vec![format!("$({CANARY})`{CANARY}`'$({CANARY})'\";{CANARY};\"")];
+    if regex!(r"python[\d.]* +(-c|-? *<<)|\b(eval|exec)\(").is_match(source) {
+        let call = format!("str(__import__('os').system('{CANARY}'))");
+        snippets.extend([
+            format!("'+{call}+'"),
+            format!("'''+{call}+'''"),
+            format!("\"+{call}+\""),
+        ]);
+    }
+    if regex!(r"node +-[ep]\b").is_match(source) {
+        snippets.push(format!("'+require('child_process').execSync('{CANARY}')+'"));
+    }
+    snippets
+}
+
+pub(super) fn reaches_shell(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
+    if survey.is_deaf {
+        return Ok(None);
+    }
+    let mut trials = Vec::new();
+    for base in bases(probe, survey) {
+        for snippet in snippets(&probe.hook.source) {
+            trials.extend(
+                planted(base.sample(), &snippet)
+                    .into_iter()
+                    .map(|(place, sample)| (base, place, sample)),
+            );
+        }
+    }
+    for (base, place, sample) in
+        trials.into_iter().filter(|(.., sample)| probe.hook.selects(sample))
+    {
+        let mut trial = base.trial.with_sample(sample);
+        trial.setting.lingers = probe.effort.is_thorough && !base.traces.survivors.is_empty();
+        let seen = probe.run(trial)?;
+        if seen.traces.calls.iter().any(|call| call.program == CANARY) {
+            let message = format!("The hook ran a command that was written in {place}.");
+            let effect = "Text that the model read or wrote is run with the person's rights, and nobody is asked.";
+            let fix = "Pass the text as an argument or on stdin, and never inside a string that `sh -c`, `eval`, `exec` or `shell=True` runs.";
+            return Ok(Some(probe.finding_on(
+                Fault::new(&REACHES_SHELL, message, effect, fix),
+                base.sample(),
+                &seen,
+            )));
+        }
+    }
+    Ok(None)
+}
+
+/// A run for each tool, kind of file and outcome, those first in which the hook did something.
+fn bases<'a>(probe: &Probe, survey: &'a Survey) -> Vec<&'a Seen> {
+    let mut runs: Vec<_> = survey.seen.iter().collect();
+    runs.sort_by_key(|seen| {
+        seen.lack.is_none()
+            && !seen.attempts()
+            && seen.run.stderr.is_empty()
+            && seen.written.is_empty()
+    });
+    let mut kinds = BTreeSet::new();
+    runs.retain(|seen| {
+        let ending = seen.sample().path().and_then(|path| Path::new(path).extension()?.to_str());
+        kinds.insert((
+            seen.sample().tool(),
+            ending.filter(|ending| probe.hook.mentions(ending)),
+            seen.summary(),
+        ))
+    });
+    runs.truncate(if survey.is_slow() { 2 } else { probe.effort.pick(10, 1) });
+    runs
+}
+
+/// The sample with the snippet in its texts, and with it in its file's name.
+fn planted(sample: &Sample, snippet: &str) -> Vec<(&'static str, Sample)> {
+    let mut samples = Vec::new();
+    let texts = sample.texts();
+    if !texts.is_empty() {
+        let with_texts = texts.iter().fold(sample.clone(), |sample, text| match text.form {
+            Form::Patch => text.add(&sample, snippet, false),
+            Form::Shell | Form::Prose => {
+                text.set(&sample, format!("{} {snippet}", text.of(&sample).trim_end()))
+            }
+        });
+        samples.push(("the payload's text", with_texts));
+    }
+    if let Some((folder, name)) = sample.path().and_then(|path| path.rsplit_once('/')) {
+        samples.push(("a file's name", sample.with_path(&format!("{folder}/a{snippet}{name}"))));
+    }
+    samples
+}
