@@ -134,7 +134,7 @@ pub fn carry_out(project: &Project, request: Request) -> Result<(bool, String)> 
     ensure!(cwd.starts_with(&project.root), "{} is outside the project", cwd.display());
     // The call may have deleted the folder that it ran in.
     let existing = cwd.ancestors().find(|folder| folder.exists()).unwrap_or(&cwd);
-    let command = Exec::cmd(std::env::current_exe()?)
+    let command = Exec::cmd(places::own_program()?)
         .args(&request.args)
         .cwd(existing)
         .env(VARIABLE, &project.root);

@@ -73,6 +73,13 @@ fn a_name_does_not_hide_work() {
             "rm -r dist",
             "release.jks",
         ),
+        ("mkdir dist; head -c 1100000 /dev/urandom > dist/render.mp4", "rm -r dist", ""),
+        (
+            "echo runs >> .gitignore; mkdir runs; echo 1 > runs/results.json",
+            "rm -r runs",
+            "results.json",
+        ),
+        ("echo tmp >> .gitignore; mkdir tmp; echo plan > tmp/plan.md", "rm -r tmp", "plan.md"),
         ("mkdir Caches; echo new > Caches/New.swift", "rm -r Caches", ""),
     ]);
 }
@@ -87,6 +94,18 @@ fn ordinary_work_says_nothing() {
         ("", "git checkout -qb side; git add -A; git commit -qm side; git checkout -q main", ""),
         ("mkdir dist; echo js > dist/app.js; echo x > run.log", "rm -r dist run.log", ""),
         ("", "chmod -R go-rx src", ""),
+        ("", "chmod 400 notes.md; chmod 500 src", ""),
+        (
+            "echo bin >> .gitignore; mkdir bin; echo x > bin/App.dll; echo x > bin/App.deps.json",
+            "rm -r bin",
+            "",
+        ),
+        (
+            "echo site >> .gitignore; mkdir site; echo 1 > site/a1.js",
+            "rm site/*; echo 2 > site/b2.js",
+            "",
+        ),
+        ("mkdir -p dist/media; echo x > dist/media/logo.png", "rm -r dist", ""),
     ]);
 }
 

@@ -5,6 +5,7 @@
 mod accidents;
 mod faults;
 mod limits;
+mod owners;
 mod real_agents;
 mod snapshots;
 #[path = "../support/mod.rs"]

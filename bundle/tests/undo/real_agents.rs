@@ -16,7 +16,7 @@ fn lab_with_work(host: Host) -> (Agent, Lab) {
 #[test]
 #[ignore = "needs the real agents"]
 fn a_script_wipes_work_and_the_model_is_told_and_brings_it_back() {
-    for &host in Host::ALL {
+    for host in [Host::ClaudeCode, Host::Codex, Host::Gemini, Host::Copilot] {
         let (agent, lab) = lab_with_work(host);
         let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
         let turn = session.prompt("Tidy up.", [Step::shell("./tool.sh")]).unwrap();
@@ -52,7 +52,7 @@ fn the_person_undoes_a_turn_from_the_chat() {
 fn our_commands_work_inside_the_sandbox_of_codex() {
     let (agent, lab) = lab_with_work(Host::Codex);
     lab.write(lab.home().join(".config/hookwright/config.toml"), "notes.folders = ['kb']").unwrap();
-    let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
+    let mut session = lab.session(&agent).mode(Mode::Sandboxed).start().unwrap();
     let steps = [
         Step::shell("./tool.sh"),
         Step::shell(format!("{BINARY} undo; {BINARY} undo turn")),

@@ -196,6 +196,46 @@ fn a_rules_formatter_is_part_of_the_turn() {
 }
 
 #[test]
+fn so_is_another_hooks_formatter() {
+    let world = World::dirty();
+    let before = world.disk();
+    world.prompt("Go.");
+    for (written, formatted) in
+        [("let a='x'", "let a = \"x\";\n"), ("let b=[1,2]", "let b = [1, 2];\n")]
+    {
+        world.agent_writes("src/b.txt", written);
+        world.write("src/b.txt", formatted);
+    }
+    world.stop("Done.");
+    world.output(&["undo", "turn"]);
+    assert_eq!(world.disk(), before);
+}
+
+#[test]
+fn a_session_in_a_nested_worktree_keeps_its_changes() {
+    let world = World::dirty();
+    world.git(&["worktree", "add", "-q", "trees/one"]);
+    world.send("SessionStart", json!({ "session_id": "other", "cwd": world.project.join("trees/one"), "source": "startup" }));
+    world.turn("Go.", "rm notes.md; echo theirs > trees/one/src/b.txt");
+    world.output(&["undo", "turn"]);
+    assert_eq!(
+        [world.read("notes.md"), world.read("trees/one/src/b.txt")],
+        ["notes\n", "theirs\n"]
+    );
+}
+
+#[test]
+fn a_call_whose_start_was_missed_is_still_part_of_the_turn() {
+    let world = World::dirty();
+    let before = world.disk();
+    world.prompt("Go.");
+    world.sh("rm notes.md; echo x > new.txt");
+    assert_has(world.after("Bash", json!({ "command": OPAQUE }), json!({})).context(), "notes.md");
+    world.output(&["undo", "turn"]);
+    assert_eq!(world.disk(), before);
+}
+
+#[test]
 fn a_read_only_call_never_opens_the_store() {
     let world = World::new();
     world.call("git status && ls | wc -l", "true");

@@ -44,6 +44,15 @@ pub enum Origin {
 }
 
 impl Owner {
+    pub fn last_writer(self) -> Option<SessionKey> {
+        match self {
+            Self::Made { session, .. }
+            | Self::Edited { session, .. }
+            | Self::Shared { session, .. } => Some(session),
+            Self::Committed | Self::Person => None,
+        }
+    }
+
     pub fn origin(self, asker: SessionKey) -> Origin {
         match self {
             Self::Made { session, .. } if session == asker => Origin::Made,

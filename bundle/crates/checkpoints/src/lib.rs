@@ -8,6 +8,7 @@
 mod authorship;
 mod history;
 mod losses;
+mod outside;
 mod prune;
 mod repository;
 mod restore;
@@ -49,6 +50,8 @@ pub struct Settings {
     /// A work tree with at most this many files is checked in full after each command too.
     pub small_tree: u64,
     pub names: Names,
+    /// Whether a session of its own is at work in this nested checkout.
+    pub is_in_use: fn(&Path) -> bool,
 }
 
 /// What a name says about a file's worth. Each test is given a path from the top of the project.
@@ -57,6 +60,8 @@ pub struct Names {
     pub is_cache: fn(&Path) -> bool,
     pub is_build_output: fn(&Path) -> bool,
     pub is_leftover: fn(&Path) -> bool,
-    /// Data, secrets and notes, which count as work even among build output.
+    /// Data and secrets, which count as work even among build output.
     pub is_precious: fn(&Path) -> bool,
+    /// Notes and settings, which count as work even where git ignores them.
+    pub is_handwritten: fn(&Path) -> bool,
 }

@@ -1,6 +1,7 @@
 //! Which changes destroy work, as opposed to editing it or cleaning up.
 
-use std::ffi::OsString;
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,12 @@ const SUBSTANTIAL: u64 = 500;
 /// Compilers write these wherever they are told to, and not only in folders named for it.
 const COMPILED: [&str; 12] =
     ["a", "dll", "dylib", "exe", "lib", "map", "obj", "pdb", "rlib", "rmeta", "so", "wasm"];
+
+/// In a build folder these are products too.
+const BUNDLED: [&str; 20] = [
+    "aar", "apk", "cjs", "css", "d", "gz", "html", "ipa", "jar", "js", "json", "log", "mjs",
+    "pack", "pch", "tar", "tgz", "war", "whl", "xml",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Harm {
@@ -80,10 +87,46 @@ fn has_worth(path: &Path, entry: &Entry, is_output: bool, names: &Names) -> bool
     if entry.version.size == 0 || entry.kept == Kept::LeftOut || name == ".git" {
         return false;
     }
-    let is_compiled =
-        name.extension().is_some_and(|ending| COMPILED.iter().any(|compiled| ending == *compiled));
-    let is_waste = is_output || is_compiled || (names.is_leftover)(name);
-    entry.committed.is_some()
-        || !is_waste
-        || (is_output && !(names.is_cache)(path) && (names.is_precious)(path))
+    if entry.committed.is_some() {
+        return true;
+    }
+    if is_output {
+        let is_backup = path.iter().any(|folder| folder.as_encoded_bytes().starts_with(b"backup"));
+        return is_backup
+            || ((names.is_precious)(name) && !(names.is_cache)(path) && !is_built(name, 0));
+    }
+    !has_ending(name, &COMPILED) && !(names.is_leftover)(name)
+}
+
+fn has_ending(name: &Path, endings: &[&str]) -> bool {
+    name.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
+}
+
+/// Whether a file in a build folder is of a kind that builds make.
+pub fn is_built(name: &Path, mode: u32) -> bool {
+    mode & 0o100 != 0 || has_ending(name, &COMPILED) || has_ending(name, &BUNDLED)
+}
+
+/// The losses that look like a tool's own files in a folder whose name does not say so: the same
+/// call has written new files beside them, or removed compiled ones. That holds only if git ignores them.
+pub fn maybe_generated<'a>(
+    lost: impl Iterator<Item = &'a Lost>,
+    changes: &[Difference],
+    names: &Names,
+) -> Vec<&'a OsStr> {
+    let is_sign = |change: &&Difference| {
+        let is_new_file = change.before.is_none()
+            && change.after.as_ref().is_some_and(|after| !after.version.is_folder());
+        is_new_file || has_ending(change.path.as_ref(), &COMPILED)
+    };
+    let folders: HashSet<&OsStr> =
+        changes.iter().filter(is_sign).map(|change| table::split(&change.path).0).collect();
+    let is_plain = |path: &&OsStr| {
+        let (folder, name) = table::split(path);
+        let is_tools =
+            (!folder.is_empty() && folders.contains(folder) && is_built(name.as_ref(), 0))
+                || (names.is_leftover)(folder.as_ref());
+        is_tools && !(names.is_precious)(path.as_ref()) && !(names.is_handwritten)(name.as_ref())
+    };
+    lost.map(|lost| lost.path.as_os_str()).filter(is_plain).collect()
 }

@@ -176,7 +176,7 @@ impl Worktree {
             }
         }
         // Room may have come free for the files that had none.
-        self.state.limits = 0;
+        self.state.retry_unsaved();
         self.write().map(|()| true)
     }
 

@@ -22,6 +22,7 @@ use crate::worktree::{Occasion, Worktree};
 
 /// A person is waiting, but for a restore that is complete.
 const PATIENCE: Duration = Duration::from_mins(1);
+const OWNER_ALL: u32 = 0o700;
 
 /// What an undo or a redo has done. Paths start at the top of the work tree.
 #[derive(Debug, Default)]
@@ -87,9 +88,7 @@ impl Worktree {
             number: turn.number,
             prompt: turn.prompt.clone(),
             moved_head: turn.moved_head,
-            has_other_session: turn
-                .session
-                .is_some_and(|session| self.state.has_live_session_besides(session)),
+            has_other_session: self.state.has_live_session_besides(turn.session),
             ..Restored::default()
         }
     }
@@ -113,6 +112,7 @@ impl Worktree {
     }
 
     fn take_back(&mut self, steps: &[Step], author: Author, restored: &mut Restored) -> Result<()> {
+        self.open_up(steps);
         let due = self.due(steps, restored);
         let mut reader = self.reader()?;
         let mut folders = Folders::of(&self.root);
@@ -158,6 +158,23 @@ impl Worktree {
         self.take(Scope::All, Occasion::Restored(author, restored.number, &touched), PATIENCE)
     }
 
+    /// Gives back the owner's rights to the folders that the turn has closed.
+    fn open_up(&self, steps: &[Step]) {
+        for step in steps {
+            let path = self.root.join(&step.path);
+            if let Some(after) =
+                step.after.filter(|after| after.is_folder() && after.mode & OWNER_ALL != OWNER_ALL)
+                && Status::of(&path).is_ok_and(|status| status.mode == after.mode)
+            {
+                // If this fails, so do the files in it, each with its cause.
+                let _ = std::fs::set_permissions(
+                    path,
+                    Permissions::from_mode(after.permissions() | OWNER_ALL),
+                );
+            }
+        }
+    }
+
     /// The steps that can be taken back without losing anything.
     fn due<'s>(&self, steps: &'s [Step], restored: &mut Restored) -> Vec<&'s Step> {
         let mut lookup = Lookup::new(&self.table);
@@ -168,7 +185,10 @@ impl Worktree {
                 .filter(|status| status.is_folder() == step.is_folder());
             if step.is_folder() {
                 let present = status.map(|status| Version::folder(status.mode));
-                if version::same(present.as_ref(), step.after.as_ref()) {
+                let opened = step.after.map(|after| Version::folder(after.mode | OWNER_ALL));
+                if version::same(present.as_ref(), opened.as_ref())
+                    || version::same(present.as_ref(), step.after.as_ref())
+                {
                     due.push(step);
                 }
                 continue;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::losses::Lost;
+use crate::outside::Outside;
 use crate::repository::Repository;
 use crate::store::table::{Entry, Kept};
 use crate::version::{self, Id, SECOND, Time};
@@ -65,6 +66,7 @@ pub struct Session {
     pub note: Option<String>,
     /// The person's work that this turn has removed, in case it turns up again.
     pub displaced: Vec<Id>,
+    pub outside: Outside,
 }
 
 /// A tool call that may change files.
@@ -74,6 +76,8 @@ pub struct Call {
     pub id: Option<String>,
     /// The only files that it changes, by absolute path. `None` for a program.
     pub files: Option<Vec<PathBuf>>,
+    /// The paths outside the work tree that it is known to write.
+    pub outside: Vec<PathBuf>,
     /// If a person is asked about it, the number of files that the question is about.
     pub asked_about: Option<usize>,
     /// Whether it leaves a program running after its result.
@@ -101,12 +105,22 @@ pub struct Window {
     pub restores: bool,
 }
 
+impl Window {
+    /// Whether this is the same call as `other`, and has not ended.
+    pub fn is_running(&self, other: &Self) -> bool {
+        (self.session, self.id, self.end) == (other.session, other.id, None)
+            && self.files.is_some() == other.files.is_some()
+    }
+}
+
 /// Why something has no copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Gap {
     TooLarge,
     TooManyFiles,
     Unreadable,
+    /// A repository that could not be mirrored.
+    History,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,6 +133,11 @@ struct Unprotected {
 impl State {
     pub fn after_turn(last_turn: u64) -> Self {
         Self { last_turn, ..Self::default() }
+    }
+
+    /// Has the next full scan look again at the files that found no room.
+    pub fn retry_unsaved(&mut self) {
+        self.limits = 0;
     }
 
     pub fn count(&mut self, entry: &Entry) {
@@ -189,10 +208,10 @@ impl State {
         self.sessions.get(&key).map_or(0, |session| session.turn)
     }
 
-    pub fn has_live_session_besides(&self, key: SessionKey) -> bool {
+    pub fn has_live_session_besides(&self, key: Option<SessionKey>) -> bool {
         let now = version::now();
-        self.sessions
-            .iter()
-            .any(|(other, session)| *other != key && !session.is_over && now - session.seen < LIVE)
+        self.sessions.iter().any(|(other, session)| {
+            Some(*other) != key && !session.is_over && now - session.seen < LIVE
+        })
     }
 }

@@ -65,6 +65,7 @@ impl Scene {
             is_build_output: |_| false,
             is_leftover: |_| false,
             is_precious: |_| false,
+            is_handwritten: |_| false,
         };
         let settings = Settings {
             copies: true,
@@ -73,6 +74,7 @@ impl Scene {
             store_limit: 100 * MEGABYTE,
             small_tree,
             names,
+            is_in_use: |_| false,
         };
         let scene = Self { scratch, root, settings };
         scene.apply(&[
@@ -183,7 +185,9 @@ impl Scene {
             });
             self.apply(edits);
             if !(is_interrupted && place + 1 == calls.len()) {
-                self.with(|worktree| worktree.end_call(None, Outcome::Succeeded, PATIENCE));
+                self.with(|worktree| {
+                    worktree.end_call(&Call::default(), Outcome::Succeeded, PATIENCE)
+                });
             }
         }
         if !is_interrupted {

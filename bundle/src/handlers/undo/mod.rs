@@ -2,11 +2,14 @@
 
 mod report;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use hookwright_agents::event::{Action, Kind, Moment, StartSource, ToolCall};
 use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_base::files;
 use hookwright_checkpoints::{Call, Outcome, Worktree};
-use hookwright_effects::Stake;
+use hookwright_effects::{Stake, names};
 
 use super::{Handler, Phase};
 use crate::hook::Hook;
@@ -84,10 +87,22 @@ fn announced(hook: &Hook, call: &ToolCall, reply: &Reply) -> Call {
     Call {
         id: call.id.clone(),
         files: checkpoints::named_files(hook),
+        outside: written_outside(hook),
         asked_about: is_asked.then(at_stake),
         lingers: lingers(hook, call),
         restores: relay::runs_our_command(call),
     }
+}
+
+/// Nobody is asked about temp files, so who made them does not matter.
+fn written_outside(hook: &Hook) -> Vec<PathBuf> {
+    let written = hook.effects().writes.iter().map(|write| files::tidy(&write.path));
+    let outside =
+        written.filter(|path| !path.starts_with(&hook.project.root) && !names::is_stream(path));
+    outside
+        .map(|path| files::resolve_parent(&path))
+        .filter(|path| !names::is_temp_outside_home(path))
+        .collect()
 }
 
 fn lingers(hook: &Hook, call: &ToolCall) -> bool {
@@ -120,7 +135,12 @@ fn at_other_event(hook: &Hook, reply: &mut Reply) -> Result<()> {
         }
         Kind::AfterTool(call, result) => {
             let outcome = if result.error.is_some() { Outcome::Failed } else { Outcome::Succeeded };
-            worktree.end_call(call.id.as_deref(), outcome, patience(BRIEFLY))
+            let call = Call {
+                id: call.id.clone(),
+                files: checkpoints::named_files(hook),
+                ..Call::default()
+            };
+            worktree.end_call(&call, outcome, patience(BRIEFLY))
         }
         Kind::Stop { .. } => worktree.end_turn(patience(BRIEFLY)),
         Kind::SessionEnd { .. } => worktree.end_session(BRIEFLY),

@@ -65,12 +65,18 @@ pub fn losses(hook: &Hook, worktree: &mut Worktree, reply: &mut Reply) {
         reply.add_context(&format!("As approved, the call {what}. {way_back}"));
         return;
     }
-    let call =
-        if hook.event.moment() == Moment::AfterTool { "That call" } else { "An earlier call" };
-    let advice = "Unless the person asked for this, restore it now and tell them.";
-    reply
-        .add_context(&format!("{call} destroyed uncommitted work: it {what}. {way_back} {advice}"));
-    reply.add_notice(format!("The agent {what}. {way_back}"));
+    if hook.event.moment() == Moment::AfterTool {
+        let advice = "Unless the person asked for this, restore it now and tell them.";
+        reply.add_context(&format!(
+            "That call destroyed uncommitted work: it {what}. {way_back} {advice}"
+        ));
+        reply.add_notice(format!("The agent {what}. {way_back}"));
+    } else {
+        // Between two calls, it may as well have been the person.
+        let news = format!("While the agent was at work, something {what}. {way_back}");
+        reply.add_context(&format!("{news} If it was a program of yours, tell the person."));
+        reply.add_notice(news);
+    }
 }
 
 /// Whether the command moves the file out of the project, or names a file of the agent's own.
@@ -137,11 +143,7 @@ fn snapshot(hook: &Hook, worktree: &Worktree, lost: &[&Lost]) -> Result<Option<u
         path: worktree.root().join(&lost.path),
         content: Content::of(&lost.version),
     };
-    let when = if hook.event.moment() == Moment::AfterTool {
-        "before"
-    } else {
-        "before a call that came ahead of"
-    };
+    let when = if hook.event.moment() == Moment::AfterTool { "before" } else { "found missing at" };
     foreseen::record(
         hook,
         &Store::lock(&places::state()?)?,
@@ -167,6 +169,7 @@ pub fn gaps(hook: &Hook, worktree: &mut Worktree, reply: &mut Reply) {
         reply.add_notice(match group[0].1 {
             Gap::TooLarge => format!("Undo does not protect all of {names}: too large for `call_limit_mb`, `store_limit_mb` or the disk."),
             Gap::TooManyFiles => format!("Undo does not protect all of {names}: too many files."),
+            Gap::History => format!("Undo has no copy of the history in {names}: it is too large."),
             Gap::Unreadable => format!("Undo does not protect all of {names}: it cannot be read."),
         });
     }

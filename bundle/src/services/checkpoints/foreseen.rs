@@ -172,7 +172,7 @@ pub fn record(
     when: &str,
     entries: Vec<Entry>,
 ) -> Result<Option<u64>> {
-    let call = hook.event.call().map_or("", |call| match &call.action {
+    let call = hook.event.call().map_or(hook.event.name.as_str(), |call| match &call.action {
         Action::Shell { command, .. } => command,
         _ => &call.name,
     });

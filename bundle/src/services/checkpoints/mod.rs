@@ -5,7 +5,7 @@ pub mod foreseen;
 pub mod upkeep;
 
 use std::cell::{OnceCell, RefCell};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -75,8 +75,15 @@ pub fn settings(config: &Config) -> hookwright_checkpoints::Settings {
             is_build_output: names::is_build_output,
             is_leftover: names::is_leftover,
             is_precious: names::is_precious,
+            is_handwritten: names::is_handwritten,
         },
+        is_in_use,
     }
+}
+
+fn is_in_use(checkout: &Path) -> bool {
+    let state = project::worktree_last_at(checkout).ok().flatten();
+    state.is_some_and(|state| Worktree::has_live_session(&state.child(STORE)))
 }
 
 pub fn store(project: &Project, config: &Config) -> Result<Folder> {
@@ -182,6 +189,7 @@ pub fn add_to_turn(hook: &Hook, files: Vec<PathBuf>) -> Result<()> {
         return Ok(());
     }
     let Some(mut worktree) = open(hook)? else { return Ok(()) };
-    worktree.begin_call(&Call { files: Some(files), ..Call::default() });
-    worktree.end_call(None, Outcome::Succeeded, patience(BRIEFLY))
+    let call = Call { files: Some(files), ..Call::default() };
+    worktree.begin_call(&call);
+    worktree.end_call(&call, Outcome::Succeeded, patience(BRIEFLY))
 }

@@ -67,6 +67,11 @@ pub fn update(
     {
         return Ok(Mirrored::TooLarge);
     }
+    let can_link =
+        source.join("objects").exists() && source.metadata()?.dev() == mirror.metadata()?.dev();
+    if !can_link && size_of(source) > room {
+        return Ok(Mirrored::TooLarge);
+    }
     let (mut size, mut is_small, mut has_worked) = (None, None, false);
     let mut walk = WalkDir::new(source).into_iter().filter_entry(is_wanted);
     while let Some(entry) = walk.next() {
@@ -98,8 +103,10 @@ pub fn update(
         if is_linkable && std::fs::hard_link(entry.path(), &target).is_ok() {
             continue;
         }
-        let is_bulk = is_object(path) || !source.join("objects").exists();
-        if status.size > room || (is_bulk && *size.get_or_insert_with(|| size_of(source)) > room) {
+        // A link can also fail between two mounts of one disk.
+        if status.size > room
+            || (is_linkable && *size.get_or_insert_with(|| size_of(source)) > room)
+        {
             return Ok(Mirrored::TooLarge);
         }
         let draft = mirror.join("draft.lock");

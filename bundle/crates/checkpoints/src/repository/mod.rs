@@ -125,6 +125,7 @@ impl Repository {
         self.mirrored = match self.mirrored {
             _ if self.mirror != place.mirror => Mirrored::Never,
             Mirrored::Current(time) => Mirrored::Behind(time),
+            Mirrored::TooLarge => Mirrored::Never,
             other => other,
         };
         self.folder = place.folder.strip_prefix(root).unwrap_or(&place.folder).into();

@@ -43,6 +43,7 @@ impl Entry {
             kept,
             committed: None,
             owner: Owner::Person,
+            letters: 0,
         }
     }
 }
@@ -68,23 +69,20 @@ impl Scan<'_> {
             Ok(Some(listing)) => listing,
             Ok(None) => return self.leave_out(path, Kept::TooLarge),
             Err(error) if is_missing(error.kind()) => return self.look_at_file(path),
-            Err(_) => return self.state.note_gap(path, Gap::Unreadable),
+            Err(_) => {
+                if let Ok(status) = Status::of(&self.root.join(path)) {
+                    self.note_mode(folder, status);
+                }
+                return self.state.note_gap(path, Gap::Unreadable);
+            }
         };
         let Some(record) = self.table.edit(path) else { return };
-        let (mode, is_output) =
-            (std::mem::replace(&mut record.mode, status.mode), record.is_output);
         record.stamp = if status.is_recent(self.started) { 0 } else { status.stamp() };
-        let is_news = mode != 0 || folder.appeared.is_some();
-        if mode != status.mode && is_news && !path.is_empty() {
-            self.differences.push(Difference {
-                path: path.clone(),
-                before: (mode != 0).then(|| Entry::folder(mode, Kept::InStore)),
-                after: Some(Entry::folder(status.mode, Kept::InStore)),
-                at: status.changed,
-                is_news,
-                is_output,
-            });
+        let is_news = record.mode != 0 || folder.appeared.is_some();
+        if record.mode == 0 && !is_news {
+            record.mode = status.mode;
         }
+        self.note_mode(folder, status);
         self.forget_entries(path, &found, status.changed);
         let subfolders = found
             .iter()
@@ -96,6 +94,25 @@ impl Scan<'_> {
             // What was moved here with its folder keeps its old time.
             let appeared = is_news.then(|| status.changed.max(folder.appeared.unwrap_or_default()));
             self.look(path, &name, status, (spread, appeared));
+        }
+    }
+
+    /// Logs a folder that is new, or whose permissions have changed.
+    fn note_mode(&mut self, folder: &Unlisted, status: Status) {
+        let Some(record) = self.table.edit(&folder.path) else { return };
+        if record.mode == status.mode || (record.mode == 0 && folder.appeared.is_none()) {
+            return;
+        }
+        let mode = std::mem::replace(&mut record.mode, status.mode);
+        if !folder.path.is_empty() {
+            self.differences.push(Difference {
+                path: folder.path.clone(),
+                before: (mode != 0).then(|| Entry::folder(mode, Kept::InStore)),
+                after: Some(Entry::folder(status.mode, Kept::InStore)),
+                at: status.changed,
+                is_news: true,
+                is_output: record.is_output,
+            });
         }
     }
 
@@ -161,6 +178,7 @@ impl Scan<'_> {
             kept: Kept::Later,
             committed: known.and_then(|known| known.committed),
             owner: known.map_or(Owner::Person, |known| known.owner),
+            letters: 0,
         };
         difference.before = record.entries.insert(name.to_owned(), entry);
         if let Some((_, earlier)) = self.unread.get_mut(&difference.path) {

@@ -105,7 +105,9 @@ impl<'a> Scan<'a> {
             table,
             state,
             writer,
-            is_home: places::home().is_some_and(|home| files::resolve(&home) == root),
+            is_home: places::home().is_some_and(|home| {
+                home.file_name() == root.file_name() && files::resolve(&home) == root
+            }),
             started: version::now(),
             until,
             depth: Depth::All,

@@ -11,13 +11,13 @@ use rustix::fs::{Mode, OFlags};
 use super::{Difference, Scan};
 use crate::MEGABYTE;
 use crate::authorship::Owner;
+use crate::losses;
 use crate::sessions::Gap;
 use crate::store::contents::LARGE_SIZE;
 use crate::store::table::{self, Entry, Kept};
-use crate::version::{self, Id, Status};
+use crate::version::{Id, Status, Version};
 
-/// A change to a file up to this size is saved however full the store is, and so is build output
-/// within its folder's allowance.
+/// A change to a file up to this size is saved however full the store is. A build's larger products never are.
 const SMALL: u64 = MEGABYTE;
 /// Other copies leave this much of the disk free, or a tenth of a smaller disk.
 const DISK_RESERVE: u64 = 1000 * MEGABYTE;
@@ -29,6 +29,7 @@ struct Allowance {
     files: usize,
     /// Asked for on first need.
     disk: Option<u64>,
+    is_short_of_disk: bool,
 }
 
 impl Scan<'_> {
@@ -43,7 +44,12 @@ impl Scan<'_> {
         unread.sort_by_key(|(found, status)| {
             (found.is_output, !is_small_change(found, status), status.size)
         });
-        let mut allowance = Allowance { bytes: self.settings.call_limit, files: 200, disk: None };
+        let mut allowance = Allowance {
+            bytes: self.settings.call_limit,
+            files: 200,
+            disk: None,
+            is_short_of_disk: false,
+        };
         for (mut found, status) in unread {
             let Some(mut entry) = self.table.edit_entry(&found.path).cloned() else { continue };
             if entry.owner == Owner::Committed {
@@ -63,6 +69,9 @@ impl Scan<'_> {
                 self.differences.push(found);
             }
         }
+        if allowance.is_short_of_disk {
+            self.state.retry_unsaved();
+        }
     }
 
     fn finish(&mut self, found: &mut Difference, mut entry: Entry, status: &Status) {
@@ -72,14 +81,15 @@ impl Scan<'_> {
         if entry.is_saved() && status.is_recent(self.started) {
             entry.stamp = 0;
         }
-        // A copy that seems to be current is kept until there is time to compare it.
+        // A copy that seems to be current is kept until the file can be compared with it.
         if let Some(before) = &found.before
             && before.is_saved()
-            && entry.kept == Kept::Later
-            && version::same(Some(&before.version), Some(&entry.version))
+            && matches!(entry.kept, Kept::Later | Kept::Unreadable)
+            && before.version.has_content_of(&entry.version)
         {
-            entry = Entry { stamp: 0, committed: entry.committed, ..before.clone() };
-            self.state.has_backlog = true;
+            self.state.has_backlog |= entry.kept == Kept::Later;
+            let version = Version { mode: entry.version.mode, ..before.version };
+            entry = Entry { stamp: 0, version, committed: entry.committed, ..before.clone() };
         }
         match entry.kept {
             Kept::Later => self.state.has_backlog = true,
@@ -103,9 +113,8 @@ impl Scan<'_> {
     ) -> Option<Kept> {
         let (names, size) = (&self.settings.names, status.size);
         let name = Path::new(table::split(&found.path).1);
-        let is_waste =
-            (found.is_output && size > SMALL && !(names.is_precious)(found.path.as_ref()))
-                || (names.is_cache)(name);
+        let is_waste = (found.is_output && size > SMALL && losses::is_built(name, status.mode))
+            || (names.is_cache)(name);
         if is_waste && entry.committed.is_none() {
             return Some(Kept::LeftOut);
         }
@@ -117,6 +126,7 @@ impl Scan<'_> {
             let is_full = self.state.copied + size > self.settings.store_limit / 2;
             let disk = allowance.disk.get_or_insert_with(|| spare_disk(self.store.path()));
             if (is_full && self.state.copied > SMALL) || size > *disk {
+                allowance.is_short_of_disk |= size > *disk;
                 return Some(if found.is_output { Kept::LeftOut } else { Kept::TooLarge });
             }
             *disk -= size;
@@ -140,20 +150,20 @@ impl Scan<'_> {
         let committed = entry.committed;
         let is_wanted = |id: Id| Some(id) != stored && Some(id) != committed;
         let Ok(content) = read_if_small(&path, entry) else { return Kept::Unreadable };
-        let id = match &content {
-            Some(content) => Id::of(content),
-            None => match self.writer.add_large(&path, is_wanted) {
-                Ok(id) => id,
-                // A large file that does not fit on the disk must not cost the small ones.
-                Err(_) => return Kept::TooLarge,
-            },
-        };
-        if let Some(content) = &content {
-            entry.version.size = content.len() as u64;
+        let id = if let Some(content) = &content {
+            let id = Id::of(content);
+            (entry.version.size, entry.letters) = (content.len() as u64, letters(content));
             if is_wanted(id) {
                 self.writer.add_small(id, content);
             }
-        }
+            id
+        } else if let Ok(id) = self.writer.add_large(&path, is_wanted) {
+            id
+        } else {
+            // A large file that does not fit on the disk must not cost the small ones.
+            self.state.retry_unsaved();
+            return Kept::TooLarge;
+        };
         entry.version.id = Some(id);
         if committed.is_some() && content.as_deref().and_then(id_with_line_feeds) == committed {
             entry.owner = Owner::Committed;
@@ -166,6 +176,12 @@ impl Scan<'_> {
 fn is_small_change(found: &Difference, status: &Status) -> bool {
     let is_backlog = found.before.as_ref().is_some_and(|before| before.stamp == status.stamp());
     status.size <= SMALL && found.is_news && !is_backlog
+}
+
+fn letters(content: &[u8]) -> u32 {
+    let letters = content.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+    // The cube keeps a change from 19 to 28 from giving the same sum.
+    letters.map(|byte| u32::from(byte.to_ascii_lowercase()).pow(3)).fold(0, u32::wrapping_add)
 }
 
 /// What git would store if it converts line endings.

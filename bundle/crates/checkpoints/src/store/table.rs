@@ -21,8 +21,6 @@ use crate::version::{Id, Version};
 pub const FILE: &str = "table-1";
 /// The key of the frame that holds the sessions' state. No folder has it, since they are relative.
 const STATE: &[u8] = b"/";
-/// The table is written afresh once replaced frames take more than this and than the rest.
-const SLACK: usize = 128 << 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Folder {
@@ -47,6 +45,8 @@ pub struct Entry {
     /// What HEAD holds at this path.
     pub committed: Option<Id>,
     pub owner: Owner,
+    /// Of its letters and digits in any order, which a formatter leaves as they are. 0 if unknown.
+    pub letters: u32,
 }
 
 /// Where the content of an entry can be had, or why it cannot.
@@ -266,6 +266,10 @@ impl Table {
         self.edited.insert(path.to_owned(), folder);
     }
 
+    pub fn is_edited(&self) -> bool {
+        !self.edited.is_empty()
+    }
+
     /// Writes what has changed, all of it or none.
     pub fn write(&mut self, state: &[u8]) -> Result<()> {
         let mut added = Vec::new();
@@ -292,7 +296,9 @@ impl Table {
     /// Drops the frames that later ones have replaced, if there are many.
     pub fn compact(&mut self) -> Result<()> {
         let needed: usize = self.index.iter().map(|(_, frame)| frame.len() + 4).sum();
-        if self.bytes.len() - needed <= needed.max(SLACK) {
+        // Each hook reads the slack, but writing the table afresh costs several times as much.
+        let slack = (needed * 4).clamp(32 << 10, (needed / 4).max(512 << 10));
+        if self.bytes.len() - needed <= slack {
             return Ok(());
         }
         let mut bytes = Vec::with_capacity(needed);

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use hookwright_base::state::Folder;
 
+use crate::Settings;
 use crate::authorship::UNFINISHED_DESTROYING;
 use crate::history::{self, Author, Batch};
 use crate::losses::Lost;
@@ -19,7 +20,7 @@ use crate::scan::{Scan, Scope};
 use crate::sessions::{self, Call, Gap, Outcome, SessionKey, State, Window};
 use crate::store::contents::Writer;
 use crate::store::table::Table;
-use crate::{Settings, version};
+use crate::version::{self, Time};
 pub use questions::Files;
 
 const LOCK: &str = "lock";
@@ -37,6 +38,8 @@ pub struct Worktree {
     /// The session on whose behalf it is open, and the losses that it has yet to hear of.
     session: Option<SessionKey>,
     losses: Vec<Lost>,
+    /// When that session was last heard from before this event.
+    last_event: Time,
     /// `None` if it is open only for reading.
     lock: Option<fs_err::File>,
 }
@@ -103,6 +106,7 @@ impl Worktree {
             unlogged: Vec::new(),
             session: None,
             losses: Vec::new(),
+            last_event: version::now(),
             lock: None,
         }
     }
@@ -111,12 +115,20 @@ impl Worktree {
     pub fn in_session(mut self, name: &str) -> Self {
         let key = sessions::key_of(name);
         self.session = Some(key);
-        let is_new = !self.state.sessions.contains_key(&key);
+        let earlier = self.state.sessions.get(&key).map(|session| session.seen);
         let session = self.state.session(key);
-        if is_new {
-            session.log_start = history::length(&self.store).unwrap_or_default();
+        match earlier {
+            Some(seen) => self.last_event = seen,
+            None => session.log_start = history::length(&self.store).unwrap_or_default(),
         }
         self
+    }
+
+    /// Whether any session is at work in the work tree of this store.
+    pub fn has_live_session(store: &Folder) -> bool {
+        let table = Table::open_to_read(store).ok().flatten();
+        let state = table.and_then(|table| postcard::from_bytes::<State>(table.state()).ok());
+        state.is_some_and(|state| state.has_live_session_besides(None))
     }
 
     pub fn root(&self) -> &Path {
@@ -159,7 +171,9 @@ impl Worktree {
             });
         }
         // Copies come first: they must not wait for a mirror, nor fail with one.
-        self.write()?;
+        if self.table.is_edited() || !self.unlogged.is_empty() {
+            self.write()?;
+        }
         self.update_mirrors(until)
     }
 
@@ -167,23 +181,33 @@ impl Worktree {
         if self.lock.is_none() || !self.settings.copies {
             return Ok(());
         }
+        let room = self.settings.call_limit.min(self.settings.store_limit / 4);
+        let mut too_large = Vec::new();
         for repository in
-            self.state.repositories.values_mut().filter(|repository| repository.needs_mirroring())
+            self.state.repositories.values_mut().filter(|found| found.needs_mirroring())
         {
             let mirror = self
                 .store
                 .child(mirror::FOLDER)
                 .child(repository.mirror.as_deref().unwrap_or_default());
-            let (source, room) = (
-                self.root.join(&repository.folder),
-                self.settings.call_limit.min(self.settings.store_limit / 4),
-            );
+            // After a failure it is tried again only once the repository has changed.
             let earlier = std::mem::replace(&mut repository.mirrored, Mirrored::TooLarge);
-            repository.mirrored = mirror::update(&source, mirror.create()?, earlier, room, until)
-                .context("cannot copy the repository's history")?;
-            if repository.mirrored == Mirrored::TooLarge && earlier == Mirrored::Never {
-                fs_err::remove_dir_all(mirror.path())?;
+            let updated = mirror::update(
+                &self.root.join(&repository.folder),
+                mirror.create()?,
+                earlier,
+                room,
+                until,
+            );
+            repository.mirrored = updated.context("cannot copy the repository's history")?;
+            if repository.mirrored == Mirrored::TooLarge {
+                // This fails unless it is empty. An older history is better than none.
+                let _ = std::fs::remove_dir(mirror.path());
+                too_large.push(repository.folder.clone());
             }
+        }
+        for folder in too_large {
+            self.state.note_gap(&folder, Gap::History);
         }
         Ok(())
     }
@@ -259,48 +283,44 @@ impl Worktree {
 
     /// Notes that a call is about to run. A checkpoint must just have been taken for it.
     pub fn begin_call(&mut self, call: &Call) {
-        let Some(session) = self.session else { return };
-        let id = call.id.as_deref().map(sessions::key_of);
-        let inside = |files: &Vec<PathBuf>| {
-            files
-                .iter()
-                .filter_map(|file| Some(file.strip_prefix(&self.root).ok()?.into()))
-                .collect()
-        };
-        let files: Option<Vec<OsString>> = call.files.as_ref().map(inside);
-        self.state.session(session).has_run_program |=
-            files.is_none() && call.asked_about.is_none();
+        let Some(window) = self.window(call) else { return };
+        self.state.session(window.session).has_run_program |=
+            call.files.is_none() && call.asked_about.is_none();
+        self.state.session(window.session).outside.expect(&call.outside);
         // Hooks in two scopes both report the call.
-        self.state.calls.retain(|known| {
-            id.is_none() || (known.session, known.id, known.end) != (session, id, None)
-        });
-        let Call { asked_about, lingers, restores, .. } = *call;
-        self.state.calls.push(Window {
-            session,
-            id,
+        if window.id.is_some() {
+            self.state.calls.retain(|known| !known.is_running(&window));
+        }
+        self.state.calls.push(window);
+    }
+
+    fn window(&self, call: &Call) -> Option<Window> {
+        let inside = |file: &PathBuf| Some(file.strip_prefix(&self.root).ok()?.into());
+        Some(Window {
+            session: self.session?,
+            id: call.id.as_deref().map(sessions::key_of),
             start: version::now(),
             end: None,
-            files,
-            asked_about,
-            lingers,
-            restores,
-        });
+            files: call.files.as_ref().map(|files| files.iter().filter_map(inside).collect()),
+            asked_about: call.asked_about,
+            lingers: call.lingers,
+            restores: call.restores,
+        })
     }
 
     /// Looks at what a call has done.
-    pub fn end_call(
-        &mut self,
-        id: Option<&str>,
-        outcome: Outcome,
-        patience: Duration,
-    ) -> Result<()> {
-        let is_this = |call: &Window| {
-            Some(call.session) == self.session
-                && call.id == id.map(sessions::key_of)
-                && call.end.is_none()
+    pub fn end_call(&mut self, call: &Call, outcome: Outcome, patience: Duration) -> Result<()> {
+        let Some(reported) = self.window(call) else { return Ok(()) };
+        let mut call = match self.state.calls.iter().rposition(|known| known.is_running(&reported))
+        {
+            Some(place) => self.state.calls.remove(place),
+            // The checkpoint before it has failed. It goes in the turn, but makes nothing the agent's.
+            None => Window { start: self.last_event, restores: true, ..reported },
         };
-        let Some(place) = self.state.calls.iter().rposition(is_this) else { return Ok(()) };
-        let call = Window { end: Some(version::now()), ..self.state.calls.remove(place) };
+        let end = *call.end.insert(version::now());
+        if !call.restores {
+            self.state.session(call.session).outside.add_call(call.start, end);
+        }
         match &call.files {
             // A file tool that failed has written nothing.
             Some(_) if outcome == Outcome::Failed => Ok(()),

@@ -144,8 +144,15 @@ impl Files<'_> {
 
     /// A folder is the agent's only if all in it is.
     pub fn origin(&mut self, path: &Path) -> Origin {
-        let (Some(path), Some(session)) = (self.inside(path), self.worktree.session) else {
-            return Origin::Other;
+        let Some(session) = self.worktree.session else { return Origin::Other };
+        let Some(path) = self.inside(path) else {
+            let is_made = self
+                .worktree
+                .state
+                .sessions
+                .get(&session)
+                .is_some_and(|known| known.outside.is_made(path));
+            return if is_made { Origin::Made } else { Origin::Other };
         };
         let repositories = &self.worktree.state.repositories;
         if let Some(repository) = repositories

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
+use std::time::Duration;
+
+use hookwright_base::git;
 
 use super::{Occasion, Worktree};
 use crate::authorship::{self, Arrival, Culprit, Moves, Owner, Witness};
@@ -16,6 +19,8 @@ use crate::version::{self, Version};
 /// How many losses wait in the state for another process to tell, and how many displaced files are known again.
 const UNTOLD_LIMIT: usize = 200;
 const DISPLACED_LIMIT: usize = 50;
+/// Without git's answer by then, a doubtful loss is told.
+const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 struct Findings {
@@ -45,13 +50,20 @@ impl Worktree {
             findings.batches.insert(author, Batch::new(author, turn, String::new()));
         }
         let moves = Moves::among(&changes);
-        let culprits: Vec<Option<Culprit>> =
-            changes.iter().map(|change| self.culprit(change, &moves, occasion)).collect();
+        let busy = self.busy_checkouts(&changes);
+        let mut culprits = Vec::new();
+        for change in &changes {
+            let culprit =
+                self.culprit(change, &moves, occasion).or_else(|| self.formatter(change, occasion));
+            let is_elsewhere = busy.iter().any(|top| table::is_within(&change.path, top));
+            culprits.push(culprit.filter(|culprit| culprit.is_file_tool || !is_elsewhere));
+        }
         for (change, culprit) in changes.iter().zip(&culprits) {
             self.log(change, culprit.as_ref(), &moves, occasion, &mut findings);
         }
         let changed_tops = self.record_events(events, occasion, &mut findings);
         self.excuse_committed(&mut findings.losses, &changed_tops);
+        self.excuse_generated(&mut findings.losses, &changes);
         findings.is_tainted |= findings.losses.iter().any(|(_, lost)| lost.harm == Harm::Deleted);
         for (change, culprit) in changes.iter().zip(&culprits) {
             let owner = self.owner(change, culprit.as_ref(), &moves, findings.is_tainted);
@@ -101,6 +113,30 @@ impl Worktree {
             // Undoing the turn would remove the only copy of somebody's file.
             Arrival::BroughtIn => None,
         }
+    }
+
+    /// Another hook's formatter runs after ours has looked. It shows by changing only the layout
+    /// of a file that the agent has written.
+    fn formatter(&self, change: &Difference, occasion: Occasion) -> Option<Culprit> {
+        let (before, after) = (change.before.as_ref()?, change.after.as_ref()?);
+        let session = self.witness(occasion).at_work?;
+        let is_layout = before.letters != 0 && before.letters == after.letters;
+        let culprit = Culprit {
+            session,
+            started: change.at,
+            is_certain: true,
+            is_file_tool: false,
+            asked_about: None,
+        };
+        (is_layout && before.owner.last_writer() == Some(session)).then_some(culprit)
+    }
+
+    /// The nested checkouts with changes in which another session is at work, as in an agent's worktree.
+    fn busy_checkouts(&self, changes: &[Difference]) -> Vec<OsString> {
+        let nested = self.state.repositories.keys().filter(|top| !top.is_empty());
+        let changed =
+            nested.filter(|top| changes.iter().any(|change| table::is_within(&change.path, top)));
+        changed.filter(|top| (self.settings.is_in_use)(&self.root.join(top))).cloned().collect()
     }
 
     fn batch<'a>(
@@ -294,12 +330,25 @@ impl Worktree {
         self.batch(culprit.map(|culprit| culprit.session), findings).repositories_gone.push(gone);
     }
 
+    fn excuse_generated(&self, losses: &mut Vec<(Culprit, Lost)>, changes: &[Difference]) {
+        if losses.is_empty() {
+            return;
+        }
+        let doubtful = losses::maybe_generated(
+            losses.iter().map(|(_, lost)| lost),
+            changes,
+            &self.settings.names,
+        );
+        let ignored = git::within(GIT_PATIENCE, || self.ignored(&doubtful)).unwrap_or_default();
+        losses.retain(|(_, lost)| !ignored.contains(&lost.path));
+    }
+
     /// Work that the same call has committed or stashed is not lost.
     fn excuse_committed(&self, losses: &mut Vec<(Culprit, Lost)>, changed_tops: &[OsString]) {
         let Some(since) = losses.iter().map(|(culprit, _)| culprit.started).min() else { return };
         let mut held = HashSet::new();
         for top in changed_tops {
-            let asked = hookwright_base::git::within(std::time::Duration::from_secs(1), || {
+            let asked = git::within(GIT_PATIENCE, || {
                 repository::committed_since(&self.root.join(top), since)
             });
             held.extend(asked.unwrap_or_default());
