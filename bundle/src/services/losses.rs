@@ -15,6 +15,11 @@ pub fn of(hook: &Hook) -> &Losses {
         if losses.files.iter().all(|loss| loss.stake == Stake::Catastrophe) {
             return;
         }
+        if losses.files.iter().filter(|loss| loss.stake == Stake::Work).count()
+            > foreseen::LIST_LIMIT
+        {
+            BeforeCall::hurry(hook);
+        }
         BeforeCall::with(hook, |worktree| match worktree {
             Ok(Some(worktree)) => {
                 let mut files = worktree.files();

@@ -61,11 +61,10 @@ fn our_commands_work_inside_the_sandbox_of_codex() {
     ];
     let turn = session.prompt("Tidy up.", steps).unwrap();
     session.finish().unwrap();
-    assert!(
-        turn.model_saw("1 file: notes.md")
-            && turn.model_saw("The sandbox keeps this")
-            && turn.model_saw("Restored notes.md")
-    );
+    for text in ["1 file: notes.md", "The sandbox keeps this", "Restored notes.md"] {
+        let seen = &turn.requests.last().unwrap().text;
+        assert!(turn.model_saw(text), "{text}: {}", &seen[seen.find("Tidy up.").unwrap()..]);
+    }
     assert_eq!(lab.sh("cat notes.md").unwrap().trim(), "a week's thinking");
     assert!(lab.run(BINARY, ["memory", "facts"]).unwrap().contains("Deploy on Tuesdays"));
     lab.sh("grep -r 'Use advisory locks' kb").unwrap();

@@ -3,9 +3,10 @@
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -280,6 +281,19 @@ pub(crate) fn put(reader: &Reader, version: &Version, path: &Path) -> Result<()>
                 std::os::unix::fs::symlink(OsStr::from_bytes(&target), draft)
             })?;
         return Ok(draft.persist(path).map_err(|failed| failed.error)?);
+    }
+    // A small file in an empty place needs no draft, which halves the time for a great many.
+    if let Some(content) =
+        version.id.map(|id| reader.small(id, version.size)).transpose()?.flatten()
+        && let Ok(mut file) = File::options().write(true).create_new(true).mode(0o600).open(path)
+    {
+        let written = file
+            .write_all(&content)
+            .and_then(|()| file.set_permissions(Permissions::from_mode(version.permissions())));
+        if written.is_err() {
+            std::fs::remove_file(path)?;
+        }
+        return Ok(written?);
     }
     files::with_draft(path, 0o600, &[], |draft| {
         reader.copy(version, path, draft.path())?;

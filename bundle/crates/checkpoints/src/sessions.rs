@@ -140,6 +140,10 @@ impl State {
         self.limits = 0;
     }
 
+    pub fn committed_files(&self) -> u64 {
+        self.repositories.values().map(|repository| repository.files).sum()
+    }
+
     pub fn count(&mut self, entry: &Entry) {
         self.files += 1;
         if entry.kept == Kept::InStore {

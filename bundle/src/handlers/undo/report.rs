@@ -31,6 +31,9 @@ pub fn saved(saved: &Saved, reply: &mut Reply) {
             format!("If it runs, `{program} undo restore {id}` brings it back.")
         }
         (true, None) => return,
+        _ if saved.is_under_way => {
+            "Undo is still saving these files, and does not have them all yet.".into()
+        }
         (false, Some((id, files))) => {
             format!(
                 "Undo has saved only {}, as the rest is too large or unreadable: `{program} undo restore {id}`.",

@@ -28,6 +28,8 @@ pub struct Saved {
     pub snapshot: Option<(u64, usize)>,
     /// Some of it is in the checkpoint alone.
     pub needs_undo_turn: bool,
+    /// The first checkpoint has not got to all of it yet.
+    pub is_under_way: bool,
 }
 
 /// Saves what the call destroys, once however often it is asked.
@@ -56,6 +58,10 @@ fn save_losses(hook: &Hook) -> Result<Saved> {
         let worktree = worktree.ok().flatten().map(|worktree| &*worktree);
         let needs_undo_turn =
             worktree.is_some_and(|worktree| leave_to_checkpoint(worktree, &mut work));
+        // A worker is copying them, and goes on while the person reads the question.
+        if work.len() > LIST_LIMIT && worktree.is_some_and(Worktree::has_backlog) {
+            return Ok(Saved { is_under_way: true, ..Saved::default() });
+        }
         complete &= work.iter().all(|path| path.symlink_metadata().is_ok());
         if hook.workflow.is_dry() {
             return Ok(Saved { complete, ..Saved::default() });
@@ -70,7 +76,12 @@ fn save_losses(hook: &Hook) -> Result<Saved> {
         }
         let files = capture.entries.iter().filter(|entry| entry.content.is_file()).count();
         let id = record(hook, &store, worktree, "before", capture.entries)?;
-        Ok(Saved { complete, snapshot: id.map(|id| (id, files)), needs_undo_turn })
+        Ok(Saved {
+            complete,
+            snapshot: id.map(|id| (id, files)),
+            needs_undo_turn,
+            is_under_way: false,
+        })
     })
 }
 

@@ -4,7 +4,7 @@
 pub mod foreseen;
 pub mod upkeep;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -150,6 +150,7 @@ pub fn named_files(hook: &Hook) -> Option<Vec<PathBuf>> {
 pub struct BeforeCall {
     worktree: RefCell<Option<Result<Option<Worktree>, String>>>,
     saved: OnceCell<foreseen::Saved>,
+    is_hurried: Cell<bool>,
 }
 
 impl BeforeCall {
@@ -165,6 +166,11 @@ impl BeforeCall {
         )
     }
 
+    /// Leaves the copying to a worker, for a call that will wait for a person anyway.
+    pub fn hurry(hook: &Hook) {
+        hook.checkpoint.is_hurried.set(true);
+    }
+
     /// Gives up the lock, since later handlers may run programs for minutes.
     pub fn release(hook: &Hook) {
         hook.checkpoint.worktree.take();
@@ -177,8 +183,8 @@ fn take(hook: &Hook) -> Result<Option<Worktree>> {
     }
     let Some(mut worktree) = open(hook)? else { return Ok(None) };
     let files = named_files(hook);
-    worktree
-        .checkpoint(files.as_deref().map_or(Scope::All, Scope::Files), patience(BEFORE_CALL))?;
+    let wanted = if hook.checkpoint.is_hurried.get() { BRIEFLY } else { BEFORE_CALL };
+    worktree.checkpoint(files.as_deref().map_or(Scope::All, Scope::Files), patience(wanted))?;
     Ok(Some(worktree))
 }
 

@@ -17,13 +17,15 @@ const THREAD_LIMIT: usize = 8;
 /// How many folders a thread takes at a time.
 const BATCH: usize = 8;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// Every folder, and the files that git does not hold.
     Uncommitted,
     All,
     /// Files without a copy are looked at again too.
     Retry,
+    /// The files that wait for their copy are read.
+    Backlog,
 }
 
 pub enum Stale {
@@ -83,7 +85,7 @@ fn check(root: BorrowedFd, record: &Record, depth: Depth) -> Option<Stale> {
         _ => true,
     };
     let mut files = record.names().filter(|(_, _, watch)| is_watched(*watch)).peekable();
-    if files.peek().is_none() {
+    if (depth == Depth::Uncommitted && !record.has_uncommitted) || files.peek().is_none() {
         let stat = rustix::fs::statat(root, dotted(record.path), AtFlags::SYMLINK_NOFOLLOW);
         return (stamp(stat) != Some(record.stamp)).then_some(Stale::Listing);
     }
@@ -93,8 +95,7 @@ fn check(root: BorrowedFd, record: &Record, depth: Depth) -> Option<Stale> {
     }
     let mut differing = Vec::new();
     for (name, known, watch) in files {
-        let is_due = (watch == Watch::Waiting && depth >= Depth::All)
-            || (watch == Watch::Unsaved && depth == Depth::Retry);
+        let is_due = watch == Watch::Unsaved && depth == Depth::Retry;
         if is_due
             || stamp(rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)) != Some(known)
         {

@@ -35,7 +35,9 @@ impl Scan<'_> {
             self.state.git_failed = self.started;
         }
         // A slow git must not leave the files without time to be copied.
-        self.until += asked.elapsed().min(GIT_PATIENCE);
+        if !self.patience.is_zero() {
+            self.until += asked.elapsed().min(GIT_PATIENCE);
+        }
         answer
     }
 

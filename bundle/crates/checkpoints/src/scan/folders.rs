@@ -59,9 +59,7 @@ impl Scan<'_> {
         if files < HOME_FILE_LIMIT || folder.is_empty() {
             return true;
         }
-        let committed: u64 =
-            self.state.repositories.values().map(|repository| repository.files).sum();
-        !self.is_home && files < FILE_LIMIT + committed
+        !self.is_home && files < FILE_LIMIT + self.state.committed_files()
     }
 
     pub(super) fn enter(&mut self, folder: Unlisted, is_output: bool) {

@@ -238,7 +238,7 @@ impl Scan<'_> {
 
 fn is_due(entry: &Entry, depth: Depth) -> bool {
     match entry.kept {
-        Kept::Later => depth >= Depth::All,
+        Kept::Later => depth == Depth::Backlog,
         Kept::TooLarge | Kept::Unreadable => depth == Depth::Retry,
         _ => false,
     }

@@ -9,8 +9,9 @@ mod save;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ffi::{OsStr, OsString};
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use hookwright_base::{files, places, state};
@@ -20,10 +21,13 @@ use crate::Settings;
 use crate::repository::{Event, Tree};
 use crate::sessions::State;
 use crate::store::contents::Writer;
-use crate::store::table::{self, Entry, Folder, Table};
+use crate::store::table::{self, Entry, Folder, Table, Watch};
 use crate::version::{self, Status, Time, Version};
 use check::{Depth, Stale};
 use listing::Unlisted;
+
+/// About how many small files can be copied in that time.
+const BACKLOG_A_MILLISECOND: usize = 30;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {
@@ -78,6 +82,7 @@ pub struct Scan<'a> {
     started: Time,
     /// What is not done by then is left for the next scan.
     until: Instant,
+    patience: Duration,
     depth: Depth,
     /// The folders to list for the first time.
     unlisted: BinaryHeap<Unlisted>,
@@ -96,7 +101,7 @@ impl<'a> Scan<'a> {
         (root, store): (&'a Path, &'a state::Folder),
         settings: &'a Settings,
         (table, state, writer): (&'a mut Table, &'a mut State, &'a mut Writer),
-        until: Instant,
+        patience: Duration,
     ) -> Self {
         Self {
             root,
@@ -109,7 +114,8 @@ impl<'a> Scan<'a> {
                 home.file_name() == root.file_name() && files::resolve(&home) == root
             }),
             started: version::now(),
-            until,
+            until: Instant::now() + patience,
+            patience,
             depth: Depth::All,
             unlisted: BinaryHeap::new(),
             doubtful: Vec::new(),
@@ -138,6 +144,8 @@ impl<'a> Scan<'a> {
                 return Err(error).with_context(|| format!("cannot open {}", self.root.display()));
             }
         }
+        // However long the search has taken, the copying gets its share.
+        self.until = self.until.max(Instant::now() + self.patience / 3);
         self.save_unread();
         Ok((self.differences, self.events))
     }
@@ -149,8 +157,11 @@ impl<'a> Scan<'a> {
             Scope::All => {
                 let limits = version::mix(self.settings.call_limit, self.settings.store_limit);
                 let has_new_limits = std::mem::replace(&mut self.state.limits, limits) != limits;
-                self.state.has_backlog = false;
+                let had_backlog = std::mem::take(&mut self.state.has_backlog);
                 self.look_at_stale(root, if has_new_limits { Depth::Retry } else { Depth::All });
+                if had_backlog {
+                    self.look_at_backlog();
+                }
             }
         }
         loop {
@@ -167,8 +178,8 @@ impl<'a> Scan<'a> {
     fn look_at_stale(&mut self, root: &OwnedFd, depth: Depth) {
         self.depth = depth;
         let records = self.table.records();
-        let calls =
-            if depth == Depth::Uncommitted { records.len() as u64 * 2 } else { self.state.files };
+        let unwatched = if depth == Depth::Uncommitted { self.state.committed_files() } else { 0 };
+        let calls = records.len() as u64 * 2 + self.state.files.saturating_sub(unwatched);
         for (path, stale) in check::stale_folders(root, &records, depth, calls) {
             match stale {
                 Stale::Listing => self.unlisted_or_list(root, &path),
@@ -178,6 +189,29 @@ impl<'a> Scan<'a> {
                     }
                 }
             }
+        }
+    }
+
+    /// Takes up as many waiting files as there may be time for, small ones first.
+    fn look_at_backlog(&mut self) {
+        let quota = self.patience.as_millis() as usize * BACKLOG_A_MILLISECOND;
+        let records = self.table.records();
+        let mut waiting = Vec::new();
+        for wanted in [Watch::WaitingSmall, Watch::WaitingLarge] {
+            for record in records.iter().filter(|record| record.has_uncommitted) {
+                let names = record
+                    .names()
+                    .filter(|(_, _, watch)| *watch == wanted)
+                    .take(quota + 1 - waiting.len());
+                waiting.extend(names.map(|(name, ..)| {
+                    table::join(record.path, OsStr::from_bytes(name.to_bytes()))
+                }));
+            }
+        }
+        self.state.has_backlog |= waiting.len() > quota;
+        self.depth = Depth::Backlog;
+        for path in waiting {
+            self.look_at_file(&path);
         }
     }
 

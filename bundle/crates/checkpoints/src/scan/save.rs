@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
@@ -122,8 +122,9 @@ impl Scan<'_> {
             return Some(Kept::TooLarge);
         }
         if !is_small_change(found, status) {
-            // Half of the store is left for earlier versions, and for other projects.
-            let is_full = self.state.copied + size > self.settings.store_limit / 2;
+            // Half of the store is left for earlier versions and other projects, and a tenth for small files.
+            let tenths = if size < LARGE_SIZE { 5 } else { 4 };
+            let is_full = self.state.copied + size > self.settings.store_limit / 10 * tenths;
             let disk = allowance.disk.get_or_insert_with(|| spare_disk(self.store.path()));
             if (is_full && self.state.copied > SMALL) || size > *disk {
                 allowance.is_short_of_disk |= size > *disk;
@@ -149,7 +150,12 @@ impl Scan<'_> {
             .and_then(|before| before.version.id);
         let committed = entry.committed;
         let is_wanted = |id: Id| Some(id) != stored && Some(id) != committed;
-        let Ok(content) = read_if_small(&path, entry) else { return Kept::Unreadable };
+        let content = match read_if_small(&path, entry) {
+            Ok(content) => content,
+            // The next scan will find it gone.
+            Err(error) if error.kind() == ErrorKind::NotFound => return Kept::Later,
+            Err(_) => return Kept::Unreadable,
+        };
         let id = if let Some(content) = &content {
             let id = Id::of(content);
             (entry.version.size, entry.letters) = (content.len() as u64, letters(content));

@@ -159,7 +159,8 @@ impl Reader {
         Ok(fs_err::read(copy.path())?)
     }
 
-    fn small(&self, id: Id, size: u64) -> Result<Option<Vec<u8>>> {
+    /// `None` for a content that is neither packed nor fetched.
+    pub(crate) fn small(&self, id: Id, size: u64) -> Result<Option<Vec<u8>>> {
         let (Some(pack), Some((start, length))) = (&self.pack, self.places.get(&id)) else {
             // A blob of another size has been through a filter, such as one for line endings.
             return Ok(self.fetched.get(&id).filter(|blob| blob.len() as u64 == size).cloned());

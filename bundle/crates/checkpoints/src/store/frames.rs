@@ -4,13 +4,17 @@
 //! takes effect whole or not at all. The rest is frames: a length, then that many bytes.
 
 use std::fs::File;
+use std::ops::{Index, Range};
 use std::os::unix::fs::FileExt;
 
 use anyhow::{Context, Result};
 use hookwright_base::files;
 use hookwright_base::state::Folder;
+use memmap2::{Mmap, MmapOptions};
 
 const HEADER: u64 = 8;
+/// A smaller file is quicker to read than to map.
+const MAP_SIZE: u64 = 48 << 10;
 
 pub struct Frames {
     file: File,
@@ -60,6 +64,18 @@ impl Frames {
         Ok(bytes)
     }
 
+    /// All frames, without copying them. A large table is read by every hook, and mostly unchanged.
+    #[allow(unsafe_code)]
+    pub fn map(&self) -> Result<Bytes> {
+        if self.length < MAP_SIZE {
+            return Ok(Bytes { mapped: None, tail: self.read_from(0)? });
+        }
+        // SAFETY: we never change or cut off the bytes that count, and replace a file only by renaming.
+        let mapped =
+            unsafe { MmapOptions::new().offset(HEADER).len(self.length as usize).map(&self.file)? };
+        Ok(Bytes { mapped: Some(mapped), tail: Vec::new() })
+    }
+
     pub fn append(&mut self, frames: &[u8]) -> Result<()> {
         let length = self.length + frames.len() as u64;
         self.file
@@ -76,6 +92,35 @@ impl Frames {
         let content = [&(frames.len() as u64).to_le_bytes(), frames].concat();
         files::with_draft(&path, 0o600, &content, |draft| files::put(draft, &path))?;
         Self::open(folder, name)
+    }
+}
+
+/// A file's frames, and those that have been added since it was mapped.
+pub struct Bytes {
+    mapped: Option<Mmap>,
+    tail: Vec<u8>,
+}
+
+impl Bytes {
+    pub fn len(&self) -> usize {
+        self.mapped.as_ref().map_or(0, |mapped| mapped.len()) + self.tail.len()
+    }
+
+    pub fn extend(&mut self, frames: &[u8]) {
+        self.tail.extend_from_slice(frames);
+    }
+}
+
+/// A range must lie within what was mapped, or within the rest.
+impl Index<Range<usize>> for Bytes {
+    type Output = [u8];
+
+    fn index(&self, range: Range<usize>) -> &[u8] {
+        let mapped = self.mapped.as_deref().unwrap_or_default();
+        match range.start.checked_sub(mapped.len()) {
+            Some(start) => &self.tail[start..range.end - mapped.len()],
+            None => &mapped[range],
+        }
     }
 }
 

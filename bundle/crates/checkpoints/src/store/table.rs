@@ -14,7 +14,8 @@ use anyhow::Result;
 use hookwright_base::state;
 use serde::{Deserialize, Serialize};
 
-use super::frames::{self, Frames};
+use super::contents::LARGE_SIZE;
+use super::frames::{self, Bytes, Frames};
 use crate::authorship::Owner;
 use crate::version::{Id, Version};
 
@@ -76,21 +77,29 @@ pub enum Watch {
     Committed,
     Uncommitted,
     /// It waits for its copy.
-    Waiting,
+    WaitingSmall,
+    WaitingLarge,
     /// It has no copy, and may get one when there is more room.
     Unsaved,
 }
 
 impl Watch {
-    const ALL: [Self; 5] =
-        [Self::Folder, Self::Committed, Self::Uncommitted, Self::Waiting, Self::Unsaved];
+    const ALL: [Self; 6] = [
+        Self::Folder,
+        Self::Committed,
+        Self::Uncommitted,
+        Self::WaitingSmall,
+        Self::WaitingLarge,
+        Self::Unsaved,
+    ];
 
     fn of(entry: &Entry) -> Self {
         match entry.kept {
             _ if entry.version.is_folder() => Self::Folder,
             Kept::InGit => Self::Committed,
             Kept::InStore | Kept::LeftOut => Self::Uncommitted,
-            Kept::Later => Self::Waiting,
+            Kept::Later if entry.version.size < LARGE_SIZE => Self::WaitingSmall,
+            Kept::Later => Self::WaitingLarge,
             Kept::TooLarge | Kept::Unreadable => Self::Unsaved,
         }
     }
@@ -101,6 +110,7 @@ impl Watch {
 pub struct Record<'a> {
     pub path: &'a OsStr,
     pub stamp: u64,
+    pub has_uncommitted: bool,
     names: &'a [u8],
     details: &'a [u8],
 }
@@ -109,8 +119,15 @@ impl<'a> Record<'a> {
     /// `None` for the frame of a folder that was removed.
     fn parse(mut frame: &'a [u8]) -> Option<Self> {
         let path = OsStr::from_bytes(frames::take(&mut frame)?);
-        let stamp = u64::from_le_bytes(frames::take(&mut frame)?.try_into().ok()?);
-        Some(Self { path, stamp, names: frames::take(&mut frame)?, details: frame })
+        let (stamp, flags) = frames::take(&mut frame)?.split_first_chunk()?;
+        let (stamp, has_uncommitted) = (u64::from_le_bytes(*stamp), flags != [0]);
+        Some(Self {
+            path,
+            stamp,
+            has_uncommitted,
+            names: frames::take(&mut frame)?,
+            details: frame,
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = (&'a CStr, u64, Watch)> + use<'a> {
@@ -149,7 +166,14 @@ fn encode(path: &OsStr, folder: Option<&Folder>) -> Result<Vec<u8>> {
         names.extend_from_slice(name.as_bytes());
         names.push(0);
     }
-    frames::push(&mut frame, &folder.stamp.to_le_bytes());
+    let has_uncommitted = folder
+        .entries
+        .values()
+        .any(|entry| !matches!(Watch::of(entry), Watch::Folder | Watch::Committed));
+    frames::push(
+        &mut frame,
+        &[&folder.stamp.to_le_bytes()[..], &[has_uncommitted.into()]].concat(),
+    );
     frames::push(&mut frame, &names);
     Ok(postcard::to_extend(&(folder, folder.entries.values().collect::<Vec<_>>()), frame)?)
 }
@@ -157,7 +181,7 @@ fn encode(path: &OsStr, folder: Option<&Folder>) -> Result<Vec<u8>> {
 pub struct Table {
     store: state::Folder,
     file: Frames,
-    bytes: Vec<u8>,
+    bytes: Bytes,
     /// Where each key and its newest frame are in `bytes`, sorted by key.
     index: Vec<(Range<usize>, Range<usize>)>,
     /// What has changed since the table was read or written. `None` is a removed folder.
@@ -175,7 +199,7 @@ impl Table {
     }
 
     fn of(store: &state::Folder, file: Frames) -> Result<Self> {
-        let bytes = file.read_from(0)?;
+        let bytes = file.map()?;
         let mut table =
             Self { store: store.clone(), file, bytes, index: Vec::new(), edited: BTreeMap::new() };
         table.index_from(0);
@@ -184,7 +208,7 @@ impl Table {
 
     fn index_from(&mut self, start: usize) {
         let bytes = &self.bytes;
-        let mut rest = &bytes[start..];
+        let mut rest = &bytes[start..bytes.len()];
         while let Some(frame) = frames::take(&mut rest) {
             let end = bytes.len() - rest.len();
             let start = end - frame.len();
@@ -282,14 +306,13 @@ impl Table {
         if state != self.state() {
             frames::push(&mut added, &[&encode(OsStr::from_bytes(STATE), None)?, state].concat());
         }
-        self.edited.clear();
-        if added.is_empty() {
-            return Ok(());
+        if !added.is_empty() {
+            self.file.append(&added)?;
+            let start = self.bytes.len();
+            self.bytes.extend(&added);
+            self.index_from(start);
         }
-        self.file.append(&added)?;
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(&added);
-        self.index_from(start);
+        self.edited.clear();
         Ok(())
     }
 
@@ -306,7 +329,7 @@ impl Table {
             frames::push(&mut bytes, &self.bytes[frame.clone()]);
         }
         self.file = Frames::replace(&self.store, FILE, &bytes)?;
-        (self.bytes, self.index) = (bytes, Vec::new());
+        (self.bytes, self.index) = (self.file.map()?, Vec::new());
         self.index_from(0);
         Ok(())
     }

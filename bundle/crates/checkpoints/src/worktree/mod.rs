@@ -156,13 +156,13 @@ impl Worktree {
         occasion: Occasion,
         patience: Duration,
     ) -> Result<()> {
-        let started = Instant::now();
         // Large files are copied straight to the disk, which a reader must not do.
-        let until = if self.lock.is_some() { started + patience } else { started };
+        let patience = if self.lock.is_some() { patience } else { Duration::ZERO };
+        let until = Instant::now() + patience;
         let scope = if self.table.has("".as_ref()) { scope } else { Scope::All };
         let parts = (&mut self.table, &mut self.state, &mut self.writer);
         let (differences, events) =
-            Scan::new((&self.root, &self.store), &self.settings, parts, until).run(scope)?;
+            Scan::new((&self.root, &self.store), &self.settings, parts, patience).run(scope)?;
         self.record(differences, events, occasion);
         if matches!(scope, Scope::All) {
             let now = version::now();

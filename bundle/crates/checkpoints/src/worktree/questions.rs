@@ -95,8 +95,7 @@ impl Files<'_> {
     /// Whether undoing the turn would bring back all that is at this path, but for caches.
     pub fn is_saved(&mut self, path: &Path) -> bool {
         let Some(path) = self.inside(path) else { return false };
-        if self.lookup.folder(path).is_none()
-            && let Some(entry) = self.lookup.entry(path)
+        if let Some(entry) = self.lookup.entry(path)
             && !entry.version.is_folder()
         {
             return entry.is_saved();
