@@ -35,7 +35,7 @@ pub(super) fn take_baseline(hook: &Hook) -> Result<()> {
         && let Some(mut worktree) = checkpoints::open(hook)?
     {
         upkeep::ask_for_expiry(&hook.project)?;
-        worktree.begin_turn("", patience(BRIEFLY))?;
+        worktree.begin_turn(patience(BRIEFLY))?;
         upkeep::finish(&hook.project, &mut worktree)?;
     }
     Ok(())

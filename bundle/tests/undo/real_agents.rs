@@ -1,5 +1,6 @@
 use hookwright_conformance::live::{Agent, Lab, Mode, Step};
 use hookwright_schemas::Host;
+use serde_json::json;
 
 use crate::support::BINARY;
 
@@ -50,9 +51,13 @@ fn the_person_undoes_a_turn_from_the_chat() {
 #[test]
 #[ignore = "needs the real agents"]
 fn our_commands_work_inside_the_sandbox_of_codex() {
-    let (agent, lab) = lab_with_work(Host::Codex);
+    let (agent, mut lab) = lab_with_work(Host::Codex);
+    // The lab's home is in `/tmp`, which the sandbox would leave writable.
+    let temp = lab.write(lab.root().join("temp/keep"), "").unwrap();
+    lab.set_env("TMPDIR", temp.parent().unwrap());
+    let settings = json!({ "sandbox_workspace_write": { "exclude_slash_tmp": true } });
     lab.write(lab.home().join(".config/hookwright/config.toml"), "notes.folders = ['kb']").unwrap();
-    let mut session = lab.session(&agent).mode(Mode::Sandboxed).start().unwrap();
+    let mut session = lab.session(&agent).mode(Mode::Sandboxed).settings(settings).start().unwrap();
     let steps = [
         Step::shell("./tool.sh"),
         Step::shell(format!("{BINARY} undo; {BINARY} undo turn")),

@@ -34,7 +34,7 @@ fn each_undo_goes_one_turn_further_back_and_skips_those_that_changed_nothing() {
         .assert()
         .failure()
         .stderr(predicates::str::contains("no turn is left"));
-    assert_has(world.prompt("Go on.").context(), "(\"Remove the notes.\") have been undone");
+    assert_has(world.prompt("Go on.").context(), "have been undone, among them notes.md.");
 }
 
 #[test]

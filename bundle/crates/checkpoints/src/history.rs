@@ -30,7 +30,8 @@ pub struct Batch {
     pub author: Author,
     /// For an undo or a redo, the turn that it was of.
     pub turn: u64,
-    pub prompt: String,
+    /// The agent's own name for the session, if it is the author.
+    pub session_name: String,
     pub changes: Vec<Change>,
     pub moved_head: bool,
     pub repositories_gone: Vec<Gone>,
@@ -47,12 +48,12 @@ pub struct Change {
 }
 
 impl Batch {
-    pub fn new(author: Author, turn: u64, prompt: String) -> Self {
+    pub fn new(author: Author, turn: u64) -> Self {
         Self {
             at: version::now(),
             author,
             turn,
-            prompt,
+            session_name: String::new(),
             changes: Vec::new(),
             moved_head: false,
             repositories_gone: Vec::new(),
@@ -156,15 +157,20 @@ pub fn steps<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<Step> {
         .collect()
 }
 
+/// What a turn is known by.
+#[derive(Clone, Debug, Default)]
+pub struct Start {
+    pub number: u64,
+    /// The agent's own name for the session. `None` for changes outside any turn.
+    pub session: Option<String>,
+    /// When its first change was seen.
+    pub at: Timestamp,
+}
+
 /// All that the agent changed after one prompt, or that others changed between two.
 #[derive(Debug)]
 pub struct Turn {
-    pub number: u64,
-    pub prompt: String,
-    /// `None` for changes outside any turn.
-    pub(crate) session: Option<SessionKey>,
-    /// When its first change was seen.
-    pub began: Timestamp,
+    pub start: Start,
     pub steps: Vec<Step>,
     pub is_undone: bool,
     pub moved_head: bool,
@@ -173,7 +179,7 @@ pub struct Turn {
 
 impl Turn {
     pub fn is_agents(&self) -> bool {
-        self.session.is_some()
+        self.start.session.is_some()
     }
 
     /// A turn that only added build output is not what anybody means to undo.
@@ -215,10 +221,11 @@ pub fn turns(batches: &[Batch]) -> impl Iterator<Item = Turn> {
 fn sum(batches: &[&Batch], undone: &[u64]) -> Option<Turn> {
     let first = batches.first()?;
     Some(Turn {
-        number: first.turn,
-        prompt: first.prompt.clone(),
-        session: if let Author::Agent(session) = first.author { Some(session) } else { None },
-        began: Timestamp::from_nanosecond(first.at.into()).ok()?,
+        start: Start {
+            number: first.turn,
+            session: matches!(first.author, Author::Agent(_)).then(|| first.session_name.clone()),
+            at: Timestamp::from_nanosecond(first.at.into()).ok()?,
+        },
         steps: steps(batches.iter().flat_map(|batch| &batch.changes)),
         is_undone: undone.contains(&first.turn),
         moved_head: batches.iter().any(|batch| batch.moved_head),

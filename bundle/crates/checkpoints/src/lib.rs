@@ -25,7 +25,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use authorship::Origin;
-pub use history::{Step, Turn};
+pub use history::{Start, Step, Turn};
 pub use losses::{Harm, Lost};
 pub use prune::prune;
 pub use restore::Restored;

@@ -13,9 +13,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use hookwright_base::files;
 
-use crate::history::{self, Author, Step, Turn};
+use crate::history::{self, Author, Start, Step, Turn};
 use crate::repository::{Gone, mirror};
 use crate::scan::Scope;
+use crate::sessions;
 use crate::store::Reader;
 use crate::store::table::{self, Entry, Kept, Lookup};
 use crate::version::{self, Status, Version};
@@ -28,7 +29,7 @@ const OWNER_ALL: u32 = 0o700;
 /// What an undo or a redo has done. Paths start at the top of the work tree.
 #[derive(Debug, Default)]
 pub struct Restored {
-    pub prompt: String,
+    pub turn: Start,
     pub written: Vec<PathBuf>,
     pub removed: Vec<PathBuf>,
     /// Somebody has changed these since, so they stay as they are.
@@ -43,7 +44,6 @@ pub struct Restored {
     pub new_repositories: Vec<PathBuf>,
     pub moved_head: bool,
     pub has_other_session: bool,
-    pub number: u64,
 }
 
 impl Worktree {
@@ -61,7 +61,7 @@ impl Worktree {
         }
         // Whatever the agent goes on to do is a turn of its own.
         for session in
-            self.state.sessions.values_mut().filter(|session| session.turn == turn.number)
+            self.state.sessions.values_mut().filter(|session| session.turn == turn.start.number)
         {
             session.turn = 0;
         }
@@ -74,22 +74,20 @@ impl Worktree {
         self.catch_up(PATIENCE)?;
         let batches = history::read(&self.store, 0)?;
         let Some(undo) = history::undos(&batches).pop() else { return Ok(None) };
-        let turn = history::turns(&batches).find(|turn| turn.number == undo.turn);
-        let mut restored = Restored {
-            number: undo.turn,
-            moved_head: false,
-            ..turn.map(|turn| self.report_on(&turn)).unwrap_or_default()
-        };
+        let turn = history::turns(&batches).find(|turn| turn.start.number == undo.turn);
+        let mut restored = turn.map(|turn| self.report_on(&turn)).unwrap_or_default();
+        restored.turn.number = undo.turn;
         self.take_back(&history::steps(undo.changes.iter()), Author::Redo, &mut restored)?;
         Ok(Some(restored))
     }
 
     fn report_on(&self, turn: &Turn) -> Restored {
         Restored {
-            number: turn.number,
-            prompt: turn.prompt.clone(),
+            turn: turn.start.clone(),
             moved_head: turn.moved_head,
-            has_other_session: self.state.has_live_session_besides(turn.session),
+            has_other_session: self
+                .state
+                .has_live_session_besides(turn.start.session.as_deref().map(sessions::key_of)),
             ..Restored::default()
         }
     }
@@ -156,7 +154,7 @@ impl Worktree {
         restored.removed.reverse();
         let touched: HashSet<OsString> =
             due.iter().map(|step| step.path.clone()).chain(folders.known).collect();
-        self.take(Scope::All, Occasion::Restored(author, restored.number, &touched), PATIENCE)
+        self.take(Scope::All, Occasion::Restored(author, restored.turn.number, &touched), PATIENCE)
     }
 
     /// Gives back the owner's rights to the folders that the turn has closed.

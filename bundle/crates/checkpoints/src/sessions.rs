@@ -53,7 +53,8 @@ pub struct State {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Session {
     pub turn: u64,
-    pub prompt: String,
+    /// The agent's own name for it.
+    pub name: String,
     /// Where the log ended when the turn began.
     pub log_start: u64,
     /// Whether the turn is going on, and has run a program that may still be at work.

@@ -176,7 +176,7 @@ impl Scene {
     }
 
     fn turn(&self, calls: &[Vec<Edit>], is_interrupted: bool) {
-        self.with(|worktree| worktree.begin_turn("Go.", PATIENCE));
+        self.with(|worktree| worktree.begin_turn(PATIENCE));
         for (place, edits) in calls.iter().enumerate() {
             self.with(|worktree| {
                 worktree

@@ -8,6 +8,7 @@ use hookwright_base::places;
 use hookwright_base::text::{count, one_line};
 use hookwright_checkpoints::snapshots::{Content, Entry, Source, Store};
 
+use super::prompts::Prompts;
 use super::{Choice, Here, is_among};
 use crate::cli::style;
 
@@ -42,9 +43,8 @@ pub fn print(here: &Here, choice: &Choice, out: &mut dyn Write) -> Result<()> {
             out,
             "{}",
             style::strong(format!(
-                "From now back to before {}: {}",
-                chosen.number,
-                one_line(&turn.prompt)
+                "From now back to before {}",
+                Prompts::of(&here.project).title(&turn.start)
             ))
         )?;
     }

@@ -11,6 +11,7 @@ use hookwright_checkpoints::snapshots::{Snapshot, Store};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::prompts::Prompts;
 use super::{Here, Number};
 use crate::cli::style;
 
@@ -37,10 +38,11 @@ pub fn print(here: &Here, all: bool, out: &mut dyn Write) -> Result<()> {
         };
         return Ok(writeln!(out, "Nothing to undo here.{elsewhere}")?);
     }
-    if let Some(Turn { number, .. }) = turns.first() {
+    if let Some(number) = turns.first().map(|turn| turn.start.number) {
+        let mut prompts = Prompts::of(&here.project);
         writeln!(out, "{}", style::strong("Turns"))?;
         for turn in turns.iter().take(if all { usize::MAX } else { TURNS_SHOWN }) {
-            print_turn(here, turn, out)?;
+            print_turn(here, turn, prompts.before(&turn.start), out)?;
         }
         if !all && turns.len() > TURNS_SHOWN {
             writeln!(out, "      and {} more, which `--all` lists", turns.len() - TURNS_SHOWN)?;
@@ -72,18 +74,18 @@ pub fn print(here: &Here, all: bool, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn print_turn(here: &Here, turn: &Turn, out: &mut dyn Write) -> Result<()> {
-    let prompt = match turn.prompt.as_str() {
+fn print_turn(here: &Here, turn: &Turn, prompt: Option<String>, out: &mut dyn Write) -> Result<()> {
+    let prompt = match prompt.as_deref() {
         _ if !turn.is_agents() => "(changed outside the agent's calls)",
-        "" => "(no prompt)",
-        prompt => prompt,
+        None => "(the journal has no prompt)",
+        Some(prompt) => prompt,
     };
     let title = if turn.is_undone { format!("(undone) {prompt}") } else { prompt.to_owned() };
     let files =
         turn.steps.iter().filter(|step| !step.is_folder()).map(|step| Path::new(&step.path));
     print_row(
         here,
-        (Number::Turn(turn.number), turn.began),
+        (Number::Turn(turn.start.number), turn.start.at),
         &title,
         &files.collect::<Vec<_>>(),
         out,

@@ -2,6 +2,7 @@
 
 mod diff;
 mod list;
+mod prompts;
 mod turn;
 
 use std::io::Write;
@@ -222,7 +223,7 @@ impl Choice {
             let Some(worktree) = worktree else { return Ok(None) };
             let turn = worktree.turns()?.into_iter().find(is_wanted);
             Ok(turn.map(|turn| Chosen {
-                number: Number::Turn(turn.number),
+                number: Number::Turn(turn.start.number),
                 snapshot: store.before_turn(worktree, &turn),
                 turn: Some(turn),
             }))
@@ -230,7 +231,7 @@ impl Choice {
         match self.id {
             Some(Number::Snapshot(id)) => return here.snapshot(store, id).map(of_snapshot),
             Some(Number::Turn(number)) => {
-                return of_turn(&|turn| turn.number == number)?
+                return of_turn(&|turn| turn.start.number == number)?
                     .with_context(|| format!("this project has no turn t{number}"));
             }
             None => {}
@@ -261,7 +262,7 @@ impl Chosen {
             self.snapshot.entries.iter().map(|entry| entry.path.as_path()).collect();
         let mut files =
             snapshot.entries.iter().filter(|entry| entry.content.is_file() && entry.differs());
-        self.turn.as_ref().is_some_and(|turn| turn.began > snapshot.at)
+        self.turn.as_ref().is_some_and(|turn| turn.start.at > snapshot.at)
             || files.all(|entry| own.contains(entry.path.as_path()))
     }
 

@@ -6,21 +6,27 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use hookwright_base::places;
-use hookwright_base::text::{count, cut, one_line};
+use hookwright_base::text::{count, one_line};
 use hookwright_checkpoints::{Restored, Worktree};
 
 use super::Here;
+use super::prompts::Prompts;
 use crate::cli::style;
 use crate::services::restores;
 
 const NAMES_SHOWN: usize = 20;
+const NAMES_IN_NOTE: usize = 5;
 
 pub fn undo(here: &Here, out: &mut dyn Write) -> Result<ExitCode> {
     let restored = perform(here, Worktree::undo_turn, "undone")?
         .context("no turn is left to undo in this project")?;
-    writeln!(out, "{}", style::strong(format!("Undid {}", title(&restored))))?;
+    writeln!(
+        out,
+        "{}",
+        style::strong(format!("Undid {}", Prompts::of(&here.project).title(&restored.turn)))
+    )?;
     print_files(here, &restored, out)?;
-    let (program, number) = (places::own_command(), restored.number);
+    let (program, number) = (places::own_command(), restored.turn.number);
     if !restored.left.is_empty() {
         writeln!(
             out,
@@ -35,7 +41,11 @@ pub fn undo(here: &Here, out: &mut dyn Write) -> Result<ExitCode> {
 pub fn redo(here: &Here, out: &mut dyn Write) -> Result<ExitCode> {
     let restored = perform(here, Worktree::redo_turn, "redone")?
         .context("there is no `undo turn` to take back")?;
-    writeln!(out, "{}", style::strong(format!("Redid {}", title(&restored))))?;
+    writeln!(
+        out,
+        "{}",
+        style::strong(format!("Redid {}", Prompts::of(&here.project).title(&restored.turn)))
+    )?;
     print_files(here, &restored, out)?;
     Ok(exit_code(&restored))
 }
@@ -49,22 +59,16 @@ fn perform(
     let progress = style::progress("Restoring files", None);
     let Some(restored) = action(&mut worktree)? else { return Ok(None) };
     drop(progress);
-    worktree.leave_note(&format!(
-        "The file changes of {} have been {done}. Read a file again before you rely on it.",
-        title(&restored)
-    ));
+    let files = restored.written.iter().chain(&restored.mixed).chain(&restored.removed);
+    let names: Vec<String> =
+        files.clone().take(NAMES_IN_NOTE).map(|path| here.shown(path)).collect();
+    let extent = count(files.count(), "file");
+    worktree.leave_note(&format!("An earlier turn's changes to {extent} have been {done}, among them {}. Read a file again before you rely on it.", names.join(", ")));
     worktree.write()?;
     if done == "undone" {
         restores::record(&here.project, restored.written.len() + restored.mixed.len());
     }
     Ok(Some(restored))
-}
-
-fn title(restored: &Restored) -> String {
-    let prompt = one_line(&restored.prompt);
-    let quoted =
-        if prompt.is_empty() { String::new() } else { format!(" (\"{}\")", cut(&prompt, 80)) };
-    format!("turn t{}{quoted}", restored.number)
 }
 
 fn print_files(here: &Here, restored: &Restored, out: &mut dyn Write) -> Result<()> {

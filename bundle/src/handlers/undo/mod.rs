@@ -33,7 +33,6 @@ pub const HANDLER: Handler = Handler {
     ..Handler::DEFAULTS
 };
 
-const PROMPT_LIMIT: usize = 120;
 /// After one of these, a program goes on when the call is over.
 const DETACHERS: [&str; 6] = ["nohup", "setsid", "disown", "tmux", "screen", "at"];
 
@@ -127,11 +126,9 @@ fn at_other_event(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return report::no_project(hook, reply);
     };
     let taken = match &hook.event.kind {
-        Kind::Prompt { text, typed: true } => {
-            worktree.begin_turn(&hookwright_secrets::excerpt(text, PROMPT_LIMIT), patience(BRIEFLY))
-        }
+        Kind::Prompt { typed: true, .. } => worktree.begin_turn(patience(BRIEFLY)),
         Kind::SessionStart(source) if *source != StartSource::Compact => {
-            worktree.begin_turn("", patience(BRIEFLY))
+            worktree.begin_turn(patience(BRIEFLY))
         }
         Kind::AfterTool(call, result) => {
             let outcome = if result.error.is_some() { Outcome::Failed } else { Outcome::Succeeded };

@@ -192,7 +192,7 @@ impl Store {
             })
         };
         self.draft(
-            turn.prompt.clone(),
+            String::new(),
             &worktree.root,
             Some(&worktree.store),
             turn.steps.iter().filter_map(entry).collect(),

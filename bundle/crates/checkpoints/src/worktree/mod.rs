@@ -117,6 +117,7 @@ impl Worktree {
         self.session = Some(key);
         let earlier = self.state.sessions.get(&key).map(|session| session.seen);
         let session = self.state.session(key);
+        name.clone_into(&mut session.name);
         match earlier {
             Some(seen) => self.last_event = seen,
             None => session.log_start = history::length(&self.store).unwrap_or_default(),
@@ -243,14 +244,13 @@ impl Worktree {
     }
 
     /// Ends the session's last turn, which may have been interrupted, and begins the next.
-    pub fn begin_turn(&mut self, prompt: &str, patience: Duration) -> Result<()> {
+    pub fn begin_turn(&mut self, patience: Duration) -> Result<()> {
         let taken = self.catch_up(patience);
         let log_start = history::length(&self.store)?;
         self.close_turn();
         if let Some(key) = self.session {
             let session = self.state.session(key);
             (session.turn, session.log_start) = (0, log_start);
-            prompt.clone_into(&mut session.prompt);
             session.displaced.clear();
         }
         self.state.interlude = None;

@@ -47,7 +47,7 @@ impl Worktree {
         });
         let mut findings = Findings::default();
         if let Occasion::Restored(author, turn, _) = occasion {
-            findings.batches.insert(author, Batch::new(author, turn, String::new()));
+            findings.batches.insert(author, Batch::new(author, turn));
         }
         let moves = Moves::among(&changes);
         let busy = self.busy_checkouts(&changes);
@@ -149,11 +149,11 @@ impl Worktree {
             let Some(key) = session else {
                 let turn = self.state.interlude.unwrap_or_else(|| self.state.next_turn());
                 self.state.interlude = Some(turn);
-                return Batch::new(author, turn, String::new());
+                return Batch::new(author, turn);
             };
             let turn = self.state.turn_of(key);
-            let prompt = self.state.sessions.get(&key).map(|session| session.prompt.clone());
-            Batch::new(author, turn, prompt.unwrap_or_default())
+            let name = self.state.sessions.get(&key).map(|session| session.name.clone());
+            Batch { session_name: name.unwrap_or_default(), ..Batch::new(author, turn) }
         })
     }
 
