@@ -4,6 +4,7 @@ mod checkpoints;
 mod commands;
 mod events;
 mod measure;
+mod memory;
 mod real;
 mod scripts;
 mod stand_ins;
@@ -61,6 +62,8 @@ enum Table {
     CheckpointsMedium,
     /// At 100,000 files
     CheckpointsLarge,
+    /// Transcript readers, and a store of a million messages
+    Memory,
     Commands,
 }
 
@@ -96,6 +99,7 @@ fn main() -> Result<()> {
             }
             Table::Scripts => ("Reading scripts", scripts::cases(&worlds)?),
             Table::Real => ("Real material", real::cases(&worlds, &args.material)?),
+            Table::Memory => ("Memory", memory::cases(&worlds)?),
             Table::Commands => ("Subcommands", commands::all(&worlds, &args.agents)?),
         };
         cases.extract_if(1.., |case| !case.name.contains(&args.only)).for_each(drop);
