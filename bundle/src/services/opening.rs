@@ -7,6 +7,9 @@ use hookwright_base::state::Folder;
 const HELD: &str = "held-context.json";
 
 pub fn hold(session: &Folder, context: &str) -> Result<()> {
+    // ext4 sends a file that replaces another to the disk at once, and the prompt that removed it
+    // would wait some 20 ms for that.
+    discard(session)?;
     session.save(HELD, &context)
 }
 

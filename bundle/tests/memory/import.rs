@@ -82,3 +82,18 @@ fn a_newer_or_damaged_export_is_refused_with_its_cause() {
         world.cli(&["memory", "import", "export.jsonl"]).assert().code(1).stderr(contains(cause));
     }
 }
+
+#[test]
+fn the_transcript_of_a_removed_worktree_goes_to_its_project() {
+    let world = World::new();
+    let git = |args: &[&str]| assert!(world.command("git").args(args).status().unwrap().success());
+    git(&["worktree", "add", "-q", "../feature"]);
+    let worktree = world.home.join("feature");
+    world.send("SessionStart", serde_json::json!({ "source": "startup", "cwd": worktree }));
+    git(&["worktree", "remove", "../feature"]);
+    let line = Chat::new(&world, "s").line("user", "Said there");
+    let line = line.replace(world.project.to_str().unwrap(), worktree.to_str().unwrap());
+    world.write(world.home.join(".claude/projects/feature/s.jsonl"), line);
+    world.output(&["memory", "import"]);
+    assert_eq!(stored(&world), ["Said there"]);
+}

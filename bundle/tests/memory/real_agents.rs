@@ -1,7 +1,7 @@
 use anyhow::Result;
-use hookwright_conformance::live::{Agent, Lab, Step};
+use hookwright_conformance::live::{Agent, Lab, Mode, Step};
 use hookwright_schemas::Host;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::chat::{DECISION, QUESTION, texts};
 use crate::support::BINARY;
@@ -125,6 +125,60 @@ fn with_the_journal_off_carry_over_reads_the_transcript() -> Result<()> {
         assert!(turn.model_saw(&format!("Goal, as first asked: {goal}")), "{host}");
         assert!(turn.model_saw(&format!("- {correction}")), "{host}");
         session.finish()?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn the_model_hears_of_search_and_both_commands_work_from_its_shell() -> Result<()> {
+    for host in &[Host::ClaudeCode, Host::Codex, Host::Gemini, Host::Copilot] {
+        let (lab, agent) = (lab_with(&[*host])?, Agent::find(*host)?);
+        lab.session(&agent)
+            .run("Remember that invoices are numbered by year.", [Step::say(DECISION)])?;
+        let remember = Step::shell("hookwright memory remember Locks expire hourly.");
+        let later = lab.session(&agent).run(
+            "Go on.",
+            [Step::shell("hookwright memory search advisory"), remember, Step::say("So.")],
+        )?;
+        assert!(later.model_saw("hookwright memory search WORDS"), "{host}");
+        assert!(later.model_saw("- invoices are numbered by year."), "{host}");
+        assert!(later.model_saw(DECISION) && later.model_saw("Remembered "), "{host}");
+        assert!(lab.run(BINARY, ["memory", "facts"])?.contains("Locks expire hourly."), "{host}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn search_and_remember_work_in_the_sandbox_of_codex() -> Result<()> {
+    let (lab, agent) = (lab_with(&[Host::Codex])?, Agent::find(Host::Codex)?);
+    lab.session(&agent).run("Decide.", [Step::say(DECISION)])?;
+    let steps = [
+        Step::shell("[ -w ~/.local/state/hookwright ] || echo state is read''-only"),
+        Step::shell("hookwright memory search advisory"),
+        Step::shell("hookwright memory remember Locks expire hourly."),
+        Step::say("So."),
+    ];
+    // The lab is in /tmp, which the sandbox would otherwise leave writable.
+    let settings = json!({ "sandbox_workspace_write": { "exclude_slash_tmp": true } });
+    let later =
+        lab.session(&agent).mode(Mode::Sandboxed).settings(settings).run("Go on.", steps)?;
+    assert!(later.model_saw("state is read-only"));
+    assert!(later.model_saw(DECISION));
+    assert!(lab.run(BINARY, ["memory", "facts"])?.contains("Locks expire hourly."));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the real agents"]
+fn the_person_sees_a_notice_of_a_recall() -> Result<()> {
+    for host in [Host::ClaudeCode, Host::Codex] {
+        let (lab, agent) = (lab_with(&[host])?, Agent::find(host)?);
+        lab.session(&agent).run("Decide.", [Step::say(DECISION)])?;
+        let later = lab.session(&agent).run(QUESTION, [Step::say("So.")])?;
+        assert!(later.stdout.contains("Recalled 1 earlier message"), "{host}");
+        assert!(!later.model_saw("Recalled 1"), "{host}");
     }
     Ok(())
 }

@@ -187,6 +187,16 @@ fn chores_and_follow_ups_get_nothing_though_their_words_match() {
 }
 
 #[test]
+fn a_session_that_is_on_the_subject_already_needs_more_evidence() {
+    let world = decided();
+    let task = "Shorten the billing queue locks";
+    assert_eq!(recalled(&world, task), [DECISION]);
+    let mut chat = Chat::new(&world, "under-way");
+    chat.turn("Go on", "The billing queue holds its locks for an hour.");
+    assert_eq!(chat.prompt(task).context(), "");
+}
+
+#[test]
 fn at_most_three_excerpts_are_given_and_narration_is_none_of_them() {
     let world = World::without_git();
     let mut chat = Chat::new(&world, "earlier");

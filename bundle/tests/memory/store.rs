@@ -3,7 +3,7 @@ use std::os::unix::fs::PermissionsExt;
 use predicates::str::contains;
 
 use crate::chat::*;
-use crate::support::World;
+use crate::support::{BINARY, World};
 
 fn set_aside(world: &World) -> usize {
     world.state_files().filter(|file| file.to_string_lossy().contains("corrupt")).count()
@@ -104,4 +104,59 @@ fn switched_off_it_writes_nothing() {
     world.user_config("[memory]\nenabled = false\n");
     Chat::new(&world, "s").turn("Prompt", "Reply");
     assert!(world.state_files().all(|file| !file.to_string_lossy().contains("/memory/")));
+}
+
+/// Runs a command that sees our state on a read-only mount, as in an agent's sandbox.
+fn in_a_sandbox(world: &World, args: &[&str]) -> assert_cmd::assert::Assert {
+    let script = r#"mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@""#;
+    let mut command = world.command("unshare");
+    command.args(["-rm", "sh", "-c", script]).arg(world.state()).arg(BINARY).args(args);
+    assert_cmd::Command::from_std(command).assert()
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_store_that_cannot_be_written_is_still_read() {
+    type Preparation = fn(&World);
+    let preparations: [Preparation; 4] = [
+        |_| {},
+        // Without the log's index, then without the log too, then of the first format.
+        |world| std::fs::remove_file(database(world).with_extension("db-shm")).unwrap(),
+        |world| execute(world, "SELECT count(*) FROM items"),
+        |world| execute(world, "PRAGMA user_version = 1"),
+    ];
+    for prepare in preparations {
+        let world = decided();
+        world.prompt("Left in the spool");
+        let id = id_of(&world, DECISION);
+        prepare(&world);
+        for command in [&["search", "billing"][..], &["show", &id], &["list"], &["export"]] {
+            in_a_sandbox(&world, &[&["memory"], command].concat())
+                .success()
+                .stdout(contains(DECISION))
+                .stderr("");
+        }
+    }
+}
+
+#[test]
+fn a_large_store_loses_a_forgotten_text_at_once_and_is_compacted_later() {
+    let world = decided();
+    Chat::new(&world, "private").turn("The xylograph account", "Noted");
+    execute(&world, "INSERT INTO cells VALUES ('ballast', zeroblob(17000000))");
+    let deletions = || -> String {
+        let db = rusqlite::Connection::open(database(&world)).unwrap();
+        db.query_row("SELECT value FROM cells WHERE name = 'deletions'", [], |row| row.get(0))
+            .unwrap()
+    };
+    // While this is held, no worker starts.
+    let queue = database(&world).parent().unwrap().with_file_name("queue-upkeep");
+    let worker = std::fs::File::open(world.write(queue.join("worker.lock"), "")).unwrap();
+    worker.lock().unwrap();
+    world.output(&["memory", "forget", "--session", "private"]);
+    assert!(holding(&world, "xylograph").is_empty());
+    assert!(deletions().contains("in_unused_space"));
+    drop(worker);
+    world.start("startup");
+    eventually(|| deletions().contains("nowhere"));
 }

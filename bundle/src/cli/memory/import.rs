@@ -14,6 +14,7 @@ use hookwright_memory as memory;
 use hookwright_memory::capture;
 use hookwright_memory::store::{Caller, Store};
 use hookwright_schemas::Host;
+use indicatif::ProgressBar;
 use serde_json::Value;
 
 use super::export;
@@ -21,19 +22,22 @@ use crate::cli::{style, warn};
 use crate::config::Loaded;
 
 const UNUSED_SESSION_LIMIT: u64 = 1 << 20;
+/// A commit writes much of the index of ids, so small transcripts share one.
+const BYTES_IN_A_COMMIT: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Put every transcript into this project, and not into the one it was recorded in
     #[arg(long, requires = "paths")]
     here: bool,
-    /// Files, or folders to search. By default, where the four agents keep theirs
+    /// Files, or folders to search. By default, where the agents keep theirs
     #[arg(value_name = "TRANSCRIPT")]
     paths: Vec<PathBuf>,
 }
 
 struct Transcript {
     file: PathBuf,
+    size: u64,
     host: Host,
     origin: transcript::Origin,
     /// It was not found by searching a folder.
@@ -48,6 +52,8 @@ struct Plan {
     projects: BTreeMap<PathBuf, (Project, Vec<Transcript>)>,
     /// Recorded in a folder that is gone.
     homeless: Vec<Transcript>,
+    /// The work trees that Hookwright has seen and that are no longer there.
+    gone_folders: Vec<PathBuf>,
     failed: bool,
 }
 
@@ -109,7 +115,10 @@ impl Plan {
         } else {
             args.paths.clone()
         };
-        let mut plan = Self::default();
+        let seen =
+            hookwright_base::project::known()?.into_iter().flat_map(|project| project.folders);
+        let mut plan =
+            Self { gone_folders: seen.filter(|root| !root.exists()).collect(), ..Self::default() };
         for path in &paths {
             let named = !path.is_dir();
             for file in if named { vec![path.clone()] } else { plan.files_below(path) } {
@@ -128,7 +137,8 @@ impl Plan {
     }
 
     fn add(&mut self, file: &Path, named: bool, forced: Option<&Project>) -> Result<()> {
-        ensure!(fs_err::metadata(file)?.is_file(), "not a regular file");
+        let metadata = fs_err::metadata(file)?;
+        ensure!(metadata.is_file(), "not a regular file");
         if named && export::is_export(file)? {
             self.exports.push(file.to_owned());
             return Ok(());
@@ -140,16 +150,26 @@ impl Plan {
             );
             return Ok(());
         };
-        let recorded_in =
-            origin.folder.as_deref().filter(|folder| folder.is_absolute() && folder.is_dir());
-        let project = forced.cloned().or_else(|| recorded_in.map(Project::containing));
-        let transcript = Transcript { file: file.to_owned(), host, origin, named };
+        let project = forced.cloned().or_else(|| self.project_of(origin.folder.as_deref()?));
+        let transcript =
+            Transcript { file: file.to_owned(), size: metadata.len(), host, origin, named };
         match project {
             None if transcript.origin.of_subagent => {}
             Some(project) => self.assign(project, transcript)?,
             None => self.homeless.push(transcript),
         }
         Ok(())
+    }
+
+    /// A folder that is gone, such as a removed worktree, may still be known to be a project's.
+    fn project_of(&self, folder: &Path) -> Option<Project> {
+        if folder.is_absolute() && folder.is_dir() {
+            return Some(Project::containing(folder));
+        }
+        self.gone_folders
+            .iter()
+            .find(|root| folder.starts_with(root))
+            .map(|root| Project::containing(root))
     }
 
     fn assign(&mut self, project: Project, transcript: Transcript) -> Result<()> {
@@ -168,8 +188,7 @@ impl Plan {
         transcripts.sort_by_cached_key(|transcript| {
             transcript.file.metadata().and_then(|file| file.modified()).ok()
         });
-        let sizes =
-            transcripts.iter().filter_map(|transcript| capture::spool::size_of(&transcript.file));
+        let sizes = transcripts.iter().map(|transcript| transcript.size);
         let progress = style::progress("Importing, in kB:", Some(sizes.sum::<u64>() / 1000));
         let folder = memory::folder(project)?;
         let imported = Store::with(&folder, Caller::Command, |store| {
@@ -179,24 +198,41 @@ impl Plan {
                 retract(store, subagent, &transcripts)?;
             }
             let mut added = 0;
-            for Transcript { file, host, origin, .. } in &transcripts {
-                let advance = |bytes| progress.inc(bytes / 1000);
-                let imported = match capture::import(store, (*host, &origin.session), file, advance)
-                {
-                    Err(error) if memory::store::is_own_fault(&error) => return Err(error),
-                    imported => imported,
+            store.expect_many()?;
+            for batch in batches(&transcripts) {
+                added += match batch {
+                    // It may be of any size, and is committed portion by portion.
+                    [_] => self.import_each(store, batch, &progress)?,
+                    _ => store.write(|| self.import_each(store, batch, &progress))?,
                 };
-                let (new, damage) = self.unless_failed(file, imported).unwrap_or_default();
-                added += new;
-                // An agent that is killed can leave a torn line, so this is no failure.
-                if let Some(first) = damage.first {
-                    let lines = count(damage.lines, "line");
-                    report(file, &format!("left out {lines} of broken JSON, first line {first}"));
-                }
             }
             store.tidy().map(|()| added)
         });
         imported.with_context(|| format!("cannot import into {}", project.root.display()))
+    }
+
+    fn import_each(
+        &mut self,
+        store: &Store,
+        batch: &[Transcript],
+        progress: &ProgressBar,
+    ) -> Result<usize> {
+        let mut added = 0;
+        for Transcript { file, host, origin, .. } in batch {
+            let advance = |bytes| progress.inc(bytes / 1000);
+            let imported = match capture::import(store, (*host, &origin.session), file, advance) {
+                Err(error) if memory::store::is_own_fault(&error) => return Err(error),
+                imported => imported,
+            };
+            let (new, damage) = self.unless_failed(file, imported).unwrap_or_default();
+            added += new;
+            // An agent that is killed can leave a torn line, so this is no failure.
+            if let Some(first) = damage.first {
+                let lines = count(damage.lines, "line");
+                report(file, &format!("left out {lines} of broken JSON, first line {first}"));
+            }
+        }
+        Ok(added)
     }
 
     /// One bad file does not stop the others.
@@ -217,6 +253,18 @@ impl Plan {
             })
             .collect()
     }
+}
+
+fn batches(transcripts: &[Transcript]) -> impl Iterator<Item = &[Transcript]> {
+    let mut bytes = 0;
+    transcripts.chunk_by(move |last, next| {
+        bytes += last.size;
+        let fits = bytes + next.size <= BYTES_IN_A_COMMIT;
+        if !fits {
+            bytes = 0;
+        }
+        fits
+    })
 }
 
 /// Earlier versions took some subagents' threads for sessions. One that was forked may hold the only

@@ -13,6 +13,9 @@ use crate::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
 /// It writes in batches, about a tenth of a second late.
 const LONGEST_LAG: Duration = Duration::from_millis(600);
 
+const REFUSAL: &str = "The user rejected this tool call. User feedback: ";
+const ANSWERS: [&str; 2] = ["User selected: ", "User responded:"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Line {
@@ -55,7 +58,11 @@ impl Transcripts for Copilot {
     }
 
     fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
-        Ok(record(json::parse(line)?).into_iter().collect())
+        let parsed: Line = json::parse(line)?;
+        let is_of_a_tool = parsed.kind.starts_with("tool.execution_") && parsed.agent_id.is_none();
+        Ok(if is_of_a_tool { said_through_a_tool(parsed, line) } else { record(parsed) }
+            .into_iter()
+            .collect())
     }
 
     /// The turn is all there once the start of the hook that is running now is.
@@ -83,4 +90,29 @@ fn record(Line { kind, id, timestamp, agent_id, data }: Line) -> Option<Record> 
         }
         _ => return None,
     })
+}
+
+/// A question that the model put with its question tool, the answer, or the reason for a refusal.
+fn said_through_a_tool(line: Line, bytes: &[u8]) -> Option<Record> {
+    let at = line.timestamp.as_deref();
+    if line.kind == "tool.execution_start" {
+        let data = &transcript::parsed_if_it_holds(bytes, "\"toolName\":\"ask_user\"")?["data"];
+        let question =
+            data["arguments"]["question"].as_str().or(data["arguments"]["message"].as_str())?;
+        return Some(Record::said(Speaker::Assistant, question, at, line.id));
+    }
+    let failed = line.data.success == Some(false);
+    let data = &transcript::parsed_if_it_holds(
+        bytes,
+        if failed { REFUSAL } else { "\"content\":\"User " },
+    )?["data"];
+    let words = if failed {
+        data["error"]["message"].as_str()?.strip_prefix(REFUSAL)?
+    } else if data.get("shellExecution").is_none() {
+        let result = data["result"]["content"].as_str()?;
+        ANSWERS.iter().find_map(|opening| result.strip_prefix(opening))?
+    } else {
+        return None;
+    };
+    Some(Record::said(Speaker::User, words, at, line.id))
 }

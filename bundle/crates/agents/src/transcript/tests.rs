@@ -207,6 +207,21 @@ fn codex_and_gemini_give_the_answers_to_their_question_tools() {
 }
 
 #[test]
+fn copilot_gives_a_question_its_answer_and_a_refusals_reason() {
+    let complete = |data| json!({ "type": "tool.execution_complete", "data": data });
+    let answer = json!({ "content": "User selected: Redis" });
+    let refusal =
+        json!({ "message": "The user rejected this tool call. User feedback: Never amend." });
+    let file = lines_of(&[
+        json!({ "type": "tool.execution_start", "data": { "toolName": "ask_user", "arguments": { "question": "Which store?" } } }),
+        complete(json!({ "success": true, "result": answer })),
+        complete(json!({ "success": true, "result": answer, "shellExecution": {} })),
+        complete(json!({ "success": false, "error": refusal })),
+    ]);
+    assert_eq!(read(Host::Copilot, file.path()), "Which store?|> Redis|> Never amend.");
+}
+
+#[test]
 fn codex_marks_a_subagent_in_its_source_too() {
     let sources = [
         json!("cli"),

@@ -7,7 +7,8 @@
 //! SQLite's FTS5 is not used, for two reasons. A prompt is a query for any of its words, which FTS5
 //! ranks in 20 ms at 100,000 messages, and in 138 ms for a prompt of 75 words; these tables take 4
 //! and 7, since the rarest words can be read first. And its formula is fixed: it cannot weigh words
-//! by their kind, or a message by its neighbours and its session, which find a quarter more answers.
+//! by their kind, or a message by its neighbours and its session. On coding sessions it has an answer
+//! in its top five for 68% of questions, against 90% here.
 
 mod layout;
 mod postings;
@@ -28,6 +29,9 @@ use super::words::{self, Term};
 /// A term's count in a message is kept in this many bits. BM25 has levelled off by then.
 const COUNT_BITS: u32 = 3;
 const MOST_COUNTED: usize = 1 << COUNT_BITS;
+
+/// A fresh row costs a search as much as this many bytes of terms do.
+const ROW_BYTES: i64 = 512;
 
 /// Postings, sorted by term.
 pub struct ByTerm(Vec<(Term, Posting)>);
@@ -65,14 +69,14 @@ impl Store {
             counted.extend((same[0].0 << COUNT_BITS | repeats).to_le_bytes());
         }
         let shape = Shape::new(terms.len(), item.kind == Kind::User);
+        self.unmerged.set(self.unmerged.get() + counted.len() as i64 + ROW_BYTES);
         let values = params![place.0, shape.0, day_of(item.at), counted];
         self.run("INSERT INTO fresh VALUES (?, ?, ?, ?)", values)
     }
 
     pub(super) fn fresh_bytes(&self) -> Result<i64> {
-        // A row costs a search as much as 64 terms do.
-        let sql = "SELECT coalesce(sum(length(terms) + 512), 0) FROM fresh";
-        Ok(self.value(sql, [])?.unwrap_or(0))
+        let sql = "SELECT coalesce(sum(length(terms) + ?), 0) FROM fresh";
+        Ok(self.value(sql, [ROW_BYTES])?.unwrap_or(0))
     }
 
     /// The fresh messages, and their postings of the `wanted` terms.
@@ -95,12 +99,21 @@ impl Store {
         Ok((messages, ByTerm(postings)))
     }
 
+    /// Takes the terms in several passes, so that the memory needed has a bound.
     pub(super) fn merge(&self) -> Result<()> {
-        let (messages, postings) = self.fresh(|_| true)?;
-        for of_term in postings.0.chunk_by(|a, b| a.0 == b.0) {
-            self.append_postings(of_term[0].0, of_term.iter().map(|(_, posting)| *posting))?;
+        const BYTES_IN_A_PASS: i64 = 8 << 20;
+        let passes = self.fresh_bytes()? / BYTES_IN_A_PASS + 1;
+        for pass in 0..passes {
+            let (messages, postings) =
+                self.fresh(|term| (term.0 * passes) >> Term::BITS == pass)?;
+            for of_term in postings.0.chunk_by(|a, b| a.0 == b.0) {
+                self.append_postings(of_term[0].0, of_term.iter().map(|(_, posting)| *posting))?;
+            }
+            if pass == 0 {
+                Layout::load(self, &messages, true)?.save(self)?;
+            }
         }
-        Layout::load(self, &messages, true)?.save(self)?;
+        self.unmerged.set(0);
         self.run("DELETE FROM fresh", [])
     }
 
@@ -131,17 +144,12 @@ impl Store {
 
     /// Makes the index anew from the items.
     pub(super) fn rebuild_index(&self) -> Result<()> {
-        const MESSAGES_IN_A_MERGE: usize = 20_000;
         for table in ["fresh", "postings", "layout"] {
             self.run(&format!("DELETE FROM {table}"), [])?;
         }
-        let mut indexed = 0;
         self.visit(Filter::After(0), |stored| {
             self.index(stored.place, &stored.item)?;
-            indexed += 1;
-            if indexed % MESSAGES_IN_A_MERGE == 0 {
-                self.merge()?;
-            }
+            self.keep_up()?;
             Ok(ControlFlow::Continue(()))
         })?;
         self.merge()

@@ -55,7 +55,7 @@ impl Intent {
     pub fn factor(self) -> f32 {
         match self {
             Self::Recollection => 1.8,
-            Self::Question => 1.0,
+            Self::Question => 0.9,
             Self::Statement => 0.75,
             Self::FollowUp => 0.5,
         }

@@ -32,7 +32,7 @@ const JUDGED: usize = 3;
 /// An excerpt that scores under this share of the best one is not worth its tokens.
 const LEAST_SHARE: f32 = 0.5;
 /// Nor is one whose own evidence is under this share of the floor.
-const LEAST_OF_THE_FLOOR: f32 = 0.3;
+const LEAST_OF_THE_FLOOR: f32 = 0.5;
 /// A shorter message in mid-turn only says what the agent is about to do.
 const NARRATION_BYTES: usize = 200;
 /// A longer reply is more than "Done."

@@ -1,7 +1,7 @@
 //! What a prompt or a search asks for.
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::dates;
 use super::intent::Intent;
@@ -27,13 +27,14 @@ const CHATTER: &[&str] = &[
 /// wanted of one. Sorted.
 #[rustfmt::skip]
 const ROUTINE: &[&str] = &[
-    "add", "apply", "branch", "build", "change", "check", "choose", "ci", "code", "comment",
-    "commit", "conflict", "correct", "create", "delete", "doc", "error", "explain", "fail", "file",
-    "finish", "first", "fix", "help", "implement", "issue", "keep", "latest", "lint", "linter",
-    "main", "make", "merge", "new", "next", "open", "option", "pass", "pick", "plan", "pr", "pull",
-    "push", "readme", "rebase", "redo", "remove", "rerun", "rest", "resume", "retry", "revert",
-    "review", "run", "second", "show", "start", "step", "stop", "summarise", "summarize", "test",
-    "todo", "try", "undo", "update", "use", "work", "wrong",
+    "add", "apply", "branch", "build", "change", "changelog", "check", "choose", "ci", "code",
+    "comment", "commit", "conflict", "correct", "create", "delete", "doc", "error", "explain",
+    "fail", "file", "finish", "first", "fix", "help", "implement", "issue", "keep", "latest",
+    "lint", "linter", "main", "make", "md", "merge", "new", "next", "open", "option", "origin",
+    "pass", "pick", "plan", "pr", "pull", "push", "readme", "ready", "rebase", "redo", "remove",
+    "rerun", "rest", "resume", "retry", "revert", "review", "run", "second", "show", "start",
+    "status", "step", "stop", "summarise", "summarize", "test", "todo", "try", "undo", "update",
+    "use", "work", "wrong",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,15 +70,27 @@ impl Query {
             &rest[rest.floor_char_boundary(rest.len().saturating_sub(BYTES_FROM_EACH_END))..];
         let text = [head, tail].join(" ");
         let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
-        words::each_word(&text, |word, _| {
-            if !words::is_stop_word(word) && seen.insert(words::hash(word)) {
+        let (addresses, mut outside_addresses) = (addresses(&text), HashSet::new());
+        words::each_word(&text, |word, offset| {
+            if words::is_stop_word(word) {
+                return;
+            }
+            if seen.insert(words::hash(word)) {
                 distinct.push(word.to_owned());
+            }
+            if !addresses.iter().any(|address| address.contains(&offset)) {
+                outside_addresses.insert(words::hash(word));
             }
         });
         if distinct.len() > 2 * WORDS_FROM_EACH_END {
             distinct.drain(WORDS_FROM_EACH_END..distinct.len() - WORDS_FROM_EACH_END);
         }
         let mut words: Vec<Word> = distinct.into_iter().map(Word::new).collect();
+        for word in &mut words {
+            if !outside_addresses.contains(&words::hash(&word.text)) {
+                word.role = Role::Chatter;
+            }
+        }
         words.sort_by_key(|word| word.term);
         words.dedup_by_key(|word| word.term);
         let days = dates::named_in(&text, jiff::Timestamp::now());
@@ -114,6 +127,18 @@ impl Query {
     pub fn find(&self, term: Term) -> Option<usize> {
         self.words.binary_search_by_key(&term, |word| word.term).ok()
     }
+}
+
+/// Each URL of a text, up to its last slash. All of a project's links have that part in common.
+fn addresses(text: &str) -> Vec<Range<usize>> {
+    let mut addresses = Vec::new();
+    for (start, _) in text.match_indices("http") {
+        let url = text[start..].split(char::is_whitespace).next().unwrap_or_default();
+        if url.contains("://") {
+            addresses.push(start..start + url.trim_end_matches('/').rfind('/').unwrap_or(0));
+        }
+    }
+    addresses
 }
 
 /// The name of a slash command is the same whatever it is used on. A path keeps its first folder.
@@ -174,6 +199,7 @@ mod tests {
             "fix 12 and 3, then update the docs",
             "/github-pr-review",
             "what did we decide?",
+            "review https://example.com/acme/shop/pull/12",
         ] {
             assert_eq!(Query::new(prompt).substance(), 0, "{prompt}");
         }

@@ -33,8 +33,8 @@ const UNFINISHED_FACTOR: f32 = 0.85;
 const SHORTEST_FACTOR: f32 = 0.7;
 const FULL_LENGTH: f32 = 60.0;
 
-/// Subject words whose rarities add up to this meet by chance in no message.
-const CONVINCING_RARITY: f32 = 1.5;
+/// A word that the session has used already is more likely to be about the work in hand.
+const FAMILIAR_FACTOR: f32 = 0.6;
 const DATE_EVIDENCE: f32 = 0.2;
 /// Evidence shrinks once the agent's context matches the query this well, against the best message.
 const CONTEXT_SHARE: f32 = 0.6;
@@ -80,7 +80,7 @@ pub fn rank(
     in_context: &[Range<Place>],
     limit: usize,
 ) -> Result<Ranking> {
-    let mut scores = Scores::of(store, query)?;
+    let mut scores = Scores::of(store, query, in_context)?;
     let mut best_in_context = 0.0;
     for places in in_context {
         let seen = &mut scores.by_slot[scores.layout.slots(places)];
@@ -91,10 +91,14 @@ pub fn rank(
     let trust = query.intent.factor() / (1.0 + (context_share - CONTEXT_SHARE).max(0.0));
 
     let (mut weights, mut subjects) = (Vec::new(), Vec::new());
-    for (word, frequency) in query.words.iter().zip(&scores.frequencies) {
-        let rarity = scores.rarity.of(*frequency);
+    for (index, word) in query.words.iter().enumerate() {
+        let rarity = scores.rarity.of(scores.frequencies[index]);
         weights.push(word.role.weight() * rarity);
-        subjects.push(if word.role == Role::Subject { rarity } else { 0.0 });
+        subjects.push(match word.role {
+            Role::Subject if scores.is_in_context[index] => FAMILIAR_FACTOR * rarity,
+            Role::Subject => rarity,
+            Role::Routine | Role::Chatter => 0.0,
+        });
     }
 
     let mut candidates = best(&scores, query, limit.max(COMPARED_BY_MEANING));
@@ -107,7 +111,7 @@ pub fn rank(
         let Some(item) = store.item_at(place)? else { continue };
         let matches = Matches::find(&item.text, query, &vocabulary);
         let dated = if parts.date > 0.0 { DATE_EVIDENCE } else { 0.0 };
-        parts.evidence = trust * (agreement(&matches, &subjects) + dated).min(1.0);
+        parts.evidence = trust * (agreement(&matches, &subjects, scores.rarity) + dated).min(1.0);
         found.push(Found { item, place, parts, matches });
     }
     add_closeness(&mut found, &weights);
@@ -116,10 +120,10 @@ pub fn rank(
 }
 
 /// From 0 to 1: whether one passage holds rare subject words of the query, and most of them.
-fn agreement(matches: &Matches, subjects: &[f32]) -> f32 {
+fn agreement(matches: &Matches, subjects: &[f32], rarity: Rarity) -> f32 {
     let held = matches.densest(subjects).weight;
     let asked = subjects.iter().sum::<f32>().max(f32::EPSILON);
-    (held / CONVINCING_RARITY).min(1.0) * (held / asked).sqrt()
+    (held / rarity.convincing()).min(1.0) * (held / asked).sqrt()
 }
 
 fn best(scores: &Scores, query: &Query, limit: usize) -> Vec<(Place, Parts)> {

@@ -22,7 +22,7 @@ const TAKING_BACK: &[&str] = &[
 /// What is taken back is named in the same sentence, within this many bytes of the phrase.
 const NEARBY: usize = 40;
 /// The word that both messages share must be at least this rare.
-const LEAST_RARITY: f32 = 0.6;
+const LEAST_RARITY: f32 = 0.7;
 
 /// The best of the ranked messages that comes after `old` and takes back something in it.
 pub fn of(store: &Store, old: &Excerpt, ranking: &Ranking) -> Result<Option<Excerpt>> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::query::Query;
 use crate::index::{Layout, Posting, Shape};
-use crate::store::{Store, damaged};
+use crate::store::{Place, Store, damaged};
 
 /// Repeats and length count for less than in the usual BM25 (1.2 and 0.75), since a long reply is
 /// mostly long because it explains.
@@ -24,6 +24,8 @@ pub struct Scores {
     pub rarity: Rarity,
     /// For each word of the query, how many messages hold it.
     pub frequencies: Vec<u32>,
+    /// For each word of the query, whether a message in the agent's context holds it.
+    pub is_in_context: Vec<bool>,
     pub by_slot: Vec<f32>,
     pub by_session: Vec<f32>,
 }
@@ -36,7 +38,6 @@ pub struct Rarity {
 
 impl Rarity {
     /// The inverse document frequency, scaled so that a word in one message alone has about 1.
-    /// Chance matches grow with the store as the scale does, so one floor serves every size.
     pub fn of(self, frequency: u32) -> f32 {
         let judged = self.messages.max(LEAST_MESSAGES);
         // A word that a small store lacks says little, as it lacks most words.
@@ -45,6 +46,14 @@ impl Rarity {
             _ => inverse_frequency(judged, frequency as f32),
         };
         unscaled / judged.ln()
+    }
+
+    /// Words whose rarities add up to this meet in no message by chance. A large store holds more
+    /// of any prompt's words, so it asks for more, and chance matches pass no more often.
+    pub fn convincing(self) -> f32 {
+        const USUAL: f32 = 1.5;
+        const LARGE: f32 = 2000.0;
+        USUAL * self.messages.max(LARGE).ln() / LARGE.ln()
     }
 }
 
@@ -59,7 +68,7 @@ struct Scorer {
 }
 
 impl Scores {
-    pub fn of(store: &Store, query: &Query) -> Result<Self> {
+    pub fn of(store: &Store, query: &Query, in_context: &[Range<Place>]) -> Result<Self> {
         let (fresh, fresh_postings) = store.fresh(|term| query.find(term).is_some())?;
         let layout = Layout::load(store, &fresh, !query.days.is_empty())?;
         let mut frequencies = Vec::with_capacity(query.words.len());
@@ -67,7 +76,8 @@ impl Scores {
             let unmerged = fresh_postings.of(word.term).len() as u32;
             frequencies.push(store.frequency(word.term)? + unmerged);
         }
-        let mut rarest_first: Vec<_> = frequencies.iter().copied().zip(&query.words).collect();
+        let mut rarest_first: Vec<_> =
+            frequencies.iter().copied().zip(0..query.words.len()).collect();
         rarest_first.retain(|(frequency, _)| *frequency > 0);
         rarest_first.sort_by_key(|(frequency, _)| *frequency);
 
@@ -75,13 +85,15 @@ impl Scores {
         let mut scorer = Scorer::new(&layout, messages);
         let mut scores = Self {
             rarity: Rarity { messages },
+            is_in_context: vec![false; frequencies.len()],
             frequencies,
             by_slot: vec![0.0; layout.shapes.len()],
             by_session: vec![0.0; layout.sessions.len()],
             layout,
         };
-        let mut read = 0;
-        for (frequency, word) in rarest_first {
+        let (mut read, mut sum_in_context) = (0, 0.0);
+        for (frequency, index) in rarest_first {
+            let word = &query.words[index];
             if read > 0 && read + frequency > POSTING_BUDGET {
                 break;
             }
@@ -92,6 +104,10 @@ impl Scores {
                 scorer.add(&mut scores, posting, weight).ok_or_else(damaged)?;
             }
             scorer.finish_term(&mut scores.by_session, word.role.weight());
+            let slots = in_context.iter().flat_map(|places| scores.layout.slots(places));
+            let sum = slots.map(|slot| scores.by_slot[slot]).sum::<f32>();
+            scores.is_in_context[index] = sum > sum_in_context;
+            sum_in_context = sum;
         }
         Ok(scores)
     }
@@ -154,8 +170,8 @@ mod tests {
 
     use super::*;
     use crate::item::{Item, Kind};
+    use crate::store::Filter;
     use crate::store::testing::{message, with_store};
-    use crate::store::{Filter, Place};
 
     const WORDS: [&str; 6] = ["quartz", "walrus", "fjord", "zephyr", "nymph", "sphinx"];
 
@@ -240,7 +256,7 @@ mod tests {
         ) {
             let (held, scores) = with_store(|store| {
                 let held = store.write(|| apply(store, changes))?;
-                Ok((held, Scores::of(store, &Query::new(&asked.join(" ")))?))
+                Ok((held, Scores::of(store, &Query::new(&asked.join(" ")), &[])?))
             });
             let messages: Vec<_> = held.iter().map(|(_, item)| vec![item]).collect();
             let mut expected = vec![0.0; scores.by_slot.len()];

@@ -288,3 +288,42 @@ fn stored(row: &Row) -> Result<Stored> {
     };
     Ok(Stored { item, number: row.get(8)?, place: Place(row.get(9)?) })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::item::Kind;
+    use crate::store::testing::{message, with_store};
+
+    #[test]
+    fn a_store_takes_in_what_is_new_and_what_is_barred() {
+        let items: Vec<_> = (0..3).map(|number| message("s", number, Kind::User, "text")).collect();
+        with_store(|own| {
+            own.add(&items[0])?;
+            let added = with_store(|other| {
+                other.add(&items[0])?;
+                other.add(&items[1])?;
+                other.bar(&items[2].id)?;
+                own.take_in(other)
+            });
+            assert!(added == 1 && !own.add_if_new(&items[2])?);
+            assert_eq!(own.items(Filter::Session("s"))?, items[..2]);
+            Ok(())
+        });
+    }
+
+    #[test]
+    fn deleting_most_of_a_store_leaves_the_rest_indexed() {
+        let items: Vec<_> =
+            (0..5100).map(|number| message("s", number, Kind::User, "walrus")).collect();
+        with_store(|store| {
+            store.write(|| items.iter().try_for_each(|item| store.add(item).map(drop)))?;
+            let ids: Vec<_> = items[40..].iter().map(|item| item.id.clone()).collect();
+            store.write(|| store.delete(&ids))?;
+            store.tidy()?;
+            assert_eq!(store.frequency(crate::words::Term::of("walrus").unwrap())?, 40);
+            assert!(!store.has_traces()?);
+            Ok(())
+        });
+    }
+}

@@ -8,6 +8,7 @@ mod items;
 pub(crate) mod testing;
 mod upkeep;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -45,6 +46,8 @@ pub enum Caller {
 pub struct Store {
     db: Connection,
     pub(super) vocabulary: Vocabulary,
+    /// The bytes of fresh terms that this process has added since its last merge.
+    pub(super) unmerged: Cell<i64>,
     file: PathBuf,
     caller: Caller,
 }
@@ -102,7 +105,8 @@ impl Store {
         }
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.busy_timeout(caller.patience())?;
-        let store = Self { db, vocabulary: Vocabulary::default(), file, caller };
+        let store =
+            Self { db, vocabulary: Vocabulary::default(), unmerged: Cell::new(0), file, caller };
         let is_shared = files::is_on_network(folder.path());
         if is_shared && !is_read_only {
             store.stop_logging()?;
@@ -155,7 +159,7 @@ impl Store {
         self.empty_log().map(drop)
     }
 
-    /// Does all of `work` or none of it.
+    /// Does all of `work` or none of it. Within another such call, it is a part of that one's work.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.transaction(rusqlite::TransactionBehavior::Immediate, work)
     }
@@ -170,6 +174,9 @@ impl Store {
         behaviour: rusqlite::TransactionBehavior,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
         let transaction = rusqlite::Transaction::new_unchecked(&self.db, behaviour)?;
         let result = work()?;
         transaction.commit()?;

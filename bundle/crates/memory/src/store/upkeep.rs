@@ -15,9 +15,10 @@ const UPGRADED_AT: &str = "upgraded at";
 const DELETIONS: &str = "deletions";
 /// A store up to this size is written anew in a moment, so nobody need leave that for later.
 const SMALL_BYTES: u64 = 16 << 20;
-/// Bytes of fresh terms: what a search reads in no time, and what a merge can hold in memory.
+/// Bytes of fresh terms that a search reads in no time.
 const FRESH_AT_REST: i64 = 96 << 10;
-const FRESH_IN_BULK: i64 = 6 << 20;
+/// A merge writes a page for nearly every term of a large store, so an import merges seldom.
+const FRESH_IN_BULK: i64 = 64 << 20;
 const VECTORS_IN_A_HOOK: usize = 32;
 const VECTORS_IN_BULK: usize = 4096;
 
@@ -52,9 +53,14 @@ impl Store {
             && !self.has_traces()?)
     }
 
+    /// Makes room for the index of ids, which an import writes to all over.
+    pub fn expect_many(&self) -> Result<()> {
+        Ok(self.db.execute_batch("PRAGMA cache_size = -64000")?)
+    }
+
     /// To be called between the transactions of a long import.
     pub fn keep_up(&self) -> Result<()> {
-        self.merge_beyond(FRESH_IN_BULK)
+        if self.unmerged.get() > FRESH_IN_BULK { self.write(|| self.merge()) } else { Ok(()) }
     }
 
     /// Does all the upkeep, but for the compaction of a large store.
@@ -70,15 +76,13 @@ impl Store {
         } else if deletions.traces == Traces::InTheLog {
             self.clear_log(deletions, Traces::InUnusedSpace)?;
         }
-        self.merge_beyond(FRESH_AT_REST)?;
+        if self.fresh_bytes()? > FRESH_AT_REST {
+            self.write(|| self.merge())?;
+        }
         if let Some(model) = Model::installed()? {
             while !self.embed_new(&model, VECTORS_IN_BULK)? {}
         }
         self.trim_log()
-    }
-
-    fn merge_beyond(&self, bytes: i64) -> Result<()> {
-        if self.fresh_bytes()? > bytes { self.write(|| self.merge()) } else { Ok(()) }
     }
 
     /// When a store of the first format was migrated, if it had barred anything by then.
