@@ -152,6 +152,8 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
     hook.registered_for = args.host;
     let mut reply = dispatch::run(&hook, handlers);
     warnings::add(&hook, &mut reply, problems);
+    // The event may hold a very large result, which need not stay beside its masked copy.
+    drop(hook.event);
     Ok(hookwright_agents::encode(to.sender, &to.event, &reply))
 }
 

@@ -153,7 +153,49 @@ fn a_mask_never_replaces_the_real_value() {
     assert_eq!(world.before("mcp__fs__write_file", json!({ "content": seen })).verdict(), "ask");
     let around = json!({ "file_path": file, "old_string": "port: 1", "new_string": "port: 2" });
     assert_eq!(world.before("Edit", around).verdict(), "");
-    assert_eq!(world.asks_to_write("README.md", seen).verdict(), "");
+}
+
+#[test]
+fn a_mask_is_not_copied_into_another_file_unnoticed() {
+    let world = World::new();
+    let seen = "token: [masked:github-token]\n";
+    assert_eq!(world.asks_to_write("staging.yml", seen).verdict(), "ask");
+    world.expect("ask", &[&format!("cat > staging.yml <<'EOF'\n{seen}EOF")]);
+    world.expect("", &["grep -r '[masked:secret]' . 2>/dev/null"]);
+    world.write("masks.md", seen);
+    world.commit();
+    assert_eq!(world.asks_to_write("masks.md", &format!("# Masks\n{seen}")).verdict(), "");
+}
+
+#[test]
+fn a_long_result_comes_back_whole_in_every_agents_form() {
+    let world = World::new();
+    let filler = "a \"line\" of é\n".repeat(10_000);
+    let (text, masked) = (
+        format!("{filler}{}\n{filler}", token()),
+        format!("{filler}[masked:github-token]\n{filler}"),
+    );
+    let answer = world.after(
+        "Bash",
+        json!({ "command": "ls" }),
+        json!({ "stdout": text, "stderr": filler }),
+    );
+    assert!(
+        answer.0["hookSpecificOutput"]["updatedToolOutput"]
+            == json!({ "stdout": masked, "stderr": filler })
+    );
+    let call =
+        json!({ "tool_name": "Bash", "tool_input": { "command": "ls" }, "tool_response": text });
+    assert!(world.send_as("codex", "PostToolUse", call).reason() == masked);
+}
+
+#[test]
+fn a_field_goes_by_the_name_beside_it() {
+    let value = token().replace("ghp_", "");
+    let result = json!({ "env": [{ "name": "DB_PASSWORD", "value": value }, { "name": "BUILD", "value": value }] });
+    let answer = World::new().after("mcp__cluster__describe", json!({}), result);
+    let seen = &answer.0["hookSpecificOutput"]["updatedToolOutput"]["env"];
+    assert_eq!([&seen[0]["value"], &seen[1]["value"]], ["[masked:password]", &value]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub mod event;
 mod gemini;
 mod guests;
 mod opencode;
+mod long_texts;
 mod patch;
 mod payload;
 mod qwen;
@@ -145,6 +146,6 @@ pub fn encode(sender: impl Into<Sender>, event_name: &str, reply: &Reply) -> Vec
     let answer = agent.wiring(event_name).map(|wiring| agent.encode(wiring, reply));
     answer
         .and_then(wire::without_blanks)
-        .map(|answer| format!("{answer}\n").into())
+        .map(|answer| reply.long_texts.fill_in(format!("{answer}\n")))
         .unwrap_or_default()
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use strum::Display;
 
 use crate::event::{Accepts, OUR_MARK};
+use crate::long_texts::LongTexts;
 
 /// No verdict approves a call: the agent's own permission rules always apply.
 #[derive(
@@ -67,6 +68,7 @@ pub struct Reply {
     pub notices: Vec<String>,
     pub input: Option<Value>,
     pub output: Option<Value>,
+    pub long_texts: LongTexts,
     /// An escape sequence for the agent to write to its terminal.
     pub terminal: Option<String>,
     /// Files whose changes the agent should report.
@@ -85,6 +87,7 @@ impl Reply {
             notices: Vec::new(),
             input: None,
             output: None,
+            long_texts: LongTexts::default(),
             terminal: None,
             watch: Vec::new(),
         }

@@ -1,22 +1,35 @@
-//! The one set of secret detectors.
+//! Finds and masks secrets in text: for the data guard, and in everything that Hookwright stores.
 //!
-//! It runs on every call and result, so it is one pass with nothing to compile: a table of byte
-//! pairs, built at compile time, picks the few places worth a look. A detector that finds nothing
+//! A secret is known by its `shape`, as a vendor's token or a private key is, or by a `name` near
+//! it, in whatever layout (`nearby`). `commands` and `tables` cover the places where the name is
+//! implied or far away. `value` tells a secret from code, a placeholder or prose.
+//!
+//! This runs on every call and result, so it is one pass with nothing to compile: a table of byte
+//! triples, built at compile time, picks the few places worth a look. A look that finds nothing
 //! reads a bounded stretch, which keeps the pass linear.
 
-mod named;
-mod shaped;
+mod chance;
+mod commands;
+mod formats;
+mod name;
+mod nearby;
+mod scan;
+mod shape;
+mod tables;
 #[cfg(test)]
 mod tests;
+mod text;
 mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use named::in_field;
-
 /// Opens every mask, which is `[masked:KIND]`.
 pub const MASK_OPENING: &str = "[masked:";
+const PASSWORD: &str = "password";
+const SECRET: &str = "secret";
+/// How far past a value its name may stand.
+const LOOK_AHEAD: usize = 4 << 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Found {
@@ -27,14 +40,21 @@ pub struct Found {
 impl Found {
     /// Whether its own shape marks it as a secret, rather than the words around it.
     pub fn is_certain(&self) -> bool {
-        ![named::PASSWORD, named::SECRET].contains(&self.kind)
+        ![PASSWORD, SECRET].contains(&self.kind)
     }
 }
 
-/// Every secret, in order.
+/// Every secret, in order. No two overlap.
 pub fn find(text: &str) -> impl Iterator<Item = Found> {
-    let first = next(text, 0..text.len());
-    std::iter::successors(first, |last| next(text, last.range.end..text.len()))
+    scan::until(text, text.len()).into_iter()
+}
+
+/// The whole value of a field of structured data, if the field's name makes it a secret.
+pub fn in_field(field: &str, value: &str) -> Option<Found> {
+    let name = name::of_field(field)?;
+    let is_secret =
+        value.len() <= value::LENGTH_LIMIT && value::is_secret(name, value, value::Tie::Quoted);
+    is_secret.then(|| Found { range: 0..value.len(), kind: name.kind() })
 }
 
 /// The text with every secret masked.
@@ -43,98 +63,36 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
 }
 
 /// The text with the given stretches masked. They come ordered by their start, and may overlap.
+/// Their line breaks stay, so that every other line keeps its number.
 pub fn mask(text: &str, stretches: impl IntoIterator<Item = Found>) -> Cow<'_, str> {
     let (mut masked, mut done) = (String::new(), 0);
     for Found { range, kind } in stretches {
+        if masked.is_empty() {
+            masked.reserve(text.len() + text.len() / 8);
+        }
         if range.start >= done {
             masked.extend([&text[done..range.start], MASK_OPENING, kind, "]"]);
         }
+        let hidden = &text[range.start.max(done)..range.end.max(done)];
+        masked.extend(hidden.matches(['\r', '\n']));
         done = done.max(range.end);
     }
     if masked.is_empty() { text.into() } else { (masked + &text[done..]).into() }
 }
 
-/// At most `limit` bytes of the text, scrubbed before it is cut.
+/// At most `limit` bytes of the text, scrubbed before it is cut. Of a long text only the start is read.
 pub fn excerpt(text: &str, limit: usize) -> String {
-    let (mut kept, mut done) = (String::new(), 0);
-    while kept.len() <= limit && done < text.len() {
-        let end = text.ceil_char_boundary((done + 1).saturating_add(limit - kept.len()));
-        if let Some(Found { range, kind }) = next(text, done..end) {
-            kept.extend([&text[done..range.start], MASK_OPENING, kind, "]"]);
-            done = range.end;
-        } else {
-            kept.push_str(&text[done..end]);
-            done = end;
+    let mut reach = limit.saturating_add(1);
+    loop {
+        let end = text.ceil_char_boundary(reach);
+        let found = scan::until(text, end.saturating_add(LOOK_AHEAD));
+        let within = found.into_iter().filter(|found| found.range.start < end);
+        let within = within
+            .map(|Found { range, kind }| Found { range: range.start..range.end.min(end), kind });
+        let masked = mask(&text[..end], within);
+        if masked.len() > limit || end == text.len() {
+            return hookwright_base::text::cut(&masked, limit).into_owned();
         }
-    }
-    hookwright_base::text::cut(&kept, limit).into_owned()
-}
-
-/// The first secret announced within `stretch`. No secret starts before what announces it.
-fn next(text: &str, stretch: Range<usize>) -> Option<Found> {
-    let bytes = text.as_bytes();
-    let end = stretch.end.min(bytes.len().saturating_sub(1));
-    let mut at = stretch.start;
-    while at < end {
-        if PAIRS[usize::from(bytes[at])] & second_bit(bytes[at + 1]) != 0
-            && let Some(found) = shaped::at(text, at).or_else(|| named::at(text, at))
-        {
-            let shape = shaped::at(text, found.range.start).filter(|_| !found.is_certain());
-            return Some(shape.map_or(found.clone(), |Found { range, kind }| Found {
-                range: range.start..range.end.max(found.range.end),
-                kind,
-            }));
-        }
-        at += 1;
-    }
-    None
-}
-
-const fn second_bit(byte: u8) -> u128 {
-    1 << (byte & 0x7f)
-}
-
-/// For each byte, the bytes after it with which a detector could start.
-static PAIRS: [u128; 256] = {
-    const fn add(pairs: &mut [u128; 256], opening: &str) {
-        pairs[opening.as_bytes()[0] as usize] |= match opening.as_bytes() {
-            [_, second, ..] => second_bit(*second),
-            _ => u128::MAX,
-        };
-    }
-    let mut pairs = [0; 256];
-    let mut index = 0;
-    while index < shaped::TOKENS.len() {
-        add(&mut pairs, shaped::TOKENS[index].prefix);
-        index += 1;
-    }
-    index = 0;
-    while index < named::OPENINGS.len() {
-        add(&mut pairs, named::OPENINGS[index].0);
-        index += 1;
-    }
-    pairs
-};
-
-/// The longest start of `text`, up to `limit` bytes, whose bytes all pass.
-fn run_of(text: &str, limit: usize, passes: impl Fn(u8) -> bool) -> &str {
-    let length = text.bytes().take(limit).take_while(|byte| passes(*byte)).count();
-    &text[..text.floor_char_boundary(length)]
-}
-
-/// The same, from the end.
-fn run_before(text: &str, limit: usize, passes: impl Fn(u8) -> bool) -> &str {
-    let length = text.bytes().rev().take(limit).take_while(|byte| passes(*byte)).count();
-    &text[text.ceil_char_boundary(text.len() - length)..]
-}
-
-/// Whether a word can start after `before`, which may end in `\n`, `%3D` or a colour code.
-fn at_word_start(before: &str) -> bool {
-    match before.as_bytes() {
-        [.., b'\\', b'n' | b't' | b'r'] | [.., b'%', b'0'..=b'7', _] => true,
-        [.., b'[' | b';', b'0'..=b'9', b'm'] | [.., b'[' | b';', _, b'0'..=b'9', b'm'] => true,
-        [.., b'[', b'm' | b'K'] | [.., b'/', b'b', b'o', b't'] => true,
-        [.., last] => !last.is_ascii_alphanumeric(),
-        [] => true,
+        reach = reach.saturating_mul(2);
     }
 }

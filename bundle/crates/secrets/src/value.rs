@@ -1,98 +1,234 @@
-//! Tells a secret value from a placeholder, a name or a piece of code.
+//! Tells a secret value from a placeholder, a name, a piece of code or prose.
+
+use crate::chance::{is_generated, is_surely_generated};
+use crate::name::Name;
+use crate::text::{
+    has_capital, has_digit, has_letter, has_small_letter, is_among, is_base64, is_name_byte, words,
+};
+
+pub const LENGTH_LIMIT: usize = 16 << 10;
+
+/// How firmly the text ties a value to a name. The looser the tie, the more the value itself must show.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Tie {
+    /// The two stand side by side and no more, as in `token X`.
+    Beside,
+    /// A word, a sign or a table points at the value, as in "the password is X".
+    Pointed,
+    /// It is assigned in YAML, an INI file or code, where it may be an expression.
+    Bare,
+    /// It is assigned as a string, which may be a label.
+    Quoted,
+    /// An environment variable, a flag or a URL: what follows is a value for certain.
+    Plain,
+}
 
 /// Any of these as a word makes the value a stand-in.
 #[rustfmt::skip]
 const STAND_INS: &[&str] = &[
     "your", "yours", "example", "changeme", "change", "changeit", "changethis", "placeholder",
     "dummy", "fake", "sample", "redacted", "masked", "replace", "replaceme", "todo", "here",
-    "insert", "mock", "invalid", "wrong", "insecure",
+    "insert", "mock", "invalid", "wrong", "insecure", "xxx", "xxxx",
 ];
 
-/// A value made of these alone is a default that everyone knows, or a word of the language.
+/// A value made of these alone is a default that everyone knows, or a word of the trade.
 #[rustfmt::skip]
 const STOCK: &[&str] = &[
-    "a", "access", "admin", "api", "app", "auth", "bar", "bearer", "client", "db", "default",
-    "demo", "dev", "development", "empty", "env", "false", "foo", "foobar", "guest", "hidden",
-    "jwt", "key", "local", "minioadmin", "mongo", "my", "mypass", "mypassword", "mysecret",
-    "mysecretpassword", "mysql", "new", "nil", "no", "none", "not", "null", "old", "optional",
-    "pass", "passwd", "password", "postgres", "pw", "pwd", "redis", "refresh", "required", "root",
-    "secret", "set", "some", "str", "string", "test", "testing", "testpass", "testpassword", "the",
-    "token", "true", "undefined", "unset", "user", "username", "value", "yes",
+    "a", "abc", "access", "admin", "aes", "api", "app", "argon", "auth", "bar", "base", "bcrypt", "bearer", "cbc",
+    "client", "db", "def", "default", "demo", "dev", "development", "ed", "empty", "env", "false", "foo", "foobar",
+    "gcm", "guest", "hidden", "hmac", "i", "id", "int", "jwt", "key", "local", "md", "minioadmin", "mongo", "my", "mypass",
+    "mypassword", "mysecret", "mysecretpassword", "mysql", "new", "nil", "no", "none", "not", "null",
+    "oauth", "old", "optional", "pass", "passwd", "password", "pbkdf", "pkcs", "postgres", "pw", "pwd", "redis",
+    "refresh", "required", "root", "rsa", "secret", "set", "sha", "some", "str", "string", "test", "testing",
+    "testpass", "testpassword", "the", "token", "true", "u", "uint", "undefined", "unset", "user", "username",
+    "utf", "v", "value", "varchar", "x", "xyz", "yes",
+];
+
+/// These bring digits into the names of types and variables.
+const ALGORITHMS: &[&str] = &[
+    "argon", "base", "sha", "md", "utf", "pbkdf", "pkcs", "aes", "rsa", "secp", "ed", "uint",
+    "oauth", "ipv", "ec",
 ];
 
 const REFERENCES: &[&str] =
-    &["${", "$(", "{{", "#{", "%(", "%s", "://", "...", "…", "***", "process.env", "os.environ"];
+    &["${", "$(", "{{", "#{", "%(", "%s", "...", "***", "process.env", "os.environ"];
+/// The starts of public identifiers, hashes and pointers to secrets.
 #[rustfmt::skip]
 const NOT_SECRETS: &[&str] = &[
     "./", "../", "~/", "arn:", "env:", "file:", "npm:", "workspace:", "vault:", "sha1-", "sha256",
-    "sha384-", "sha512", "ENC[", "pk_live_", "pk_test_", "projects/",
+    "SHA256:", "sha384-", "sha512", "h1:", "md5:", "ENC[", "pk_live_", "pk_test_", "projects/", "$2a$", "$2b$", "$2y$",
+    "$argon2", "$6$", "pbkdf2_", "AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "MIIBIjAN", "MFkwEwYH", "req_", "age1",
 ];
 
-/// The runs of letters, with camelCase taken apart.
-pub fn words(text: &str) -> impl Iterator<Item = &[u8]> {
-    let runs = text.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
-    runs.flat_map(|run| run.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())))
-}
-
-pub fn is_among(word: &[u8], list: &[&str]) -> bool {
-    list.iter().any(|listed| word.eq_ignore_ascii_case(listed.as_bytes()))
-}
-
-/// Generated text changes between digits, capitals and small letters far more often than names do.
-pub fn looks_random(value: &str) -> bool {
-    let changes = |pair: &&[u8]| {
-        let (a, b) = (pair[0], pair[1]);
-        let both_plain = a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric();
-        both_plain && (a.is_ascii_digit() != b.is_ascii_digit() || is_hump(a, b))
+pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
+    let least = match (name, tie) {
+        (Name::Password, Tie::Plain) => 4,
+        (Name::Password, Tie::Quoted | Tie::Bare) => 6,
+        (Name::Password, _) | (Name::Secret, Tie::Bare | Tie::Quoted | Tie::Plain) => 8,
+        (Name::Secret | Name::Login, _) => 12,
+        (Name::Key | Name::Vague, _) => 16,
     };
-    let changes = value.as_bytes().windows(2).filter(changes).count();
-    let is_long_jumble = |part: &str| part.len() >= 20 && has_digit(part) && has_letter(part);
-    let needed = if has_digit(value) { value.len() / 5 } else { value.len() * 2 / 11 + 1 };
-    let mut parts = value.split(|c: char| !c.is_ascii_alphanumeric());
-    (changes >= needed.max(4) || parts.any(is_long_jumble)) && !is_camel_case(value)
+    if value.len() < least || is_public(value) {
+        return false;
+    }
+    if value.contains(' ') || !value.is_ascii() {
+        return name == Name::Password
+            && tie == Tie::Plain
+            && !is_stand_in(value)
+            && !names_itself(value);
+    }
+    if !is_surely_generated(value) && (is_stand_in(value) || tie < Tie::Quoted && is_code(value)) {
+        return false;
+    }
+    if tie < Tie::Bare
+        && ["PASSWORD", "SECRET", "TOKEN", "_/"].iter().any(|word| value.contains(word))
+    {
+        return false;
+    }
+    let is_id = is_uuid(value) || is_digest(value);
+    match name {
+        Name::Vague if is_id => false,
+        Name::Key if is_uuid(value) && tie < Tie::Plain => false,
+        Name::Key | Name::Vague => {
+            is_surely_generated(value) && value.bytes().all(is_token_byte) && !is_path(value)
+        }
+        Name::Login => {
+            !is_id && is_surely_generated(value) && !is_path(value) && !is_expression(value)
+        }
+        _ if tie == Tie::Beside && is_id => false,
+        _ if tie < Tie::Quoted && is_expression(value) || is_path(value) => false,
+        _ if is_id || value.len() >= 10 && is_generated(value) => true,
+        Name::Password => is_chosen_password(value, tie),
+        Name::Secret => is_chosen_secret(value, tie),
+    }
 }
 
-fn is_hump(a: u8, b: u8) -> bool {
-    a.is_ascii_lowercase() && b.is_ascii_uppercase()
+/// A password that a person thought of.
+fn is_chosen_password(value: &str, tie: Tie) -> bool {
+    let is_long_word = value.len() >= 16 && value.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_passphrase = is_phrase(value) && value.matches('-').count() >= 3;
+    match tie {
+        Tie::Plain => is_mixed(value) || !names_itself(value),
+        Tie::Quoted if is_mixed(value) => true,
+        Tie::Quoted | Tie::Bare => {
+            (is_mixed(value) || is_long_word || is_passphrase || is_generated(value))
+                && !names_itself(value)
+        }
+        Tie::Pointed => {
+            (is_mixed(value) && !is_phrase(value) || is_passphrase) && !names_itself(value)
+        }
+        Tie::Beside => {
+            is_mixed(value) && has_digit(value) && !is_phrase(value) && !names_itself(value)
+        }
+    }
 }
 
-/// Several words, nearly all of which can be pronounced.
-fn is_camel_case(value: &str) -> bool {
-    let is_spoken = |word: &&[u8]| {
-        word.len() >= 3
-            && word[1..].iter().all(u8::is_ascii_lowercase)
-            && word.iter().any(|letter| b"aeiouyAEIOU".contains(letter))
+fn is_chosen_secret(value: &str, tie: Tie) -> bool {
+    let is_long_word = value.len() >= 16 && value.bytes().all(|byte| byte.is_ascii_lowercase());
+    match tie {
+        Tie::Plain => is_mixed(value) || value.len() >= 12 && !names_itself(value),
+        Tie::Quoted => {
+            (is_mixed(value) || is_long_word) && !is_phrase(value) && !names_itself(value)
+        }
+        // What is left here is mostly the name of a type or a variable.
+        Tie::Bare | Tie::Pointed | Tie::Beside => false,
+    }
+}
+
+fn is_mixed(value: &str) -> bool {
+    has_letter(value) && (has_digit(value) || value.contains(['!', '@', '#', '%', '^']))
+}
+
+fn names_itself(value: &str) -> bool {
+    words(value).any(|word| {
+        is_among(word, &["password", "passwd", "pass", "pwd", "pw", "secret", "token", "key"])
+    })
+}
+
+fn is_token_byte(byte: u8) -> bool {
+    is_base64(byte) || is_name_byte(byte) || matches!(byte, b'~' | b'%' | b':')
+}
+
+/// Identifiers and hashes, which look generated and are no secret.
+fn is_public(value: &str) -> bool {
+    NOT_SECRETS.iter().any(|opening| value.starts_with(opening))
+        || value.contains("://")
+        || value.contains(&crate::MASK_OPENING[1..])
+        || is_blanked(value)
+        || is_version(value)
+        || is_date(value)
+        || value.starts_with("0x") && is_hex(value) && (value.len() <= 18 || value.len() == 42)
+}
+
+fn is_digest(value: &str) -> bool {
+    is_hex(value) && (value.starts_with("0x") || [40, 64].contains(&value.len()))
+}
+
+fn is_code(value: &str) -> bool {
+    value.contains('.') && is_phrase(value)
+        || value.starts_with("0b")
+        || words(value).any(|word| is_among(word, ALGORITHMS))
+        || value.contains(['(', '[', '<', '{']) && !is_generated(value)
+        || ["::", "->", "?."].iter().any(|operator| value.contains(operator))
+        || ["String", "Str", "Array", "Bytes", "Buffer"].iter().any(|kind| value.ends_with(kind))
+}
+
+/// Minified code surprises as chance does, but its words are short and few of its signs are rare ones.
+fn is_expression(value: &str) -> bool {
+    let signs = value.bytes().filter(|byte| b"()[]{}<>,;?|&.".contains(byte)).count();
+    if signs == 0 || value.bytes().all(is_token_byte) {
+        return false;
+    }
+    let is_call = value.split_once(['(', '[', '<']).is_some_and(|(callee, _)| {
+        callee.len() >= 4
+            && callee.bytes().all(is_name_byte)
+            && crate::chance::bits_per_character(callee) < -0.5
+    });
+    let has_rare_sign = value.contains(['@', '#', '^', '%']);
+    let is_written = value.contains([',', ';'])
+        || value.matches('.').count() > 1
+        || value.contains("||")
+        || is_call && value.ends_with([')', ']', '>']);
+    value.len() > 128 || is_written && !has_rare_sign
+}
+
+/// A file's path or an object's key, of which one part may well be generated.
+fn is_path(value: &str) -> bool {
+    let is_word = |part: &str| {
+        part.len() >= 4 && part.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_generated(part)
     };
-    let (spoken, letters) =
-        words(value).filter(is_spoken).fold((0, 0), |(n, sum), word| (n + 1, sum + word.len()));
-    spoken >= 3 && letters * 5 >= value.len() * 4 && letters >= spoken * 4
-}
-
-pub fn has_digit(value: &str) -> bool {
-    value.bytes().any(|byte| byte.is_ascii_digit())
-}
-
-pub fn has_letter(value: &str) -> bool {
-    value.bytes().any(|byte| byte.is_ascii_alphabetic())
+    let extension = value.rsplit_once('.').map(|(_, extension)| extension);
+    let has_extension = extension.is_some_and(|extension| {
+        (2..=4).contains(&extension.len()) && !has_capital(extension) && has_small_letter(extension)
+    });
+    let folders = value.split(['/', ':']).filter(|part| is_word(part)).count();
+    value.bytes().all(is_token_byte)
+        && (has_extension
+            || folders >= 2
+            || folders == 1
+                && crate::chance::bits_per_character(value) < 2.0
+                && !value.contains('+'))
+        && value.contains(['/', ':', '.'])
 }
 
 /// Short words joined by `-`, `_` or `.`, such as `your-key-goes-here` or `tls-cert-v2`.
-pub fn is_phrase(value: &str) -> bool {
+fn is_phrase(value: &str) -> bool {
     let is_word = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_plain = letters.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let humps = letters.as_bytes().windows(2).filter(|pair| is_hump(pair[0], pair[1])).count();
-        is_plain && letters.len() <= 15 && part.len() - letters.len() <= 4 && humps <= 2
+        is_plain && letters.len() <= 24 && part.len() - letters.len() <= 5 && !is_generated(letters)
     };
     value.contains(['-', '_', '.']) && value.split(['-', '_', '.', '/', ':']).all(is_word)
 }
 
 /// The shape of a token, with the secret part struck out.
 pub fn is_blanked(value: &str) -> bool {
-    ["xxxxxx", "XXXXXX", "EXAMPLE", "0000000000000000"].iter().any(|blank| value.contains(blank))
+    ["xxxxxx", "XXXXXX", "EXAMPLE", "0000000000000000", "…", "*****", "abcdefgh", "ABCDEFGH"]
+        .iter()
+        .any(|blank| value.contains(blank))
 }
 
-pub fn is_uuid(value: &str) -> bool {
+fn is_uuid(value: &str) -> bool {
     let is_hex = value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     is_hex && value.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
@@ -104,22 +240,17 @@ pub fn is_hex(value: &str) -> bool {
 /// Whether the value stands for a secret, or points at one, rather than being one.
 pub fn is_stand_in(value: &str) -> bool {
     let is_variable = |name: &str| {
-        let is_name =
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:%".contains(&byte));
-        is_name && !looks_random(name)
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:%-/".contains(&byte))
     };
-    let is_bracketed = value.starts_with(['<', '{', '[', '(']) && !looks_random(value);
-    let says_so = || !looks_random(value) && words(value).any(|word| is_among(word, STAND_INS));
-    is_bracketed
-        || value.strip_prefix(['$', '%', ':', '@', '*', '&', '!']).is_some_and(is_variable)
-        || value.starts_with('/') && !looks_random(value)
+    let is_written = !is_generated(value);
+    is_written && value.starts_with(['<', '{', '[', '(', '/'])
+        || is_written
+            && value.strip_prefix(['$', '%', ':', '@', '*', '&', '!']).is_some_and(is_variable)
+        || is_written && (value.ends_with(['-', '_']) || value.starts_with("--"))
         || value.bytes().all(|byte| byte == value.as_bytes()[0])
         || REFERENCES.iter().any(|reference| value.contains(reference))
-        || NOT_SECRETS.iter().any(|opening| value.starts_with(opening))
-        || value.contains(super::MASK_OPENING)
-        || is_blanked(value)
-        || is_version(value)
-        || says_so()
+        || is_public(value)
+        || words(value).any(|word| is_among(word, STAND_INS))
         || has_letter(value) && value.len() < 32 && words(value).all(|word| is_among(word, STOCK))
 }
 
@@ -127,4 +258,21 @@ fn is_version(value: &str) -> bool {
     let mut parts = value.trim_start_matches(['^', '~', '>', '<', '=', 'v', ' ']).split('.');
     let major = parts.next().is_some_and(|major| major.parse::<u16>().is_ok());
     major && parts.next().is_some_and(|minor| minor.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+fn is_date(value: &str) -> bool {
+    matches!(
+        value.as_bytes(),
+        [
+            b'1' | b'2',
+            b'0'..=b'9',
+            b'0'..=b'9',
+            b'0'..=b'9',
+            b'-',
+            b'0' | b'1',
+            b'0'..=b'9',
+            b'-',
+            ..
+        ]
+    )
 }

@@ -1,11 +1,13 @@
 //! The data guard: keeps secrets from leaving, from being read unasked and from the model.
 
 mod credentials;
-mod masking;
 mod outgoing;
 mod overlap;
 mod personal;
+mod results;
 mod rule;
+mod write_back;
+mod written;
 
 use anyhow::Result;
 use hookwright_agents::event::{Kind, Moment, ToolCall};
@@ -68,9 +70,17 @@ impl Settings {
         if found.is_empty() {
             found.extend(hookwright_secrets::in_field(field, text));
         }
-        found.retain(|it| {
-            !self.not_secret.iter().any(|known| known.is_match(&text[it.range.clone()]))
+        found.retain(|secret| {
+            !self.not_secret.iter().any(|known| known.is_match(&text[secret.range.clone()]))
         });
+        found
+    }
+
+    /// The same, and what these rules find besides, in order.
+    fn protected_in(&self, rules: &[&Rule], field: &str, text: &str) -> Vec<Found> {
+        let mut found = self.secrets_in(field, text);
+        found.extend(rules.iter().flat_map(|rule| rule.find(text)));
+        found.sort_by_key(|found| found.range.start);
         found
     }
 }
@@ -82,7 +92,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
             // Passages go first, since a mask inside one would keep it from being found.
             let masked = overlap::mask_reflected(hook, call, result, reply);
             let rest = masked.as_ref().ok().and_then(Option::as_ref).unwrap_or(result);
-            masking::mask_result(hook, call, rest, reply);
+            results::mask(hook, call, rest, reply);
             masked?;
         }
         _ => {}
@@ -92,7 +102,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 
 fn before(hook: &Hook, call: &ToolCall, reply: &mut Reply) -> Result<()> {
     credentials::check_reads(hook, reply);
-    masking::check_write_back(hook, call, reply);
-    masking::mask_writes(hook, call, reply);
+    write_back::check(hook, call, reply);
+    written::mask(hook, call, reply);
     outgoing::check(hook, call, reply)
 }

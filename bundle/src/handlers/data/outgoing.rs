@@ -37,14 +37,20 @@ fn collect<'a>(name: &str, value: &'a Value, fields: &mut Vec<Field<'a>>) {
     match value {
         Value::Null => {}
         Value::String(text) => fields.push(Field { name: name.to_owned(), text: text.into() }),
-        Value::Array(items) => items.iter().for_each(|item| collect(name, item, fields)),
-        Value::Object(inner) => inner.iter().for_each(|(key, item)| {
-            collect(
-                format!("{}.{key}", text::cut(name, 200)).trim_start_matches('.'),
-                item,
-                fields,
-            );
-        }),
+        Value::Array(items) => {
+            for item in items {
+                collect(name, item, fields);
+            }
+        }
+        Value::Object(inner) => {
+            for (key, item) in inner {
+                collect(
+                    format!("{}.{key}", text::cut(name, 200)).trim_start_matches('.'),
+                    item,
+                    fields,
+                );
+            }
+        }
         other => fields.push(Field { name: name.to_owned(), text: other.to_string().into() }),
     }
 }
@@ -52,7 +58,7 @@ fn collect<'a>(name: &str, value: &'a Value, fields: &mut Vec<Field<'a>>) {
 pub fn check(hook: &Hook, call: &ToolCall, reply: &mut Reply) -> Result<()> {
     let settings = &hook.config.data;
     let rules: Vec<&Rule> =
-        settings.tool.iter().filter(|it| it.applies_to(&call.name, Side::Input)).collect();
+        settings.tool.iter().filter(|rule| rule.applies_to(&call.name, Side::Input)).collect();
     let leaves = matches!(call.action, Action::Mcp { .. } | Action::Web);
     if rules.is_empty() && !leaves {
         return Ok(());
@@ -108,7 +114,9 @@ fn fault(hook: &Hook, rule: &Rule, fields: &[Field]) -> Result<Option<String>> {
         }
         match rule.0.only.as_ref().map(|only| only.get(&field.name)) {
             Some(None) => return Ok(Some(format!("{} is not an allowed field", field.label()))),
-            Some(Some(values)) if !values.iter().any(|it| text::is_like(it, &field.text)) => {
+            Some(Some(values))
+                if !values.iter().any(|allowed| text::is_like(allowed, &field.text)) =>
+            {
                 let values = text::cut(&values.join(", "), 300).into_owned();
                 return Ok(Some(format!("{} may only be one of: {values}", field.label())));
             }

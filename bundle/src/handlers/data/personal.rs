@@ -56,8 +56,8 @@ impl Personal {
         };
         let found = COMPILED[self as usize].get_or_init(compile).find_iter(text);
         found
-            .filter(move |it| is_valid(it.as_str()))
-            .map(move |it| Found { range: it.range(), kind: self.into() })
+            .filter(move |found| is_valid(found.as_str()))
+            .map(move |found| Found { range: found.range(), kind: self.into() })
     }
 }
 
