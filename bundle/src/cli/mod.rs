@@ -10,6 +10,7 @@ mod log;
 mod manifest;
 mod memory;
 mod notes;
+mod projects;
 mod relay;
 mod selection;
 mod stats;
@@ -44,6 +45,8 @@ pub enum Command {
     Init(init::Args),
     /// Let this version of the project's config apply in full
     Trust(trust::Args),
+    /// List the projects that have state, and join or separate them
+    Projects(projects::Args),
     /// Show what the handlers make of a command or payload, without acting on it
     Explain(explain::Args),
     /// Let one stopped call through, once
@@ -111,6 +114,7 @@ fn dispatch(matches: &ArgMatches, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Doctor(args) => doctor::run(&args, out),
         Command::Init(args) => init::run(&args, out),
         Command::Trust(args) => trust::run(&args, out),
+        Command::Projects(args) => projects::run(&args, out),
         Command::Explain(args) => explain::run(&args, out),
         Command::Allow(args) => allow::run(&args, out),
         Command::Undo(args) => undo::run(&args, out),

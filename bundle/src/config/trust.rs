@@ -1,10 +1,12 @@
 //! A project's config applies in full only once a person has trusted that very content. Every
 //! version that they trusted stays trusted, so that branches and worktrees can differ.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 use hookwright_base::project::Project;
+use hookwright_base::state::Folder;
 use hookwright_base::text;
 
 use super::Policy;
@@ -21,19 +23,27 @@ pub fn holds(project: &Project, policy: &Policy, config: Option<&str>) -> bool {
 }
 
 fn is_granted(project: &Project, config: &str) -> Result<bool> {
-    let (state, digest) = (project.state()?, text::digest(config));
-    Ok(state.load::<Vec<String>>(VERSIONS)?.contains(&digest)
-        || state.load::<Option<String>>(SINGLE_VERSION)? == Some(digest))
+    Ok(versions(&project.state()?)?.contains(&text::digest(config)))
+}
+
+fn versions(state: &Folder) -> Result<Vec<String>> {
+    let mut versions: Vec<String> = state.load(VERSIONS)?;
+    versions.extend(state.load::<Option<String>>(SINGLE_VERSION)?);
+    Ok(versions)
+}
+
+fn add(project: &Project, digests: Vec<String>) -> Result<()> {
+    project.state()?.update(VERSIONS, |versions: &mut BTreeSet<String>| versions.extend(digests))
 }
 
 pub fn grant(project: &Project, config: &str) -> Result<()> {
-    let digest = text::digest(config);
-    project.state()?.update(VERSIONS, |versions: &mut Vec<String>| {
-        if !versions.contains(&digest) {
-            versions.push(digest);
-        }
-    })?;
+    add(project, vec![text::digest(config)])?;
     Origin::Project.remember(project, Some(config))
+}
+
+/// Trusts what was trusted in a project that is being joined to this one.
+pub fn take_over(project: &Project, other: &Folder) -> Result<()> {
+    add(project, versions(other)?)
 }
 
 /// Takes back the trust in every version.

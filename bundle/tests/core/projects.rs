@@ -185,3 +185,33 @@ fn a_session_id_cannot_name_a_path() {
     assert_eq!(entries(&world, &[]).len(), 1);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn two_projects_can_be_joined_and_separated_by_hand() {
+    let mut world = World::new();
+    world.project_config("context = [{ on = 'prompt', text = 'House rules.' }]");
+    world.start("startup");
+    world.output(&["memory", "remember", "Deploy on Tuesdays"]);
+    person(&world, "cp -R project copy");
+    let first = std::mem::replace(&mut world.project, world.home.join("copy"));
+    world.output(&["memory", "remember", "Billing takes a lock"]);
+    let listed = world.output(&["projects"]);
+    assert!(
+        listed.contains("1 session, 1 fact") && listed.contains(&*first.to_string_lossy()),
+        "{listed}"
+    );
+    world.cli(&["projects", "join", "../nowhere"]).assert().failure();
+
+    world.output(&["projects", "join", "../project"]);
+    assert_eq!(entries(&world, &[]).len(), 1);
+    assert!(world.prompt("hello").context().contains("House rules."));
+    for folder in [first, world.project.clone()] {
+        world.project = folder;
+        let facts = world.output(&["memory", "facts"]);
+        assert!(facts.contains("Tuesdays") && facts.contains("Billing"), "{facts}");
+    }
+    assert_eq!(world.output(&["projects", "--json"]).matches("\"id\"").count(), 1);
+
+    world.output(&["projects", "separate"]);
+    assert!(!world.output(&["memory", "facts"]).contains("Tuesdays"));
+}

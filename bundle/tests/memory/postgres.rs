@@ -303,3 +303,84 @@ fn a_wrong_password_certificate_or_format_is_refused() {
     database.admin().batch_execute("UPDATE hookwright_format SET version = 2").unwrap();
     with(PASSWORD).code(1).stderr(contains("newer Hookwright"));
 }
+
+fn remember(world: &World, fact: &str) {
+    world.output(&["memory", "remember", fact]);
+    sync(world);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn every_machine_recovers_after_a_restore_from_a_backup() {
+    let database = Database::new();
+    let [ada, bob, cy] = ["ada", "bob", "cy"].map(|author| database.member(author, ""));
+    remember(&ada, "Forgotten since");
+    let backup = "CREATE TABLE backup AS SELECT * FROM hookwright_memory";
+    database.admin().batch_execute(backup).unwrap();
+    remember(&bob, "Lost first");
+    remember(&ada, "Lost second");
+    ada.output(&["memory", "forget", &id_of(&ada, "Forgotten since")]);
+    for member in [&ada, &bob] {
+        sync(member);
+    }
+    let restore = "TRUNCATE hookwright_memory; INSERT INTO hookwright_memory SELECT * FROM backup; \
+        SELECT setval(pg_get_serial_sequence('hookwright_memory', 'seq'), max(seq)) FROM backup";
+    database.admin().batch_execute(restore).unwrap();
+    // A newcomer takes a number that the others are already past.
+    remember(&cy, "After the restore");
+    for member in [&ada, &bob, &ada, &cy] {
+        sync(member);
+    }
+    for member in [&ada, &bob, &cy] {
+        let mut facts = stored(member);
+        facts.sort();
+        assert_eq!(facts, ["After the restore", "Lost first", "Lost second"]);
+    }
+    assert!(ada.output(&["memory", "sync"]).contains("Sent 0"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and PgBouncer"]
+fn members_sync_side_by_side_through_a_transaction_pooler() {
+    let database = Database::new();
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let settings = format!(
+        "[databases]\npostgres = host=127.0.0.1 port={} user=team password={PASSWORD}\n[pgbouncer]\n\
+         listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n\
+         pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n",
+        database.port
+    );
+    std::fs::write(database.folder.path().join("pool.ini"), settings).unwrap();
+    hand_over(&database.folder.path().join("pool.ini"), 0o600);
+    let path = format!("{}:/usr/sbin", std::env::var("PATH").unwrap());
+    let mut pooler = database.command("env");
+    let mut pooler =
+        pooler.env("PATH", path).args(["pgbouncer", "-q", "pool.ini"]).spawn().unwrap();
+    crate::support::eventually(|| std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    let url = format!("url = 'postgres://team@127.0.0.1:{port}/postgres?pgbouncer=true'");
+    let finished = std::thread::scope(|scope| {
+        let members = ["ada", "bob", "cy"].map(|author| {
+            let world = member(author, &url);
+            scope.spawn(move || {
+                for number in 0..4 {
+                    remember(&world, &format!("Fact {number} of {author}"));
+                }
+            })
+        });
+        members.map(|member| member.join().is_ok())
+    });
+    pooler.kill().unwrap();
+    pooler.wait().unwrap();
+    assert_eq!((finished, database.count("hookwright_memory")), ([true; 3], 12));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_url_may_name_the_authority_and_ask_for_channel_binding() {
+    let database = Database::new();
+    let world = database.member("ada", "");
+    let url = format!("{}?sslrootcert=../authority.pem&channel_binding=require", database.url());
+    configure(&world, "ada", &format!("url = '{url}'\n{}", secret_file(&world, PASSWORD)));
+    remember(&world, "Deploy on Tuesdays");
+    assert_eq!(database.count("hookwright_memory"), 1);
+}

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::extent::value_at;
 use crate::name::Name;
-use crate::nearby::value_at;
 use crate::text::{
     has_letter, is_name_byte, is_quote, line_before, line_from, offset_in, run_before, run_of,
     starts_like,

@@ -10,7 +10,9 @@
 
 mod chance;
 mod commands;
+mod extent;
 mod formats;
+mod gap;
 mod name;
 mod nearby;
 mod scan;

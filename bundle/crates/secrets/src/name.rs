@@ -106,6 +106,9 @@ fn classify(name: &str, before: &str, after: &str) -> Option<Name> {
         }
         previous = word;
     }
+    if name.ends_with("PublicKeyToken") {
+        return None;
+    }
     // As a part of an ARN it names where a secret is kept.
     if before.ends_with([':', '/'])
         && run_before(before, 200, |byte| is_name_byte(byte) || b":/".contains(&byte))

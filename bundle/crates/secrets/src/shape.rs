@@ -113,10 +113,7 @@ fn matches(format: &Format, text: &str, anchor: usize) -> Option<Found> {
     }
     let goes_on =
         open_end.is_none() && text[end..].starts_with(|c: char| c.is_ascii_alphanumeric());
-    if goes_on
-        || !chance::is_generated(longest)
-        || value::is_blanked(longest)
-        || is_inside_encoded_data(before)
+    if goes_on || !is_drawn(longest) || value::is_blanked(longest) || is_inside_encoded_data(before)
     {
         return None;
     }
@@ -127,6 +124,11 @@ fn matches(format: &Format, text: &str, anchor: usize) -> Option<Found> {
         range: start..start + text[start..end].trim_end_matches('.').len(),
         kind: format.kind,
     })
+}
+
+/// Some tokens are mostly numbers, whose digits surprise nobody.
+fn is_drawn(field: &str) -> bool {
+    field.bytes().filter(u8::is_ascii_digit).count() >= 12 || chance::is_generated(field)
 }
 
 /// In a long stretch of Base64, every short prefix turns up by chance.

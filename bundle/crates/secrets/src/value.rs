@@ -81,7 +81,7 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
         return false;
     }
     if tie < Tie::Bare
-        && ["PASSWORD", "SECRET", "TOKEN", "_/"].iter().any(|word| value.contains(word))
+        && ["PASSWORD", "password", "SECRET", "TOKEN", "_/"].iter().any(|word| value.contains(word))
     {
         return false;
     }
@@ -98,9 +98,18 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
         _ if tie == Tie::Beside && is_id => false,
         _ if tie < Tie::Quoted && is_expression(value) || is_path(value) => false,
         _ if is_id || value.len() >= 10 && is_generated(value) => true,
+        _ if is_long_number(name, value) && tie > Tie::Beside => true,
         Name::Password => is_chosen_password(value, tie),
         Name::Secret => is_chosen_secret(value, tie),
     }
+}
+
+fn is_long_number(name: Name, value: &str) -> bool {
+    let least = if name == Name::Password { 8 } else { 16 };
+    value.len() >= least
+        && value.bytes().all(|byte| byte.is_ascii_digit())
+        && !value.contains("12345")
+        && !value.contains("00000")
 }
 
 /// A password that a person thought of.
@@ -149,10 +158,12 @@ fn is_token_byte(byte: u8) -> bool {
     is_base64(byte) || is_name_byte(byte) || matches!(byte, b'~' | b'%' | b':')
 }
 
-/// Identifiers and hashes, which look generated and are no secret.
+/// Identifiers, hashes and patterns, which look generated and are no secret.
 fn is_public(value: &str) -> bool {
     NOT_SECRETS.iter().any(|opening| value.starts_with(opening))
-        || value.contains("://")
+        || ["://", "(?:", "[_-]"].iter().any(|part| value.contains(part))
+        || value.ends_with("...")
+        || value.rsplit_once('@').is_some_and(|(_, version)| is_version(version))
         || value.contains(&crate::MASK_OPENING[1..])
         || is_blanked(value)
         || is_version(value)
@@ -242,11 +253,11 @@ pub fn is_stand_in(value: &str) -> bool {
     let is_variable = |name: &str| {
         name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:%-/".contains(&byte))
     };
-    let is_written = !is_generated(value);
-    is_written && value.starts_with(['<', '{', '[', '(', '/'])
-        || is_written
-            && value.strip_prefix(['$', '%', ':', '@', '*', '&', '!']).is_some_and(is_variable)
-        || is_written && (value.ends_with(['-', '_']) || value.starts_with("--"))
+    let is_marked = value.starts_with(['<', '{', '[', '(', '/'])
+        || value.starts_with("--")
+        || value.ends_with(['-', '_'])
+        || value.strip_prefix(['$', '%', ':', '@', '*', '&', '!']).is_some_and(is_variable);
+    is_marked && !is_generated(value)
         || value.bytes().all(|byte| byte == value.as_bytes()[0])
         || REFERENCES.iter().any(|reference| value.contains(reference))
         || is_public(value)

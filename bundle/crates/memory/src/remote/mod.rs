@@ -1,6 +1,8 @@
 //! Shares a project's memory with other machines. The local store stays the one that hooks use.
 
+mod address;
 mod https;
+mod names;
 mod pending;
 mod postgres;
 mod settings;
@@ -44,11 +46,7 @@ impl Target {
             return Ok(None);
         };
         ensure!(!settings.projects.is_empty(), why_unshared(project, settings));
-        let is_listed = |name: &String| {
-            let mut patterns = settings.projects.iter();
-            patterns.any(|pattern| fast_glob::glob_match(remote_name(pattern.as_str()), name))
-        };
-        let name = project.remote().map(|remote| remote_name(&remote)).filter(is_listed);
+        let name = names::of(project).into_iter().flatten().find(|name| is_listed(name, settings));
         let (root, memory) = (project.root.clone(), super::folder(project)?);
         Ok(name.map(|project| Self { url, settings: settings.clone(), project, root, memory }))
     }
@@ -56,14 +54,15 @@ impl Target {
     /// Starts asking for what bears on a prompt or, without one, for the facts. `None` if this
     /// remote is not asked, or is being left alone after a failure.
     pub fn ask(&self, prompt: Option<&str>, limit: usize) -> Option<Asked> {
-        let is_due = || Health::load(&self.memory, Task::Recall).is_ok_and(|it| it.is_due());
+        let is_due =
+            || Health::load(&self.memory, Task::Recall).is_ok_and(|health| health.is_due());
         if !self.settings.recall || self.url.is_postgres() || !is_due() {
             return None;
         }
         let deadline = self.settings.recall_deadline.0.min(LONGEST_DEADLINE);
 
         let (target, query) =
-            (self.clone(), prompt.map(|it| hookwright_secrets::excerpt(it, QUERY_LIMIT)));
+            (self.clone(), prompt.map(|prompt| hookwright_secrets::excerpt(prompt, QUERY_LIMIT)));
         let answer = Pending::start(deadline, move || {
             let client = https::Client::new(&target, deadline);
             let items = client.and_then(|client| client.recall(query, limit)).map(|items| {
@@ -120,13 +119,19 @@ impl Asked {
     }
 }
 
+fn is_listed(name: &str, settings: &Settings) -> bool {
+    settings.projects.iter().any(|pattern| {
+        let pattern = remote_name(pattern.as_str());
+        fast_glob::glob_match(names::usual(&pattern), name) || fast_glob::glob_match(pattern, name)
+    })
+}
+
 pub fn why_unshared(project: &Project, settings: &Settings) -> String {
-    match (&settings.url, project.remote()) {
+    match (&settings.url, names::of(project)) {
         (None, _) => "no remote is set; see `url` under [memory.remote]".into(),
         (_, None) => "this project is not shared: it has no git remote to be known by".into(),
-        (_, Some(remote)) => format!(
-            "this project is not shared; to share it, add `projects = [\"{}\"]` under [memory.remote]",
-            remote_name(&remote)
+        (_, Some([name, _])) => format!(
+            "this project is not shared; to share it, add `projects = [\"{name}\"]` under [memory.remote]"
         ),
     }
 }

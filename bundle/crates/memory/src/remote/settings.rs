@@ -9,6 +9,8 @@ use hookwright_base::{files, places};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub const NO_CREDENTIAL: &str =
+    "the URL must hold no password or token; take it out, and use `secret_env` or `secret_file`";
 const SECRET_LIMIT: u64 = 1 << 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -84,24 +86,17 @@ impl TryFrom<String> for Url {
 
     fn try_from(url: String) -> Result<Self> {
         let url = Self(url);
-        let has_credential = if url.is_postgres() {
-            let config = super::postgres::parse(&url)
-                .ok()
-                .context("the URL is not a PostgreSQL one that is supported")?;
-            config.get_password().is_some()
-        } else {
-            let uri: ureq::http::Uri = url.0.parse().ok().context("the URL cannot be read")?;
-            match (uri.scheme_str(), uri.host()) {
-                (Some("https"), Some(_)) => {}
-                (Some("http"), Some(host)) if is_loopback(host) => {}
-                _ => bail!("the URL must start with postgres:// or https://"),
-            }
-            url.0.contains(['@', '?'])
-        };
-        ensure!(
-            !has_credential,
-            "the URL must hold no password, token or query; use `secret_env` or `secret_file`"
-        );
+        if url.is_postgres() {
+            super::address::parse(&url.0)?;
+            return Ok(url);
+        }
+        let uri: ureq::http::Uri = url.0.parse().ok().context("the URL cannot be read")?;
+        match (uri.scheme_str(), uri.host()) {
+            (Some("https"), Some(_)) => {}
+            (Some("http"), Some(host)) if is_loopback(host) => {}
+            _ => bail!("the URL must start with postgres:// or https://"),
+        }
+        ensure!(!url.0.contains(['@', '?']), NO_CREDENTIAL);
         Ok(url)
     }
 }

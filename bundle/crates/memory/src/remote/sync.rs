@@ -1,7 +1,8 @@
 //! Sends what is new here and stores what is new there.
 //!
 //! A cursor moves only after the other side has a batch, and both sides ignore an id they have,
-//! so a sync may break off anywhere.
+//! so a sync may break off anywhere. For the same reason a machine can simply start over when the
+//! remote turns out to have lost something, as it has after a restore from a backup.
 
 use std::ops::ControlFlow;
 use std::time::Duration;
@@ -21,6 +22,7 @@ pub const BATCH_ITEMS: usize = 200;
 const BATCH_BYTES: usize = 1 << 20;
 /// A remote that takes longer over one step is given up on.
 pub const PATIENCE: Duration = Duration::from_secs(20);
+const TRACED_ROWS: usize = 8;
 const CURSORS: &str = "cursors";
 
 #[derive(Default)]
@@ -29,17 +31,40 @@ pub struct Changes {
     pub deleted: Vec<Id>,
 }
 
+/// A row's id, its number, and the transaction that wrote it. After a restore another row can get
+/// the same number, and the same item can be sent again, but not all three come together.
+pub type Row = (String, i64, String);
+
+#[derive(Default)]
+pub struct Batch {
+    pub changes: Changes,
+    /// In the order of their numbers.
+    pub rows: Vec<Row>,
+}
+
+/// The last of what was exchanged, by which to tell that the remote has lost nothing since.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Trace {
+    /// An id, and whether it was sent as a deletion.
+    pub sent: Option<(String, bool)>,
+    pub received: Vec<Row>,
+}
+
 pub trait Remote: Send {
     /// Changes when the remote has lost its data, so that all is sent again.
     fn epoch(&self) -> String {
         String::new()
     }
 
+    fn still_holds(&mut self, _: &Trace) -> Result<bool> {
+        Ok(true)
+    }
+
     fn send(&mut self, changes: Changes) -> Result<()>;
 
-    /// The next changes past a cursor, and the cursor past them; `None` at the end.
-    fn receive(&mut self, _after: i64) -> Result<Option<(Changes, i64)>> {
-        Ok(None)
+    /// The next changes past a row's number; none at the end.
+    fn receive(&mut self, _after: i64) -> Result<Batch> {
+        Ok(Batch::default())
     }
 }
 
@@ -51,6 +76,8 @@ struct Cursors {
     items: i64,
     deletions: i64,
     received: i64,
+    #[serde(default)]
+    trace: Trace,
 }
 
 #[derive(Default)]
@@ -83,11 +110,14 @@ impl Target {
 
     /// How many changes wait to be sent.
     pub fn backlog(&self, store: &Store) -> Result<usize> {
+        if self.settings.read_only {
+            return Ok(0);
+        }
         let Cursors { items, deletions, .. } = self.cursors(store)?;
         let sql = "SELECT (SELECT count(*) FROM deletions WHERE number > ?) + count(*) FROM items \
             WHERE number > ? AND author IS NULL AND (? OR importance IS NOT NULL)";
         let waiting = store.value::<u32>(sql, (deletions, items, self.settings.messages))?;
-        Ok(waiting.filter(|_| !self.settings.read_only).unwrap_or(0) as usize)
+        Ok(waiting.unwrap_or(0) as usize)
     }
 
     fn cursors(&self, store: &Store) -> Result<Cursors> {
@@ -115,22 +145,31 @@ impl Target {
 
     fn exchange(&self, store: &Store, erase_copies: EraseCopies) -> Result<Tally> {
         let target = self.clone();
-        let remote = patiently(move || target.connect())?;
+        let mut remote = patiently(move || target.connect())?;
         let (mut cursors, mut tally) = (self.cursors(store)?, Tally::default());
-        if cursors.epoch != remote.epoch() {
+        // Version 0.1.0 kept no trace, so nothing vouches for its cursors.
+        let is_traced = cursors.received == 0 || !cursors.trace.received.is_empty();
+        let mut is_intact = is_traced && cursors.epoch == remote.epoch();
+        if is_intact {
+            let trace = cursors.trace.clone();
+            (is_intact, remote) = patiently(move || Ok((remote.still_holds(&trace)?, remote)))?;
+        }
+        if !is_intact {
             cursors =
                 Cursors { target: cursors.target, epoch: remote.epoch(), ..Cursors::default() };
         }
-        let mut remote = if self.settings.read_only {
-            remote
-        } else {
-            self.send(store, remote, &mut cursors, &mut tally)?
-        };
+        if !self.settings.read_only {
+            remote = self.send(store, remote, &mut cursors, &mut tally)?;
+        }
         loop {
             let after = cursors.received;
-            let (received, same) = patiently(move || Ok((remote.receive(after)?, remote)))?;
-            let Some((changes, next)) = received else { break };
-            (remote, cursors.received) = (same, next);
+            let (Batch { changes, rows }, same) =
+                patiently(move || Ok((remote.receive(after)?, remote)))?;
+            let Some((_, last, _)) = rows.last() else { break };
+            (remote, cursors.received) = (same, *last);
+            let traced = &mut cursors.trace.received;
+            traced.extend(rows);
+            traced.drain(..traced.len().saturating_sub(TRACED_ROWS));
             tally.received += store.write(|| {
                 store.set_cell(CURSORS, &cursors)?;
                 apply(store, erase_copies, changes)
@@ -154,7 +193,12 @@ impl Target {
             if count == 0 {
                 return Ok(remote);
             }
-            changes.items.iter_mut().for_each(|item| item.author = Some(author.clone()));
+            for item in &mut changes.items {
+                item.author = Some(author.clone());
+            }
+            let last_item = changes.items.last().map(|item| (item.id.as_str().to_owned(), false));
+            cursors.trace.sent =
+                last_item.or_else(|| Some((changes.deleted.last()?.as_str().to_owned(), true)));
             remote = patiently(move || remote.send(changes).map(|()| remote))?;
             store.set_cell(CURSORS, cursors)?;
             tally.sent += count;
@@ -197,7 +241,10 @@ fn apply(store: &Store, erase_copies: EraseCopies, changes: Changes) -> Result<u
     let mut gone = Vec::new();
     for id in &changes.deleted {
         gone.extend(store.items(Filter::IdStartingWith(id.as_str()))?);
-        store.remove(id)?;
+        store.bar(id)?;
+    }
+    if !changes.deleted.is_empty() {
+        store.delete(&changes.deleted)?;
     }
     let mut news = gone.len();
     if !gone.is_empty() {

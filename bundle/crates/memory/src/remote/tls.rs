@@ -1,31 +1,53 @@
 //! Verified TLS, against the system's certificate authorities and any that the settings add.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use hookwright_base::files;
 use rustls::crypto::{CryptoProvider, ring};
-use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use ureq::config::ConfigBuilder;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
 const PEM_LIMIT: u64 = 16 << 20;
 
-pub fn client_config(ca_file: Option<&Path>) -> Result<rustls::ClientConfig> {
+/// `identity` is the client's own certificate and key.
+pub fn client_config(
+    ca_files: &[PathBuf],
+    identity: Option<&(PathBuf, PathBuf)>,
+) -> Result<rustls::ClientConfig> {
     let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(authorities(ca_file)?);
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    if roots.is_empty() {
+        // A bare container has none of its own.
+        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    }
+    for file in ca_files {
+        roots.add_parsable_certificates(certificates(file)?);
+    }
     let builder = rustls::ClientConfig::builder_with_provider(provider());
-    Ok(builder
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth())
+    let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
+    let mut config = match identity {
+        Some((certificate, key)) => {
+            let key = PrivateKeyDer::from_pem_slice(pem(key)?.as_bytes())
+                .with_context(|| files::unreadable(key))?;
+            builder.with_client_auth_cert(certificates(certificate)?, key)?
+        }
+        None => builder.with_no_client_auth(),
+    };
+    // With `sslnegotiation=direct` the server insists on this.
+    config.alpn_protocols = vec![b"postgresql".to_vec()];
+    Ok(config)
 }
 
 pub fn http_config(ca_file: Option<&Path>) -> Result<ConfigBuilder<AgentScope>> {
-    let authorities = authorities(ca_file)?;
+    let mut authorities = rustls_native_certs::load_native_certs().certs;
+    if let Some(file) = ca_file {
+        authorities.extend(certificates(file)?);
+    }
     let owned = authorities.iter().map(|der| Certificate::from_der(der).to_owned());
     // A bare container has none of its own.
     let roots = if authorities.is_empty() { RootCerts::WebPki } else { owned.into() };
@@ -39,15 +61,13 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(ring::default_provider())
 }
 
-fn authorities(ca_file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>> {
-    let mut authorities = rustls_native_certs::load_native_certs().certs;
-    if let Some(file) = ca_file {
-        let pem = files::read_page(file, PEM_LIMIT)?
-            .with_context(|| format!("there is no {}", file.display()))?;
-        let added: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
-        let added = added.with_context(|| files::unreadable(file))?;
-        ensure!(!added.is_empty(), "{} holds no certificate", file.display());
-        authorities.extend(added);
-    }
-    Ok(authorities)
+fn pem(file: &Path) -> Result<String> {
+    files::read_page(file, PEM_LIMIT)?.with_context(|| format!("there is no {}", file.display()))
+}
+
+fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem(file)?.as_bytes()).collect();
+    let found = found.with_context(|| files::unreadable(file))?;
+    ensure!(!found.is_empty(), "{} holds no certificate", file.display());
+    Ok(found)
 }
