@@ -353,7 +353,7 @@ fn members_sync_side_by_side_through_a_transaction_pooler() {
     std::fs::write(database.folder.path().join("pool.ini"), settings).unwrap();
     hand_over(&database.folder.path().join("pool.ini"), 0o600);
     let path = format!("{}:/usr/sbin", std::env::var("PATH").unwrap());
-    let mut pooler = database.command("env");
+    let mut pooler = database.command("/usr/bin/env");
     let mut pooler =
         pooler.env("PATH", path).args(["pgbouncer", "-q", "pool.ini"]).spawn().unwrap();
     crate::support::eventually(|| std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());

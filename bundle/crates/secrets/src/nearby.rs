@@ -291,11 +291,7 @@ fn before(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
         let start = name.start - line.len() + rest.len();
         let is_comment = gap.contains('#') || word == "//";
         is_linked |= is_comment;
-        if word.len() >= 12
-            && is_linked
-            && chance::is_surely_generated(word)
-            && !value::is_hex(word)
-        {
+        if word.len() >= 12 && is_linked && !value::is_hex(word) {
             let label = words(rest).last().unwrap_or_default();
             let is_secret = !is_among(label, LABELS)
                 && value::is_secret(

@@ -92,9 +92,7 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
         Name::Key | Name::Vague => {
             is_surely_generated(value) && value.bytes().all(is_token_byte) && !is_path(value)
         }
-        Name::Login => {
-            !is_id && is_surely_generated(value) && !is_path(value) && !is_expression(value)
-        }
+        Name::Login => !is_id && is_generated(value) && !is_path(value) && !is_expression(value),
         _ if tie == Tie::Beside && is_id => false,
         _ if tie < Tie::Quoted && is_expression(value) || is_path(value) => false,
         _ if is_id || value.len() >= 10 && is_generated(value) => true,

@@ -48,7 +48,7 @@ pub fn parse(url: &str) -> Result<Address> {
             _ if IGNORED.contains(&name) || DEFAULTS.contains(&(name, value)) => {}
             ("password" | "sslpassword" | "api_key", _) => bail!(NO_CREDENTIAL),
             ("sslmode", "verify-ca" | "verify-full") | ("ssl", "true" | "1" | "require") => {
-                kept.push("sslmode=require")
+                kept.push("sslmode=require");
             }
             ("ssl", "false" | "0") => kept.push("sslmode=disable"),
             ("sslmode", "no-verify") | ("sslaccept", _) => {
@@ -60,7 +60,7 @@ pub fn parse(url: &str) -> Result<Address> {
             ("sslcert", _) => certificate = file,
             ("sslkey", _) => key = file,
             _ if format!("postgres://host?{parameter}").parse::<Config>().is_ok() => {
-                kept.push(parameter)
+                kept.push(parameter);
             }
             _ => bail!(
                 "the URL's parameter `{}` is not supported, or not with that value",
@@ -135,7 +135,7 @@ mod tests {
             "sslmode=require&options=endpoint%3Dep-calm-1",
             "sslmode=verify-full&sslrootcert=system&sslnegotiation=direct",
             "sslmode=verify-ca&sslrootcert=ca.pem&sslcert=me.pem&sslkey=me.key",
-            "ssl=true&user=me@example.com",
+            "ssl=true&user=me%40example.com",
         ] {
             assert_eq!(
                 mode(&format!("postgresql://db.example.com:6543/team?{query}")),

@@ -69,8 +69,8 @@ impl Settings {
 fn private_text(file: &Path) -> Result<String> {
     let text = files::read_text(file, SECRET_LIMIT)?;
     let text = text.with_context(|| format!("there is no {}", file.display()))?;
-    let is_private = fs_err::metadata(file)?.permissions().mode() & 0o077 == 0;
-    ensure!(is_private, "others can read {}; give it mode 600", file.display());
+    let rights_of_others = fs_err::metadata(file)?.permissions().mode() & 0o077;
+    ensure!(rights_of_others == 0, "others can read {}; give it mode 600", file.display());
     Ok(text)
 }
 
