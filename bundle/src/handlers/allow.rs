@@ -1,7 +1,8 @@
-//! Gives each stopped call a code, with which a person can let that call through once.
+//! Gives each stopped call a code, with which a person can let that call through once, and
+//! remembers what the person has approved.
 
 use anyhow::{Context, Result, ensure};
-use hookwright_agents::event::{Action, Moment, ToolCall};
+use hookwright_agents::event::{Action, Kind, Moment, ToolCall};
 use hookwright_agents::reply::{Advice, Objection, Reply, Verdict};
 use hookwright_base::state::Folder;
 use hookwright_base::{places, text};
@@ -10,12 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Handler, Phase};
 use crate::hook::Hook;
+use crate::services::approvals;
 
 pub const HANDLER: Handler = Handler {
     name: "allow",
     about: "Lets a stopped call through once, after a person has run `hookwright allow CODE`.",
     phase: Phase::Allow,
-    moments: &[Moment::BeforeTool],
+    moments: &[Moment::BeforeTool, Moment::AfterTool],
     run,
     ..Handler::DEFAULTS
 };
@@ -86,8 +88,10 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let is_locked = |objection: &Objection| {
         objection.verdict == Verdict::Deny && hook.config.policy.locks(objection.handler)
     };
-    let Some(call) = hook.event.call().filter(|_| !reply.objections.is_empty()) else {
-        return Ok(());
+    let call = match &hook.event.kind {
+        Kind::BeforeTool(call) if !reply.objections.is_empty() => call,
+        Kind::AfterTool(call, _) => return approvals::confirm(hook, call),
+        _ => return Ok(()),
     };
     if reply.objections.iter().any(is_locked) {
         reply.advice.model.push("This machine's policy makes no exception.".into());
@@ -122,6 +126,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     Ok(())
 }
 
+#[expect(clippy::unnecessary_debug_formatting, reason = "stored codes were made this way")]
 fn stop_of(hook: &Hook, call: &ToolCall, reply: &Reply) -> Stop {
     // A model words its description of a command anew each time, so that is left out.
     let (whole, folder) = match &call.action {

@@ -3,23 +3,30 @@
 use std::path::Path;
 
 use hookwright_agents::event::{Action, Change, FileEdit};
-use hookwright_effects::{Destruction, Effects, Harm, Selection, Write, WriteMode, shell};
+use hookwright_effects::shell::{self, Dialect, Setting};
+use hookwright_effects::{Destruction, Effects, Harm, Selection, Write, WriteMode, mcp};
+use hookwright_schemas::Host;
 
 use crate::hook::Hook;
-use crate::journal::touched;
+use crate::services::scripts;
 
 pub fn of(hook: &Hook) -> Effects {
     let mut effects = Effects::default();
     let Some(call) = hook.event.call() else {
         return effects;
     };
+    let is_own_script = |path: &Path| scripts::is_own(hook, path);
+    let setting = Setting {
+        dialect: dialect(hook.event.host),
+        is_own_script: &is_own_script,
+        ..Setting::at(&hook.event.cwd)
+    };
     match &call.action {
         Action::Shell { command, cwd } => {
-            let session = hook.session();
-            let is_own_script = |path: &Path| {
-                session.as_ref().is_ok_and(|session| touched::is_own_script(session, path))
-            };
-            shell::evaluate(command, cwd, &is_own_script, &mut effects);
+            shell::evaluate(command, Setting { cwd, ..setting }, &mut effects);
+        }
+        Action::Mcp { server, tool } => {
+            mcp::evaluate(server, tool, &call.input, setting, &mut effects);
         }
         Action::Edit(edits) => {
             for edit in edits {
@@ -30,6 +37,17 @@ pub fn of(hook: &Hook) -> Effects {
         _ => {}
     }
     effects
+}
+
+/// An agent runs commands in the person's own shell, unless it always takes bash.
+fn dialect(host: Host) -> Dialect {
+    let shell = std::env::var_os("CLAUDE_CODE_SHELL").or_else(|| std::env::var_os("SHELL"));
+    let is_zsh = shell.is_some_and(|shell| Path::new(&shell).ends_with("zsh"));
+    if is_zsh && !matches!(host, Host::Gemini | Host::Qwen | Host::Copilot) {
+        Dialect::Zsh
+    } else {
+        Dialect::Bash
+    }
 }
 
 fn add_edit(effects: &mut Effects, FileEdit { path, change }: &FileEdit) {

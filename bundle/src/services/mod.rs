@@ -1,6 +1,7 @@
 //! What several handlers, the worker and the command line share, and that needs the config or keeps
 //! state of its own. A service imports no handler.
 
+pub mod approvals;
 pub mod checkpoints;
 pub mod effects;
 pub mod inbox;
@@ -11,4 +12,5 @@ pub mod opening;
 pub mod queue;
 pub mod relay;
 pub mod restores;
+pub mod scripts;
 pub mod survey;

@@ -12,7 +12,6 @@ fn deep_nesting_gets_a_question() {
         nested("( ", " )"),
         nested("echo ${a:-", "}"),
         nested("if a; then ", "; fi"),
-        nested("! ", ""),
         nested("eval ", ""),
         nested("sudo ", ""),
         format!("find . {}", nested("! ", "")),
@@ -48,7 +47,7 @@ fn a_blow_up_gets_a_question() {
         let command = format!("{command} {deep}f");
         assert_stops(&world, &command, "more than 256 parts");
     }
-    assert_stops(&world, &"ls; ".repeat(1 << 20), "longer than 256 KiB");
+    assert_stops(&world, &"ls; ".repeat(1 << 20), "more than 200000 words");
     let script = format!("python3 <<'E'\n{}E", "x = 1\n".repeat(400_000));
     assert_stops(&world, &script, "longer than 2 MiB");
 }

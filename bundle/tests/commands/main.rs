@@ -7,6 +7,7 @@ mod checkouts;
 mod limits;
 mod real_agents;
 mod reasons;
+mod scripts;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -37,7 +37,7 @@ fn the_alternative_passes_and_makes_the_command_safe() {
     for command in commands {
         let world = dirty_world();
         let answer = world.shell(command);
-        let alternative = answer.reason().split('`').nth(1).unwrap();
+        let alternative = answer.context().split('`').nth(1).unwrap();
         assert_passes(&world, &format!("{alternative} && {command}"));
         sh(&world, alternative);
         assert_passes(&world, command);
@@ -49,7 +49,7 @@ fn a_file_name_stays_text_in_the_alternative() {
     let world = dirty_world();
     world.write("odd/$(touch ran) it's", "work");
     let answer = world.shell("rm -rf odd");
-    sh(&world, answer.reason().split('`').nth(1).unwrap());
+    sh(&world, answer.context().split('`').nth(1).unwrap());
     assert!(!world.project.join("ran").exists());
     assert_passes(&world, "rm -rf odd");
 }

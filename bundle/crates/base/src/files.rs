@@ -158,7 +158,12 @@ pub fn put(draft: NamedTempFile, path: &Path) -> Result<()> {
 }
 
 /// Where a path leads once `..` and symlinks are followed. It need not exist, nor need a link's target.
+/// On a disk that ignores case, it comes back spelled as the disk has it.
 pub fn resolve(path: &Path) -> PathBuf {
+    crate::spelling::as_on_disk(follow_links(path))
+}
+
+fn follow_links(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     resolve_from(PathBuf::new(), &path, &mut { LINK_LIMIT })
 }
@@ -166,7 +171,10 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// The same, but a link at the end is not followed, as when it is deleted.
 pub fn resolve_parent(path: &Path) -> PathBuf {
     let parts = path.parent().zip(path.file_name());
-    parts.map_or_else(|| resolve(path), |(folder, name)| resolve(folder).join(name))
+    parts.map_or_else(
+        || resolve(path),
+        |(folder, name)| crate::spelling::as_on_disk(follow_links(folder).join(name)),
+    )
 }
 
 /// Without `.` and `..`, and without a look at the disk.

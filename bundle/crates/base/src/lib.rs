@@ -14,6 +14,7 @@ pub mod phrase;
 pub mod places;
 pub mod process;
 pub mod project;
+mod spelling;
 pub mod state;
 pub mod text;
 pub mod values;

@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use hookwright_base::process;
+use hookwright_base::{git, process};
 use subprocess::Exec;
 
 const TIMEOUT: Duration = Duration::from_secs(1);
-/// Not the hook's PATH, which a repository can set.
+/// Where `tar` finds its decompressors. It is not the hook's PATH, which a repository can set.
 const SYSTEM_PATH: &str = "/usr/bin:/bin";
 
 /// It is listed on first use, which comes only if there is a change to lose where it is unpacked.
@@ -28,9 +28,12 @@ impl Archive {
     }
 
     fn list(&self) -> Option<HashSet<PathBuf>> {
-        let command = if self.is_zip { ["unzip", "-Z1"] } else { ["tar", "-tf"] };
-        let lister = Exec::cmd("/usr/bin/env").env_clear().env("PATH", SYSTEM_PATH);
-        let lister = lister.env("LC_ALL", "C.UTF-8").args(command).arg(&self.path);
+        let (program, option) = if self.is_zip { ("unzip", "-Z1") } else { ("tar", "-tf") };
+        let program =
+            process::program_outside(program, git::top(&self.path).or(self.path.parent())?).ok()?;
+        let search_path = format!("{}:{SYSTEM_PATH}", program.parent()?.display());
+        let lister = Exec::cmd(program).env_clear().env("PATH", search_path);
+        let lister = lister.env("LC_ALL", "C.UTF-8").arg(option).arg(&self.path);
         let listing = process::run(lister, TIMEOUT).ok()?.stdout;
         let unpacked = |line: &str| {
             let parts = Path::new(line).components().skip(self.stripped);

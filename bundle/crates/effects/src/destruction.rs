@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hookwright_base::git::States;
 
-use super::Selection;
+use super::{Cause, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Destruction {
@@ -14,13 +14,21 @@ pub struct Destruction {
     pub spared: Vec<Spared>,
     /// What the call has copied by then. Undo still saves it, since the copy may not last.
     pub backups: Vec<Spared>,
-    /// The index of the invocation that does it.
-    pub by: Option<usize>,
+    pub by: Cause,
+    /// Whether it is only a guess, which counts outside the project and nowhere else.
+    pub is_guess: bool,
 }
 
 impl Destruction {
     pub fn of(selection: Selection, harm: Harm) -> Self {
-        Self { selection, harm, spared: Vec::new(), backups: Vec::new(), by: None }
+        Self {
+            selection,
+            harm,
+            spared: Vec::new(),
+            backups: Vec::new(),
+            by: Cause::default(),
+            is_guess: false,
+        }
     }
 }
 

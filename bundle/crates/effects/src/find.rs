@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::selection::below;
 use super::{LinePattern, UNKNOWN, names};
-use crate::shell::matches_text;
+use crate::wildcards;
 
 /// The files for which one action of a `find` may run.
 #[derive(Clone, Debug)]
@@ -103,8 +103,8 @@ impl Trial<'_> {
     fn run(&mut self, test: &Test, mut surely: bool) -> Option<bool> {
         let glob = |pattern: &str, text: &str, any_case: bool| match any_case {
             _ if pattern.contains(UNKNOWN) => None,
-            true => Some(matches_text(&pattern.to_lowercase(), &text.to_lowercase())),
-            false => Some(matches_text(pattern, text)),
+            true => Some(wildcards::matches(&pattern.to_lowercase(), &text.to_lowercase())),
+            false => Some(wildcards::matches(pattern, text)),
         };
         let last = self.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
         match test {

@@ -41,6 +41,6 @@ impl LinePattern {
         let source = if self.whole_line { format!("^(?:{any})$") } else { any };
         let regex =
             RegexBuilder::new(&source).case_insensitive(self.any_case).multi_line(true).build();
-        regex.ok().filter(|_| crate::shell::is_known(&source))
+        if source.contains(crate::UNKNOWN) { None } else { regex.ok() }
     }
 }

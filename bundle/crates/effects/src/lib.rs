@@ -5,16 +5,22 @@
 //! needs git waits for [`Effects::losses`].
 
 mod archive;
+mod checkouts;
 mod destruction;
 mod find;
 mod grep;
 mod losses;
+pub mod mcp;
 pub mod names;
 mod read_only;
+mod recipes;
 pub mod rules;
 mod selection;
 pub mod shell;
+pub mod stops;
+mod stores;
 mod survey;
+mod wildcards;
 
 use std::cell::OnceCell;
 use std::io::Read;
@@ -29,6 +35,7 @@ pub use find::{Find, Test};
 pub use grep::LinePattern;
 pub use losses::{Loss, Losses, Stake};
 pub use selection::{Filter, Selection};
+pub use stores::Language;
 
 /// Stands, in any text or path here, for a part that only running the command would tell.
 pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
@@ -52,11 +59,11 @@ pub struct Effects {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// Each file that is copied or moved over another, and that other.
     pub replacements: Vec<(PathBuf, PathBuf)>,
-    /// Paths that a program may make, such as the value of `--output`.
-    pub products: Vec<PathBuf>,
     pub destructions: Vec<Destruction>,
-    /// Each with the index of the invocation that causes it.
-    pub hazards: Vec<(Hazard, Option<usize>)>,
+    pub hazards: Vec<(Hazard, Cause)>,
+    pub statements: Vec<Statement>,
+    /// The scripts and recipes that have been read.
+    pub scripts: Vec<Script>,
     /// Why the rest is incomplete. The shell guard asks about such a command.
     pub unevaluated: Option<String>,
     losses: OnceCell<Losses>,
@@ -88,7 +95,7 @@ pub struct Invocation {
     /// Expanded and unquoted.
     pub args: Vec<String>,
     pub cwd: PathBuf,
-    /// For git, whose hooks obey them: the variables that the command line has set so far.
+    /// The variables that the command itself puts in its environment.
     pub env: Vec<(String, String)>,
     /// From a heredoc, a pipe or `< file`.
     pub stdin: Option<String>,
@@ -96,6 +103,43 @@ pub struct Invocation {
     pub remote: bool,
     /// The index of the invocation that runs this one.
     pub wrapper: Option<usize>,
+    /// Whether it is named by a path outside the system's folders, and so may be anything.
+    pub is_file: bool,
+    pub cause: Cause,
+}
+
+/// Where in a call something comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cause {
+    /// An index in [`Effects::invocations`]. A redirection of the command itself has none.
+    pub invocation: Option<usize>,
+    /// An index in [`Effects::scripts`].
+    pub script: Option<usize>,
+    /// The line of that script, counted from 1.
+    pub line: usize,
+}
+
+/// What a database or a service is told to do, by a client, a library or an MCP tool.
+#[derive(Debug)]
+pub struct Statement {
+    pub language: Language,
+    /// What rules are matched against.
+    pub words: Vec<String>,
+    /// As a message quotes it.
+    pub shown: String,
+    pub by: Cause,
+}
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub file: PathBuf,
+    /// That of a package script, a target or a task. A whole file has none.
+    pub name: Option<String>,
+    /// Whether the agent has written it in this session.
+    pub is_own: bool,
+    /// What runs it.
+    pub by: Cause,
+    digest: String,
 }
 
 impl Effects {
@@ -116,12 +160,23 @@ impl Effects {
         })
     }
 
-    /// The text of a file that an invocation names: as the call writes it, or else from the disk.
-    pub fn file_text(&self, invocation: &Invocation, name: &str) -> Option<String> {
-        let path = (!invocation.remote).then(|| invocation.cwd.join(name))?;
-        let written = self.writes.iter().rfind(|write| write.path == path);
-        let on_disk = || text_at(&path, TEXT_LIMIT);
-        written.and_then(|write| write.content.clone()).or_else(on_disk)
+    /// Stands for the script that something comes from: for the words that start it, and for the
+    /// text of every script on the way.
+    pub fn script_digest(&self, cause: Cause) -> Option<String> {
+        let scripts = std::iter::successors(cause.script, |index| self.scripts[*index].by.script);
+        let mut parts = Vec::new();
+        for script in scripts.map(|index| &self.scripts[index]) {
+            let words = script.by.invocation.map(|index| self.invocations[index].args.join(" "));
+            parts.push(format!(
+                "{} {} {}",
+                script.file.display(),
+                script.digest,
+                words.unwrap_or_default()
+            ));
+        }
+        // A variable from outside can point the same text at something else.
+        let own = cause.invocation.map(|index| self.invocations[index].args.join(" "));
+        (!parts.is_empty()).then(|| text::digest(parts.join("\n") + &own.unwrap_or_default()))
     }
 }
 

@@ -7,7 +7,7 @@ use hookwright_base::git::States;
 use hookwright_base::project::Project;
 
 use super::survey::Survey;
-use super::{Destruction, Effects, Harm, Selection, names};
+use super::{Cause, Destruction, Effects, Harm, Selection, names};
 
 #[derive(Debug, Default)]
 pub struct Losses {
@@ -27,8 +27,7 @@ pub struct Loss {
     pub harm: Harm,
     /// The path that the command names.
     pub root: PathBuf,
-    /// The indexes of the invocations that destroy it. A redirection has none.
-    pub by: Vec<Option<usize>>,
+    pub by: Vec<Cause>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,10 +44,24 @@ pub enum Stake {
 
 pub fn of(effects: &Effects, project: &Project) -> Losses {
     let abandoned = abandoned(effects, &project.root);
-    if effects.destructions.is_empty() && abandoned.is_empty() {
+    let mut counted: Vec<&Destruction> = effects.destructions.iter().chain(&abandoned).collect();
+    counted.retain(|cause| {
+        !cause.is_guess || !files::resolve(&cause.selection.root).starts_with(&project.root)
+    });
+    counted.retain(|cause| !is_routine_cleaning(cause, effects, project));
+    if counted.is_empty() {
         return Losses::default();
     }
-    Survey::run(effects.destructions.iter().chain(&abandoned), project)
+    Survey::run(counted.into_iter(), project)
+}
+
+/// A project's script that deletes `dist` knows it for output, so git need not be asked on every build.
+fn is_routine_cleaning(cause: &Destruction, effects: &Effects, project: &Project) -> bool {
+    let root = files::tidy(&cause.selection.root);
+    let is_output = root.strip_prefix(&project.root).is_ok_and(|name| {
+        names::is_build_output(name) || names::is_cache(name) || cause.selection.wants_only_waste()
+    });
+    is_output && cause.by.script.is_some_and(|index| !effects.scripts[index].is_own)
 }
 
 /// The folders that are moved to a temp folder and left there. Setting a file, or a part of the

@@ -3,115 +3,141 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use hookwright_base::{files, places};
 
 /// Nobody's work is kept under these names, wherever they stand.
-static CACHES: Names = Names::new(
-    "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
-    .ipynb_checkpoints .tox .nox .venv venv *.egg-info .eggs htmlcov .coverage .nyc_output .cache Caches .npm \
-    .pnpm-store .next .nuxt .turbo .vite .parcel-cache .svelte-kit .angular .eslintcache .sass-cache .dart_tool \
-    .terraform DerivedData CMakeFiles CMakeCache.txt .DS_Store Thumbs.db *.pyc *.pyo *.o *.class *.tsbuildinfo",
-);
+#[rustfmt::skip]
+const CACHES: &[&str] = &[
+    "node_modules", "bower_components", "__pycache__", ".pytest_cache", ".mypy_cache",
+    ".ruff_cache", ".hypothesis", ".ipynb_checkpoints", ".tox", ".nox", ".venv", "venv",
+    "*.egg-info", ".eggs", "htmlcov", ".coverage", ".nyc_output", ".cache", "Caches", ".npm",
+    ".pnpm-store", ".next", ".nuxt", ".turbo", ".vite", ".parcel-cache", ".svelte-kit", ".angular",
+    ".eslintcache", ".sass-cache", ".dart_tool", ".terraform", ".terragrunt-cache", ".expo",
+    ".metro", ".angular", ".astro", ".docusaurus", ".serverless", ".stack-work", "dist-newstyle",
+    "zig-cache", ".zig-cache", ".cxx", "CachedData", "GPUCache", "DerivedData", "CMakeFiles",
+    "CMakeCache.txt", ".DS_Store", "Thumbs.db", "*.pyc", "*.pyo", "*.o", "*.class", "*.tsbuildinfo",
+];
 /// Caches below the home folder whose own names do not say so.
-const HOME_CACHES: &str = ".cargo/registry .cargo/git .m2/repository .gradle/caches .gradle/daemon go/pkg \
-    .yarn/cache .bun/install/cache .nuget/packages .ivy2/cache .pub-cache .local/share/pnpm/store .node-gyp";
+#[rustfmt::skip]
+const HOME_CACHES: &[&str] = &[
+    ".cargo/registry", ".cargo/git", ".m2/repository", ".gradle/caches", ".gradle/daemon", "go/pkg",
+    ".yarn/cache", ".bun/install/cache", ".nuget/packages", ".ivy2/cache", ".pub-cache",
+    ".local/share/pnpm/store", ".node-gyp", ".gradle/wrapper", ".gradle/native", ".gradle/.tmp",
+    ".yarn/berry/cache", "Library/pnpm/store", ".conda/pkgs", ".sbt/boot", ".hex/packages",
+    ".cabal/packages", ".stack/pantry", ".julia/compiled", ".konan", ".cocoapods/repos",
+    ".electron-gyp", ".terraform.d/plugin-cache", ".kube/http-cache", ".rustup/downloads",
+    ".local/share/virtualenvs", ".local/share/NuGet", ".dartServer", ".deno/deps", ".deno/gen",
+    ".m2/wrapper",
+];
 /// What builds make. A project may keep sources under such a name, so git has the last word.
-static BUILD_OUTPUT: Names = Names::new(
-    "dist build target out obj _build _site .build .output .gradle cmake-build-* \
-    coverage Pods test-results playwright-report storybook-static cache logs",
-);
-static LEFTOVERS: Names = Names::new(
-    "tmp temp .tmp *.tmp *.temp *.log *.log.* *.pid *.sock \
-    *.lock lock lock-* *.orig *.rej *.bak *.swp *.swo *~ nohup.out",
-);
+#[rustfmt::skip]
+const BUILD_OUTPUT: &[&str] = &[
+    "dist", "build", "target", "out", "obj", "_build", "_site", ".build", ".output", ".gradle",
+    "cmake-build-*", "coverage", "Pods", "test-results", "playwright-report", "storybook-static",
+    "cache", "logs",
+];
+#[rustfmt::skip]
+const LEFTOVERS: &[&str] = &[
+    "tmp", "temp", ".tmp", "*.tmp", "*.temp", "*.log", "*.log.*", "*.pid", "*.sock", "*.lock",
+    "lock", "lock-*", "*.orig", "*.rej", "*.bak", "*.swp", "*.swo", "*~", "nohup.out",
+];
 /// Ignored by git because they are private or large, not because they can be made again.
-static PRECIOUS: Names = Names::new(
-    ".env .env.* *.env .envrc .dev.vars .npmrc .netrc *.pem *.key *.p12 *.pfx *.jks *.keystore \
-    id_* *secret* *credential* *.local *.local.* local.* local_* *.tfstate *.tfstate.* *.tfvars *.db *.sqlite \
-    *.sqlite3 *.duckdb *.rdb *.dump *.ipynb *.ckpt *.safetensors *.pt data datasets db pgdata *-data *_data \
-    uploads media storage backup backups notes private checkpoints",
-);
+#[rustfmt::skip]
+const PRECIOUS: &[&str] = &[
+    ".env", ".env.*", "*.env", ".envrc", ".dev.vars", ".npmrc", ".netrc", "*.pem", "*.key", "*.p8",
+    "*.p12", "*.pfx", "*.mobileprovision", "*.jks", "*.keystore", "id_*", "*secret*",
+    "*credential*", "*.local", "*.local.*", "local.*", "local_*", "*.tfstate", "*.tfstate.*",
+    "*.tfvars", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.dump", "*.ipynb", "*.ckpt",
+    "*.safetensors", "*.pt", "*.pth", "*.gguf", "*.h5", "data", "datasets", "db", "pgdata",
+    "*-data", "*_data", "uploads", "media", "storage", "backup", "backups", "notes", "private",
+    "checkpoints",
+];
+/// Public certificates, which have the name of a key.
+#[rustfmt::skip]
+const CERTIFICATE_BUNDLES: &[&str] = &[
+    "cacert.pem", "cacerts.pem", "ca-bundle.pem", "ca-certificates.pem", "cert.pem", "roots.pem",
+    "ca.pem", "*-bundle.pem",
+];
+/// Where package managers put other people's code. It can be fetched again, whatever its files are called.
+#[rustfmt::skip]
+const DEPENDENCIES: &[&str] = &[
+    "site-packages", "vendor", "third_party", "deps", "_deps", "Carthage", "jspm_packages",
+    ".bundle",
+];
+#[rustfmt::skip]
+const DATABASE_FILES: &[&str] = &[
+    "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.aof", "*.mdf", "*.ibd", "*.realm",
+    "*.fdb", "*.tfstate",
+];
+/// A database with such a name, or in such a folder, is a copy that nothing runs on.
+#[rustfmt::skip]
+const COPIES: &[&str] = &[
+    "*backup*", "*.bak*", "*dump*", "*snapshot*", "*copy*", "*import*", "*incoming*", "*archive*",
+    "*seed*", "*new*", "*old*", "fixtures",
+];
+/// Build wrappers, which are the same in every project.
+const WRAPPERS: &[&str] = &["gradlew", "mvnw", "configure"];
 /// An ignored file with such a name was written by hand, unless a build made its whole folder.
-static HANDWRITTEN: Names = Names::new(
-    "*.md *.org *.yml *.yaml *.toml *.ini *.conf *.cfg *.sql *.csv *.xlsx *.docx config.* \
-    settings.* notes.* todo.* TODO*",
-);
-const TEMP_FOLDERS: &str = "/tmp /var/tmp /dev/shm /run/user /var/folders /private/tmp /private/var/tmp \
-    /private/var/folders /var/cache /var/lib/apt/lists";
-const SYSTEM_FOLDERS: &str = "/bin /boot /dev /etc /home /lib /lib32 /lib64 /media /mnt /nix /opt /proc /root /sbin \
-    /srv /sys /usr /var /data /Applications /Library /System /Users /Volumes /private";
-static DISKS: Names =
-    Names::new("/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-}* /dev/{mapper,disk}/**");
+#[rustfmt::skip]
+const HANDWRITTEN: &[&str] = &[
+    "*.md", "*.org", "*.yml", "*.yaml", "*.toml", "*.ini", "*.conf", "*.cfg", "*.sql", "*.csv",
+    "*.xlsx", "*.docx", "config.*", "settings.*", "notes.*", "todo.*", "TODO*",
+];
+#[rustfmt::skip]
+const TEMP_FOLDERS: &[&str] = &[
+    "/tmp", "/var/tmp", "/dev/shm", "/run/user", "/var/folders", "/private/tmp", "/private/var/tmp",
+    "/private/var/folders", "/var/cache", "/var/lib/apt/lists",
+];
+#[rustfmt::skip]
+const SYSTEM_FOLDERS: &[&str] = &[
+    "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib32", "/lib64", "/media", "/mnt", "/nix",
+    "/opt", "/proc", "/root", "/sbin", "/srv", "/sys", "/usr", "/var", "/data", "/Applications",
+    "/Library", "/System", "/Users", "/Volumes", "/private", "/private/etc", "/private/var",
+    "/System/Volumes/Data",
+];
+const DISKS: &[&str] =
+    &["/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-}*", "/dev/{mapper,disk}/**"];
 /// What git leaves in its folder during an operation.
-static GIT_LEFTOVERS: Names = Names::new(
-    "*.lock *.sample *_HEAD *_EDITMSG MERGE_* rebase-merge rebase-apply sequencer gc.log hooks",
-);
+#[rustfmt::skip]
+const GIT_LEFTOVERS: &[&str] = &[
+    "*.lock", "*.sample", "*_HEAD", "*_EDITMSG", "MERGE_*", "rebase-merge", "rebase-apply",
+    "sequencer", "gc.log", "hooks",
+];
 
-/// Space-separated patterns. They are sorted on first use, since a survey tests many names.
-struct Names {
-    patterns: &'static str,
-    sorted: OnceLock<Sorted>,
+/// A pattern may have a `*` at its start, its end or both.
+fn is_named(name: &OsStr, patterns: &[&str]) -> bool {
+    let name = name.as_bytes();
+    patterns.iter().map(|pattern| pattern.as_bytes()).any(|pattern| match pattern {
+        [b'*', middle @ .., b'*'] => name.windows(middle.len()).any(|part| part == middle),
+        [b'*', end @ ..] => name.ends_with(end),
+        [start @ .., b'*'] => name.starts_with(start),
+        _ => name == pattern,
+    })
 }
 
-#[derive(Default)]
-struct Sorted {
-    exact: Vec<&'static [u8]>,
-    endings: Vec<&'static [u8]>,
-    globs: Vec<&'static str>,
+fn has_part(path: &Path, patterns: &[&str]) -> bool {
+    path.iter().any(|name| is_named(name, patterns))
 }
 
-impl Names {
-    const fn new(patterns: &'static str) -> Self {
-        Self { patterns, sorted: OnceLock::new() }
-    }
-
-    fn sort(&self) -> Sorted {
-        let mut sorted = Sorted::default();
-        for pattern in self.patterns.split(' ') {
-            match pattern.rfind('*') {
-                None => sorted.exact.push(pattern.as_bytes()),
-                Some(0) => sorted.endings.push(&pattern.as_bytes()[1..]),
-                Some(_) => sorted.globs.push(pattern),
-            }
-        }
-        sorted
-    }
-
-    fn matches(&self, name: &OsStr) -> bool {
-        let (Sorted { exact, endings, globs }, name) =
-            (self.sorted.get_or_init(|| self.sort()), name.as_bytes());
-        exact.contains(&name)
-            || endings.iter().any(|ending| name.ends_with(ending))
-            || globs.iter().any(|glob| fast_glob::glob_match(glob, name))
-    }
-
-    fn matches_part(&self, path: &Path) -> bool {
-        path.iter().any(|name| self.matches(name))
-    }
-}
-
-fn is_below(path: &Path, folders: &str) -> bool {
-    let below = |folder: &[u8]| path.as_os_str().as_bytes().strip_prefix(folder);
-    folders
-        .as_bytes()
-        .split(|byte| *byte == b' ')
-        .filter_map(below)
-        .any(|rest| matches!(rest, [] | [b'/', ..]))
+fn is_below(path: &Path, folders: &[&str]) -> bool {
+    let mut rests = folders
+        .iter()
+        .filter_map(|folder| path.as_os_str().as_bytes().strip_prefix(folder.as_bytes()));
+    rests.any(|rest| matches!(rest, [] | [b'/', ..]))
 }
 
 /// This and the next few take a path from the top of its project or home folder.
 pub fn is_cache(path: &Path) -> bool {
-    CACHES.matches_part(path) || is_below(path, HOME_CACHES)
+    has_part(path, CACHES) || is_below(path, HOME_CACHES)
 }
 
 pub fn is_build_output(path: &Path) -> bool {
-    BUILD_OUTPUT.matches_part(path)
+    has_part(path, BUILD_OUTPUT)
 }
 
 pub fn is_leftover(path: &Path) -> bool {
-    LEFTOVERS.matches_part(path)
+    has_part(path, LEFTOVERS)
 }
 
 /// A name or pattern that only caches and leftovers have.
@@ -120,16 +146,57 @@ pub fn is_waste(name: &str) -> bool {
 }
 
 pub fn is_precious(path: &Path) -> bool {
-    PRECIOUS.matches_part(path)
+    has_part(path, PRECIOUS) && !is_certificate_bundle(path)
+}
+
+pub fn is_certificate_bundle(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_named(name, CERTIFICATE_BUNDLES))
+}
+
+pub fn is_dependency(path: &Path) -> bool {
+    has_part(path, DEPENDENCIES)
+}
+
+/// Whether a program is the system's or a package's, as against a script of the project or the person.
+pub fn is_installed(file: &Path, cwd: &Path) -> bool {
+    let name = if cwd.parent().is_some() { file.strip_prefix(cwd).unwrap_or(file) } else { file };
+    let is_hidden_tool = below_home(file)
+        .is_some_and(|below| below.as_os_str().as_bytes().starts_with(b"."))
+        && name.is_absolute();
+    is_below(
+        name,
+        &[
+            "/usr",
+            "/bin",
+            "/sbin",
+            "/nix",
+            "/opt/homebrew",
+            "/Applications",
+            "/Library",
+            "/System",
+            "/snap",
+        ],
+    ) || is_hidden_tool
+        || is_cache(name)
+        || is_dependency(name)
+        || file.file_name().is_some_and(|name| is_named(name, WRAPPERS))
+}
+
+/// Whether a file on another machine is, going by its name, a database that is in use.
+pub fn is_live_database(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_named(name, DATABASE_FILES))
+        && !is_temp(path)
+        && !has_part(path, COPIES)
+        && !crate::stores::names_test_database(&path.to_string_lossy())
 }
 
 pub fn is_handwritten(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| HANDWRITTEN.matches(name))
+    path.file_name().is_some_and(|name| is_named(name, HANDWRITTEN))
 }
 
 /// Takes a path from a `.git` folder.
 pub fn is_git_leftover(path: &Path) -> bool {
-    GIT_LEFTOVERS.matches_part(path)
+    has_part(path, GIT_LEFTOVERS)
 }
 
 /// The folders are fixed, since a repository can set a hook's `TMPDIR`.
@@ -145,11 +212,14 @@ pub fn is_temp_outside_home(path: &Path) -> bool {
 /// The rest of a resolved path. A `HOME` of `/` or `/tmp` is nobody's home.
 pub fn below_home(path: &Path) -> Option<&Path> {
     let home = files::resolve(&places::home()?);
-    path.strip_prefix(&home).ok().filter(|_| home.parent().is_some() && !is_temp_root(&home))
+    if home.parent().is_none() || is_temp_root(&home) {
+        return None;
+    }
+    path.strip_prefix(&home).ok()
 }
 
 pub fn is_temp_root(path: &Path) -> bool {
-    TEMP_FOLDERS.split(' ').any(|folder| path == Path::new(folder))
+    TEMP_FOLDERS.iter().any(|folder| path == Path::new(folder))
 }
 
 pub fn is_system(path: &Path) -> bool {
@@ -157,11 +227,12 @@ pub fn is_system(path: &Path) -> bool {
 }
 
 pub fn is_system_root(path: &Path) -> bool {
-    SYSTEM_FOLDERS.split(' ').any(|folder| Path::new(folder).starts_with(path))
+    SYSTEM_FOLDERS.iter().any(|folder| Path::new(folder).starts_with(path))
 }
 
 pub fn is_disk(path: &Path) -> bool {
-    path.starts_with("/dev") && DISKS.matches(path.as_os_str())
+    path.starts_with("/dev")
+        && DISKS.iter().any(|disk| fast_glob::glob_match(disk, path.as_os_str().as_bytes()))
 }
 
 /// A device or pipe: writing to it changes no file.
@@ -171,7 +242,13 @@ pub fn is_stream(path: &Path) -> bool {
 
 /// Whether a path on a machine that we cannot see may go, judged by name alone.
 pub fn is_expendable_unseen(path: &Path, many: bool) -> bool {
-    let is_waste = is_temp(path) || is_cache(path) || is_build_output(path) || is_leftover(path);
-    let is_vital = is_below(path, "/etc /var/lib /boot") || path.iter().any(|name| name == ".ssh");
+    let is_waste = is_temp(path)
+        || path.starts_with("/data/local/tmp")
+        || is_cache(path)
+        || is_build_output(path)
+        || is_leftover(path);
+    let is_vital =
+        is_below(path, &["/etc", "/var/lib", "/boot", "/data/data", "/data/user", "/sdcard/DCIM"])
+            || path.iter().any(|name| name == ".ssh");
     is_waste || !(many || is_precious(path) || is_vital)
 }

@@ -37,7 +37,7 @@ impl Effects {
     }
 
     fn only_reads(&self, index: usize) -> bool {
-        let Invocation { program, args, .. } = &self.invocations[index];
+        let Invocation { program, args, is_file, .. } = &self.invocations[index];
         let next = self.invocations.get(index + 1);
         let runs_something = next.is_some_and(|next| next.wrapper == Some(index));
         let has = |starts: &[&str]| {
@@ -45,6 +45,7 @@ impl Effects {
         };
         let mut operands = args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-'));
         match program.as_str() {
+            _ if *is_file => false,
             name if READERS.contains(&name) => true,
             name if RUNNERS.contains(&name) => runs_something || has(&["-v"]) || args.is_empty(),
             name if SHELLS.contains(&name) => runs_something && has(&["-c", "-lc"]),
@@ -108,6 +109,7 @@ mod tests {
             "git diff --output=a",
             "git checkout main",
             "$(which tool)",
+            "./test",
             "eval \"$(tool)\"",
         ] {
             assert!(!is_read_only(command), "{command}");

@@ -8,7 +8,7 @@ use hookwright_base::files;
 use hookwright_base::git::States;
 
 use super::{Archive, Find, Harm, LinePattern, TEXT_LIMIT};
-use crate::shell::matches_text;
+use crate::wildcards;
 
 #[derive(Clone, Debug)]
 pub struct Selection {
@@ -127,13 +127,15 @@ impl Selection {
             }
             Filter::Glob(pattern) => chosen != "" && fast_glob::glob_match(pattern, &*text()),
             Filter::Pathspec(pattern) => {
-                file.ancestors().any(|it| matches_text(pattern, &it.to_string_lossy()))
+                file.ancestors().any(|it| wildcards::matches(pattern, &it.to_string_lossy()))
             }
             Filter::Printed { pattern, from } => pattern.keeps(&self.printed(chosen, from)),
             Filter::Containing { pattern, names } => {
                 let path = below(&self.root, file);
                 let is_named = names.is_empty()
-                    || names.iter().any(|it| it.starts_with('!') || matches_text(it, &name(&path)));
+                    || names
+                        .iter()
+                        .any(|it| it.starts_with('!') || wildcards::matches(it, &name(&path)));
                 is_named
                     && files::read_text(&path, TEXT_LIMIT)
                         .ok()
@@ -144,7 +146,8 @@ impl Selection {
             Filter::Unpacked(archive) => archive.holds(file),
             Filter::Except(patterns) => !file.ancestors().any(|part| {
                 let matches = |it: &String| {
-                    matches_text(it, &part.to_string_lossy()) || matches_text(it, &name(part))
+                    wildcards::matches(it, &part.to_string_lossy())
+                        || wildcards::matches(it, &name(part))
                 };
                 !part.as_os_str().is_empty() && patterns.iter().any(matches)
             }),

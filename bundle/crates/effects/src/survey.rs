@@ -9,7 +9,7 @@ use hookwright_base::git::{self, Changes, States};
 use hookwright_base::project::Project;
 use hookwright_base::{files, places};
 
-use super::{Destruction, Harm, Loss, Losses, Selection, Spared, Stake, names};
+use super::{Destruction, Harm, Loss, Losses, Selection, Spared, Stake, checkouts, names};
 
 /// After this many names outside git's sight, a folder counts as lost without a look inside.
 const NAME_LIMIT: usize = 20_000;
@@ -78,12 +78,13 @@ impl<'a> Survey<'a> {
 
     fn assess(&mut self, cause: &Destruction) {
         let Selection { root, states, .. } = &cause.selection;
-        if self.is_waste(root) {
+        // A repository of dotfiles ignores the rest of the home folder, which is no build output.
+        let top = checkouts::top(root)
+            .filter(|top| *states != States::all() || Some(*top) != self.home.as_deref());
+        // Within a checkout, a cache's name excuses only the files that are not tracked.
+        if self.is_waste(root) && top.is_none_or(|top| self.is_waste(top)) {
             return;
         }
-        // A repository of dotfiles ignores the rest of the home folder, which is no build output.
-        let top = git::top(root)
-            .filter(|top| *states != States::all() || Some(*top) != self.home.as_deref());
         let Ok(metadata) = root.symlink_metadata() else {
             if top.is_none() {
                 self.assess_unseen(cause);
@@ -137,7 +138,7 @@ impl<'a> Survey<'a> {
 
     /// Looks at `root`, which is `top` or lies below it.
     fn checkout(&mut self, top: &Path, root: &Path, cause: &Destruction) {
-        let git_folder = top.join(".git");
+        let git_folder = top.join(checkouts::marker(top));
         if root.strip_prefix(&git_folder).is_ok_and(|inside| !names::is_git_leftover(inside))
             && cause.selection.filters.is_empty()
         {
@@ -183,7 +184,7 @@ impl<'a> Survey<'a> {
                 self.roots.iter().filter(|root| root.starts_with(top) || top.starts_with(root));
             let paths: Vec<&Path> =
                 overlapping.map(|root| root.strip_prefix(top).unwrap_or(Path::new(""))).collect();
-            git::changes(top, &paths)
+            checkouts::changes(top, &paths)
                 .inspect_err(|error| self.git_failure = Some(format!("{error:#}")))
                 .ok()
                 .map(Rc::new)
@@ -250,6 +251,7 @@ impl<'a> Survey<'a> {
         };
         let is_scratch = match states {
             States::IGNORED if names::is_build_output(name) => return None,
+            States::IGNORED if names::is_dependency(name) => true,
             States::IGNORED => {
                 !(names::is_precious(name) || (names::is_handwritten(name) && is_ignored_itself()))
             }

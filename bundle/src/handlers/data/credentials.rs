@@ -4,10 +4,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use hookwright_agents::reply::{Reply, Verdict};
-use hookwright_base::{files, places};
+use hookwright_base::{files, places, text};
 
-use crate::effects::{self, Invocation, TEXT_LIMIT};
+use crate::effects::{self, Invocation, TEXT_LIMIT, names};
 use crate::hook::Hook;
+use crate::services::approvals::{self, Grant};
+
+const NAMES_LIMIT: usize = 300;
 
 /// Below the home folder, these hold credentials and little else.
 const STORES: &[&str] = &[
@@ -70,27 +73,59 @@ const PUBLIC: &[&str] = &[
     "*.{example,sample,template,dist,defaults}",
     "{example,sample}.env",
     "debug.keystore",
+    "{cacerts,truststore}*",
 ];
 const FIXTURES: &[&str] =
     &["test", "tests", "testdata", "fixtures", "__fixtures__", "__tests__", "spec", "examples"];
 
 pub fn check_reads(hook: &Hook, reply: &mut Reply) {
-    let is_guarded = |path: &Path| {
-        let resolved = files::resolve(path);
-        let names = [path, &resolved];
-        let is_readable = |path: &&Path| {
-            hook.config.data.readable.iter().any(|it| it.matches(path, &hook.project.root))
-        };
-        names.iter().any(|name| holds_credentials(hook, name, &resolved))
-            && !names.iter().any(is_readable)
-    };
-    if let Some(path) =
-        hook.effects().reads.iter().find(|it| is_guarded(it) && !is_only_copied(hook, it))
-    {
-        let name = effects::shown(path, &hook.project);
-        let advice = "Pass its path to the program that needs it, or ask the person for what you need to know.";
-        reply.object(Verdict::Ask, format!("This reads {name}, which holds credentials. {advice}"));
+    let reads = hook
+        .effects()
+        .reads
+        .iter()
+        .filter(|path| is_guarded(hook, path) && !is_only_copied(hook, path));
+    let mut files: Vec<_> = reads.map(|path| files::resolve(path)).collect();
+    if files.is_empty() {
+        return;
     }
+    let approved = approvals::credentials(hook).unwrap_or_default();
+    files.retain(|file| !approved.contains(file));
+    files.dedup();
+    if files.is_empty() {
+        return;
+    }
+    let names: Vec<String> = files.iter().map(|file| effects::shown(file, &hook.project)).collect();
+    let verb = if names.len() == 1 { "holds" } else { "hold" };
+    reply.object(
+        Verdict::Ask,
+        format!(
+            "This reads {}, which {verb} credentials.",
+            text::cut(&names.join(", "), NAMES_LIMIT)
+        ),
+    );
+    reply.advice.model.push(
+        "Pass the path to the program that needs it, or ask the user for what you need to know."
+            .into(),
+    );
+    reply
+        .advice
+        .person
+        .push("Allowing it holds for this session; `data.readable` allows it for good.".into());
+    if let Err(error) = approvals::offer(
+        hook,
+        files.iter().map(|file| Grant::Credentials(file.to_string_lossy().into())),
+    ) {
+        reply.failed(&error);
+    }
+}
+
+fn is_guarded(hook: &Hook, path: &Path) -> bool {
+    let resolved = files::resolve(path);
+    let (names, readable) = ([path, &resolved], &hook.config.data.readable);
+    names.iter().any(|name| holds_credentials(hook, name, &resolved))
+        && !names
+            .iter()
+            .any(|name| readable.iter().any(|glob| glob.matches(name, &hook.project.root)))
 }
 
 fn is_among(path: &Path, globs: &[&str]) -> bool {
@@ -101,8 +136,11 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
     let name = Path::new(path.file_name().unwrap_or_default());
     let below_home = places::home().and_then(|home| path.strip_prefix(home).ok());
     let in_project = resolved.strip_prefix(&hook.project.root);
-    let is_fixture = in_project
-        .is_ok_and(|it| FIXTURES.iter().any(|folder| it.iter().any(|part| part == *folder)));
+    let is_fixture = in_project.is_ok_and(|it| {
+        names::is_cache(it)
+            || names::is_dependency(it)
+            || FIXTURES.iter().any(|folder| it.iter().any(|part| part == *folder))
+    });
     let has_secret = || {
         let text = effects::text_at(path, TEXT_LIMIT);
         text.is_some_and(|text| !hook.config.data.secrets_in("", &text).is_empty())
@@ -111,7 +149,8 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
         is_among(name, SUSPECTS) || below_home.is_some_and(|it| it.starts_with(".ssh"));
     let is_known = below_home.is_some_and(|it| is_among(it, STORES))
         || is_among(name, KEYS)
-        || path == "/etc/shadow";
+        || path == "/etc/shadow"
+        || path.ends_with("etc/master.passwd");
     !is_fixture && (is_known || is_suspect && has_secret()) && !is_among(name, PUBLIC)
 }
 

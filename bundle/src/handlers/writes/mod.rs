@@ -18,13 +18,14 @@ use super::{Handler, InExplain, Phase};
 use crate::config::Glob;
 use crate::effects::{WriteMode, names, shown};
 use crate::hook::Hook;
+use crate::services::approvals::{self, Grant};
 
 pub const HANDLER: Handler = Handler {
     name: "writes",
     about: "Keeps writes inside the project, and away from protected files and Hookwright's own.",
     phase: Phase::Judge,
     in_explain: InExplain::Runs,
-    moments: &[Moment::BeforeTool, Moment::AfterTool, Moment::DirectoryAdded],
+    moments: &[Moment::BeforeTool, Moment::DirectoryAdded],
     enabled: |config| config.writes.enabled,
     run,
     ..Handler::DEFAULTS
@@ -32,6 +33,8 @@ pub const HANDLER: Handler = Handler {
 
 /// How much of a deleted folder is searched for protected files.
 const SEARCH_LIMIT: usize = 20_000;
+/// More than these come from a glob, which spells each name as the disk does.
+const FEW_FILES: usize = 250;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -41,13 +44,15 @@ pub struct Settings {
     pub enabled: bool,
     /// More folders that the agent may write in, such as `"~/notes"`.
     pub roots: Vec<PathBuf>,
+    /// Whether a write anywhere else is asked about or denied.
+    pub outside: Verdict,
     /// Files that the agent must not change, each with a hint at what to do instead.
     pub protect: BTreeMap<Glob, String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { enabled: true, roots: Vec::new(), protect: BTreeMap::new() }
+        Self { enabled: true, roots: Vec::new(), outside: Verdict::Ask, protect: BTreeMap::new() }
     }
 }
 
@@ -70,8 +75,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
             check_protected(hook, &targets, reply);
             outside::check(hook, call, &targets, reply)
         }
-        Kind::AfterTool(call, _) => outside::remember_approval(hook, call),
-        Kind::DirectoryAdded(folder) => outside::open_up(hook, vec![files::resolve(folder)]),
+        Kind::DirectoryAdded(folder) => {
+            approvals::grant(hook, Grant::Folder(files::resolve(folder).to_string_lossy().into()))
+        }
         _ => Ok(()),
     };
     // The guard has done its work even if the state cannot be written.
@@ -96,6 +102,7 @@ fn targets<'a>(hook: &'a Hook) -> Vec<Target<'a>> {
     // A glob can name very many files, in few folders.
     let mut folders: HashMap<&Path, PathBuf> = HashMap::new();
     let mut in_real_folder = |path: &'a Path| match path.parent().zip(path.file_name()) {
+        Some(_) if effects.deletes.len() <= FEW_FILES => files::resolve_parent(path),
         Some((folder, name)) => {
             folders.entry(folder).or_insert_with(|| files::resolve(folder)).join(name)
         }
@@ -113,13 +120,16 @@ fn targets<'a>(hook: &'a Hook) -> Vec<Target<'a>> {
 
 fn check_protected(hook: &Hook, targets: &[Target], reply: &mut Reply) {
     let protect = &hook.config.writes.protect;
+    if protect.is_empty() {
+        return;
+    }
     let hit = |path: PathBuf| {
         // A pattern that names a folder protects what is in it.
         let covers = |glob: &Glob| path.ancestors().any(|it| glob.matches(it, &hook.project.root));
         let (glob, hint) = protect.iter().find(|(glob, _)| covers(glob))?;
         Some(format!("{} is protected by `{}`. {hint}", shown(&path, &hook.project), glob.as_str()))
     };
-    let reason = targets.iter().filter(|_| !protect.is_empty()).find_map(|target| {
+    let reason = targets.iter().find_map(|target| {
         let within = target.mode.is_none().then(|| contents(&target.real)).into_iter().flatten();
         let as_named =
             (!target.named.iter().any(|part| part == "..")).then(|| target.named.to_owned());

@@ -1,4 +1,4 @@
-//! Asks about a write outside the places that the agent works in, once for each folder.
+//! Asks about a write outside the places that the agent works in, once for each folder or repository.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
@@ -8,14 +8,13 @@ use anyhow::Result;
 use hookwright_agents::event::{Action, ToolCall};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::project::Project;
-use hookwright_base::{files, places, text};
+use hookwright_base::{files, git, places, text};
 
 use super::Target;
 use crate::effects::{WriteMode, names, shown};
 use crate::hook::Hook;
+use crate::services::approvals::{self, Grant};
 
-/// The folders that were added to the session, or that the person has approved.
-const OPENED: &str = "write-roots.json";
 const CI_FILES: &[&str] =
     &["GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];
 const NAMES_SHOWN: usize = 3;
@@ -46,65 +45,49 @@ pub fn check(hook: &Hook, call: &ToolCall, targets: &[Target], reply: &mut Reply
     let names: Vec<String> =
         outside.iter().take(NAMES_SHOWN).map(|path| shown(path, &hook.project)).collect();
     let more = if outside.len() > NAMES_SHOWN { " and more" } else { "" };
-    let (names, root) = (names.join(", "), hook.project.root.display());
-    let reason = format!(
-        "This writes outside the project: {names}{more}. Write in {root} or a temp folder instead."
-    );
-    reply.object(Verdict::Ask, reason);
-    if hook.workflow.is_dry() {
-        return Ok(());
+    let fact = format!("This writes outside the project: {}{more}.", names.join(", "));
+    reply.object(hook.config.writes.outside, fact);
+    reply
+        .advice
+        .model
+        .push(format!("Write in {} or a temp folder instead.", hook.project.root.display()));
+    let extents: BTreeSet<&Path> = outside.into_iter().filter_map(extent).collect();
+    if let (Some(folder), Verdict::Ask) = (extents.first(), hook.config.writes.outside) {
+        let folder = text::one_line(&folder.to_string_lossy());
+        reply.advice.person.push(format!(
+            "Allowing it opens {folder} for this session; `writes.roots` opens it for good."
+        ));
     }
-    let extents: Vec<String> =
-        outside.into_iter().filter_map(extent).map(|it| it.to_string_lossy().into()).collect();
-    hook.session()?.save(&question_name(call), &extents)
+    approvals::offer(
+        hook,
+        extents.into_iter().map(|folder| Grant::Folder(folder.to_string_lossy().into())),
+    )
 }
 
-/// What approving one write opens up: its folder, unless that holds too much else.
+/// What approving one write opens up: its repository or else its folder, unless that holds too much else.
 fn extent(path: &Path) -> Option<&Path> {
-    let is_broad = |folder: &&Path| {
-        names::is_system_root(folder)
-            || places::home().is_some_and(|home| files::resolve(&home).starts_with(folder))
-    };
-    path.parent().filter(|_| !path.is_dir()).into_iter().chain([path]).find(|it| !is_broad(it))
+    let folder = if path.is_dir() { None } else { path.parent() };
+    [git::top(path), folder, Some(path)].into_iter().flatten().find(|place| !is_broad(place))
 }
 
-fn question_name(call: &ToolCall) -> String {
-    let subject = match &call.action {
-        Action::Shell { command, .. } => text::digest(command),
-        Action::Edit(edits) => {
-            text::digest(format!("{:?}", edits.iter().map(|it| &it.path).collect::<Vec<_>>()))
-        }
-        _ => String::new(),
-    };
-    format!("asked-{subject}.json")
+fn is_broad(folder: &Path) -> bool {
+    names::is_system_root(folder)
+        || places::home().is_some_and(|home| files::resolve(&home).starts_with(folder))
 }
 
-/// No event carries the person's answer, but a call that has run was approved.
-pub fn remember_approval(hook: &Hook, call: &ToolCall) -> Result<()> {
-    if !matches!(call.action, Action::Shell { .. } | Action::Edit(_)) || hook.workflow.is_dry() {
-        return Ok(());
-    }
-    open_up(hook, hook.session()?.load(&question_name(call))?)
-}
-
-pub fn open_up(hook: &Hook, folders: Vec<PathBuf>) -> Result<()> {
-    if folders.is_empty() || hook.workflow.is_dry() {
-        return Ok(());
-    }
-    hook.session()?.update(OPENED, |opened: &mut BTreeSet<PathBuf>| opened.extend(folders))
-}
-
+/// The folders that were added to the session, or that the person has approved.
 fn opened(hook: &Hook, reply: &mut Reply) -> Vec<PathBuf> {
-    let remembered = hook.session().and_then(|session| session.load(OPENED));
-    let at_start = hook
-        .event
-        .transcript
-        .iter()
-        .map(|it| hookwright_agents::agent(hook.event.host).added_directories(it));
-    let known = at_start
-        .chain([remembered])
-        .filter_map(|list| list.inspect_err(|it| reply.failed(it)).ok());
-    known.flatten().map(|folder| files::resolve(&folder)).collect()
+    let agent = hookwright_agents::agent(hook.event.host);
+    let at_start =
+        hook.event.transcript.iter().map(|transcript| agent.added_directories(transcript));
+    let mut folders = Vec::new();
+    for list in at_start.chain([approvals::folders(hook)]) {
+        match list {
+            Ok(list) => folders.extend(list.iter().map(|folder| files::resolve(folder))),
+            Err(error) => reply.failed(&error),
+        }
+    }
+    folders
 }
 
 /// The last program that has each path as an argument.

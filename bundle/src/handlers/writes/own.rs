@@ -13,13 +13,21 @@ use crate::install::Home;
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 /// Subcommands that trust config, change the hooks or remove state.
-const RESERVED: &[&[&str]] =
-    &[&["allow"], &["trust"], &["install"], &["uninstall"], &["init"], &["memory", "forget"]];
+const RESERVED: &[&[&str]] = &[
+    &["allow"],
+    &["trust"],
+    &["install"],
+    &["uninstall"],
+    &["init"],
+    &["memory", "forget"],
+    &["projects", "join"],
+    &["projects", "separate"],
+];
 /// Programs that can run or remove ours, besides the agents.
 const MANAGERS: &[&str] = &["cargo", "nix", "brew"];
 /// In an agent's settings, these can add or switch off hooks, or set their environment.
 const HOOK_WORDS: &[&str] = &["hook", "\"env\"", "plugins"];
-const ADVICE: &str = "That is for the person to do: tell them what you need and why.";
+const ADVICE: &str = "That is for the user to do: tell them what you need and why.";
 
 pub fn check_commands(hook: &Hook, reply: &mut Reply) {
     let invocations = hook.effects().invocations.iter().filter(|it| !it.remote);
@@ -27,10 +35,8 @@ pub fn check_commands(hook: &Hook, reply: &mut Reply) {
         (if words == format!("{NAME} allow") { Verdict::Deny } else { Verdict::Ask }, words)
     });
     if let Some((verdict, words)) = judged.max() {
-        reply.object(
-            verdict,
-            format!("`{words}` changes what Hookwright guards or keeps. {ADVICE}"),
-        );
+        reply.object(verdict, format!("`{words}` changes what Hookwright guards or keeps."));
+        reply.advice.model.push(ADVICE.into());
     }
 }
 
@@ -79,24 +85,27 @@ pub fn check_files(hook: &Hook, targets: &mut Vec<Target>, reply: &mut Reply) {
             return true;
         };
         first.get_or_insert_with(|| {
-            format!("Changing {} touches {what}. {ADVICE}", shown(&target.real, &hook.project))
+            format!("Changing {} touches {what}.", shown(&target.real, &hook.project))
         });
         false
     });
     if let Some(reason) = first {
         reply.object(Verdict::Ask, reason);
+        reply.advice.model.push(ADVICE.into());
     }
 }
 
 fn is_config(target: &Target) -> bool {
-    [target.named, &target.real].iter().any(|path| path.ends_with(places::PROJECT_FILE))
+    [target.named, &target.real].iter().any(|path| {
+        path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(places::PROJECT_FILE))
+    })
 }
 
 fn own_places(hook: &Hook) -> Vec<PathBuf> {
     let state = places::state().map(|state| state.path().to_owned());
     let config = places::user_config().ok();
     let config_folder = config.as_deref().and_then(Path::parent).map(Path::to_owned);
-    let policy = Path::new(places::POLICY_FILE).parent().map(Path::to_owned);
+    let policy = Path::new(places::POLICY_FILE).parent().map(files::resolve_parent);
     let project = Some(hook.project.root.join(places::PROJECT_FILE));
     let known = [state.ok(), config, config_folder, policy, project, std::env::current_exe().ok()];
     let installed = [Home::user().ok(), Some(Home::managed())].into_iter().flatten();

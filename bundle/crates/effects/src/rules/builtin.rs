@@ -1,81 +1,64 @@
-//! The built-in families. A call parses only the rules that its words already match.
-//!
-//! That relies on the layout of the files, which a test holds them to: the first line lists the
-//! programs, and a rule's `command` list has one pattern a line.
+//! The built-in rules, in the table that the build makes of the files in `rules/`.
 
-use std::sync::OnceLock;
+use hookwright_base::text;
+use hookwright_base::values::OneOrMany;
 
-use anyhow::{Result, anyhow};
-use hookwright_base::decode;
+use super::pattern::{self, Command, CommandPattern};
+use super::{Rule, Verdict};
 
-use super::Rule;
-use super::pattern::{self, Command};
-
-pub struct Family {
-    pub text: &'static str,
-    rules: OnceLock<Vec<Entry>>,
+pub struct Entry {
+    #[cfg(test)]
+    pub title: &'static str,
+    id: &'static str,
+    denies: bool,
+    spares_tests: bool,
+    reason: &'static str,
+    instead: &'static str,
+    command: &'static [&'static str],
+    with: &'static [&'static str],
+    unless: &'static [&'static str],
+    #[cfg(test)]
+    pub stops: &'static [&'static str],
+    #[cfg(test)]
+    pub passes: &'static [&'static str],
 }
 
-struct Entry {
-    text: &'static str,
-    patterns: Vec<&'static str>,
-    parsed: OnceLock<Result<Rule, String>>,
-}
+/// Programs in lower case and in order, each with the indexes of its rules.
+type Index = &'static [(&'static str, &'static [usize])];
 
-const fn family(text: &'static str) -> Family {
-    Family { text, rules: OnceLock::new() }
-}
-
-pub static FAMILIES: [Family; 9] = [
-    family(include_str!("../../rules/git.toml")),
-    family(include_str!("../../rules/stores.toml")),
-    family(include_str!("../../rules/migrations.toml")),
-    family(include_str!("../../rules/containers.toml")),
-    family(include_str!("../../rules/kubernetes.toml")),
-    family(include_str!("../../rules/infrastructure.toml")),
-    family(include_str!("../../rules/cloud.toml")),
-    family(include_str!("../../rules/hosting.toml")),
-    family(include_str!("../../rules/system.toml")),
-];
+include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
 /// The rules with a pattern that matches.
-pub fn matching(command: &Command) -> Result<Vec<&'static Rule>> {
-    let families = FAMILIES.iter().filter(|family| family.lists(command.program));
-    let matches = |entry: &&Entry| entry.patterns.iter().any(|it| pattern::matches(it, command));
-    families.flat_map(Family::entries).filter(matches).map(Entry::rule).collect()
-}
-
-impl Family {
-    /// Parted by spaces.
-    pub fn programs(&self) -> &'static str {
-        let header = self.text.lines().next().unwrap_or_default();
-        header.strip_prefix("# Programs: ").unwrap_or_default()
-    }
-
-    fn lists(&self, program: &str) -> bool {
-        pattern::is_listed(self.programs(), b' ', program)
-    }
-
-    fn entries(&self) -> &[Entry] {
-        self.rules.get_or_init(|| self.text.split("\n[[rule]]\n").skip(1).map(Entry::new).collect())
-    }
-
-    #[cfg(test)]
-    pub fn rules(&self) -> impl Iterator<Item = (&Rule, &[&'static str])> {
-        self.entries().iter().map(|entry| (entry.rule().unwrap(), entry.patterns.as_slice()))
-    }
+pub fn matching(command: &Command) -> Vec<Rule> {
+    let program = command.program.to_ascii_lowercase();
+    let named =
+        BY_NAME.binary_search_by_key(&program.as_str(), |(name, _)| name).map(|at| &BY_NAME[at]);
+    let alike = BY_PATTERN.iter().filter(|(pattern, _)| text::is_like(pattern, &program));
+    let entries =
+        named.into_iter().chain(alike).flat_map(|(_, rules)| *rules).map(|index| &RULES[*index]);
+    entries
+        .filter(|entry| entry.command.iter().any(|pattern| pattern::matches(pattern, command)))
+        .map(Entry::rule)
+        .collect()
 }
 
 impl Entry {
-    fn new(text: &'static str) -> Self {
-        let list = text.lines().skip_while(|line| *line != "command = [").skip(1);
-        let patterns = list.map_while(|line| line.strip_prefix("  \"")?.strip_suffix("\","));
-        Self { text, patterns: patterns.collect(), parsed: OnceLock::new() }
+    pub fn rule(&self) -> Rule {
+        Rule {
+            id: self.id.into(),
+            command: patterns(self.command),
+            with: patterns(self.with),
+            unless: patterns(self.unless),
+            verdict: if self.denies { Verdict::Deny } else { Verdict::Ask },
+            spares_tests: self.spares_tests,
+            reason: self.reason.into(),
+            instead: self.instead.into(),
+            stops: Vec::new(),
+            passes: Vec::new(),
+        }
     }
+}
 
-    fn rule(&self) -> Result<&Rule> {
-        let parsed =
-            self.parsed.get_or_init(|| decode::from_toml(self.text).map_err(|it| it.to_string()));
-        parsed.as_ref().map_err(|error| anyhow!("a built-in rule is broken: {error}"))
-    }
+fn patterns(spelled: &[&str]) -> OneOrMany<CommandPattern> {
+    OneOrMany(spelled.iter().map(|pattern| CommandPattern((*pattern).to_owned())).collect())
 }

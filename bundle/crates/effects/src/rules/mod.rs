@@ -2,17 +2,16 @@
 
 mod builtin;
 mod pattern;
-mod sql;
-mod stores;
 #[cfg(test)]
 mod tests;
 
-use anyhow::Result;
 use hookwright_base::text;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Effects, Invocation, UNKNOWN};
+use crate::shell::{self, Setting};
+use crate::stops::Stop;
+use crate::{Cause, Effects, Invocation, Statement, UNKNOWN, stores};
 use hookwright_base::values::OneOrMany;
 use pattern::{Command, CommandPattern};
 
@@ -22,7 +21,7 @@ const QUOTE_LIMIT: usize = 120;
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Commands")]
 pub struct Settings {
-    /// Whether shell commands are checked.
+    /// Whether shell commands and MCP calls are checked.
     pub enabled: bool,
     /// Commands that always pass, word for word. A last word of `*` stands for any further words.
     pub allow: Vec<String>,
@@ -39,7 +38,17 @@ impl Default for Settings {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema, strum::Display,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
 )]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
@@ -67,6 +76,9 @@ pub struct Rule {
     /// `ask` leaves it to the person; `deny` refuses.
     #[serde(default = "ask")]
     verdict: Verdict,
+    /// Whether a command passes if it names a test database, or runs with `RAILS_ENV=test` or its like.
+    #[serde(default)]
+    spares_tests: bool,
     /// What would be lost, as a sentence.
     reason: String,
     /// What to do instead, as a sentence.
@@ -96,102 +108,160 @@ pub struct Exception {
     command: OneOrMany<CommandPattern>,
 }
 
-impl Rule {
-    fn stops(&self, command: &Command, line: &[Invocation]) -> bool {
-        let any = |patterns: &[CommandPattern]| patterns.iter().any(|it| it.matches(command));
-        let is_named = |other| self.with.iter().any(|it| it.matches(&Command::of(other)));
-        any(&self.command)
-            && !any(&self.unless)
-            && !command.is_rehearsal()
-            && (self.with.is_empty() || line.iter().any(is_named))
-    }
-
-    fn explain(&self, command: &Command) -> String {
-        let quoted = text::one_line(&command.to_string()).replace(UNKNOWN, "…");
-        let quoted = hookwright_secrets::excerpt(&quoted, QUOTE_LIMIT);
-        let sentences = format!("{} {}", self.reason, self.instead);
-        format!("`{quoted}`: {} (rule {})", sentences.trim_end(), self.id)
-    }
+/// Something that rules are matched against, and where it comes from.
+struct Subject<'a> {
+    command: Command<'a>,
+    statement: Option<&'a Statement>,
+    by: Cause,
 }
 
-/// The verdict and reason of the strictest rule that the invocation breaks.
-pub fn judge(
-    invocation: &Invocation,
-    effects: &Effects,
-    settings: &Settings,
-) -> Result<Option<(Verdict, String)>> {
-    let statements = stores::statements(invocation, &|name| effects.file_text(invocation, name));
-    let mut strictest: Option<(Verdict, String)> = None;
-    for command in commands(invocation, &statements) {
-        for rule in builtin::matching(&command)?.into_iter().chain(&settings.rule) {
-            let is_stricter = strictest.as_ref().is_none_or(|(so_far, _)| rule.verdict > *so_far);
-            let is_excepted = || {
-                is_excepted(settings, invocation, &rule.id)
-                    || has_exception(settings, &command, &rule.id)
-            };
-            if is_stricter && rule.stops(&command, &effects.invocations) && !is_excepted() {
-                strictest = Some((rule.verdict, rule.explain(&command)));
-            }
+impl Rule {
+    fn stops(&self, subject: &Subject, effects: &Effects) -> bool {
+        let command = &subject.command;
+        let has_company =
+            || effects.invocations.iter().any(|other| any_matches(&self.with, &Command::of(other)));
+        any_matches(&self.command, command)
+            && !any_matches(&self.unless, command)
+            && !command.is_rehearsal()
+            && (self.with.is_empty() || has_company())
+            && !(self.spares_tests && subject.is_for_tests(effects))
+    }
+
+    fn stop(&self, subject: &Subject) -> Stop {
+        let quoted = subject
+            .statement
+            .map_or_else(|| subject.command.to_string(), |statement| statement.shown.clone());
+        let quoted = hookwright_secrets::excerpt(
+            &text::one_line(&quoted).replace(UNKNOWN, "…"),
+            QUOTE_LIMIT,
+        );
+        let fact = format!("`{quoted}`: {}", self.reason);
+        Stop {
+            verdict: self.verdict,
+            rule: self.id.clone(),
+            fact,
+            instead: self.instead.clone(),
+            by: subject.by,
         }
     }
-    Ok(strictest)
 }
 
-/// What the rules are matched against: the invocation, the script it runs, and its statements.
-fn commands<'a>(
-    invocation: &'a Invocation,
-    statements: &'a [stores::Statement],
-) -> impl Iterator<Item = Command<'a>> {
-    let typed = Command::of(invocation);
-    let statements = if statements.is_empty() || typed.is_rehearsal() { &[] } else { statements };
-    typed.script().into_iter().chain([typed]).chain(statements.iter().map(|it| it.as_command()))
+impl Subject<'_> {
+    fn is_for_tests(&self, effects: &Effects) -> bool {
+        // `DROP DATABASE` says itself which one it means, whatever the client is connected to.
+        if let Some(Statement { words, .. }) = self.statement
+            && let [verb, kind, rest @ ..] = &words[..]
+            && verb.eq_ignore_ascii_case("drop")
+            && (kind.eq_ignore_ascii_case("database") || kind.eq_ignore_ascii_case("keyspace"))
+        {
+            let mut names =
+                rest.iter().filter(|word| !matches!(word.to_lowercase().as_str(), "if" | "exists"));
+            return names.next().is_some_and(|name| stores::names_test_database(name));
+        }
+        let Some(index) = self.by.invocation else { return false };
+        // A script with a name such as `db:reset` shows in what it runs which database it means.
+        let mut runs = effects.invocations[index..]
+            .iter()
+            .filter(|later| chain(effects, later.cause).any(|(at, _)| at == index));
+        runs.any(stores::is_for_tests)
+            || chain(effects, self.by).any(|(_, wrapper)| stores::loads_test_settings(wrapper))
+    }
 }
 
-/// Whether the config lets this invocation past the rule `id`.
-pub fn is_excepted(settings: &Settings, invocation: &Invocation, id: &str) -> bool {
-    let command = Command::of(invocation);
-    settings.allow.iter().any(|allowed| command.is_spelled(allowed))
-        || has_exception(settings, &command, id)
+fn any_matches(patterns: &[CommandPattern], command: &Command) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(command))
+}
+
+/// For each invocation and statement, the strictest rule that it breaks.
+pub fn judge(effects: &Effects, settings: &Settings) -> Vec<Stop> {
+    let mut stops: Vec<Stop> = Vec::new();
+    for subject in subjects(effects) {
+        let builtin = builtin::matching(&subject.command);
+        let broken = builtin.iter().chain(&settings.rule).filter(|rule| {
+            rule.stops(&subject, effects)
+                && !has_exception(settings, &subject.command, &rule.id)
+                && !is_excepted(settings, effects, subject.by, &rule.id)
+        });
+        stops.extend(broken.rev().max_by_key(|rule| rule.verdict).map(|rule| rule.stop(&subject)));
+    }
+    stops
+}
+
+fn subjects(effects: &Effects) -> Vec<Subject<'_>> {
+    let mut subjects = Vec::new();
+    for invocation in &effects.invocations {
+        let typed = Command::of(invocation);
+        let commands = typed.script().into_iter().chain([typed]);
+        subjects.extend(commands.map(|command| Subject {
+            command,
+            statement: None,
+            by: invocation.cause,
+        }));
+    }
+    for statement in &effects.statements {
+        let client = statement.by.invocation.map(|index| Command::of(&effects.invocations[index]));
+        if !client.is_some_and(|client| client.is_rehearsal()) {
+            let command =
+                Command { program: statement.language.into(), args: &statement.words, cwd: None };
+            subjects.push(Subject { command, statement: Some(statement), by: statement.by });
+        }
+    }
+    subjects
+}
+
+/// The invocation that causes something, and then each that wraps it, with their indexes.
+fn chain(effects: &Effects, cause: Cause) -> impl Iterator<Item = (usize, &Invocation)> {
+    let indexes =
+        std::iter::successors(cause.invocation, |index| effects.invocations[*index].wrapper);
+    indexes.map(|index| (index, &effects.invocations[index]))
+}
+
+/// Whether the config lets an invocation, or one that wraps it, past the rule `id`.
+pub fn is_excepted(settings: &Settings, effects: &Effects, cause: Cause, id: &str) -> bool {
+    has_exception(settings, &Command::of(&Invocation::default()), id)
+        || chain(effects, cause).map(|(_, invocation)| Command::of(invocation)).any(|command| {
+            settings.allow.iter().any(|allowed| command.is_spelled(allowed))
+                || has_exception(settings, &command, id)
+        })
 }
 
 fn has_exception(settings: &Settings, command: &Command, id: &str) -> bool {
     let family = id.split('.').next();
     settings.exception.iter().any(|Exception { rule, command: patterns }| {
         rule.iter().any(|named| named == id || Some(named.as_str()) == family)
-            && (patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(command)))
+            && (patterns.is_empty() || any_matches(patterns, command))
     })
 }
 
+/// A sentence for each example of the rule that it judges wrongly.
 pub fn wrong_examples(rule: &Rule) -> Vec<String> {
-    let is_stopped = |example: &str| {
-        let line = example_line(example);
-        line.iter().any(|invocation| {
-            let statements = stores::statements(invocation, &|_| None);
-            commands(invocation, &statements).any(|command| rule.stops(&command, &line))
-        })
-    };
-    let missed = rule.stops.iter().filter(|it| !is_stopped(it)).map(|it| ("does not stop", it));
-    let caught = rule.passes.iter().filter(|it| is_stopped(it)).map(|it| ("stops", it));
-    let describe = |(fault, example)| format!("rule {} {fault} its example `{example}`", rule.id);
-    missed.chain(caught).map(describe).collect()
+    let mut faults = Vec::new();
+    for (examples, must_stop, fault) in
+        [(&rule.stops, true, "does not stop"), (&rule.passes, false, "stops")]
+    {
+        for example in examples {
+            let effects = example_effects(example);
+            if subjects(&effects).iter().any(|subject| rule.stops(subject, &effects)) != must_stop {
+                faults.push(format!("rule {} {fault} its example `{example}`", rule.id));
+            }
+        }
+    }
+    faults
 }
 
-/// Plain commands, parted by a `;` that stands alone. A `$name` is a word that is not known.
-fn example_line(example: &str) -> Vec<Invocation> {
-    let known = |word: &String| if word.starts_with('$') { UNKNOWN.into() } else { word.clone() };
-    let invocation = |words: &[String]| {
-        let (program, args) = words.split_first()?;
-        let program = program.rsplit('/').next()?.to_owned();
-        Some(Invocation {
-            program,
-            args: args.iter().map(known).collect(),
-            cwd: "/".into(),
-            ..Default::default()
-        })
-    };
-    shlex::split(example)
-        .unwrap_or_default()
-        .split(|word| word == ";")
-        .filter_map(invocation)
-        .collect()
+/// An example runs in the root folder. One that starts with `mcp__` is a tool's name and its input.
+fn example_effects(example: &str) -> Effects {
+    let (mut effects, setting) = (Effects::default(), Setting::at("/".as_ref()));
+    let (name, input) = example.split_once(' ').unwrap_or((example, "{}"));
+    match name.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+        Some((server, tool)) => crate::mcp::evaluate(
+            server,
+            tool,
+            &serde_json::from_str(input).unwrap_or_default(),
+            setting,
+            &mut effects,
+        ),
+        None => shell::evaluate(example, setting, &mut effects),
+    }
+    effects
 }

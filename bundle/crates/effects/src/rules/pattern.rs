@@ -15,10 +15,14 @@ const GAP: &str = "...";
 /// Stands for a word that only running the command would tell.
 const COMPUTED: &str = "$?";
 
-const REHEARSALS: &str =
-    "--help|-help|--dry-run|--dryrun|--dry_run|--pretend|--what-if|--preview-only";
+#[rustfmt::skip]
+const REHEARSALS: &[&str] = &[
+    "--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--dryRun", "--dry_run", "--dry",
+    "--pretend", "--what-if", "-WhatIf", "--preview-only", "--no-act", "--noop", "--simulate",
+    "--diff-run", "--dump-sql",
+];
 /// Programs whose first word names the script that does the work.
-const INTERPRETERS: &str = "python*|php*|ruby|node|bun|sail|symfony";
+const INTERPRETERS: &[&str] = &["python*", "php*", "ruby", "node", "bun", "sail", "symfony"];
 
 /// A program, then its subcommands and flags: `"kubectl delete ns|namespace !--dry-run"`.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -61,7 +65,7 @@ impl<'a> Command<'a> {
     pub fn script(&self) -> Option<Self> {
         let start = self.args.iter().position(|arg| !arg.starts_with('-'))?;
         let program = file_name(&self.args[start]);
-        is_any(INTERPRETERS, self.program).then(|| Self {
+        INTERPRETERS.iter().any(|name| text::is_like(name, self.program)).then(|| Self {
             program,
             args: &self.args[start + 1..],
             ..*self
@@ -74,7 +78,7 @@ impl<'a> Command<'a> {
         // A leading `-h` with more after it names a host.
         is_help(self.args.last())
             || self.args.first().is_some_and(|arg| arg == "help")
-            || REHEARSALS.split('|').any(|flag| self.has_flag(flag))
+            || REHEARSALS.iter().any(|flag| self.has_flag(flag))
     }
 
     /// Whether `spelling` is this very command. A last word of `*` stands for any further words.
@@ -119,12 +123,13 @@ impl<'a> Command<'a> {
 
     /// Whether a path such as `.` or `/usr/local/..` is one of the absolute paths among `choices`.
     fn leads_to(&self, choices: &str, arg: &str) -> bool {
-        let is_roundabout = || arg.split('/').any(|part| part == "." || part == "..");
+        let is_roundabout = arg.split('/').any(|part| part == "." || part == "..");
         let mut paths = choices.split('|').filter(|choice| choice.starts_with(['/', '~']));
-        self.cwd.filter(|_| is_roundabout()).is_some_and(|cwd| {
-            let place = hookwright_base::files::tidy(&cwd.join(arg));
-            paths.any(|path| is_like(path, &place.to_string_lossy()))
-        })
+        is_roundabout
+            && self.cwd.is_some_and(|cwd| {
+                let place = hookwright_base::files::tidy(&cwd.join(arg));
+                paths.any(|path| is_like(path, &place.to_string_lossy()))
+            })
     }
 
     /// Whether the words come in order from the start. Flags are stepped over, and so may be the
@@ -171,20 +176,8 @@ pub fn matches(pattern: &str, command: &Command) -> bool {
         && words.filter(is_condition).all(holds)
 }
 
-pub fn is_any(choices: &str, word: &str) -> bool {
-    is_listed(choices, b'|', word)
-}
-
-/// Every call tries its programs against hundreds of names, so most are turned away by one byte.
-pub fn is_listed(list: &str, separator: u8, word: &str) -> bool {
-    let initial = word.bytes().next().unwrap_or_default();
-    let may_fit = |choice: &&[u8]| {
-        choice
-            .first()
-            .is_none_or(|it| !it.is_ascii_alphabetic() || it.eq_ignore_ascii_case(&initial))
-    };
-    let choices = list.as_bytes().split(|byte| *byte == separator);
-    choices.filter(may_fit).flat_map(str::from_utf8).any(|choice| is_like(choice, word))
+fn is_any(choices: &str, word: &str) -> bool {
+    choices.split('|').any(|choice| is_like(choice, word))
 }
 
 fn is_like(pattern: &str, word: &str) -> bool {

@@ -4,52 +4,41 @@ use std::fmt::Write;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::builtin::FAMILIES;
+use super::builtin::{Entry, RULES};
 use super::*;
 
-fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    FAMILIES.iter().flat_map(|family| family.rules().map(|(rule, _)| rule))
+fn with_examples(entry: &Entry) -> Rule {
+    let owned = |examples: &[&str]| examples.iter().map(|example| (*example).to_owned()).collect();
+    Rule { stops: owned(entry.stops), passes: owned(entry.passes), ..entry.rule() }
 }
 
 fn reason_for(command: &str, stdin: Option<&str>) -> Option<String> {
-    let mut effects = Effects::default();
-    effects.invocations = example_line(command);
-    let last = Invocation { stdin: stdin.map(str::to_owned), ..effects.invocations.pop().unwrap() };
-    judge(&last, &effects, &Settings::default()).unwrap().map(|(_, reason)| reason)
+    let piped = stdin.map_or(String::new(), |text| format!(" <<'END'\n{text}\nEND"));
+    let stops = judge(&example_effects(&format!("{command}{piped}")), &Settings::default());
+    stops.into_iter().next().map(|stop| format!("{} ({})", stop.fact, stop.rule))
 }
 
 #[test]
 fn every_rule_stops_its_examples_and_no_rule_stops_what_one_offers_or_passes() {
-    let mut faults: Vec<String> = all_rules().flat_map(wrong_examples).collect();
-    for rule in all_rules() {
+    let mut faults = Vec::new();
+    for rule in RULES.iter().map(with_examples) {
         assert!(!rule.stops.is_empty() && !rule.passes.is_empty(), "{} lacks examples", rule.id);
         assert!(!rule.instead.is_empty(), "{} offers nothing", rule.id);
+        faults.extend(wrong_examples(&rule));
         let offered = rule.instead.split('`').skip(1).step_by(2);
         let passes = rule.passes.iter().map(String::as_str).chain(offered);
         faults.extend(passes.filter_map(|example| reason_for(example, None)));
-        faults.extend(rule.stops.iter().filter(|it| reason_for(it, None).is_none()).cloned());
+        faults.extend(
+            rule.stops.iter().filter(|example| reason_for(example, None).is_none()).cloned(),
+        );
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]
-fn the_files_are_laid_out_as_the_quick_reader_expects() {
-    for family in &FAMILIES {
-        let mut programs = BTreeSet::new();
-        for (rule, patterns) in family.rules() {
-            assert!(
-                rule.command.iter().map(|it| it.0.as_str()).eq(patterns.iter().copied()),
-                "{}",
-                rule.id
-            );
-            programs
-                .extend(patterns.iter().flat_map(|it| it.split(' ').next().unwrap().split('|')));
-        }
-        assert_eq!(family.programs(), Vec::from_iter(programs).join(" "));
-        assert_eq!(family.text.matches("[[rule]]").count(), family.rules().count());
-    }
-    let ids: BTreeSet<&String> = all_rules().map(|rule| &rule.id).collect();
-    assert_eq!(ids.len(), all_rules().count());
+fn every_rule_has_an_id_of_its_own() {
+    let ids: BTreeSet<String> = RULES.iter().map(|entry| entry.rule().id).collect();
+    assert_eq!(ids.len(), RULES.len());
 }
 
 #[test]
@@ -90,27 +79,24 @@ fn sql_is_judged_by_what_takes_effect() {
 #[test]
 fn the_reference_lists_every_rule() {
     let mut page = include_str!("../../rules/syntax.md").to_owned();
-    for family in &FAMILIES {
-        let title = family.text.lines().nth(1).unwrap().trim_start_matches("# ");
-        writeln!(page, "\n## {title}").unwrap();
-        for (rule, patterns) in family.rules() {
-            let Rule { id, verdict, reason, instead, stops, passes, unless, with, .. } = rule;
-            writeln!(page, "\n### `{id}` ({verdict})\n\n{reason} {instead}\n\n```text").unwrap();
-            let with: Vec<&str> = with.iter().map(|it| it.0.as_str()).collect();
-            let unless: Vec<&str> = unless.iter().map(|it| it.0.as_str()).collect();
-            let lists = [
-                ("matches", patterns),
-                ("with", &with),
-                ("unless", &unless),
-                ("stops", &[&stops[0]]),
-                ("passes", &[&passes[0]]),
-            ];
-            for (label, lines) in lists {
-                for line in lines {
-                    writeln!(page, "{label:8}{line}").unwrap();
+    for family in RULES.chunk_by(|one, next| one.title == next.title) {
+        writeln!(page, "\n## {}", family[0].title).unwrap();
+        for rule in family.iter().map(with_examples) {
+            let tests = if rule.spares_tests { " A test database passes." } else { "" };
+            writeln!(
+                page,
+                "\n### `{}` ({})\n\n{} {}{tests}\n\n```text",
+                rule.id, rule.verdict, rule.reason, rule.instead
+            )
+            .unwrap();
+            for (label, patterns) in
+                [("matches", &rule.command), ("with", &rule.with), ("unless", &rule.unless)]
+            {
+                for pattern in patterns.iter() {
+                    writeln!(page, "{label:8}{}", pattern.0).unwrap();
                 }
             }
-            page.push_str("```\n");
+            writeln!(page, "stops   {}\npasses  {}\n```", rule.stops[0], rule.passes[0]).unwrap();
         }
     }
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/reference/rules.md");

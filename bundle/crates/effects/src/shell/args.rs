@@ -1,19 +1,21 @@
 //! A program's arguments, split as getopt would.
 
-use super::among;
+use super::text::Text;
 
-/// Options are named without their dashes, in space-separated lists such as `"r R recursive"`.
+/// The names of options, without their dashes.
+pub type Names<'a> = &'a [&'a str];
+
 #[derive(Default)]
 pub struct Args<'a> {
-    options: Vec<(&'a str, Option<&'a str>)>,
-    pub operands: Vec<&'a str>,
+    options: Vec<(&'a str, Option<Text>)>,
+    pub operands: Vec<&'a Text>,
     /// How many operands came before a `--`.
     pub before_dashes: Option<usize>,
 }
 
 impl<'a> Args<'a> {
     /// Options may stand anywhere. Those in `valued` take a value.
-    pub fn parse(words: &'a [String], valued: &str) -> Self {
+    pub fn parse(words: &'a [Text], valued: Names) -> Self {
         let mut args = Self::default();
         let mut rest = args.take_options(words, valued);
         while let Some((operand, later)) = rest.split_first() {
@@ -25,29 +27,40 @@ impl<'a> Args<'a> {
     }
 
     /// The options before the first operand, and all words from there on.
-    pub fn leading(words: &'a [String], valued: &str) -> (Self, &'a [String]) {
+    pub fn leading(words: &'a [Text], valued: Names) -> (Self, &'a [Text]) {
         let mut args = Self::default();
         let rest = args.take_options(words, valued);
         (args, rest)
     }
 
-    pub fn has(&self, names: &str) -> bool {
+    pub fn has(&self, names: Names) -> bool {
         self.count(names) > 0
     }
 
-    pub fn count(&self, names: &str) -> usize {
-        self.options.iter().filter(|(name, _)| among(name, names)).count()
+    pub fn count(&self, names: Names) -> usize {
+        self.options.iter().filter(|(name, _)| names.contains(name)).count()
     }
 
-    pub fn value(&self, names: &str) -> Option<&'a str> {
-        self.values(names).last()
+    pub fn value(&self, names: Names) -> Option<&Text> {
+        self.values(names).pop()
     }
 
-    pub fn values(&self, names: &str) -> impl Iterator<Item = &'a str> {
-        self.options.iter().filter(|(name, _)| among(name, names)).filter_map(|(_, value)| *value)
+    pub fn values(&self, names: Names) -> Vec<&Text> {
+        let named = self.options.iter().filter(|(name, _)| names.contains(name));
+        named.filter_map(|(_, value)| value.as_ref()).collect()
     }
 
-    fn take_options(&mut self, mut words: &'a [String], valued: &str) -> &'a [String] {
+    /// The operands as they are shown, to match on.
+    pub fn words(&self) -> Vec<&'a str> {
+        self.operands.iter().map(|operand| operand.as_str()).collect()
+    }
+
+    /// The operands after the first `count`.
+    pub fn after(&self, count: usize) -> &[&'a Text] {
+        self.operands.get(count..).unwrap_or_default()
+    }
+
+    fn take_options(&mut self, mut words: &'a [Text], valued: Names) -> &'a [Text] {
         while let Some((word, rest)) = words.split_first() {
             if word == "--" {
                 self.before_dashes = Some(self.operands.len());
@@ -55,31 +68,44 @@ impl<'a> Args<'a> {
             }
             match (word.strip_prefix("--"), word.strip_prefix('-')) {
                 (Some(long), _) => {
-                    let pair = long.split_once('=').map(|(name, value)| (name, Some(value)));
+                    let pair =
+                        long.split_once('=').map(|(name, value)| (name, Some(word.part(value))));
                     self.options.push(pair.unwrap_or((long, None)));
                 }
-                (_, Some(letters)) if !letters.is_empty() => self.add_letters(letters, valued),
+                (_, Some(letters)) if !letters.is_empty() => {
+                    self.add_letters(word, letters, valued);
+                }
                 _ => break,
             }
             words = rest;
             if let Some((name, value @ None)) = self.options.last_mut()
-                && among(name, valued)
+                && valued.contains(name)
                 && let Some((next, rest)) = words.split_first()
             {
-                *value = Some(next);
+                *value = Some(next.clone());
                 words = rest;
             }
         }
         words
     }
 
-    fn add_letters(&mut self, letters: &'a str, valued: &str) {
+    fn add_letters(&mut self, word: &Text, letters: &'a str, valued: Names) {
         for (at, letter) in letters.char_indices() {
             let (name, rest) = letters[at..].split_at(letter.len_utf8());
-            if among(name, valued) {
-                return self.options.push((name, Some(rest).filter(|rest| !rest.is_empty())));
+            if valued.contains(&name) && !rest.is_empty() {
+                return self.options.push((name, Some(word.part(rest))));
             }
             self.options.push((name, None));
         }
     }
+}
+
+/// The words from the first operand on.
+pub fn after_options<'a>(words: &'a [Text], valued: Names) -> &'a [Text] {
+    Args::leading(words, valued).1
+}
+
+/// These paths, or else the current folder.
+pub fn or_here(paths: &[&Text]) -> Vec<Text> {
+    if paths.is_empty() { vec![".".into()] } else { paths.iter().copied().cloned().collect() }
 }

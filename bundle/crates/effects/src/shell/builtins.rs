@@ -1,132 +1,225 @@
 //! The commands that change the shell itself.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::args::Args;
 use super::disk::Entry;
 use super::programs::Call;
-use super::{HARMLESS, Input, Jump, Shell, Status, UNSEEN, is_known};
-use crate::UNKNOWN;
+use super::state::{Cwd, Outcome, either};
+use super::text::{Text, Unknown};
+use super::{Dialect, Shell, Status};
 
 impl Shell<'_> {
     /// `None` if the call is to no builtin.
-    pub(super) fn builtin(&mut self, call: Call) -> Result<Option<Status>> {
-        match call.name {
+    pub(super) fn builtin(&mut self, call: Call) -> Result<Option<Outcome>> {
+        let status = match call.name {
             "cd" | "pushd" | "popd" => return Ok(Some(self.change_folder(call))),
-            "test" | "[" => return Ok(Some(self.test(call.args))),
-            "false" => return Ok(Some(Status::Failure)),
-            "true" | ":" => return Ok(Some(Status::Success)),
-            "eval" => return self.source(&call.args.join(" "), call.input).map(Some),
-            "exit" => self.jump = Some(Jump::Exit),
-            "return" => self.jump = Some(Jump::Return),
-            "break" => self.jump = Some(Jump::Break),
-            "continue" => self.jump = Some(Jump::Continue),
+            "eval" => return self.eval(call).map(Some),
+            "source" | "." => return self.source_file(call).map(Some),
+            "exit" | "return" | "break" | "continue" => return Ok(Some(self.jump(call))),
+            "test" | "[" => self.test(call.args),
+            "false" => Status::Failure,
+            "true" | ":" => Status::Success,
             "set" => self.set_options(call.args),
-            "shopt" => {
-                self.scope.globs_match_dots |= call.mentions("dotglob") && call.mentions("-s");
-            }
-            "unset" => call.args.iter().for_each(|name| self.set(name, UNSEEN.into())),
-            "shift" => {
-                let count = call.args.first().and_then(|count| count.parse().ok()).unwrap_or(1);
-                let rest = self.variable("@").get(count..).unwrap_or_default().into();
-                self.set_all("@", rest);
-            }
+            "shopt" | "setopt" => self.set_named_options(call),
+            "shift" => self.shift(call.args),
+            "getopts" => self.getopts(call.args),
             "read" | "mapfile" | "readarray" => self.read_into(call),
-            "trap" => self.traps.extend(call.args.iter().find(|arg| *arg != "--").cloned()),
-            "source" | "." => self.source_file(call)?,
+            "let" => {
+                self.forget_assigned(&Text::join(call.args, " "));
+                Status::Unsure
+            }
+            "unset" => {
+                for name in call.args {
+                    self.set_all(name, [].into());
+                }
+                Status::Success
+            }
+            "trap" => {
+                let args = Args::parse(call.args, &[]);
+                if let [code, _, ..] = args.operands[..] {
+                    self.scope_mut().traps.push(code.clone());
+                }
+                Status::Success
+            }
             _ => return Ok(None),
+        };
+        Ok(Some(self.finish(status)))
+    }
+
+    fn eval(&mut self, call: Call) -> Result<Outcome> {
+        let code = Text::join(call.args, " ");
+        self.scope_mut().options.has_unread_code |= code.starts_unknown();
+        self.source(&code, call.input)
+    }
+
+    fn jump(&mut self, call: Call) -> Outcome {
+        let number = call.args.first().and_then(|number| number.parse::<usize>().ok());
+        let loops = self.jumps.loops.len();
+        if loops == 0 && matches!(call.name, "break" | "continue") {
+            return self.finish(Status::Unsure);
         }
-        Ok(Some(Status::Unsure))
+        let outcome = self.finish(number.map_or(Status::Unsure, |number| Status::of(number == 0)));
+        let level = loops.saturating_sub(number.unwrap_or(1).max(1));
+        let states = match call.name {
+            "exit" => return self.leave(outcome),
+            "return" => {
+                self.jumps.returned.add(outcome);
+                return Outcome::default();
+            }
+            "break" => &mut self.jumps.loops[level].broke,
+            _ => &mut self.jumps.loops[level].continued,
+        };
+        *states = either(states.take(), outcome.any());
+        Outcome::default()
     }
 
-    /// Runs a whole shell's code, and then the traps that it has set.
-    pub(super) fn script(&mut self, code: &str, input: Input) -> Result<Status> {
-        self.with_traps(|shell| shell.source(code, input))
+    /// Ends the shell with this outcome.
+    pub(super) fn leave(&mut self, outcome: Outcome) -> Outcome {
+        self.jumps.exited.add(outcome);
+        Outcome::default()
     }
 
-    pub(super) fn with_traps<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = self.traps.len();
-        let result = work(self)?;
-        for trap in self.traps.split_off(outer) {
-            self.jump = None;
-            self.source(&trap, None)?;
-        }
-        Ok(result)
-    }
-
-    fn change_folder(&mut self, call: Call) -> Status {
-        let operand = Args::parse(call.args, "").operands.first().copied();
+    fn change_folder(&mut self, call: Call) -> Outcome {
+        let operand = Args::parse(call.args, &[]).operands.first().copied();
+        let before = self.state.clone();
         let target = match (call.name, operand) {
             ("popd", _) | ("pushd", None) => {
-                Arc::make_mut(&mut self.scope.pushed).pop().unwrap_or_else(|| self.path("."))
+                self.scope_mut().pushed.pop().unwrap_or_else(|| self.cwd().clone())
             }
-            (_, Some("-")) => self.path(&self.text("OLDPWD")),
-            (_, Some(folder)) if folder != String::from_iter([UNSEEN; 2]) => self.path(folder),
-            _ => self.path(&self.text("HOME")),
+            (_, Some(dash)) if dash == "-" => self.folder(&self.text("OLDPWD")),
+            (_, Some(folder)) if folder.only() != Some(Unknown::UnsetWord) => self.folder(folder),
+            _ => self.folder(&self.text("HOME")),
         };
-        let name = target.to_string_lossy();
         // Where a program has printed the folder or was told to make it, it is taken to be there.
         let exists = !self.is_local()
-            || !(is_known(&name) || name.contains(HARMLESS))
-            || self.entry(&target) == Entry::Folder
-            || operand.is_some_and(|folder| self.was_just_named(|arg| arg == folder));
-        let from = std::mem::replace(&mut self.scope.cwd, target);
-        self.set("OLDPWD", from.display().to_string());
+            || target.unknown.is_some_and(|unknown| unknown != Unknown::Harmless)
+            || self.entry(&target.path) == Entry::Folder
+            || operand.is_some_and(|folder| self.was_just_named(folder));
+        self.set("OLDPWD", self.cwd_text());
         if call.name == "pushd" {
-            Arc::make_mut(&mut self.scope.pushed).push(from.clone());
+            let from = self.cwd().clone();
+            self.scope_mut().pushed.push(from);
         }
-        if exists {
-            return Status::Success;
+        self.move_to(target);
+        Outcome {
+            success: Some(self.take_state()),
+            failure: if exists { None } else { Some(before) },
         }
-        self.scope.cwd_on_failure.get_or_insert(from);
+    }
+
+    pub(super) fn move_to(&mut self, folder: Cwd) {
+        self.scope_mut().folders = vec![folder];
+    }
+
+    /// Changes to a folder that is taken to be there, as the `-C` of many programs does.
+    pub(super) fn enter(&mut self, folder: Option<&Text>) {
+        if let Some(folder) = folder {
+            self.move_to(self.folder(folder));
+        }
+    }
+
+    fn set_options(&mut self, words: &[Text]) -> Status {
+        let mut rest = words;
+        while let Some((word, later)) =
+            rest.split_first().filter(|(word, _)| word.starts_with(['-', '+']))
+        {
+            rest = later;
+            if word == "--" {
+                self.set_all("@", rest.into());
+                return Status::Success;
+            }
+            let name = if word.ends_with('o') {
+                rest.split_off_first().map_or("", Text::as_str)
+            } else {
+                ""
+            };
+            let options = &mut self.scope_mut().options;
+            for (option, letter, long) in [
+                (&mut options.exits_on_error, 'e', "errexit"),
+                (&mut options.exits_on_unset, 'u', "nounset"),
+                (&mut options.exports_all, 'a', "allexport"),
+            ] {
+                if word.contains(letter) || name == long {
+                    *option = word.starts_with('-');
+                }
+            }
+        }
+        if !rest.is_empty() {
+            self.set_all("@", rest.into());
+        }
+        Status::Success
+    }
+
+    fn set_named_options(&mut self, call: Call) -> Status {
+        if call.name == "shopt" && !call.mentions(&["-s"]) {
+            return Status::Unsure;
+        }
+        for name in call.args.iter().map(|name| name.to_lowercase().replace('_', "")) {
+            let options = &mut self.scope_mut().options;
+            options.globs_match_dots |= name == "dotglob" || name == "globdots";
+            options.exits_on_error |= name == "errexit";
+            if name == "shwordsplit" {
+                self.dialect = Dialect::Bash;
+            }
+        }
         Status::Unsure
     }
 
-    fn set_options(&mut self, words: &[String]) {
-        let (options, rest) = Args::leading(words, "o");
-        let on =
-            |letter, name| options.has(letter) || options.values("o").any(|option| option == name);
-        self.scope.exits_on_error |= on("e", "errexit");
-        self.scope.exits_on_unset |= on("u", "nounset");
-        match rest.first() {
-            Some(off) if off.starts_with('+') => {
-                self.scope.exits_on_error &= !off.contains('e');
-                self.scope.exits_on_unset &= !off.contains('u');
+    fn shift(&mut self, args: &[Text]) -> Status {
+        let values = self.variable("@");
+        let count = args.first().map_or(Some(1), |count| count.parse().ok());
+        let rest = match count {
+            Some(count) if !values.iter().take(count).any(|value| value.only().is_some()) => {
+                values.get(count..).unwrap_or_default().into()
             }
-            Some(_) => self.set_all("@", rest.into()),
-            None => {}
-        }
+            _ if values.is_empty() => values,
+            _ => [Text::unknown()].into(),
+        };
+        self.set_all("@", rest);
+        Status::Expected
     }
 
-    fn read_into(&mut self, call: Call) {
-        let unknown = UNKNOWN.to_string();
-        let mut lines = call.input.unwrap_or(&unknown).split(['\n', '\0']);
-        if call.name != "read" {
-            let name = call.args.last().map_or("MAPFILE", String::as_str);
-            let lines = lines.filter(|line| !line.is_empty()).map(str::to_owned);
-            self.set_all(name, lines.collect());
-            return;
+    /// With no option among the arguments it fails at once. Otherwise any of them may come next.
+    fn getopts(&mut self, args: &[Text]) -> Status {
+        let given = self.variable("@");
+        if args.len() == 2 && given.iter().all(|arg| !arg.starts_with('-') && !arg.starts_unknown())
+        {
+            self.set("OPTIND", "1".into());
+            return Status::Failure;
         }
-        let mut names = Args::parse(call.args, "a d i n N p t u").operands;
-        names.extend(names.is_empty().then_some("REPLY"));
-        let line = lines.next().unwrap_or_default().trim();
-        let mut fields = line.splitn(names.len(), [' ', '\t']);
+        if let Some(name) = args.get(1) {
+            self.set(name, Text::unknown());
+        }
+        Status::Unsure
+    }
+
+    fn read_into(&mut self, call: Call) -> Status {
+        let unknown = Text::unknown();
+        let input = call.input.unwrap_or(&unknown);
+        if call.name != "read" {
+            self.set_all(call.args.last().map_or("MAPFILE", Text::as_str), input.items().collect());
+            return Status::Expected;
+        }
+        let args = Args::parse(call.args, &["a", "d", "i", "n", "N", "p", "t", "u"]);
+        let line = input.split(['\n', '\0']).next().unwrap_or_default().trim();
+        let separators = self.text("IFS");
+        let separators = if separators.is_known() { separators.as_str() } else { " \t" };
+        let is_separator = |character| separators.contains(character);
+        if let Some(array) = args.value(&["a"]) {
+            self.set_all(array, line.split(is_separator).map(|field| input.part(field)).collect());
+        }
+        let mut names = args.words();
+        if names.is_empty() {
+            names.push("REPLY");
+        }
+        let mut fields = line.splitn(names.len(), is_separator);
         for name in names {
             self.set(
                 name,
-                fields.next().map_or_else(|| unknown.clone(), |field| field.trim().into()),
+                fields.next().map_or_else(Text::unknown, |field| input.part(field.trim())),
             );
         }
-    }
-
-    fn source_file(&mut self, call: Call) -> Result<()> {
-        let Some(code) = call.args.first().and_then(|file| self.own_script(file)) else {
-            return Ok(());
-        };
-        self.source(&code, call.input)?;
-        self.jump.take_if(|jump| *jump == Jump::Return);
-        Ok(())
+        Status::Unsure
     }
 }

@@ -1,92 +1,110 @@
-//! Patterns, and the file names that they match.
+//! The file names that a pattern matches.
 
 use anyhow::Result;
 
-use super::{HARMLESS, Shell, UNSEEN, is_known, is_mark};
+use super::disk::Made;
+use super::text::{Text, Unknown};
+use super::{Dialect, Shell};
+use crate::{Filter, wildcards};
 
 /// Reading this many names of a folder costs one step.
 const NAMES_PER_STEP: usize = 8;
-/// Each group of an extended pattern, such as `!(a|b)`, takes a level of the stack.
-const EXTENDED_LIMIT: usize = 1024;
-
-/// A pattern that matches only `text`.
-pub fn escaped(text: &str) -> String {
-    let mut pattern = String::with_capacity(text.len());
-    for character in text.chars() {
-        pattern.extend(matches!(character, '*' | '?' | '[' | '(' | '\\').then_some('\\'));
-        pattern.push(character);
-    }
-    pattern
-}
-
-/// Matches as `case` does: a `*` crosses slashes, and braces are text.
-pub fn matches_text(pattern: &str, text: &str) -> bool {
-    let extended = |prefix| {
-        pattern.strip_prefix(prefix).filter(|rest| rest.len() <= EXTENDED_LIMIT)?.split_once(')')
-    };
-    let any = |(list, tail): (&str, &str)| {
-        list.split('|').any(|item| matches_text(&format!("{item}{tail}"), text))
-    };
-    if let Some(excluded) = extended("!(") {
-        return !any(excluded);
-    }
-    if let Some(included) = extended("@(").or(extended("+(")) {
-        return any(included);
-    }
-    let plain = pattern.replace('/', "\0").replace('{', "\\{").replace('}', "\\}");
-    // The leading letter keeps a `!` from negating the pattern.
-    fast_glob::glob_match(format!("x{plain}"), format!("x{}", text.replace('/', "\0")))
-}
-
-/// The text of a pattern that has no wildcard.
-fn literal(pattern: &str) -> Option<String> {
-    let (mut text, mut characters) = (String::new(), pattern.chars());
-    while let Some(character) = characters.next() {
-        match character {
-            '*' | '?' | '[' | '(' => return None,
-            '\\' => text.extend(characters.next()),
-            _ => text.push(character),
-        }
-    }
-    Some(text)
-}
 
 impl Shell<'_> {
-    /// The paths that match, spelled as the pattern spells them. An unseen variable counts as empty.
-    pub(super) fn glob(&mut self, pattern: &str) -> Result<Vec<String>> {
-        let pattern = pattern.replace(UNSEEN, "");
-        if !self.is_local() || pattern.contains(HARMLESS) || pattern.starts_with(is_mark) {
+    /// The paths that match, spelled as the pattern spells them. An unset variable counts as empty.
+    pub(super) fn glob(&mut self, pattern: &Text) -> Result<Vec<Text>> {
+        let pattern = pattern.without_unset();
+        if !self.is_local() || pattern.has(Unknown::Harmless) || pattern.starts_unknown() {
             return Ok(Vec::new());
         }
-        let mut found = vec![String::new()];
-        for (index, part) in pattern.replace(is_mark, "*").split('/').enumerate() {
-            let (literal, mut next) = (literal(part), Vec::new());
-            for mut folder in found {
-                folder.extend((index > 0).then_some('/'));
+        let pattern = pattern.filled(|_| "*".into());
+        let (pattern, qualifiers) = self.split_qualifiers(&pattern);
+        if let Some(files) = self.recursive_glob(pattern)? {
+            return Ok(vec![files]);
+        }
+        let mut found = vec![Text::default()];
+        for (index, part) in pattern.split('/').enumerate() {
+            let (negated, mut next) = (self.negated(part), Vec::new());
+            let part = negated.as_deref().unwrap_or(part);
+            let literal = wildcards::literal(part);
+            for folder in found {
+                let folder = folder + if index > 0 { "/" } else { "" };
                 match &literal {
-                    Some(name) => next.push(folder + name),
-                    None => next.extend(self.matching(&folder, part)?),
+                    Some(name) => next.push(folder + name.as_str()),
+                    None => next.extend(self.matching(&folder, part, qualifiers.contains('D'))?),
                 }
             }
             found = next;
         }
-        if literal(pattern.rsplit('/').next().unwrap_or_default()).is_some() {
-            found.retain(|path| !is_known(path) || self.on_disk(path).symlink_metadata().is_ok());
+        let last = pattern.rsplit('/').next().unwrap_or_default();
+        if wildcards::literal(last).is_some() {
+            found.retain(|path| !path.is_known() || self.on_disk(path).symlink_metadata().is_ok());
         }
-        found.sort();
+        if !qualifiers.contains(['^', ',', ':']) && qualifiers.contains(['.', '/']) {
+            found.retain(|path| self.on_disk(path).is_dir() == qualifiers.contains('/'));
+        }
+        found.sort_by(|a, b| a.as_str().cmp(b));
         Ok(found)
     }
 
+    /// Takes off what zsh allows in brackets at the end, such as `(.)` for plain files.
+    fn split_qualifiers<'p>(&self, pattern: &'p str) -> (&'p str, &'p str) {
+        match pattern.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+            Some((rest, _)) if rest.ends_with('\\') => (pattern, ""),
+            Some((rest, _))
+                if self.dialect == Dialect::Bash && rest.ends_with(['!', '@', '+', '?']) =>
+            {
+                (pattern, "")
+            }
+            Some((rest, qualifiers))
+                if !qualifiers.contains('|') && !rest.is_empty() && !rest.ends_with('!') =>
+            {
+                (rest, qualifiers)
+            }
+            _ => (pattern, ""),
+        }
+    }
+
+    /// Zsh's `^name`, as bash would write it.
+    fn negated(&self, part: &str) -> Option<String> {
+        let excluded = part.strip_prefix('^')?;
+        (self.dialect == Dialect::Zsh).then(|| format!("!({})", excluded.trim_matches(['(', ')'])))
+    }
+
+    /// `**/` crosses folders in zsh, and in bash under an option that a profile may set. The files
+    /// are looked up only if they get destroyed.
+    fn recursive_glob(&mut self, pattern: &str) -> Result<Option<Text>> {
+        let Some(at) = pattern.find("**/").filter(|at| *at == 0 || pattern[..*at].ends_with('/'))
+        else {
+            return Ok(None);
+        };
+        let rest =
+            pattern[at..].replace("@(", "{").replace('(', "{").replace('|', ",").replace(')', "}");
+        let filter = Filter::Glob(rest.trim_end_matches('/').to_owned());
+        let folders = match wildcards::literal(&pattern[..at]) {
+            Some(folder) => vec![folder.into()],
+            None => self.glob(&pattern[..at].into())?,
+        };
+        let roots = folders.iter().map(|folder| crate::Selection::of(self.path(folder).join("")));
+        let selections = roots.map(|root| root.filtered(filter.clone())).collect();
+        Ok(Some(self.listing(selections)))
+    }
+
     /// A name that is not UTF-8 comes back with unknown parts, which match it again later.
-    fn matching(&mut self, folder: &str, pattern: &str) -> Result<Vec<String>> {
+    fn matching(&mut self, folder: &Text, pattern: &str, with_dots: bool) -> Result<Vec<Text>> {
         let entries = std::fs::read_dir(self.on_disk(folder)).into_iter().flatten().flatten();
-        let with_dots = self.scope.globs_match_dots || pattern.starts_with('.');
-        let mut found = Vec::new();
+        let with_dots =
+            with_dots || self.state.scope.options.globs_match_dots || pattern.starts_with('.');
+        let (path, mut found) = (self.path(folder), Vec::new());
         for (index, entry) in entries.enumerate() {
             self.spend_steps(usize::from(index % NAMES_PER_STEP == 0))?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if (with_dots || !name.starts_with('.')) && matches_text(pattern, &name) {
-                found.push(format!("{folder}{name}"));
+            let name = Text::lossy(entry.file_name().to_string_lossy());
+            let is_gone = || self.state.disk.is_surely(&path.join(entry.file_name()), &Made::Gone);
+            if (with_dots || !name.starts_with('.'))
+                && wildcards::matches(pattern, &name)
+                && !is_gone()
+            {
+                found.push(folder.clone() + &name);
             }
         }
         Ok(found)

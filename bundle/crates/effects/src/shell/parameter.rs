@@ -1,180 +1,218 @@
-//! Variables: setting them, and `${name}` with its operators.
-
-use std::sync::Arc;
+//! `${name}` with its flags, subscripts and operators.
 
 use anyhow::Result;
-use hookwright_base::places;
-use rable::{Node, NodeKind};
+use hookwright_base::files;
 
-use super::{HARMLESS, ONE_NAME, Shell, UNSEEN, among, glob, is_known, parse};
-use crate::UNKNOWN;
+use super::syntax::tree::Parameter;
+use super::text::{Text, Unknown};
+use super::{Dialect, Shell};
+use crate::wildcards;
 
 /// Trimming by a pattern tries every length, so a longer value gives an unknown result.
 const TRIM_LIMIT: usize = 1024;
 
 impl Shell<'_> {
-    pub(super) fn set(&mut self, name: &str, value: String) {
-        self.set_all(name, [value].into());
-    }
-
-    pub(super) fn set_all(&mut self, name: &str, values: Arc<[String]>) {
-        Arc::make_mut(&mut self.scope.variables).insert(name.to_owned(), values);
-    }
-
-    pub(super) fn text(&self, name: &str) -> String {
-        self.variable(name).first().cloned().unwrap_or_default()
-    }
-
-    pub(super) fn variable(&self, name: &str) -> Arc<[String]> {
-        if let Some(values) = self.scope.variables.get(name) {
-            return Arc::clone(values);
-        }
-        let value = match name {
-            "@" => return [].into(),
-            "PWD" => Some(self.scope.cwd.display().to_string()),
-            "$" | "!" | "RANDOM" | "PPID" | "BASHPID" => Some(HARMLESS.into()),
-            "?" | "#" | "SECONDS" => Some(UNKNOWN.into()),
-            "0" | "BASH_SOURCE" => Some("bash".into()),
-            "HOME" if !self.is_local() => Some("/home/user".into()),
-            "HOME" => places::home().map(|home| home.display().to_string()),
-            // Only paths and the user's name are taken, since other values may be secrets.
-            _ if self.is_local() && !name.is_empty() => std::env::var(name)
-                .ok()
-                .filter(|value| value.starts_with('/') || among(name, "USER LOGNAME")),
-            _ => None,
-        };
-        [value.unwrap_or_else(|| UNSEEN.into())].into()
-    }
-
-    /// Carries out `export a=1 b` and its like, whose assignments are not split into words.
-    pub(super) fn declares(&mut self, words: &[Node]) -> Result<bool> {
-        let declarations = "export local declare typeset readonly";
-        let Some((_, rest)) =
-            words.split_first().filter(|(first, _)| among(source(first), declarations))
-        else {
-            return Ok(false);
-        };
-        rest.iter().try_for_each(|word| self.assign(word))?;
-        Ok(true)
-    }
-
-    pub(super) fn assign(&mut self, word: &Node) -> Result<()> {
-        let array = source(word)
-            .split_once('=')
-            .and_then(|(name, value)| Some((name, value.strip_prefix('(')?.strip_suffix(')')?)));
-        let (target, mut values) = match array {
-            Some((name, items)) => {
-                let items = items.lines().filter(|line| !line.trim_start().starts_with('#'));
-                let items = parse::words(&items.collect::<Vec<_>>().join(" "))?;
-                (name.to_owned(), self.expand_all(&items)?)
-            }
-            None => match self.expand_text(word)?.split_once('=') {
-                Some((name, value))
-                    if value.parse() == Ok(UNKNOWN) && source(word).contains("$(") =>
-                {
-                    (name.to_owned(), vec![ONE_NAME.into()])
-                }
-                Some((name, value)) => (name.to_owned(), vec![value.to_owned()]),
-                None => return Ok(()),
-            },
-        };
-        let name = target.split(['+', '[']).next().unwrap_or_default();
-        if let Some(earlier) = self.scope.variables.get(name).filter(|_| name != target) {
-            values = [earlier, &values[..]].concat();
-            if array.is_none() && !target.contains('[') {
-                values = vec![values.concat()];
-            }
-            self.spend_text(values.iter().map(|value| value.len() + 32).sum())?;
-        }
-        self.set_all(name, values.into());
-        Ok(())
-    }
-
+    /// Several values come out as several words, even in quotes.
     pub(super) fn parameter(
         &mut self,
-        name: &str,
-        operator: Option<&str>,
-        operand: &str,
-    ) -> Result<Vec<String>> {
-        let values = self.subscripted(name);
-        let is_unseen = matches!(&values[..], [only] if only.parse() == Ok(UNSEEN));
-        let is_empty = values.iter().all(String::is_empty);
-        let is_missing = is_unseen || (is_empty && operator.is_some_and(|it| it.starts_with(':')));
-        let value = match operator {
-            Some("-" | ":-" | "=" | ":=") if is_missing => {
-                let default = self.expand_source(operand, false)?;
-                if operator.is_some_and(|operator| operator.ends_with('=')) {
-                    self.set(name, default.clone());
-                }
+        parameter: &Parameter,
+        is_quoted: bool,
+    ) -> Result<Vec<Text>> {
+        let Parameter { flags, name, .. } = parameter;
+        let subscript =
+            parameter.subscript.as_ref().map(|word| self.expand_text(word)).transpose()?;
+        let all = match (parameter.inner.is_empty(), name.parse::<usize>()) {
+            (false, _) => self.expand_values(&parameter.inner)?,
+            (_, Ok(position @ 1..)) => self.argument(position),
+            _ if name == "#" => vec![count(&self.pick_variable("@"))],
+            _ => self.pick_variable(if name == "*" { "@" } else { name }).to_vec(),
+        };
+        let is_array = matches!(name.as_str(), "@" | "*")
+            || !parameter.inner.is_empty()
+            || subscript
+                .as_ref()
+                .map_or(self.dialect == Dialect::Zsh, |index| index.is_in(&["@", "*"]));
+        let values = if is_array { all } else { self.item(all, subscript.as_ref()) };
+        if flags.contains(['#', '!', '+', 'P', 'k']) {
+            return Ok(vec![if flags == "#" && subscript.is_some() && is_array {
+                count(&values)
+            } else {
+                Text::unknown()
+            }]);
+        }
+        let mut values = self.operated(parameter, values)?;
+        if flags.contains(['f', '0']) && !flags.contains(':') {
+            return Ok(values.iter().flat_map(Text::items).collect());
+        }
+        if flags.contains(['=', 's', 'z']) {
+            let separator = separator(flags).unwrap_or(" ");
+            let pieces = values
+                .iter()
+                .flat_map(|value| value.split(separator).map(|piece| value.part(piece)));
+            return Ok(pieces.collect());
+        }
+        let stays_apart =
+            name == "@" || flags.contains('@') || subscript.is_some_and(|index| index == *"@");
+        if is_quoted && !stays_apart {
+            values = vec![Text::join(&values, " ")];
+        }
+        Ok(values)
+    }
+
+    fn argument(&mut self, position: usize) -> Vec<Text> {
+        let args = self.pick_variable("@");
+        match args.get(position - 1) {
+            Some(arg) => vec![arg.clone()],
+            None if args.iter().any(may_be_many) => vec![Text::unknown()],
+            None if self.state.scope.variables.contains_key("@") => Vec::new(),
+            None => vec![Unknown::Unset.into()],
+        }
+    }
+
+    fn item(&self, mut all: Vec<Text>, subscript: Option<&Text>) -> Vec<Text> {
+        let Some(subscript) = subscript else {
+            all.truncate(1);
+            return all;
+        };
+        let first = usize::from(self.dialect == Dialect::Zsh);
+        let index = match subscript.as_str() {
+            "-1" => all.len().checked_sub(1),
+            number => number.parse::<usize>().ok().and_then(|number| number.checked_sub(first)),
+        };
+        match index {
+            Some(0) => all.first().cloned().into_iter().collect(),
+            Some(index) if !all.iter().any(may_be_many) => {
+                all.get(index).cloned().into_iter().collect()
+            }
+            // It may be any of a list of files.
+            _ if all.len() == 1 && all[0].lists_files() => all,
+            _ => vec![Text::unknown()],
+        }
+    }
+
+    fn operated(&mut self, parameter: &Parameter, values: Vec<Text>) -> Result<Vec<Text>> {
+        let Parameter { name, operator, operand, .. } = parameter;
+        let is_unseen = matches!(&values[..], [only] if only.only().is_some_and(Unknown::is_unset));
+        let is_empty = values.iter().all(|value| value.is_empty());
+        let is_missing = is_unseen || values.is_empty() || (is_empty && operator.starts_with(':'));
+        let value = match *operator {
+            "-" | ":-" if is_missing => return self.expand_values(operand),
+            "=" | ":=" if is_missing => {
+                let default = self.expand_text(operand)?;
+                self.set(name, default.clone());
                 default
             }
-            Some("?" | ":?") if is_missing => {
-                self.set(name, HARMLESS.into());
-                HARMLESS.into()
+            "?" | ":?" if is_missing => {
+                self.set(name, Unknown::Harmless.into());
+                Unknown::Harmless.into()
             }
-            None if is_unseen && self.scope.exits_on_unset => HARMLESS.into(),
-            Some("+" | ":+") if is_missing => String::new(),
-            Some("+" | ":+") => self.expand_source(operand, false)?,
+            "+" | ":+" if is_missing => return Ok(Vec::new()),
+            "+" | ":+" => return self.expand_values(operand),
+            "" if is_missing
+                && self.state.scope.options.exits_on_unset
+                && parameter.subscript.is_none()
+                && !matches!(name.as_str(), "@" | "*") =>
+            {
+                Unknown::Harmless.into()
+            }
             _ if is_unseen => {
-                self.unseen.push(name.to_owned());
-                UNSEEN.into()
+                self.expanded_unset.push(name.clone());
+                Unknown::Unset.into()
             }
-            None | Some("-" | ":-" | "=" | ":=" | "?" | ":?") => return Ok(values),
-            Some(operator) => {
-                let operand = self.expand_source(operand, true)?;
-                let edit = |value: &String| edited(value, operator, &operand);
-                return Ok(values
-                    .iter()
-                    .map(|value| edit(value).unwrap_or_else(|| UNKNOWN.into()))
-                    .collect());
-            }
+            "" | "-" | ":-" | "=" | ":=" | "?" | ":?" => return Ok(values),
+            _ => return self.edit_all(parameter, &values),
         };
         Ok(vec![value])
     }
 
-    fn subscripted(&self, name: &str) -> Vec<String> {
-        let item = |name, index: usize| self.variable(name).get(index).cloned();
-        let value = match (name.split_once('['), name.parse::<usize>()) {
-            (Some((name, "@]" | "*]")), _) => return self.variable(name).to_vec(),
-            _ if name == "@" => return self.variable("@").to_vec(),
-            _ if name == "*" => Some(self.variable("@").join(" ")),
-            (Some((name, index)), _) => match index.trim_end_matches(']').parse() {
-                Ok(index) => item(name, index),
-                Err(_) => Some(UNKNOWN.into()),
-            },
-            (_, Ok(position @ 1..)) => item("@", position - 1),
-            _ => item(name, 0),
+    fn edit_all(&mut self, parameter: &Parameter, values: &[Text]) -> Result<Vec<Text>> {
+        let operand = self.expand_pattern(&parameter.operand)?;
+        let replacement = self.expand_text(&parameter.replacement)?;
+        if let ("@", ":", Ok(first @ 1..)) =
+            (parameter.name.as_str(), parameter.operator, operand.parse::<usize>())
+        {
+            return Ok(values.iter().skip(first - 1).cloned().collect());
+        }
+        let edit = |value: &Text| match parameter.operator {
+            ":" => self.modified(value, &operand),
+            operator => edited(value, operator, &operand, &replacement),
         };
-        vec![value.unwrap_or_else(|| UNSEEN.into())]
+        Ok(values.iter().map(|value| edit(value).unwrap_or_else(Text::unknown)).collect())
+    }
+
+    /// Zsh's modifiers, such as the `h` of `$file:h`.
+    fn modified(&self, value: &Text, modifiers: &str) -> Option<Text> {
+        if !value.is_known() {
+            return None;
+        }
+        let mut value = value.to_string();
+        for modifier in modifiers.split(':') {
+            let path = value.trim_end_matches('/');
+            let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
+            let ending = name.rsplit_once('.').map(|(_, ending)| ending);
+            value = match modifier {
+                "h" if folder.is_empty() => "/".into(),
+                "h" => folder.into(),
+                "t" => name.into(),
+                "r" => path[..path.len() - ending.map_or(0, |ending| ending.len() + 1)].into(),
+                "e" => ending.unwrap_or_default().into(),
+                "a" | "A" | "P" => files::resolve(&self.path(&path.into())).to_str()?.into(),
+                "l" => value.to_lowercase(),
+                "u" => value.to_uppercase(),
+                _ => return None,
+            };
+        }
+        Some(value.into())
     }
 }
 
-fn source(word: &Node) -> &str {
-    if let NodeKind::Word { value, .. } = &word.kind { value } else { "" }
+/// The `,` of zsh's flag `s:,:`, in which any character may stand for the colons.
+fn separator(flags: &str) -> Option<&str> {
+    let (_, quoted) = flags.split_once('s')?;
+    quoted.split(quoted.chars().next()?).nth(1).filter(|separator| !separator.is_empty())
 }
 
-fn edited(value: &str, operator: &str, operand: &str) -> Option<String> {
+fn may_be_many(value: &Text) -> bool {
+    value.only().is_some_and(|unknown| !matches!(unknown, Unknown::OneName | Unknown::Unset))
+}
+
+fn count(values: &[Text]) -> Text {
+    if values.iter().any(may_be_many) { Text::unknown() } else { values.len().to_string().into() }
+}
+
+fn edited(value: &Text, operator: &str, operand: &Text, replacement: &Text) -> Option<Text> {
     if operator == "%" && operand == "/" {
-        return Some(value.strip_suffix('/').unwrap_or(value).to_owned());
+        return Some(value.part(value.strip_suffix('/').unwrap_or(value)));
     }
-    (value.len() <= TRIM_LIMIT && is_known(value) && is_known(operand)).then_some(())?;
-    let cuts =
-        || (0..=value.len()).filter(|at| value.is_char_boundary(*at)).map(|at| value.split_at(at));
-    let mut heads =
-        cuts().filter(|(head, _)| glob::matches_text(operand, head)).map(|(_, rest)| rest);
-    let mut tails =
-        cuts().filter(|(_, tail)| glob::matches_text(operand, tail)).map(|(rest, _)| rest);
-    let (from, to) = operand.split_once('/').unwrap_or((operand, ""));
-    let is_plain = !from.is_empty() && to.len() <= TRIM_LIMIT && glob::escaped(operand) == operand;
+    if value.len().max(replacement.len()) > TRIM_LIMIT || !value.is_known() || !operand.is_known() {
+        return None;
+    }
+    let cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
+    let mut without_head = cuts.clone().filter(|(head, _)| wildcards::matches(operand, head));
+    let mut without_tail = cuts.filter(|(_, tail)| wildcards::matches(operand, tail));
+    let whole = (value.as_str(), value.as_str());
     Some(match operator {
-        "#" => heads.next().unwrap_or(value).to_owned(),
-        "##" => heads.next_back().unwrap_or(value).to_owned(),
-        "%" => tails.next_back().unwrap_or(value).to_owned(),
-        "%%" => tails.next().unwrap_or(value).to_owned(),
-        "/" if is_plain => value.replacen(from, to, 1),
-        "//" if is_plain => value.replace(from, to),
-        "^^" => value.to_uppercase(),
-        ",," => value.to_lowercase(),
+        "#" => without_head.next().unwrap_or(whole).1.into(),
+        "##" => without_head.next_back().unwrap_or(whole).1.into(),
+        "%" => without_tail.next_back().unwrap_or(whole).0.into(),
+        "%%" => without_tail.next().unwrap_or(whole).0.into(),
+        "/#" => {
+            without_head.next_back().map_or(value.clone(), |(_, rest)| replacement.clone() + rest)
+        }
+        "/%" => {
+            without_tail.next().map_or(value.clone(), |(rest, _)| Text::from(rest) + replacement)
+        }
+        "/" | "//" => {
+            let from = wildcards::literal(operand).filter(|from| !from.is_empty())?;
+            match value.split_once(&from) {
+                Some((before, after)) if operator == "/" => {
+                    Text::from(before) + replacement + after
+                }
+                _ => value.replaced(&from, replacement),
+            }
+        }
+        "^^" => value.to_uppercase().into(),
+        ",," => value.to_lowercase().into(),
         _ => return None,
     })
 }

@@ -1,174 +1,238 @@
 //! Records what happens to files.
 
 use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::Result;
+use hookwright_base::files::tidy;
 use hookwright_base::git::States;
 
-use super::disk::{Made, shown};
-use super::{
-    HARMLESS, ONE_NAME, Place, Shell, UNSEEN, WRITE_LIMIT, glob, is_known, is_mark, published,
-};
+use super::budget::WRITE_LIMIT;
+use super::disk::Made;
+use super::text::{Text, Unknown};
+use super::{Place, Shell};
 use crate::{
-    Destruction, Filter, Harm, Hazard, Selection, Spared, UNKNOWN, Write, WriteMode, names,
+    Destruction, Filter, Harm, Hazard, Selection, Spared, Write, WriteMode, names, wildcards,
 };
-use hookwright_base::files::tidy;
 
 const MANY_PATHS: usize = 250;
 
+/// Whether a folder takes its content with it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    File,
+    Tree,
+}
+
+impl Reach {
+    pub fn of(is_recursive: bool) -> Self {
+        if is_recursive { Self::Tree } else { Self::File }
+    }
+
+    fn apply(self, selection: Selection) -> Selection {
+        Selection { deep: self == Self::Tree, ..selection }
+    }
+}
+
 impl Shell<'_> {
-    pub(super) fn read(&mut self, word: &str) {
-        if let Some(path) = self.local(word).filter(|_| word != "-") {
-            self.effects.reads.push(shown(&path));
+    /// What a project's script reads and writes is its own business. Only what it destroys is recorded.
+    pub(super) fn read(&mut self, word: &Text) {
+        match self.local(word) {
+            Some(path) if self.in_project_script() => {
+                self.disk_mut().copied.insert(tidy(&path).into());
+            }
+            Some(path) if word != "-" => self.effects.reads.push(path),
+            _ => {}
         }
     }
 
-    pub(super) fn write(&mut self, word: &str, mode: WriteMode, content: Option<&str>) {
+    pub(super) fn note_deleted(&mut self, path: PathBuf) {
+        if !self.in_project_script() {
+            self.effects.deletes.push(path);
+        }
+    }
+
+    pub(super) fn write(&mut self, word: &Text, mode: WriteMode, content: Option<&Text>) {
         if self.effects.writes.len() > WRITE_LIMIT {
             return;
         }
-        if names::is_disk(&self.path(word)) {
-            self.hazard(Hazard::Disk(self.path(word)));
-        }
-        let is_remote = matches!(self.place, Place::Remote) && mode == WriteMode::Overwrite;
-        if is_remote && !names::is_expendable_unseen(&self.path(word), false) {
-            self.hazard(Hazard::Remote(format!("overwrite {}", published(word))));
+        let named = self.path(word);
+        if names::is_disk(&named) {
+            self.hazard(Hazard::Disk(named.clone()));
         }
         let is_rework =
-            mode == WriteMode::Overwrite && self.disk.copied.contains(&shown(&self.path(word)));
+            mode == WriteMode::Overwrite && self.state.disk.copied.contains(named.as_path());
         let mode = if is_rework { WriteMode::Edit } else { mode };
-        if let Some(listed) = self.listed(word).filter(|_| mode == WriteMode::Overwrite) {
-            let files: Vec<Selection> = listed.iter().cloned().map(Selection::shallow).collect();
-            return files.into_iter().for_each(|it| self.destroy(it, Harm::Overwrite));
+        if mode == WriteMode::Overwrite {
+            self.overwrite(word);
+        }
+        if mode == WriteMode::Overwrite && self.listed(word).is_some() {
+            return;
         }
         let Some(path) = self.local(word).filter(|path| !names::is_stream(path)) else { return };
-        let key = tidy(&path);
-        if mode == WriteMode::Overwrite && is_known(&path.to_string_lossy()) {
-            self.destroy(Selection::of(path.clone()).shallow(), Harm::Overwrite);
+        self.model_write(&tidy(&path), mode, content);
+        if !self.in_project_script() {
+            let content =
+                content.filter(|text| text.is_known() || !text.without_unknown().trim().is_empty());
+            self.effects.writes.push(Write { path, mode, content: content.map(Text::to_string) });
         }
-        match (mode, content, self.disk.made.get_mut(&key)) {
-            (WriteMode::Append, Some(more), Some(Made::File(text))) => text.push_str(more),
-            (WriteMode::Create, ..)
-            | (WriteMode::Edit, None, _)
-            | (_, _, Some(Made::Moved(_) | Made::Link(_))) => {}
-            _ => drop(
-                self.disk.made.insert(key, Made::File(content.map_or(UNKNOWN.into(), Into::into))),
-            ),
-        }
-        let content = content.filter(|text| !text.trim().chars().all(is_mark) || text.is_empty());
-        self.effects.writes.push(Write {
-            path: shown(&path),
-            mode,
-            content: content.map(published),
-        });
     }
 
-    pub(super) fn rename(&mut self, from: &str, to: &str) {
+    /// Records the loss of what a file holds now.
+    pub(super) fn overwrite(&mut self, word: &Text) {
+        let named = self.path(word);
+        // A project's script writes its outputs anew each time, but nothing makes a key or a database again.
+        if self.in_project_script() && !names::is_precious(word.file_name().as_str().as_ref()) {
+            return;
+        }
+        if matches!(self.place, Place::Remote) && !names::is_expendable_unseen(&named, false) {
+            self.hazard(Hazard::Remote(format!("overwrite {word}")));
+        } else if let Some(listed) = self.listed(word).map(<[_]>::to_vec) {
+            for files in listed {
+                self.destroy(files.shallow(), Harm::Overwrite);
+            }
+        } else if let Some(path) = self.local(word)
+            && !names::is_stream(&path)
+            && self.unknown_in(word).is_none()
+        {
+            self.destroy(Selection::of(path).shallow(), Harm::Overwrite);
+        }
+    }
+
+    fn model_write(&mut self, path: &Path, mode: WriteMode, content: Option<&Text>) {
+        let text = match (mode, content, self.state.disk.get(path)) {
+            (WriteMode::Create, ..)
+            | (WriteMode::Edit, None, _)
+            | (_, _, Some(Made::Moved(_) | Made::Link(_))) => return,
+            (WriteMode::Append, Some(more), Some(Made::File(text))) => Text::clone(text) + more,
+            _ => content.cloned().unwrap_or_else(Text::unknown),
+        };
+        self.disk_mut().make(path, Made::File(Rc::new(text)));
+    }
+
+    pub(super) fn rename(&mut self, from: &Text, to: &Text) {
         let (Some(source), Some(destination)) = (self.local(from), self.local(to)) else { return };
         self.write(to, WriteMode::Overwrite, None);
-        self.effects.deletes.push(shown(&source));
-        self.effects.moves.push((shown(&source), shown(&destination)));
+        if !self.in_project_script() {
+            self.effects.deletes.push(source.clone());
+            self.effects.moves.push((source.clone(), destination.clone()));
+        }
         let (source, destination) = (tidy(&source), tidy(&destination));
         let origin = self.origin(&source);
-        let moved = match self.disk.made.insert(source, Made::Gone) {
+        let disk = self.disk_mut();
+        let moved = match disk.make(&source, Made::Gone) {
             Some(made @ Made::File(_)) if !origin.exists() => made,
-            _ => Made::Moved(origin.clone()),
+            _ => Made::Moved(origin.as_path().into()),
         };
-        self.disk.made.insert(destination.clone(), moved);
-        for stale in self.disk.spared_at(&destination).cloned().collect::<Vec<_>>() {
-            self.disk.spared.remove(&stale);
+        disk.make(&destination, moved);
+        for stale in disk.spared_at(&destination).cloned().collect::<Vec<_>>() {
+            disk.spared.remove(&stale);
         }
         if origin != destination {
-            self.disk.spared.insert(Spared { root: origin, states: States::all() });
+            disk.spared.insert(Spared { root: origin, states: States::all() });
         }
     }
 
     /// Many paths are judged together, from the folder that holds them all.
-    pub(super) fn remove_all(&mut self, words: &[&str], deep: bool) -> Result<()> {
-        let are_many =
-            words.len() > MANY_PATHS && self.is_local() && words.iter().all(|word| is_known(word));
-        let paths: Vec<PathBuf> =
-            words.iter().filter(|_| are_many).map(|word| self.path(word)).collect();
-        let mut above_first = paths.first().into_iter().flat_map(|first| first.ancestors().skip(1));
-        let common = above_first.find(|folder| paths.iter().all(|path| path.starts_with(folder)));
-        let Some(root) = common.filter(|root| !names::is_system_root(root)) else {
-            return words.iter().try_for_each(|word| self.remove(word, deep));
-        };
-        let below = paths.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.into()));
-        let selection = Selection::of(root.join("")).filtered(Filter::Among(below.collect()));
-        self.destroy(Selection { deep, ..selection }, Harm::Delete);
-        self.effects.deletes.extend(paths);
-        Ok(())
+    pub(super) fn remove_all(&mut self, words: &[&Text], reach: Reach) -> Result<()> {
+        if words.len() > MANY_PATHS && self.is_local() && words.iter().all(|word| word.is_known()) {
+            let paths: Vec<PathBuf> = words.iter().map(|word| self.path(word)).collect();
+            let common = paths[0]
+                .ancestors()
+                .skip(1)
+                .find(|folder| paths.iter().all(|path| path.starts_with(folder)));
+            if let Some(root) = common.filter(|root| !names::is_system_root(root)) {
+                let below =
+                    paths.iter().filter_map(|path| Some(path.strip_prefix(root).ok()?.into()));
+                let selection =
+                    Selection::of(root.join("")).filtered(Filter::Among(below.collect()));
+                self.destroy(reach.apply(selection), Harm::Delete);
+                for path in paths {
+                    self.note_deleted(path);
+                }
+                return Ok(());
+            }
+        }
+        words.iter().try_for_each(|word| self.remove(word, reach))
     }
 
-    /// Records `rm`, or `rm -r` if `deep`.
-    pub(super) fn remove(&mut self, word: &str, deep: bool) -> Result<()> {
-        for selection in self.select(word, deep)? {
-            if selection.filters.is_empty() && selection.states == States::all() {
-                self.effects.deletes.push(selection.root.clone());
-                self.destroy(selection.clone(), Harm::Delete);
-                self.disk.made.insert(tidy(&selection.root), Made::Gone);
-            } else {
-                self.destroy(selection, Harm::Delete);
+    pub(super) fn remove(&mut self, word: &Text, reach: Reach) -> Result<()> {
+        for selection in self.select(word, reach)? {
+            let is_plain = selection.filters.is_empty() && selection.states == States::all();
+            let root = selection.root.clone();
+            self.destroy(selection, Harm::Delete);
+            if is_plain {
+                self.disk_mut().make(&tidy(&root), Made::Gone);
+                self.note_deleted(root);
             }
         }
         Ok(())
     }
 
     /// The local files that a word about to be destroyed may name. What cannot be seen is a hazard.
-    pub(super) fn select(&mut self, word: &str, deep: bool) -> Result<Vec<Selection>> {
-        let with_depth = |selection: Selection| Selection { deep, ..selection };
-        let all_within = word.strip_suffix("/*").filter(|_| deep);
-        if let Some(listed) = self.listed(all_within.unwrap_or(word)) {
-            return Ok(listed.iter().cloned().map(with_depth).collect());
+    pub(super) fn select(&mut self, word: &Text, reach: Reach) -> Result<Vec<Selection>> {
+        let folder = match word.strip_suffix("/*") {
+            Some(folder) if reach == Reach::Tree => word.part(folder),
+            _ => word.clone(),
+        };
+        if let Some(listed) = self.listed(&folder) {
+            return Ok(listed.iter().cloned().map(|files| reach.apply(files)).collect());
         }
-        let spelled = self.spelled(word).to_string_lossy().into_owned();
-        let is_one_file = !deep && word.parse() == Ok(ONE_NAME);
-        if is_one_file
-            || spelled.contains(HARMLESS)
-            || word.chars().all(|character| character == UNSEEN)
+        let unknown = self.unknown_in(word);
+        let is_one_file = reach == Reach::File && word.only() == Some(Unknown::OneName);
+        let is_unresolved = (self.in_code_file || self.in_project_script())
+            && (unknown.is_some() || !word.is_known());
+        if is_one_file || is_unresolved || unknown == Some(Unknown::Harmless) || word.may_be_empty()
         {
             return Ok(Vec::new());
         }
         if matches!(self.place, Place::Remote) {
-            let path = self.path(word);
-            if !names::is_expendable_unseen(&path, deep || word.contains('*')) {
-                self.hazard(Hazard::Remote(format!("delete {}", published(word))));
+            if !names::is_expendable_unseen(
+                &self.path(word),
+                reach == Reach::Tree || word.contains('*'),
+            ) {
+                self.hazard(Hazard::Remote(format!("delete {word}")));
             }
             return Ok(Vec::new());
         }
         let Some(path) = self.local(word) else { return Ok(Vec::new()) };
-        if is_known(&spelled) && (self.is_local() || !word.contains('*')) {
-            return Ok(vec![with_depth(Selection::of(path))]);
+        if unknown.is_none() && (self.is_local() || !word.contains('*')) {
+            return Ok(vec![reach.apply(Selection::of(path))]);
         }
-        if word.starts_with(is_mark) && word.chars().all(|c| is_mark(c) || "/*".contains(c)) {
+        if word.starts_unknown() && word.without_unknown().chars().all(|c| "/*".contains(c)) {
             self.hazard(Hazard::UnknownTarget);
             return Ok(Vec::new());
         }
-        Ok(self.candidates(&path, word)?.into_iter().map(Selection::of).map(with_depth).collect())
+        Ok(self
+            .candidates(&path, word)?
+            .into_iter()
+            .map(|path| reach.apply(Selection::of(path)))
+            .collect())
     }
 
     /// What a path with unknown parts may be: each part may be empty, or any part of a name.
-    fn candidates(&mut self, path: &Path, word: &str) -> Result<Vec<PathBuf>> {
-        let pattern = glob::escaped(&path.to_string_lossy()).replace("\\*", "*");
+    fn candidates(&mut self, path: &Path, word: &Text) -> Result<Vec<PathBuf>> {
+        let pattern =
+            Text::from(path).with_known(|known| wildcards::escaped(known).replace("\\*", "*"));
         let place = std::mem::replace(&mut self.place, Place::Local);
         let found = self.glob(&pattern);
         self.place = place;
         let mut paths = Vec::new();
-        for name in found?.into_iter().map(PathBuf::from) {
+        for name in found?.into_iter().filter(|name| !name.lists_files()) {
+            let path = PathBuf::from(name.as_str());
             // Names that are not UTF-8 have no spelling of their own.
-            let folder = name.parent().filter(|_| !is_known(&name.to_string_lossy()));
-            let siblings = folder.and_then(|it| it.read_dir().ok()).into_iter().flatten().flatten();
-            paths.extend(
-                siblings
-                    .map(|it| it.path())
-                    .filter(|it| it.to_string_lossy() == name.to_string_lossy()),
-            );
-            paths.push(name);
+            if !name.is_known()
+                && let Some(Ok(siblings)) = path.parent().map(Path::read_dir)
+            {
+                let siblings = siblings.flatten().map(|entry| entry.path());
+                paths.extend(siblings.filter(|sibling| sibling.to_string_lossy() == name.as_str()));
+            }
+            paths.push(path);
         }
-        if word.starts_with(is_mark) {
-            paths.extend(self.local(&word.replace(is_mark, "")));
+        if word.starts_unknown() {
+            paths.extend(self.local(&word.without_unknown()));
         }
         Ok(paths)
     }
@@ -180,37 +244,56 @@ impl Shell<'_> {
         }
         // The whole system is too much to search, and too much to save.
         let is_system = names::is_system_root(&root)
-            && (root.parent().is_none() || !self.scope.cwd.starts_with(&root));
+            && (root.parent().is_none() || !self.cwd().path.starts_with(&root));
         if is_system && harm == Harm::Delete && !selection.filters.is_empty() {
             if !selection.wants_only_waste() {
                 self.hazard(Hazard::UnknownTarget);
             }
             return;
         }
-        let below =
-            self.disk.made.range(root.clone()..).take_while(|(path, _)| path.starts_with(&root));
-        let moved_in =
-            below.filter_map(
-                |(_, made)| if let Made::Moved(origin) = made { Some(origin) } else { None },
-            );
-        let removes_link = matches!(self.disk.made.get(&root), Some(Made::Link(_)))
-            && !selection.follows_link(harm);
-        let origin = Some(self.origin(&root)).filter(|origin| *origin != root && !removes_link);
-        let origins: BTreeSet<PathBuf> = moved_in.cloned().chain(origin).collect();
-        let by = self.running;
-        for origin in
-            origins.into_iter().filter(|_| selection.filters.is_empty() && harm != Harm::Discard)
-        {
-            let selection = Selection { root: origin, ..selection.clone() };
-            self.effects.destructions.push(Destruction { by, ..Destruction::of(selection, harm) });
+        let by = self.cause;
+        if selection.filters.is_empty() && harm != Harm::Discard {
+            for origin in self.moved_within(&root, &selection, harm) {
+                let selection = Selection { root: origin, ..selection.clone() };
+                self.effects
+                    .destructions
+                    .push(Destruction { by, ..Destruction::of(selection, harm) });
+            }
         }
-        let above = root.ancestors().skip(1).flat_map(|folder| self.disk.spared_at(folder));
-        let spared = above.chain(self.disk.spared_within(&root)).cloned().collect();
+        let disk = &self.state.disk;
+        let above = root.ancestors().skip(1).flat_map(|folder| disk.spared_at(folder));
+        let spared = above.chain(disk.spared_within(&root)).cloned().collect();
         let backups = if harm == Harm::Discard { self.backups(&root) } else { Vec::new() };
-        self.effects.destructions.push(Destruction { selection, harm, spared, backups, by });
+        self.effects.destructions.push(Destruction {
+            selection,
+            harm,
+            spared,
+            backups,
+            by,
+            is_guess: false,
+        });
+    }
+
+    /// Where the things that the command has moved or linked to `root`, or below it, came from.
+    fn moved_within(&self, root: &Path, selection: &Selection, harm: Harm) -> BTreeSet<PathBuf> {
+        let made = &self.state.disk.made;
+        let from_root = made.range::<Path, _>((Bound::Included(root), Bound::Unbounded));
+        let mut origins = BTreeSet::new();
+        for (_, change) in from_root.take_while(|(path, _)| path.starts_with(root)) {
+            if let Made::Moved(origin) = &change.made {
+                origins.insert(origin.to_path_buf());
+            }
+        }
+        let removes_link = matches!(self.state.disk.get(root), Some(Made::Link(_)))
+            && !selection.follows_link(harm);
+        let origin = self.origin(root);
+        if origin != root && !removes_link {
+            origins.insert(origin);
+        }
+        origins
     }
 
     pub(super) fn hazard(&mut self, hazard: Hazard) {
-        self.effects.hazards.push((hazard, self.running));
+        self.effects.hazards.push((hazard, self.cause));
     }
 }

@@ -3,7 +3,11 @@ use std::process::Command;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use assert_fs::TempDir;
+use assert_fs::prelude::*;
+
 use super::*;
+use crate::UNKNOWN;
 use crate::{Invocation, WriteMode};
 
 /// Harmless scripts whose outcome is certain. `show` reports the arguments it gets.
@@ -29,41 +33,196 @@ const SCRIPTS: &[&str] = &[
     r#"printf '%s\n' a 'b c' | while read -r l; do show "$l"; done; read -r p q <<< '1 2 3'; show "$q""#,
     r#"trap 'show last' EXIT; eval 'show "a b"' c; show first; exit; show never"#,
     "show a \\\n b # c\nshow d#e; show $(basename /a/b.c .c) $(dirname a/b/c)",
+    r#"show "$((1)) $((2))" ${e:-"}"} a$ "$"; x=1; y=2 bash -c 'true'; f() { local x=2; }; f; show $x"#,
+    r#"set -- -v a b; while [ $# -gt 0 ]; do case $1 in -v) ;; *) show "$1";; esac; shift; done"#,
+    "show \"$(case a in a) echo b;; esac)\" \"$(cat <<E\n)\nE\n)\"; time time show $'\\x41\\101'",
     r#"export a="1 2" b=$(echo 3 4); show "$a" "$b"; set -- p q; show $2"#,
 ];
 
 pub fn effects(command: &str, cwd: &Path) -> Effects {
     let mut effects = Effects::default();
-    evaluate(command, cwd, &|_| false, &mut effects);
+    evaluate(command, Setting::at(cwd), &mut effects);
     effects
 }
 
-#[test]
-fn programs_get_the_arguments_that_bash_gives_them() {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir(folder.path().join("src")).unwrap();
+const ZSH_SCRIPTS: &[&str] = &[
+    r#"a='1  2'; show $a ${=a} "$a"; b=(x 'y z'); show $b $b[1] ${b[2]} ${b[-1]} "$b""#,
+    "f=src/main.rs; show $f:h $f:t ${f:r} $f:e ${f:t:r}",
+    "show *(.) *(/) (a|b).md ?.md(N); noglob show a; nocorrect show b",
+    r#"l=(${(f)"$(printf 'a b\nc\n')"}); show $l; p=a:b; show ${(s.:.)p}; echo d | read v; show $v"#,
+    "for x (a b) show $x; foreach y (c d)\nshow $y\nend; if [[ -d src ]] { show e } else { show f }",
+    "{ show a } always { show b }; () { show c }; function g { show d }; g",
+];
+
+/// `show` reports its arguments and `here` its folder. Each `try` exits by the next bit of `$BITS`.
+const STUBS: &str = r#"
+show() { for arg; do printf '[%s]' "$arg"; done >&3; echo >&3; }
+here() { printf '[%s]\n' "${PWD##*/}" >&3; }
+try() { read -r n < "$COUNT"; echo $((n + 1)) > "$COUNT"; return $(( (BITS >> n) & 1 )); }
+"#;
+
+fn sample_folder() -> TempDir {
+    let folder = TempDir::new().unwrap();
     for file in ["a.md", "b.md", "c d.md", ".hidden", "src/main.rs"] {
-        std::fs::write(folder.path().join(file), "").unwrap();
+        folder.child("top").child(file).touch().unwrap();
     }
-    // Bash 3, which macOS ships, lacks some of these expansions.
-    let version = Command::new("bash").args(["-c", "((BASH_VERSINFO > 3))"]).status();
-    if !version.is_ok_and(|status| status.success()) {
-        return;
-    }
+    folder
+}
+
+/// The calls of `show` and `here` that a real shell makes, for each choice of statuses in `choices`.
+fn real_calls(shell: &str, script: &str, folder: &Path, choices: u32) -> String {
+    let runs = format!(
+        "exec 3>&1 >/dev/null; {STUBS}\nBITS=0; while [ $BITS -lt {choices} ]; do echo 0 > \"$COUNT\"; (eval \"$SCRIPT\"); BITS=$((BITS + 1)); done"
+    );
+    let mut command = Command::new(shell);
+    command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", folder).env("LC_ALL", "C");
+    command.env("COUNT", folder.join("count")).env("SCRIPT", script);
+    let output = command.current_dir(folder.join("top")).args(["-c", &runs]).output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn our_calls(dialect: Dialect, script: &str, folder: &Path) -> String {
+    let (mut found, cwd) = (Effects::default(), folder.join("top"));
+    evaluate(script, Setting { dialect, ..Setting::at(&cwd) }, &mut found);
+    assert_eq!(found.unevaluated, None, "{script}");
+    let lines =
+        found.invocations.iter().filter_map(|Invocation { program, args, cwd, .. }| match program
+            .as_str()
+        {
+            "show" => Some(args.iter().map(|arg| format!("[{arg}]")).collect::<String>() + "\n"),
+            "here" => Some(format!("[{}]\n", cwd.file_name()?.display())),
+            _ => None,
+        });
+    lines.collect()
+}
+
+#[test]
+#[cfg_attr(target_os = "macos", ignore = "needs bash 4 or later, and macOS ships bash 3")]
+fn programs_get_the_arguments_that_bash_gives_them() {
+    let folder = sample_folder();
     for script in SCRIPTS {
-        let show = r#"show() { for arg; do printf '[%s]' "$arg"; done; echo; }"#;
-        let mut bash = Command::new("bash");
-        bash.env("LC_ALL", "C").current_dir(&folder).args(["-c", &format!("{show}\n{script}")]);
-        let real = String::from_utf8(bash.output().unwrap().stdout).unwrap();
-        let shown = effects(script, folder.path())
-            .invocations
-            .into_iter()
-            .filter(|it| it.program == "show");
-        let line = |it: Invocation| {
-            it.args.iter().map(|arg| format!("[{arg}]")).collect::<String>() + "\n"
-        };
-        assert_eq!(shown.map(line).collect::<String>(), real, "{script}");
+        assert_eq!(
+            our_calls(Dialect::Bash, script, &folder),
+            real_calls("bash", script, &folder, 1),
+            "{script}"
+        );
     }
+}
+
+#[test]
+#[ignore = "needs zsh"]
+fn programs_get_the_arguments_that_zsh_gives_them() {
+    let folder = sample_folder();
+    for script in ZSH_SCRIPTS {
+        assert_eq!(
+            our_calls(Dialect::Zsh, script, &folder),
+            real_calls("zsh", script, &folder, 1),
+            "{script}"
+        );
+    }
+}
+
+/// Harmless scripts in which `try` may succeed or fail.
+fn branching_scripts() -> impl Strategy<Value = String> {
+    let simple = prop::sample::select(
+        &[
+            "try",
+            "try",
+            "try",
+            "x=a",
+            "x=b",
+            "y=$x",
+            "y=c$y",
+            "show $x $y",
+            "show \"$x\"",
+            "cd src",
+            "cd \"$HOME/top\"",
+            "here",
+            "true",
+            "false",
+            "[ \"$x\" = a ]",
+            "exit",
+            "set -e",
+            "unset x",
+            "x=$(try >/dev/null && echo p || echo q)",
+            "f",
+            "y=z try",
+        ][..],
+    );
+    let script = simple.prop_map(str::to_owned).prop_recursive(4, 24, 3, |inner| {
+        let shapes = prop::sample::select(
+            &[
+                "A; B; C",
+                "A; B; C",
+                "{ A; } && { B; }; C",
+                "{ A; } || { B; }; C",
+                "{ A; } && { B; } || { C; }",
+                "if A; then B; fi; C",
+                "if A; then B; else C; fi",
+                "( A; B ); C",
+                "! { A; }; B",
+                "for i in 1 2; do A; try && break; B; done; C",
+                "for i in 1 2; do { A; } || continue; B; done",
+                "until try; do A; done; B",
+                "case $x in a) A;; b) B;; esac; C",
+                "g() { A; try || return; B; }; g; C",
+                "{ A; } | cat; B",
+            ][..],
+        );
+        (shapes, inner.clone(), inner.clone(), inner).prop_map(|(shape, a, b, c)| {
+            let filled = shape.chars().map(|letter| match letter {
+                'A' => a.clone(),
+                'B' => b.clone(),
+                'C' => c.clone(),
+                _ => letter.to_string(),
+            });
+            filled.collect()
+        })
+    });
+    script.prop_map(|body| format!("x=o; y=o; f() {{ try && x=f; }}; {body}; show $x $y; here"))
+}
+
+fn assert_every_real_call_is_foreseen(shell: &str, dialect: Dialect) {
+    let folder = sample_folder();
+    let config = Config {
+        cases: 60,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
+    proptest!(config, |(script in branching_scripts())| {
+        let ours = our_calls(dialect, &script, &folder);
+        for call in real_calls(shell, &script, &folder, 16).lines() {
+            let is_foreseen = ours.lines().any(|own| crate::wildcards::matches(&crate::wildcards::escaped(own).replace(UNKNOWN, "*"), call));
+            prop_assert!(is_foreseen, "{call} is not among\n{ours}");
+        }
+    });
+}
+
+#[test]
+fn every_call_that_bash_makes_is_foreseen() {
+    assert_every_real_call_is_foreseen("bash", Dialect::Bash);
+}
+
+#[test]
+#[ignore = "needs zsh"]
+fn every_call_that_zsh_makes_is_foreseen() {
+    assert_every_real_call_is_foreseen("zsh", Dialect::Zsh);
+}
+
+#[test]
+fn a_library_call_is_no_invocation() {
+    let found =
+        effects("python3 -c \"db.execute('DROP TABLE a'); shutil.copy('a', 'b')\"", Path::new("/"));
+    assert_eq!(found.invocations.len(), 1);
+    assert_eq!(found.statements[0].shown, "DROP TABLE a");
+}
+
+#[test]
+fn no_character_passes_for_an_unknown_part() {
+    let found = effects("cd /; rm -r \u{fffd} \u{10f001}", Path::new("/"));
+    assert_eq!(found.deletes, [Path::new("/\u{fffd}"), Path::new("/\u{10f001}")]);
 }
 
 #[test]
@@ -160,10 +319,8 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn any_command_is_evaluated_or_refused_and_shows_no_private_mark(command in commands()) {
+    fn any_command_is_evaluated_or_refused(command in commands()) {
         let found = effects(&command, Path::new("/nonexistent"));
-        let mut texts = found.invocations.iter().flat_map(|it| it.args.iter().chain(&it.stdin));
-        prop_assert!(texts.all(|text| text.chars().all(|character| character < UNSEEN)));
         prop_assert!(found.changed_paths().all(Path::is_absolute));
     }
 

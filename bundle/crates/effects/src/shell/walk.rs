@@ -1,310 +1,309 @@
-//! Control flow: lists, pipes, branches, loops and functions.
+//! Lists, pipes, branches and functions.
+//!
+//! Each function here starts from `Shell::state`, uses it up, and returns the states after it.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use anyhow::Result;
-use rable::{CasePattern, ListOperator, Node, NodeKind};
 
-use super::{Input, Jump, Shell, Status, glob, is_known};
-use crate::{Selection, UNKNOWN};
+use super::state::{Function, Outcome, State, either};
+use super::syntax::DECLARATIONS;
+use super::syntax::tree::{Arm, Command, Form, Joint, List, Pipeline, Simple, Statement, Word};
+use super::text::Text;
+use super::variables::Binding;
+use super::{Dialect, Input, Shell, Status};
+use crate::wildcards;
 
-/// A loop over more items than this is walked once, for all of them together.
-const ITEM_LIMIT: usize = 200;
-
-impl Shell<'_> {
-    pub(super) fn sequence(&mut self, nodes: &[Node], input: Input) -> Result<Status> {
-        let mut status = Status::Success;
-        for node in nodes {
-            if self.jump.is_none() {
-                self.end_statement();
-                status = self.walk(node, input)?;
-            }
-        }
-        Ok(status)
-    }
-
-    pub(super) fn walk(&mut self, node: &Node, input: Input) -> Result<Status> {
-        self.nested(|shell| match &node.kind {
-            NodeKind::Command { assignments, words, redirects } => {
-                shell.simple_command(assignments, words, redirects, input)
-            }
-            NodeKind::If { redirects, .. }
-            | NodeKind::While { redirects, .. }
-            | NodeKind::Until { redirects, .. }
-            | NodeKind::For { redirects, .. }
-            | NodeKind::ForArith { redirects, .. }
-            | NodeKind::Select { redirects, .. }
-            | NodeKind::Case { redirects, .. }
-            | NodeKind::Subshell { redirects, .. }
-            | NodeKind::BraceGroup { redirects, .. }
-            | NodeKind::ConditionalExpr { redirects, .. }
-            | NodeKind::ArithmeticCommand { redirects, .. } => {
-                shell.redirected(redirects, input, |shell, input| shell.compound(node, input))
-            }
-            _ => shell.compound(node, input),
-        })
-    }
-
-    fn compound(&mut self, node: &Node, input: Input) -> Result<Status> {
-        match &node.kind {
-            NodeKind::List { .. } => self.list(node, input),
-            NodeKind::Pipeline { commands, .. } => self.copying(|it| it.pipeline(commands, input)),
-            NodeKind::If { condition, then_body, else_body, .. } => {
-                self.branch(condition, then_body, else_body.as_deref(), input)
-            }
-            NodeKind::While { condition, body, .. } | NodeKind::Until { condition, body, .. } => {
-                self.while_loop(condition, body, input)
-            }
-            NodeKind::For { var, words, body, .. } | NodeKind::Select { var, words, body, .. } => {
-                let items = match words {
-                    Some(words) => self.expand_all(words)?,
-                    None => self.variable("@").to_vec(),
-                };
-                self.each(items, |shell, item| {
-                    shell.set(var, item);
-                    shell.walk(body, None)
-                })
-            }
-            NodeKind::ForArith { init, body, .. } => {
-                self.set(init.split('=').next().unwrap_or_default().trim(), UNKNOWN.into());
-                self.perhaps(body, None)
-            }
-            NodeKind::Case { word, patterns, .. } => self.case(word, patterns, input),
-            NodeKind::Function { name, body } => {
-                Arc::make_mut(&mut self.scope.functions)
-                    .insert(name.clone(), Arc::new(Node::clone(body)));
-                Ok(Status::Success)
-            }
-            NodeKind::Subshell { body, .. } | NodeKind::Coproc { command: body, .. } => {
-                self.subshell(|shell| shell.walk(body, input))
-            }
-            NodeKind::BraceGroup { body, .. } | NodeKind::Time { pipeline: body, .. } => {
-                self.walk(body, input)
-            }
-            NodeKind::Negation { pipeline } => Ok(self.walk(pipeline, input)?.negated()),
-            NodeKind::ConditionalExpr { body, .. } => self.conditional(body),
-            NodeKind::ArithmeticCommand { raw_content, .. } => {
-                self.expand_document(raw_content).map(|_| Status::Unsure)
-            }
-            _ => Ok(Status::Success),
-        }
-    }
-
-    fn simple_command(
-        &mut self,
-        assignments: &[Node],
-        words: &[Node],
-        redirects: &[Node],
-        input: Input,
-    ) -> Result<Status> {
-        self.unseen.clear();
-        if self.declares(words)? {
-            return Ok(Status::Success);
-        }
-        let words = self.expand_all(words)?;
-        // Assignments in front of a command last only as long as it does.
-        let temporary = !words.is_empty() && !assignments.is_empty();
-        let before = temporary.then(|| self.scope.variables.clone());
-        assignments.iter().try_for_each(|assignment| self.assign(assignment))?;
-        let status = self.redirected(redirects, input, |shell, input| {
-            match words.first().and_then(|name| shell.scope.functions.get(name)).cloned() {
-                Some(body) => shell.call_function(&body, &words[1..], input),
-                None => shell.run(&words, input),
-            }
-        });
-        if let Some(before) = before.filter(|_| words[0] != "read") {
-            self.scope.variables = before;
-        }
-        status
-    }
-
-    fn call_function(&mut self, body: &Node, args: &[String], input: Input) -> Result<Status> {
-        let outer = self.variable("@");
-        self.set_all("@", args.into());
-        self.walk(body, input)?;
-        self.set_all("@", outer);
-        self.jump.take_if(|jump| *jump == Jump::Return);
-        Ok(Status::Unsure)
-    }
-
-    fn list(&mut self, list: &Node, input: Input) -> Result<Status> {
-        let (mut status, mut joint) = (Status::Success, None);
-        for (command, operator) in flattened(list) {
-            if self.jump.is_some() {
-                break;
-            }
-            status = match joint {
-                Some(ListOperator::And) => self.and(status, command, input)?,
-                Some(ListOperator::Or) => self.or(status, command, input)?,
-                _ => {
-                    self.end_statement();
-                    if operator == Some(ListOperator::Background) {
-                        self.subshell(|shell| shell.walk(command, input))?
-                    } else {
-                        self.walk(command, input)?
-                    }
-                }
-            };
-            joint = operator;
-        }
-        Ok(status)
-    }
-
-    fn and(&mut self, left: Status, right: &Node, input: Input) -> Result<Status> {
-        match left {
-            Status::Success => self.walk(right, input),
-            Status::Failure => Ok(left),
-            Status::Unsure => {
-                // What follows `cd x &&` runs in x, whatever statements it is made of.
-                let on_failure = self.scope.cwd_on_failure.take();
-                self.perhaps(right, input)?;
-                self.scope.cwd_on_failure = on_failure.or(self.scope.cwd_on_failure.take());
-                Ok(left)
-            }
-        }
-    }
-
-    fn or(&mut self, left: Status, right: &Node, input: Input) -> Result<Status> {
-        match left {
-            Status::Success => Ok(left),
-            Status::Failure => self.walk(right, input),
-            Status::Unsure => {
-                let on_success = self.scope.cwd.clone();
-                let on_failure = self.scope.cwd_on_failure.take();
-                self.scope.cwd = on_failure.unwrap_or_else(|| on_success.clone());
-                self.walk(right, input)?;
-                // After `cd x || exit`, the rest can only run in x.
-                if self.jump.take().is_some() {
-                    self.scope.cwd = on_success;
-                }
-                Ok(left)
-            }
-        }
-    }
-
-    /// The next statement runs even if a `cd` in this one has failed.
-    fn end_statement(&mut self) {
-        if let Some(cwd) = self.scope.cwd_on_failure.take().filter(|_| !self.scope.exits_on_error) {
-            self.scope.cwd = cwd;
-        }
-    }
-
-    /// Walks code that may not run, so what follows it is still reached.
-    fn perhaps(&mut self, node: &Node, input: Input) -> Result<Status> {
-        self.walk(node, input)?;
-        self.jump = None;
-        Ok(Status::Unsure)
-    }
-
-    fn branch(
-        &mut self,
-        test: &Node,
-        then: &Node,
-        other: Option<&Node>,
-        input: Input,
-    ) -> Result<Status> {
-        let status = self.walk(test, input)?;
-        let before = self.scope.variables.clone();
-        self.and(status, then, input)?;
-        let Some(other) = other.filter(|_| status != Status::Success && self.jump.is_none()) else {
-            return Ok(Status::Unsure);
-        };
-        let after_then = self.scope.variables.clone();
-        self.or(status, other, input)?;
-        if Arc::ptr_eq(&after_then, &self.scope.variables) {
-            return Ok(Status::Unsure);
-        }
-        for (name, value) in Arc::make_mut(&mut self.scope.variables) {
-            let first = after_then.get(name).filter(|first| before.get(name) != Some(first));
-            if first.is_some_and(|first| first != value) {
-                *value = [UNKNOWN.to_string()].into();
-            }
-        }
-        Ok(Status::Unsure)
-    }
-
-    fn pipeline(&mut self, commands: &[Node], input: Input) -> Result<Status> {
-        let Some((last, earlier)) = commands.split_last() else {
-            return Ok(Status::Success);
-        };
-        let mut piped = None;
-        for command in earlier {
-            let input = piped.as_deref().or(input);
-            piped = Some(self.capture(|it| it.subshell(|it| it.walk(command, input)))?.0);
-        }
-        self.subshell(|shell| shell.walk(last, piped.as_deref())).map(|_| Status::Unsure)
-    }
-
-    /// Runs once for each line of its input, which is what `while read` does, or else once.
-    fn while_loop(&mut self, condition: &Node, body: &Node, input: Input) -> Result<Status> {
-        let lines = input.unwrap_or_default().split(['\n', '\0']).filter(|line| !line.is_empty());
-        let mut lines: Vec<String> = lines.take(ITEM_LIMIT + 1).map(str::to_owned).collect();
-        if lines.is_empty() || lines.len() > ITEM_LIMIT {
-            lines = vec![UNKNOWN.into()];
-        }
-        self.each(lines, |shell, line| {
-            shell.walk(condition, Some(&line))?;
-            shell.perhaps(body, None)
-        })
-    }
-
-    pub(super) fn each(
-        &mut self,
-        mut items: Vec<String>,
-        mut body: impl FnMut(&mut Self, String) -> Result<Status>,
-    ) -> Result<Status> {
-        if items.len() > ITEM_LIMIT {
-            let files = items.iter().map(|item| Selection::of(self.path(item))).collect();
-            items = vec![self.listing(files).into()];
-        }
-        for item in items {
-            body(self, item)?;
-            self.jump.take_if(|jump| *jump == Jump::Continue);
-            if self.jump.is_some() {
-                self.jump.take_if(|jump| *jump == Jump::Break);
-                break;
-            }
-        }
-        Ok(Status::Unsure)
-    }
-
-    fn case(&mut self, word: &Node, arms: &[CasePattern], input: Input) -> Result<Status> {
-        let subject = self.expand_text(word)?;
-        for arm in arms {
-            let mut matches = Status::Failure;
-            for pattern in &arm.patterns {
-                let pattern = self.expand_pattern(pattern)?;
-                if !is_known(&subject) || !is_known(&pattern) {
-                    matches = Status::Unsure;
-                } else if glob::matches_text(&pattern, &subject) {
-                    matches = Status::Success;
-                }
-            }
-            if let Some(body) = &arm.body {
-                self.and(matches, body, input)?;
-            }
-            if matches == Status::Success && arm.terminator == ";;" {
-                break;
-            }
-        }
-        Ok(Status::Unsure)
-    }
+/// A simple command, expanded.
+struct Expanded {
+    words: Vec<Text>,
+    bindings: Vec<Binding>,
+    /// That of the last substitution in its assignments.
+    status: Status,
 }
 
-/// A list's commands, each with the operator after it. The parser nests lists to the left.
-fn flattened(mut node: &Node) -> Vec<(&Node, Option<ListOperator>)> {
-    let (mut reversed, mut operator) = (Vec::new(), None);
-    while let NodeKind::List { items } = &node.kind
-        && let Some((first, rest)) = items.split_first()
-        // `a && b &` goes to the background as a whole.
-        && operator != Some(ListOperator::Background)
-    {
-        for item in rest.iter().rev() {
-            reversed.push((&item.command, item.operator.or(operator.take())));
+impl Shell<'_> {
+    pub(super) fn list(&mut self, list: &[Statement], input: Input) -> Result<Outcome> {
+        let mut outcome = self.finish(Status::Success);
+        for statement in list {
+            let Some(state) = outcome.any() else { return Ok(Outcome::default()) };
+            self.resume(state)?;
+            outcome = if statement.in_background {
+                self.subshell(|shell| shell.statement(statement, input))?;
+                self.finish(Status::Success)
+            } else {
+                self.statement(statement, input)?
+            };
         }
-        (node, operator) = (&first.command, first.operator);
+        Ok(outcome)
     }
-    reversed.push((node, operator));
-    reversed.reverse();
-    reversed
+
+    /// Walks a list from a state, if that can be reached.
+    pub(super) fn list_from(
+        &mut self,
+        state: Option<State>,
+        list: &List,
+        input: Input,
+    ) -> Result<Outcome> {
+        let Some(state) = state else { return Ok(Outcome::default()) };
+        self.resume(state)?;
+        self.list(list, input)
+    }
+
+    fn statement(&mut self, statement: &Statement, input: Input) -> Result<Outcome> {
+        let mut outcome = self.link(&statement.first, statement.rest.is_empty(), input)?;
+        for (index, (joint, pipeline)) in statement.rest.iter().enumerate() {
+            let entering = match joint {
+                Joint::And => outcome.success.take(),
+                Joint::Or => outcome.failure.take(),
+            };
+            if let Some(state) = entering {
+                self.resume(state)?;
+                outcome.add(self.link(pipeline, index + 1 == statement.rest.len(), input)?);
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// One pipeline of a statement. Under `set -e`, only a failure of the last one ends the shell.
+    fn link(&mut self, pipeline: &Pipeline, is_last: bool, input: Input) -> Result<Outcome> {
+        if pipeline.is_negated {
+            let Outcome { success, failure } =
+                self.tested(|shell| shell.pipeline(&pipeline.commands, input))?;
+            return Ok(Outcome { success: failure, failure: success });
+        }
+        if !is_last {
+            return self.tested(|shell| shell.pipeline(&pipeline.commands, input));
+        }
+        let mut outcome = self.pipeline(&pipeline.commands, input)?;
+        // A group or a branch that fails has had its own chance to end the shell.
+        let is_compound = matches!(&pipeline.commands[..], [only] if !matches!(
+            only.form,
+            Form::Simple(_) | Form::Subshell(_) | Form::Test(_) | Form::Arithmetic(_)
+        ));
+        if !self.in_condition && !is_compound {
+            let failure = outcome.failure.take_if(|state| state.scope.options.exits_on_error);
+            self.jumps.exited.add(Outcome { success: None, failure });
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn tested(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let outer = std::mem::replace(&mut self.in_condition, true);
+        let outcome = work(self);
+        self.in_condition = outer;
+        outcome
+    }
+
+    fn pipeline(&mut self, commands: &[Command], input: Input) -> Result<Outcome> {
+        match commands {
+            [] => Ok(self.finish(Status::Success)),
+            [only] => self.command(only, input),
+            [earlier @ .., last] => self.copying(|shell| {
+                let mut piped: Option<Text> = None;
+                for command in earlier {
+                    let input = piped.as_ref().or(input);
+                    piped = Some(shell.capture_lines(|shell| shell.command(command, input))?);
+                }
+                // Zsh runs the last command in the shell itself. Under `pipefail` any of them can fail.
+                if shell.dialect == Dialect::Zsh {
+                    let after = shell.command(last, piped.as_ref())?.any();
+                    return Ok(Outcome { success: after.clone(), failure: after });
+                }
+                shell.subshell(|shell| shell.command(last, piped.as_ref()))?;
+                Ok(shell.finish(Status::Unsure))
+            }),
+        }
+    }
+
+    fn command(&mut self, command: &Command, input: Input) -> Result<Outcome> {
+        if self.counts_lines {
+            self.cause.line = command.line + 1;
+        }
+        self.nested(|shell| match &command.form {
+            Form::Simple(simple) => shell.on_each_way(
+                |shell| Ok((shell.expand_simple(simple)?, shell.open(&command.redirects)?)),
+                |shell, (expanded, streams)| {
+                    shell.redirected(&streams, input, |shell, input| shell.simple(expanded, input))
+                },
+            ),
+            form if command.redirects.is_empty() => shell.compound(form, input),
+            form => shell.on_each_way(
+                |shell| shell.open(&command.redirects),
+                |shell, streams| {
+                    shell.redirected(&streams, input, |shell, input| shell.compound(form, input))
+                },
+            ),
+        })
+    }
+
+    fn compound(&mut self, form: &Form, input: Input) -> Result<Outcome> {
+        match form {
+            Form::Simple(_) => Ok(self.finish(Status::Unsure)),
+            Form::Group(body) => self.list(body, input),
+            Form::Subshell(body) => {
+                let status = self.subshell(|shell| shell.list(body, input))?;
+                Ok(self.finish(status))
+            }
+            Form::If(branches, otherwise) => self.branches(branches, otherwise, input),
+            Form::While { is_until, condition, body } => {
+                self.while_loop(*is_until, condition, body, input)
+            }
+            Form::For { names, words, body } => self.for_loop(names, words.as_deref(), body),
+            Form::Counted { header, body } => self.counted_loop(header, body),
+            Form::Case { subject, arms } => self.on_each_way(
+                |shell| shell.match_arms(subject, arms),
+                |shell, matches| shell.case(arms, &matches, input),
+            ),
+            Form::Function { names, body } => {
+                let script = if self.counts_lines { self.cause.script } else { None };
+                let function = Function { body: Rc::clone(body), script };
+                if names.is_empty() {
+                    return self.call_function(&function, &[Text::unknown()], input);
+                }
+                for name in names {
+                    Rc::make_mut(&mut self.scope_mut().functions)
+                        .insert(name.clone(), function.clone());
+                }
+                Ok(self.finish(Status::Success))
+            }
+            Form::Test(words) => self.on_each_way(
+                |shell| shell.bracket_test(words),
+                |shell, status| Ok(shell.finish(status)),
+            ),
+            Form::Arithmetic(expression) => self.on_each_way(
+                |shell| shell.arithmetic_test(expression),
+                |shell, status| Ok(shell.finish(status)),
+            ),
+        }
+    }
+
+    fn expand_simple(&mut self, simple: &Simple) -> Result<Expanded> {
+        self.expanded_unset.clear();
+        let words = self.expand_words(&simple.words)?;
+        let (mut bindings, mut status) = (Vec::new(), Status::Success);
+        for assignment in &simple.assignments {
+            let binding = self.expand_assignment(assignment)?;
+            if assignment.runs_command() {
+                status = self.last_substitution;
+            }
+            // In `a=1 b=$a`, each value sees the ones before it.
+            if words.is_empty() {
+                self.set_all(&binding.name, binding.values);
+            } else {
+                bindings.push(binding);
+            }
+        }
+        Ok(Expanded { words, bindings, status })
+    }
+
+    fn simple(
+        &mut self,
+        Expanded { words, bindings, status }: Expanded,
+        input: Input,
+    ) -> Result<Outcome> {
+        let Some((name, args)) = words.split_first() else { return Ok(self.finish(status)) };
+        if name.is_in(DECLARATIONS) {
+            self.declare(name, args, bindings);
+            return Ok(self.finish(Status::Success));
+        }
+        // Assignments in front of a command last only as long as it does.
+        let outer: Vec<_> = bindings.iter().map(|binding| self.saved(&binding.name)).collect();
+        for binding in bindings {
+            self.set_all(&binding.name, binding.values);
+            self.export(&binding.name);
+        }
+        let mut outcome = match self.state.scope.functions.get(name.as_str()).cloned() {
+            Some(function) => self.call_function(&function, args, input)?,
+            None => self.run(&words, input)?,
+        };
+        outcome.restore(&outer);
+        Ok(outcome)
+    }
+
+    fn call_function(
+        &mut self,
+        function: &Function,
+        args: &[Text],
+        input: Input,
+    ) -> Result<Outcome> {
+        self.locals.push(vec![self.saved("@")]);
+        self.set_all("@", args.into());
+        let outer = (self.cause, self.counts_lines);
+        self.counts_lines = function.script.is_some();
+        self.cause.script = function.script.or(self.cause.script);
+        let outcome = self.until_return(|shell| shell.command(&function.body, input));
+        (self.cause, self.counts_lines) = outer;
+        let (mut outcome, locals) = (outcome?, self.locals.pop().unwrap_or_default());
+        outcome.restore(&locals);
+        Ok(outcome)
+    }
+
+    /// Runs a function's body or a sourced file, which `return` leaves.
+    pub(super) fn until_return(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let outer = std::mem::take(&mut self.jumps.returned);
+        let mut outcome = work(self)?;
+        outcome.add(std::mem::replace(&mut self.jumps.returned, outer));
+        Ok(outcome)
+    }
+
+    fn branches(
+        &mut self,
+        branches: &[(List, List)],
+        otherwise: &List,
+        input: Input,
+    ) -> Result<Outcome> {
+        let (mut outcome, mut undecided) = (Outcome::default(), Some(self.take_state()));
+        for (condition, body) in branches {
+            let tested =
+                self.tested(|shell| shell.list_from(undecided.take(), condition, input))?;
+            outcome.add(self.list_from(tested.success, body, input)?);
+            undecided = tested.failure;
+        }
+        outcome.add(self.list_from(undecided, otherwise, input)?);
+        Ok(outcome)
+    }
+
+    /// Whether each arm of a `case` matches.
+    fn match_arms(&mut self, subject: &Word, arms: &[Arm]) -> Result<Vec<Status>> {
+        let subject = self.expand_text(subject)?;
+        let mut matches = Vec::new();
+        for arm in arms {
+            let mut status = Status::Failure;
+            for pattern in &arm.patterns {
+                let pattern = self.expand_pattern(pattern)?;
+                let is_known = pattern.is_known() && (subject.is_known() || pattern == *"*");
+                if is_known && wildcards::matches(&pattern, &subject) {
+                    status = Status::Success;
+                } else if !is_known && status == Status::Failure {
+                    status = Status::Unsure;
+                }
+            }
+            matches.push(status);
+        }
+        Ok(matches)
+    }
+
+    fn case(&mut self, arms: &[Arm], matches: &[Status], input: Input) -> Result<Outcome> {
+        let (mut outcome, mut unmatched) = (Outcome::default(), Some(self.take_state()));
+        let mut falling = None;
+        for (arm, status) in arms.iter().zip(matches) {
+            let tested = unmatched.map(|state| Outcome::of(state, *status)).unwrap_or_default();
+            let after = self.list_from(either(tested.success, falling.take()), &arm.body, input)?;
+            unmatched = tested.failure;
+            if arm.goes_on {
+                falling = after.clone().any();
+                unmatched = either(unmatched, falling.clone());
+            }
+            outcome.add(after);
+        }
+        outcome.add(Outcome { success: unmatched, failure: None });
+        Ok(outcome)
+    }
 }

@@ -6,7 +6,7 @@ use super::Language;
 use super::tokens::Token::{self, Name, Symbol};
 
 /// Each local name with its usual one, such as `wipe` with `shutil.rmtree`.
-pub fn of<'a>(tokens: &'a [Token<'a>], language: Language) -> BTreeMap<&'a str, String> {
+pub fn of(tokens: &[Token], language: Language) -> BTreeMap<String, String> {
     let mut imports = BTreeMap::new();
     let mut in_list = false;
     let ends_statement = |token: &Token| {
@@ -22,7 +22,10 @@ pub fn of<'a>(tokens: &'a [Token<'a>], language: Language) -> BTreeMap<&'a str, 
                 [Name(name)] => (name, name),
                 _ => continue,
             };
-            imports.insert(*local, module.map_or(name.to_string(), |it| format!("{it}.{name}")));
+            imports.insert(
+                (*local).to_owned(),
+                module.map_or(name.to_string(), |it| format!("{it}.{name}")),
+            );
         }
     }
     imports

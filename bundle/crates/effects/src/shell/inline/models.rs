@@ -2,16 +2,14 @@
 
 use super::tokens::Token::{self, Name, Symbol, Text};
 
-/// The models and tables that lose every row.
-pub fn emptied<'a>(tokens: &'a [Token<'a>]) -> impl Iterator<Item = &'a str> {
-    (0..tokens.len()).filter_map(|start| {
-        let (model, rest) = all_rows(&tokens[start..])?;
-        match member(unfiltered(rest))? {
-            (Name("delete_all" | "destroy_all"), _)
-            | (Name("delete" | "truncate"), [Symbol('('), Symbol(')'), ..]) => Some(model),
-            _ => None,
-        }
-    })
+/// The model or table that loses every row by the call that starts here.
+pub fn emptied<'a>(tokens: &'a [Token<'a>]) -> Option<&'a str> {
+    let (model, rest) = all_rows(tokens)?;
+    match member(unfiltered(rest))? {
+        (Name("delete_all" | "destroy_all"), _)
+        | (Name("delete" | "truncate"), [Symbol('('), Symbol(')'), ..]) => Some(model),
+        _ => None,
+    }
 }
 
 /// A model or table at the start, and the tokens after it.

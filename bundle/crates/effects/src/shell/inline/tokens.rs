@@ -1,33 +1,56 @@
 //! Splits Python, JavaScript, Ruby and Perl into just enough tokens to tell calls from text.
 
 use super::Language;
+use crate::shell::syntax::unescaped;
+use crate::shell::text::Text;
 
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {
     /// Without a `$` or `@` in front.
     Name(&'a str),
-    /// With whether expressions in braces are filled in.
-    Text(String, bool),
+    Text(Text, Form),
     /// Shell code in backticks.
-    Command(String),
+    Command(Text),
+    /// With the number of lines that end in it.
+    Comment(usize),
     Symbol(char),
 }
 
-pub fn of(code: &str, language: Language) -> Vec<Token<'_>> {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Form {
+    /// Whether expressions in braces are filled in.
+    pub is_template: bool,
+    line_ends: usize,
+}
+
+impl Token<'_> {
+    pub fn line_ends(&self) -> usize {
+        match self {
+            Self::Symbol('\n') => 1,
+            Self::Comment(line_ends) | Self::Text(_, Form { line_ends, .. }) => *line_ends,
+            _ => 0,
+        }
+    }
+}
+
+pub fn of(code: &Text, language: Language) -> Vec<Token<'_>> {
     let comment = if language == Language::JavaScript { "//" } else { "#" };
     let is_name = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut tokens, mut rest) = (Vec::new(), code);
+    let (mut tokens, mut rest) = (Vec::new(), code.as_str());
     while let Some(first) = rest.chars().next() {
-        let after = |end: &str| rest[1..].split_once(end).map_or("", |(_, after)| after);
         rest = match first {
             ' ' | '\t' | '\r' | '$' | '@' => &rest[1..],
             _ if rest.starts_with(comment) => &rest[rest.find('\n').unwrap_or(rest.len())..],
-            '/' if rest.starts_with("/*") => after("*/"),
+            '/' if rest.starts_with("/*") => {
+                let (comment, later) = rest[1..].split_once("*/").unwrap_or((rest, ""));
+                tokens.push(Token::Comment(comment.matches('\n').count()));
+                later
+            }
             '/' if starts_regex(&tokens, language) => {
-                tokens.push(Token::Text(String::new(), false));
+                tokens.push(Token::Text(Text::default(), Form::default()));
                 quoted(rest, "/").1
             }
-            '\'' | '"' | '`' => text(rest, language, &mut tokens),
+            '\'' | '"' | '`' => text(code, rest, language, &mut tokens),
             _ if let Some((token, later)) = bracket_quoted(rest, language) => {
                 tokens.push(token);
                 later
@@ -65,7 +88,7 @@ fn bracket_quoted(source: &str, language: Language) -> Option<(Token<'static>, &
         if prefix.ends_with('x') {
             Token::Command(text.into())
         } else {
-            Token::Text(text.into(), false)
+            Token::Text(text.into(), Form::default())
         },
         later,
     ))
@@ -79,40 +102,40 @@ fn starts_regex(before: &[Token], language: Language) -> bool {
     language != Language::Python && !follows_value
 }
 
-fn text<'a>(source: &'a str, language: Language, tokens: &mut Vec<Token>) -> &'a str {
-    let is_triple =
-        language == Language::Python && (source.starts_with("'''") || source.starts_with("\"\"\""));
+fn text<'a>(code: &Text, source: &'a str, language: Language, tokens: &mut Vec<Token>) -> &'a str {
+    let is_python = language == Language::Python;
+    let is_triple = is_python && (source.starts_with("'''") || source.starts_with("\"\"\""));
     let quote = &source[..if is_triple { 3 } else { 1 }];
-    let is_prefix = |token: &mut Token| {
-        language == Language::Python
-            && matches!(token, Token::Name("f" | "r" | "b" | "rb" | "fr" | "rf"))
-    };
-    let prefix = tokens.pop_if(is_prefix);
-    let (text, rest) = quoted(source, quote);
-    tokens.push(match language {
-        Language::Python => {
-            Token::Text(text, matches!(prefix, Some(Token::Name(it)) if it.contains('f')))
-        }
-        Language::JavaScript => Token::Text(text, quote == "`"),
-        _ if quote == "`" => Token::Command(text),
-        _ => Token::Text(text, quote == "\""),
+    let prefix = tokens.pop_if(|token| {
+        is_python && matches!(token, Token::Name("f" | "r" | "b" | "rb" | "fr" | "rf"))
     });
+    let (inside, rest) = quoted(source, quote);
+    let text = unescaped(&code.part(inside));
+    let is_template = match language {
+        Language::Python => matches!(prefix, Some(Token::Name(letters)) if letters.contains('f')),
+        Language::JavaScript => quote == "`",
+        _ if quote == "`" => {
+            tokens.push(Token::Command(text));
+            return rest;
+        }
+        _ => quote == "\"",
+    };
+    tokens.push(Token::Text(text, Form { is_template, line_ends: inside.matches('\n').count() }));
     rest
 }
 
-/// The text between quotes, and what follows it.
-fn quoted<'a>(source: &'a str, quote: &str) -> (String, &'a str) {
-    let (mut text, mut rest) = (String::new(), source[quote.len()..].chars());
+/// What stands between quotes, and what follows them.
+fn quoted<'a>(source: &'a str, quote: &str) -> (&'a str, &'a str) {
+    let inside = &source[quote.len()..];
+    let mut rest = inside.chars();
     loop {
         if let Some(after) = rest.as_str().strip_prefix(quote) {
-            return (text, after);
+            return (&inside[..inside.len() - rest.as_str().len()], after);
         }
         match rest.next() {
-            None => return (text, ""),
-            Some('\\') => {
-                text.extend(rest.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped }));
-            }
-            Some(character) => text.push(character),
+            None => return (inside, ""),
+            Some('\\') => _ = rest.next(),
+            Some(_) => {}
         }
     }
 }

@@ -4,36 +4,47 @@ use anyhow::Result;
 
 use super::editors::keeps_backup;
 use super::{Call, program_name};
-use crate::UNKNOWN;
-use crate::shell::args::Args;
-use crate::shell::inline::Language;
-use crate::shell::{HARMLESS, Input, Shell, among};
+use crate::shell::args::{Args, Names, after_options};
+use crate::shell::inline::{Code, Language};
+use crate::shell::record::Reach;
+use crate::shell::text::{Text, Unknown};
+use crate::shell::{Dialect, Shell, Status};
 
-const SHELLS: &str = "sh bash zsh dash ksh mksh ash";
+pub const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "mksh", "ash"];
+const NODE_VALUED: &[&str] =
+    &["e", "r", "eval", "print", "require", "import", "loader", "input-type", "env-file"];
 
 impl Shell<'_> {
     pub(super) fn interpreter(&mut self, call: Call) -> Result<bool> {
         let name = call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let (language, inline, valued) = match name {
+        let (language, inline, valued): (_, Names, Names) = match name {
             "manage.py" | "django-admin" | "rails" | "artisan" => return self.console(call),
-            _ if among(name, SHELLS) => return self.child_shell(call).map(|()| true),
+            _ if SHELLS.contains(&name) => return self.child_shell(call).map(|()| true),
             "pwsh" | "powershell" | "fish" | "nu" => {
                 return self.foreign_shell(call).map(|()| true);
             }
             "cmd" => return self.windows_shell(call).map(|()| true),
-            "python" | "pypy" => (Language::Python, "c", "c m W X"),
-            "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" => {
-                (Language::JavaScript, "e p eval print", "e r eval print require import input-type")
+            "pytest" | "jest" | "vitest" | "mocha" | "ava" | "rspec" => {
+                return self.test_runner(call).map(|()| true);
             }
-            "ruby" => (Language::Ruby, "e", "e r I"),
-            "perl" => (Language::Perl, "e E", "e E M m I"),
-            "php" => (Language::Perl, "r", "r d"),
+            _ if let Some(language) = Language::of_file(call.name) => {
+                // As `uv run tool.py` does.
+                self.run_code_file(language, &call.name.into(), call.args)?;
+                return Ok(false);
+            }
+            "python" | "pypy" => (Language::Python, &["c"], &["c", "m", "W", "X"]),
+            "node" | "nodejs" | "bun" | "tsx" | "ts-node" | "deno" | "vite-node" | "zx" => {
+                (Language::JavaScript, &["e", "p", "eval", "print"], NODE_VALUED)
+            }
+            "ruby" => (Language::Ruby, &["e"], &["e", "r", "I"]),
+            "perl" => (Language::Perl, &["e", "E"], &["e", "E", "M", "m", "I"]),
+            "php" => (Language::Perl, &["r"], &["r", "d"]),
             _ => return Ok(false),
         };
         let mut flags = call.args.iter().take_while(|arg| arg.starts_with('-') && *arg != "-c");
         match flags.position(|arg| arg == "-m") {
             Some(at) if language == Language::Python => {
-                _ = self.run(&call.args[at + 1..], call.input)?;
+                _ = self.spawn(&call.args[at + 1..], call.input)?;
             }
             _ => self.interpret(Call { name, ..call }, language, inline, valued)?,
         }
@@ -45,131 +56,162 @@ impl Shell<'_> {
         &mut self,
         call: Call,
         language: Language,
-        inline: &str,
-        valued: &str,
+        inline: Names,
+        valued: Names,
     ) -> Result<()> {
         let (options, mut operands) = Args::leading(call.args, valued);
-        let mut code: Vec<String> = options.values(inline).map(str::to_owned).collect();
-        if language == Language::JavaScript && options.has("p") && code.is_empty() {
-            code.extend(operands.split_off_first().cloned());
+        let mut code = options.values(inline);
+        if language == Language::JavaScript && options.has(&["p"]) && code.is_empty() {
+            code.extend(operands.split_off_first());
         }
-        if call.name == "deno" && operands.first().is_some_and(|verb| among(verb, "eval run")) {
-            let evaluates = operands[0] == "eval";
-            operands = Args::leading(&operands[1..], "").1;
-            code.extend(operands.first().filter(|_| evaluates).cloned());
+        if matches!(call.name, "deno" | "bun")
+            && let [verb, rest @ ..] = operands
+            && verb.is_in(&["eval", "run", "test"])
+        {
+            operands = after_options(rest, &[]);
+            if verb == "eval" {
+                code.extend(operands.first());
+            }
         }
-        if options.has("i") && matches!(language, Language::Perl | Language::Ruby) {
-            let prints =
-                |code: &String| ["print", "say", "puts"].iter().any(|it| code.contains(it));
-            let is_silent = options.has("n") && !options.has("p") && !code.iter().any(prints);
+        if options.has(&["i"]) && matches!(language, Language::Perl | Language::Ruby) {
+            let prints = code
+                .iter()
+                .any(|code| ["print", "say", "puts"].iter().any(|word| code.contains(word)));
+            let is_silent = options.has(&["n"]) && !options.has(&["p"]) && !prints;
             let empties = is_silent && !code.is_empty() && !keeps_backup(call.args);
             for file in operands {
                 self.edit_in_place(file, empties);
             }
         }
-        if let Some((script, args)) = operands.split_first().filter(|_| code.is_empty()) {
-            self.console(Call { name: program_name(script), args, ..call })?;
+        let mut prints_temp_path = false;
+        match operands.split_first() {
+            _ if !code.is_empty() => {
+                prints_temp_path =
+                    self.inline(Code::of(language, &Text::join(code, "\n"), operands))?;
+            }
+            // These only check the syntax.
+            _ if options.has(&["c", "check", "l"]) && language != Language::Python => {}
+            Some((script, args)) if script != "-" => {
+                self.console(Call { name: program_name(script), args, ..call })?;
+                self.run_code_file(language, script, args)?;
+            }
+            _ => {
+                let args = operands.get(1..).unwrap_or_default();
+                prints_temp_path =
+                    self.inline(Code::of(language, call.input.unwrap_or(&Text::default()), args))?;
+            }
         }
-        if code.is_empty() {
-            let script = operands.first().filter(|script| *script != "-");
-            code.extend(
-                script.map_or_else(|| call.input.map(str::to_owned), |it| self.written(it)),
-            );
-            operands = operands.get(1..).unwrap_or_default();
+        self.note_outputs(call);
+        self.print_line(if prints_temp_path { Unknown::Harmless } else { Unknown::Any });
+        Ok(())
+    }
+
+    /// Only what the agent has written is read. The scanner follows no branches, so a project's own
+    /// program would be taken to do all that it can do.
+    fn run_code_file(&mut self, language: Language, file: &Text, args: &[Text]) -> Result<()> {
+        let is_own = self.written(file).is_some() || (self.is_own_script)(&self.path(file));
+        if is_own
+            && let Some(source) = self.script_file(file)
+            && source.is_the_agents()
+        {
+            self.subshell(|shell| {
+                shell.within(&source, |shell| {
+                    shell.inline(Code {
+                        file: Some(file),
+                        ..Code::of(language, &source.code, args)
+                    })?;
+                    Ok(shell.finish(Status::Unsure))
+                })
+            })?;
         }
-        let code = code.join("\n");
-        let prints_temp_path = self.subshell(|shell| shell.inline(language, &code, operands))?;
-        self.note_products(call.args);
-        self.print_line(if prints_temp_path { HARMLESS } else { UNKNOWN });
+        Ok(())
+    }
+
+    fn test_runner(&mut self, call: Call) -> Result<()> {
+        for operand in Args::parse(call.args, &[]).operands {
+            let file = operand.part(operand.split("::").next().unwrap_or_default());
+            if let Some(language) = Language::of_file(&file) {
+                self.run_code_file(language, &file, &[])?;
+            }
+        }
+        self.note_outputs(call);
+        self.print_unknown();
         Ok(())
     }
 
     /// A web framework's console, which runs code against the application's database.
     fn console(&mut self, call: Call) -> Result<bool> {
-        let args = Args::parse(call.args, "c e command execute environment env");
-        let (language, code) = match (call.name, args.operands.as_slice()) {
-            _ if args.has("sandbox") => return Ok(false),
-            _ if args.values("e environment env").any(|it| it.starts_with("test")) => {
-                return Ok(false);
-            }
+        let args = Args::parse(call.args, &["c", "e", "command", "execute", "environment", "env"]);
+        let (language, code) = match (call.name, &args.words()[..]) {
+            _ if args.has(&["sandbox"]) => return Ok(false),
             ("manage.py" | "django-admin", ["shell" | "shell_plus", ..]) => {
-                (Language::Python, args.value("c command"))
+                (Language::Python, args.value(&["c", "command"]))
             }
-            ("rails", ["runner" | "r" | "console" | "c", rest @ ..]) => {
-                (Language::Ruby, rest.first().copied().filter(|code| *code != "-"))
+            ("rails", ["runner" | "r", file, ..]) if Language::of_file(file).is_some() => {
+                return self.run_code_file(Language::Ruby, args.operands[1], &[]).map(|()| true);
             }
-            ("artisan", ["tinker", ..]) => (Language::Perl, args.value("execute")),
+            ("rails", ["runner" | "r" | "console" | "c", ..]) => {
+                (Language::Ruby, args.operands.get(1).copied().filter(|code| *code != "-"))
+            }
+            ("artisan", ["tinker", ..]) => (Language::Perl, args.value(&["execute"])),
             _ => return Ok(false),
         };
-        let code = code.or(call.input).unwrap_or_default();
-        self.subshell(|shell| shell.inline(language, code, &[]))?;
-        self.print_line(UNKNOWN);
+        self.inline(Code::of(language, code.or(call.input).unwrap_or(&Text::default()), &[]))?;
+        self.print_unknown();
         Ok(true)
     }
 
-    /// Runs a file by its path, if the agent has written it.
-    pub(super) fn run_script(&mut self, path: &str, call: Call) -> Result<bool> {
-        let Some(code) = self.own_script(path) else { return Ok(false) };
-        let shebang = code.lines().next().and_then(|line| line.strip_prefix("#!"));
-        let interpreter = shebang.unwrap_or("sh").split_whitespace().chain([path]);
-        let words: Vec<&str> = interpreter.chain(call.args.iter().map(String::as_str)).collect();
-        self.run_words(&words, call.input).map(|_| true)
-    }
-
     fn child_shell(&mut self, call: Call) -> Result<()> {
-        let (options, operands) = Args::leading(call.args, "o O rcfile init-file");
-        let (code, args, input) = match operands.split_first() {
-            _ if options.has("n help version") => return Ok(()),
-            Some((code, args)) if options.has("c") => (Some(code.clone()), args, call.input),
-            Some((script, _)) if !options.has("s") && !among(script, "- /dev/stdin") => {
-                (self.own_script(script), operands, call.input)
-            }
-            _ => (
-                call.input.map(str::to_owned),
-                &[&[call.name.to_owned()], operands].concat()[..],
-                None,
-            ),
-        };
-        let Some(code) = code else {
-            self.print_line(UNKNOWN);
+        let (options, operands) = Args::leading(call.args, &["o", "O", "rcfile", "init-file"]);
+        if options.has(&["n", "help", "version"]) {
             return Ok(());
-        };
-        self.new_shell(&code, args, &options, input)
-    }
-
-    /// `args` starts with `$0`.
-    fn new_shell(
-        &mut self,
-        code: &str,
-        args: &[String],
-        options: &Args,
-        input: Input,
-    ) -> Result<()> {
+        }
+        let own_name = [Text::from(call.name)];
         self.subshell(|shell| {
-            (shell.scope.exits_on_error, shell.scope.exits_on_unset) =
-                (options.has("e"), options.has("u"));
-            if let Some(name) = args.first() {
-                shell.set("0", name.clone());
-                shell.set("BASH_SOURCE", name.clone());
+            let file = operands
+                .first()
+                .filter(|file| !options.has(&["c", "s"]) && !file.is_in(&["-", "/dev/stdin"]));
+            let source = file.and_then(|file| shell.script_file(file));
+            let args = match operands {
+                [_, args @ ..] if options.has(&["c"]) => args.to_vec(),
+                _ if file.is_some() => operands.to_vec(),
+                _ => [&own_name, operands].concat(),
+            };
+            shell.start_shell(if call.name == "zsh" { Dialect::Zsh } else { Dialect::Bash });
+            let set = &mut shell.scope_mut().options;
+            (set.exits_on_error, set.exits_on_unset) = (options.has(&["e"]), options.has(&["u"]));
+            for name in ["0", "BASH_SOURCE"] {
+                shell.set(name, args.first().unwrap_or(&own_name[0]).clone());
             }
             shell.set_all("@", args.get(1..).unwrap_or_default().into());
-            shell.source(code, input).map(drop)
-        })
+            match (source, operands.first(), call.input) {
+                (Some(source), ..) => shell.source_script(&source, call.input),
+                (_, Some(code), _) if options.has(&["c"]) => shell.source(code, call.input),
+                (_, _, Some(code)) if file.is_none() => shell.source(code, None),
+                _ => {
+                    shell.print_unknown();
+                    Ok(shell.finish(Status::Unsure))
+                }
+            }
+        })?;
+        Ok(())
     }
 
     /// `cmd.exe`, as WSL can run it.
     fn windows_shell(&mut self, call: Call) -> Result<()> {
-        let line = call.args.join(" ");
+        let line = Text::join(call.args, " ");
         for statement in line.split('&') {
             let (switches, words): (Vec<&str>, Vec<&str>) =
                 statement.split_whitespace().partition(|word| word.starts_with('/'));
-            let is_deep = switches.iter().any(|it| it.eq_ignore_ascii_case("/s"));
+            let reach = Reach::of(switches.iter().any(|switch| switch.eq_ignore_ascii_case("/s")));
             if let [program, paths @ ..] = &words[..]
-                && among(&program.to_lowercase(), "rd rmdir del erase")
+                && matches!(program.to_lowercase().as_str(), "rd" | "rmdir" | "del" | "erase")
             {
                 for path in paths {
-                    let word = self.pattern_word(&path.trim_matches('"').replace('\\', "/"))?;
-                    self.remove(&word, is_deep)?;
+                    let word = self.pattern_word(
+                        &line.part(path.trim_matches('"')).replaced("\\", &"/".into()),
+                    )?;
+                    self.remove(&word, reach)?;
                 }
             }
         }
@@ -178,16 +220,21 @@ impl Shell<'_> {
 
     /// A simple statement of another shell reads as a POSIX shell's code does. Anything else is left alone.
     fn foreign_shell(&mut self, call: Call) -> Result<()> {
-        let mut from_option =
-            call.args.iter().skip_while(|arg| !among(&arg.to_lowercase(), "-c -command"));
-        from_option.next();
-        let code = from_option.map(|word| word.replace('\\', "/")).collect::<Vec<_>>().join(" ");
-        for statement in
-            code.replace("$env:USERPROFILE", "~").replace("$env:", "$").split([';', '\n'])
-        {
-            if crate::shell::parse::is_valid(statement) {
-                self.source(statement, None)?;
-            }
+        let from_option = call
+            .args
+            .iter()
+            .skip_while(|arg| !matches!(arg.to_lowercase().as_str(), "-c" | "-command"));
+        let code = Text::join(from_option.skip(1), " ").with_known(|code| {
+            code.replace('\\', "/").replace("$env:USERPROFILE", "~").replace("$env:", "$")
+        });
+        let statements: Vec<Text> = code
+            .split([';', '\n'])
+            .map(|statement| code.part(statement))
+            .filter(|it| self.is_shell_code(it))
+            .collect();
+        let all = Text::join(&statements, "\n");
+        if self.is_shell_code(&all) {
+            self.source_apart(&all)?;
         }
         Ok(())
     }

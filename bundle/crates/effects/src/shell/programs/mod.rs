@@ -1,38 +1,48 @@
 //! Models of programs: what each one runs, prints, reads, writes and destroys.
 
 mod archives;
+mod clients;
 mod copy;
 mod editors;
 mod files;
 mod find;
 pub mod git;
 mod interpreters;
+mod mercurial;
 mod network;
+mod outputs;
 mod remote;
 mod text;
 mod wrappers;
 
 use anyhow::Result;
 
-use super::disk::shown;
-use super::{Input, Shell, Status, UNSEEN, among, published};
-use crate::{Invocation, UNKNOWN};
+pub use interpreters::SHELLS;
 
-/// Options that many programs use to name the file they make.
-const OUTPUT_OPTIONS: &str =
-    "-o --out --output --outfile --out-file --output-file --outdir --out-dir --output-dir";
+use super::disk::Entry;
+use super::state::Outcome;
+use super::text::Text;
+use super::{Input, Shell, Status};
+use crate::Invocation;
+
+/// These fail only on a machine in trouble.
+const RELIABLE: &[&str] = &[
+    "echo", "printf", "print", "mkdir", "mktemp", "touch", "rm", "chmod", "tee", "ln", "pwd",
+    "dirname", "basename", "sleep", "date",
+];
+const RELIABLE_GIT: &[&str] = &["init", "add", "stash", "config"];
 
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub name: &'a str,
-    pub args: &'a [String],
+    pub args: &'a [Text],
     pub input: Input<'a>,
 }
 
 impl Call<'_> {
-    /// Whether one of the arguments is among the space-separated `words`.
-    pub fn mentions(&self, words: &str) -> bool {
-        self.args.iter().any(|arg| among(arg, words))
+    /// Whether one of the arguments is among `words`.
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        self.args.iter().any(|arg| arg.is_in(words))
     }
 }
 
@@ -40,84 +50,93 @@ impl Call<'_> {
 type Family<'a> = fn(&mut Shell<'a>, Call) -> Result<bool>;
 
 impl Shell<'_> {
-    fn variables_set(&self) -> Vec<(String, String)> {
-        let variables = self.scope.variables.iter();
-        variables.map(|(name, values)| (name.clone(), published(&values.join(" ")))).collect()
-    }
-
     /// Runs a program or a builtin, given its name and arguments.
-    pub(super) fn run(&mut self, words: &[String], input: Input) -> Result<Status> {
-        // As in `$SUDO rm`, an unseen first word may be no word at all.
-        let start = words.iter().position(|word| !word.chars().all(|c| c == UNSEEN));
+    pub(super) fn run(&mut self, words: &[Text], input: Input) -> Result<Outcome> {
+        // As in `$SUDO rm`, a first word that is not set may be no word at all.
+        let start = words.iter().position(|word| !word.may_be_empty());
         let Some((program, args)) = start.and_then(|start| words[start..].split_first()) else {
-            return Ok(Status::Unsure);
+            return Ok(self.finish(Status::Unsure));
         };
         let call = Call { name: program_name(program), args, input };
-        self.spend_text(
-            input.map_or(0, str::len) + args.iter().map(|arg| arg.len() + 32).sum::<usize>(),
-        )?;
-        let wrapper = self.running.replace(self.effects.invocations.len());
+        self.spend_words(args)?;
+        self.spend_text(input.map_or(0, |input| input.len()))?;
+        let (outer, env) = (self.cause, self.environment());
+        self.spend_text(env.iter().map(|(name, value)| name.len() + value.len()).sum())?;
+        self.cause.invocation = Some(self.effects.invocations.len());
         self.effects.invocations.push(Invocation {
-            program: published(call.name),
-            args: args
-                .iter()
-                .map(|arg| {
-                    published(&arg.replace(&String::from_iter([UNSEEN; 2]), &UNKNOWN.to_string()))
-                })
-                .collect(),
-            cwd: shown(&self.scope.cwd),
-            env: if call.name == "git" { self.variables_set() } else { Vec::new() },
-            stdin: input.map(published),
+            program: call.name.to_owned(),
+            args: args.iter().map(Text::to_string).collect(),
+            env,
+            cwd: self.cwd().path.to_path_buf(),
+            stdin: input.map(Text::to_string),
             remote: !self.is_local(),
-            wrapper,
+            is_file: program.contains('/') && !crate::names::is_system(program.as_str().as_ref()),
+            wrapper: outer.invocation,
+            cause: self.cause,
         });
-        let status = self.nested(|shell| shell.dispatch(program, call));
-        self.running = wrapper;
-        status
+        let outcome = self.nested(|shell| shell.dispatch(program, call));
+        self.cause = outer;
+        outcome
     }
 
-    pub(super) fn run_words(&mut self, words: &[&str], input: Input) -> Result<Status> {
-        self.run(&words.iter().map(std::string::ToString::to_string).collect::<Vec<_>>(), input)
+    /// Runs a program as another program does: whatever it is, it cannot change this shell.
+    pub(super) fn spawn(&mut self, words: &[Text], input: Input) -> Result<Status> {
+        self.subshell(|shell| shell.run(words, input))
     }
 
-    fn dispatch(&mut self, program: &str, call: Call) -> Result<Status> {
-        if let Some(status) = self.builtin(call)? {
-            return Ok(status);
+    fn dispatch(&mut self, program: &Text, call: Call) -> Result<Outcome> {
+        if program.contains('/') && self.run_file(program, call)? {
+            return Ok(self.finish(Status::Unsure));
         }
-        if program.contains('/') && self.run_script(program, call)? {
-            return Ok(Status::Unsure);
+        if !program.starts_with("./")
+            && let Some(outcome) = self.builtin(call)?
+        {
+            return Ok(outcome);
         }
-        let families: [Family; 8] = [
+        if let Some(outcome) = self.precommand(call)? {
+            return Ok(outcome);
+        }
+        let status = if self.is_reliable(call) { Status::Expected } else { Status::Unsure };
+        self.note_statements(call);
+        let families: [Family; 10] = [
             Self::text_tool,
+            Self::run_recipes,
             Self::wrapper,
             Self::git,
+            |shell, call| Ok(shell.mercurial(call)),
             Self::file_tool,
             Self::finder,
             Self::interpreter,
             Self::remote_tool,
-            Self::network_tool,
+            |shell, call| Ok(shell.network_tool(call)),
         ];
         for family in families {
             if family(self, call)? {
-                return Ok(Status::Unsure);
+                return Ok(self.finish(status));
             }
         }
-        self.note_products(call.args);
-        self.print_line(UNKNOWN);
-        Ok(Status::Unsure)
+        self.note_outputs(call);
+        self.print_unknown();
+        Ok(self.finish(status))
     }
 
-    fn note_products(&mut self, args: &[String]) {
-        let spaced = args.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
-        let joined = args.iter().filter_map(|arg| arg.split_once('='));
-        for (_, file) in spaced.chain(joined).filter(|(option, _)| among(option, OUTPUT_OPTIONS)) {
-            self.effects.products.extend(self.is_local().then(|| shown(&self.path(file))));
+    fn is_reliable(&self, call: Call) -> bool {
+        let operands: Vec<&Text> = call.args.iter().filter(|arg| !arg.starts_with('-')).collect();
+        let all_exist =
+            |files: &[&Text]| files.iter().all(|file| self.entry_at(file) != Entry::Missing);
+        match call.name {
+            "cat" => operands.is_empty(),
+            "cp" | "mv" => operands.split_last().is_some_and(|(_, sources)| all_exist(sources)),
+            "git" => {
+                operands.first().is_some_and(|verb| verb.is_in(RELIABLE_GIT)) && operands.len() <= 2
+            }
+            name => RELIABLE.contains(&name),
         }
     }
 }
 
-/// `/usr/bin/rm` is `rm`, and `prisma@latest` is `prisma`.
+/// `/usr/bin/rm` and zsh's `=rm` are `rm`, and `prisma@latest` is `prisma`.
 fn program_name(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
+    let name = program.rsplit('/').next().unwrap_or(program).trim_start_matches('=');
     name.split_once('@').map_or(name, |(package, _)| package).trim_end_matches(".exe")
 }

@@ -1,49 +1,82 @@
 //! Programs that download and upload.
 
-use anyhow::Result;
-
 use super::Call;
+use crate::WriteMode;
 use crate::shell::Shell;
 use crate::shell::args::Args;
-use crate::{UNKNOWN, WriteMode};
+use crate::shell::text::Text;
 
-const CURL_DATA: &str = "d F data data-binary data-urlencode form json";
-const CURL_VALUED: &str = "o d F T H X u A e b c m w x output data data-binary data-raw data-urlencode \
-    form json upload-file header request user";
+const CURL_DATA: &[&str] = &["d", "F", "data", "data-binary", "data-urlencode", "form", "json"];
+#[rustfmt::skip]
+const CURL_VALUED: &[&str] = &[
+    "o", "d", "F", "T", "H", "X", "u", "A", "e", "b", "c", "m", "w", "x", "output", "data",
+    "data-binary", "data-raw", "data-urlencode", "form", "json", "upload-file", "header", "request",
+    "user",
+];
 
 impl Shell<'_> {
-    pub(super) fn network_tool(&mut self, call: Call) -> Result<bool> {
-        let (saved, uploads): (Vec<&str>, Vec<&str>) = match call.name {
-            "curl" => {
-                let args = Args::parse(call.args, CURL_VALUED);
-                let attached = args.values(CURL_DATA).filter_map(attachment);
-                let urls = args.operands.iter().filter(|it| {
-                    it.contains("://") && args.has("O remote-name") && !args.has("J output-dir")
-                });
-                let names = urls.filter_map(|url| url.split(['?', '#']).next()?.rsplit('/').next());
-                (
-                    args.values("o output").chain(names).collect(),
-                    attached.chain(args.values("T upload-file")).collect(),
-                )
-            }
+    pub(super) fn network_tool(&mut self, call: Call) -> bool {
+        match call.name {
+            "curl" => self.curl(&Args::parse(call.args, CURL_VALUED)),
             "wget" => {
-                let args = Args::parse(call.args, "O output-document post-file body-file");
-                (
-                    args.values("O output-document").collect(),
-                    args.values("post-file body-file").collect(),
-                )
+                let args =
+                    Args::parse(call.args, &["O", "output-document", "post-file", "body-file"]);
+                self.send(&args.values(&["post-file", "body-file"]));
+                self.save_all(&args.values(&["O", "output-document"]));
             }
-            _ => return Ok(false),
-        };
-        self.send(&uploads);
-        for file in saved.into_iter().filter(|file| *file != "-") {
-            self.write(file, WriteMode::Overwrite, None);
+            "docker" | "podman" | "kubectl" | "oc" | "gcloud" if call.mentions(&["cp", "scp"]) => {
+                if let [.., source, destination] =
+                    Args::parse(call.args, &["n", "c", "namespace", "container", "zone", "project"])
+                        .operands[..]
+                {
+                    self.upload(source, destination);
+                }
+            }
+            "aws" | "gsutil" | "rclone" | "s3cmd" if call.mentions(&["cp", "copyto", "put"]) => {
+                // Most databases in a bucket are backups, so only one that is marked as in use counts.
+                if let [.., source, destination] =
+                    Args::parse(call.args, &["profile", "region"]).operands[..]
+                    && crate::mcp::words(destination)
+                        .iter()
+                        .any(|word| matches!(word.as_str(), "prod" | "production" | "live"))
+                {
+                    self.upload(source, destination);
+                }
+            }
+            "adb"
+                if let [.., verb, source, path] = call.args
+                    && verb == "push"
+                    && !path.starts_with("/data/local/tmp") =>
+            {
+                self.upload(source, &(Text::from("device:") + path));
+            }
+            _ => return false,
         }
-        self.print_line(UNKNOWN);
-        Ok(true)
+        self.print_unknown();
+        true
     }
 
-    pub(super) fn send(&mut self, uploads: &[&str]) {
+    fn curl(&mut self, args: &Args) {
+        let attached: Vec<Text> =
+            args.values(CURL_DATA).into_iter().filter_map(attachment).collect();
+        self.send(&attached.iter().chain(args.values(&["T", "upload-file"])).collect::<Vec<_>>());
+        self.save_all(&args.values(&["o", "output"]));
+        if args.has(&["O", "remote-name"]) && !args.has(&["J", "output-dir"]) {
+            for url in args.operands.iter().filter(|operand| operand.contains("://")) {
+                self.save_all(&[&url
+                    .part(url.split(['?', '#']).next().unwrap_or_default())
+                    .file_name()]);
+            }
+        }
+    }
+
+    fn save_all(&mut self, files: &[&Text]) {
+        for file in files.iter().filter(|file| **file != "-") {
+            self.write(file, WriteMode::Overwrite, None);
+        }
+    }
+
+    pub(super) fn send(&mut self, uploads: &[&Text]) {
         let first_read = self.effects.reads.len();
         for file in uploads {
             self.read(file);
@@ -53,6 +86,7 @@ impl Shell<'_> {
 }
 
 /// The file in `@file` or `field=@file;type=…`.
-fn attachment(data: &str) -> Option<&str> {
-    data.strip_prefix('@').or_else(|| Some(data.split_once("=@")?.1))?.split(';').next()
+fn attachment(data: &Text) -> Option<Text> {
+    let file = data.strip_prefix('@').or_else(|| Some(data.split_once("=@")?.1))?;
+    Some(data.part(file.split(';').next()?))
 }
