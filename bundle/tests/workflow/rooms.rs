@@ -248,7 +248,6 @@ fn row_40_the_session_follows_its_folder_into_a_room() {
 }
 
 #[test]
-#[ignore = "writes.outside is not there yet"]
 fn row_19_a_write_outside_the_project_and_the_rooms_is_refused() {
     let world = World::preset("rooms");
     let input = json!({ "file_path": world.home.join("Documents/a.md"), "content": "x" });
