@@ -27,7 +27,8 @@ pub fn remember_if_asked(store: &Store, prompt: &str) -> Result<Option<Item>> {
 fn asked_for(prompt: &str) -> Option<&str> {
     /// In a longer prompt only the first sentence counts, since the rest may be pasted.
     const TYPED_BYTES: usize = 500;
-    let typed = prompt.split("```").next().unwrap_or(prompt);
+    let start = &prompt[..prompt.floor_char_boundary(TYPED_BYTES + 2 * TEXT_LIMIT)];
+    let typed = start.split("```").next().unwrap_or(start);
     let breaks = typed.match_indices(['\n', '.', '!']).map(|(at, _)| at + 1);
     let later_starts =
         breaks.filter(|start| typed[*start..].starts_with(' ') || typed[..*start].ends_with('\n'));

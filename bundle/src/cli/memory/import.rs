@@ -131,7 +131,9 @@ impl Plan {
         if plan.projects.keys().all(|folder| folder == own.path()) {
             let adopted: Vec<_> =
                 plan.homeless.extract_if(.., |transcript| transcript.named).collect();
-            adopted.into_iter().try_for_each(|transcript| plan.assign(here.clone(), transcript))?;
+            for transcript in adopted {
+                plan.assign(here.clone(), transcript)?;
+            }
         }
         Ok(plan)
     }

@@ -89,17 +89,16 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn target() -> Result<Option<Target>> {
-    let (project, config) = super::here()?;
-    Ok(Target::of(&project, &config.memory.remote)?.filter(|_| config.memory.enabled))
-}
-
 /// Lets the team have a change without waiting for the next turn.
 fn share_soon(project: &Project) -> Result<()> {
-    match target() {
-        Ok(Some(_)) => services::memory::sync_soon(project),
-        _ => Ok(()),
+    // A fault in the remote's settings is for `sync` and `doctor` to report.
+    if let Ok((_, config)) = super::here()
+        && config.memory.enabled
+        && let Ok(Some(_)) = Target::of(project, &config.memory.remote)
+    {
+        services::memory::sync_soon(project)?;
     }
+    Ok(())
 }
 
 /// Stores what hooks left unfinished. A fault in that should not hide the rest of the store.

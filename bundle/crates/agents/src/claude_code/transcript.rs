@@ -96,9 +96,11 @@ impl Transcripts for ClaudeCode {
         let snapshot =
             transcript::latest(transcript, "\"additionalWorkingDirectories\"", |line| {
                 let Line { kind, attachment, .. } = json::parse(line).ok()?;
-                attachment
-                    .snapshot
-                    .filter(|_| kind == "attachment" && attachment.kind == "environment")
+                if kind == "attachment" && attachment.kind == "environment" {
+                    attachment.snapshot
+                } else {
+                    None
+                }
             })?;
         Ok(snapshot.map(|snapshot| snapshot.additional_working_directories).unwrap_or_default())
     }

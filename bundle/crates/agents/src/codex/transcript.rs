@@ -119,7 +119,10 @@ impl Transcripts for Codex {
         transcript::recent(transcript, "\"CommandExecution\"", |line| {
             let CommandLine { timestamp, payload: Completed { mut item } } =
                 json::parse(line).ok()?;
-            let command = item.command.pop().filter(|_| item.exit_code != 0)?;
+            if item.exit_code == 0 {
+                return None;
+            }
+            let command = item.command.pop()?;
             Some(FailedCommand { command, output: item.aggregated_output, at: timestamp })
         })
     }

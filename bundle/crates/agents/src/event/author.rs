@@ -73,9 +73,10 @@ pub fn own_words(prompt: &str) -> Cow<'_, str> {
     while let Some(rest) = before_wrapper(words) {
         words = rest.trim_end();
     }
-    let Some((plan, trailer)) = words.rsplit_once(PLAN_TRAILER) else {
+    let Some(start) = memchr::memmem::find(words.as_bytes(), PLAN_TRAILER.as_bytes()) else {
         return words.into();
     };
+    let (plan, trailer) = (&words[..start], &words[start + 1..]);
     // A remark that the person made while approving the plan comes after that line.
     match trailer.split_once('\n') {
         Some((_, remark)) => format!("{}\n\n{}", plan.trim_end(), remark.trim_start()).into(),

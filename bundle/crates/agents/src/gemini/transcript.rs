@@ -105,6 +105,7 @@ fn typed(content: &Content, shown: Option<Content>) -> String {
 fn without_injections(text: &str) -> String {
     let mut pieces = text.split("<hook_context>");
     let first = pieces.next();
-    let after = pieces.map(|piece| piece.split_once("</hook_context>").map_or(piece, |it| it.1));
+    let after =
+        pieces.map(|piece| piece.split_once("</hook_context>").map_or(piece, |(_, after)| after));
     first.into_iter().chain(after).collect()
 }

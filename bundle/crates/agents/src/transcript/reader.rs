@@ -77,7 +77,9 @@ impl Reader {
             let Some(line) = self.lines.next()? else { break };
             let records = crate::agent(self.host).records(line);
             // JSON of another shape is a kind of line that holds no message.
-            if records.as_ref().is_err_and(|it| !it.is_data()) && !line.trim_ascii().is_empty() {
+            if records.as_ref().is_err_and(|error| !error.is_data())
+                && !line.trim_ascii().is_empty()
+            {
                 self.damage.lines += 1;
                 self.damage.first.get_or_insert(self.lines.count);
             }

@@ -248,7 +248,7 @@ fn the_last_reply_is_the_one_to_the_latest_prompt() {
 fn codex_names_the_commands_that_failed() {
     let failed = agent(Host::Codex).failed_commands(&sample("codex")).unwrap();
     let failed: Vec<_> =
-        failed.iter().map(|it| (it.command.as_str(), it.output.as_str())).collect();
+        failed.iter().map(|run| (run.command.as_str(), run.output.as_str())).collect();
     assert_eq!(failed, [("echo oops >&2; exit 3", "oops\n")]);
 }
 

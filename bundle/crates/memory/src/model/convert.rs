@@ -42,7 +42,9 @@ pub fn install(name: &str, folder: &Path) -> Result<usize> {
     // What all words have in common would make every two texts look alike.
     let mut mean = vec![0.0; dimensions];
     for row in rows.values() {
-        mean.iter_mut().zip(row).for_each(|(mean, part)| *mean += part / rows.len() as f32);
+        for (mean, part) in mean.iter_mut().zip(row) {
+            *mean += part / rows.len() as f32;
+        }
     }
     let centred =
         || rows.values().flat_map(|row| row.iter().zip(&mean).map(|(part, mean)| part - mean));
@@ -118,13 +120,13 @@ fn numbers(tensor: &TensorView) -> Result<Vec<f32>> {
     }
     let bytes = tensor.data();
     Ok(match tensor.dtype() {
-        Dtype::F64 => each(bytes, |it| f64::from_le_bytes(it) as f32),
+        Dtype::F64 => each(bytes, |number| f64::from_le_bytes(number) as f32),
         Dtype::F32 => each(bytes, f32::from_le_bytes),
-        Dtype::F16 => each(bytes, |it| f16::from_le_bytes(it).into()),
-        Dtype::BF16 => each(bytes, |it| bf16::from_le_bytes(it).into()),
-        Dtype::I8 => each(bytes, |it| i8::from_le_bytes(it).into()),
-        Dtype::I32 => each(bytes, |it| i32::from_le_bytes(it) as f32),
-        Dtype::I64 => each(bytes, |it| i64::from_le_bytes(it) as f32),
+        Dtype::F16 => each(bytes, |number| f16::from_le_bytes(number).into()),
+        Dtype::BF16 => each(bytes, |number| bf16::from_le_bytes(number).into()),
+        Dtype::I8 => each(bytes, |number| i8::from_le_bytes(number).into()),
+        Dtype::I32 => each(bytes, |number| i32::from_le_bytes(number) as f32),
+        Dtype::I64 => each(bytes, |number| i64::from_le_bytes(number) as f32),
         other => bail!("the model's numbers are {other:?}, which is not supported"),
     })
 }

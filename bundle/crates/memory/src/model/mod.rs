@@ -57,7 +57,7 @@ impl Model {
         // SAFETY: the file is only ever replaced by a rename, never written in place.
         let file = unsafe { Mmap::map(file.file()) }?;
         let damaged = || format!("{} is damaged; run `memory model add` again", path.display());
-        let header = file.get(..HEADER_BYTES).and_then(|it| serde_json::from_slice(it).ok());
+        let header = file.get(..HEADER_BYTES).and_then(|bytes| serde_json::from_slice(bytes).ok());
         let header: Header = header.with_context(damaged)?;
         ensure!(header.v <= VERSION, "{} was written by a newer Hookwright", path.display());
         let table = header.pieces.checked_mul(header.dimensions.saturating_add(8));

@@ -53,7 +53,10 @@ pub fn named_in(text: &str, now: Timestamp) -> Vec<RangeInclusive<u16>> {
 }
 
 fn iso([_, _, first, second, third]: &[&str; 5]) -> Option<Named> {
-    let year = year(first).filter(|_| second.len() == 2 && third.len() == 2)?;
+    if second.len() != 2 || third.len() != 2 {
+        return None;
+    }
+    let year = year(first)?;
     Some(Named { year: Some(year), month: second.parse().ok()?, day: Some(day(third)?) })
 }
 

@@ -3,7 +3,9 @@
 //! A commit goes to the write-ahead log without waiting for the disk, which a kill cannot undo.
 //! Every hook reads that log as it opens the store, so it is emptied once it has grown a little.
 
+mod faults;
 mod items;
+mod sessions;
 #[cfg(test)]
 pub(crate) mod testing;
 mod upkeep;
@@ -14,17 +16,19 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use hookwright_base::files;
-use hookwright_base::state::{self, Folder};
+use hookwright_base::state::Folder;
 use percent_encoding::NON_ALPHANUMERIC;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::faults::{code, is_corrupt, set_aside};
 use super::words::Vocabulary;
 
+pub use faults::{damaged, is_busy, is_own_fault, kept_copies};
 pub use items::{Filter, Known, Place};
 
 const FILE: &str = "memory.db";
@@ -278,55 +282,10 @@ fn open_unshared(file: &Path) -> Result<Connection> {
     Ok(db)
 }
 
-pub fn is_busy(error: &anyhow::Error) -> bool {
-    code(error) == Some(ErrorCode::DatabaseBusy)
-}
-
-/// Whether an error is the store's own, and not that of what was being put into it.
-pub fn is_own_fault(error: &anyhow::Error) -> bool {
-    error.is::<rusqlite::Error>()
-}
-
-fn is_corrupt(error: &anyhow::Error) -> bool {
-    matches!(code(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
-}
-
-/// For damage inside a value, which SQLite cannot see.
-pub fn damaged() -> anyhow::Error {
-    rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), None)
-        .into()
-}
-
-/// The corrupt stores that were set aside in a folder, and their logs.
-pub fn kept_copies(folder: &Folder) -> Result<Vec<PathBuf>> {
-    let entries =
-        files::if_present(fs_err::read_dir(folder.path()))?.into_iter().flatten().flatten();
-    let kept = entries
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with("memory.db.corrupt-"));
-    Ok(kept.map(|entry| entry.path()).collect())
-}
-
-fn code(error: &anyhow::Error) -> Option<ErrorCode> {
-    error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()
-}
-
 fn beside(file: &Path, suffix: &str) -> PathBuf {
     let mut name = file.as_os_str().to_owned();
     name.push(suffix);
     name.into()
-}
-
-/// Gives the error to report.
-fn set_aside(file: &Path, inode: u64) -> Result<anyhow::Error> {
-    if !file.metadata().is_ok_and(|now| now.ino() == inode) {
-        return Ok(anyhow!("{} was corrupt and has been set aside", file.display()));
-    }
-    let kept = state::set_aside(file).context("cannot set a corrupt store aside")?;
-    files::if_present(fs_err::rename(beside(file, "-wal"), beside(&kept, "-wal")))?;
-    files::if_present(fs_err::remove_file(beside(file, "-shm")))?;
-    let program = hookwright_base::places::own_command();
-    let advice = format!("`{program} memory import` fills the new one from the transcripts");
-    Ok(anyhow!("the store was corrupt and is kept as {}; {advice}", kept.display()))
 }
 
 #[cfg(test)]
