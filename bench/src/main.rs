@@ -3,6 +3,7 @@
 mod checkpoints;
 mod commands;
 mod events;
+mod masks;
 mod measure;
 mod memory;
 mod real;
@@ -54,6 +55,8 @@ enum Table {
     Events,
     Sizes,
     Scripts,
+    /// Searching results for secrets
+    Masks,
     /// On a repository, transcripts and a plugin of your choosing
     Real,
     /// Against shadow git, at 1,000 files
@@ -97,6 +100,7 @@ fn main() -> Result<()> {
             Table::CheckpointsLarge => {
                 ("Checkpoints of 100,000 files", checkpoints::cases(&worlds, 2)?)
             }
+            Table::Masks => ("Masking results", masks::cases(&worlds)?),
             Table::Scripts => ("Reading scripts", scripts::cases(&worlds)?),
             Table::Real => ("Real material", real::cases(&worlds, &args.material)?),
             Table::Memory => ("Memory", memory::cases(&worlds)?),

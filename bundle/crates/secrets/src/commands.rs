@@ -179,7 +179,7 @@ fn last_argument(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
 }
 
 /// `echo password | program`.
-fn piped(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
+pub fn piped(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
     let (source, _) = line_before(&text[..opening.start], 300).rsplit_once('|')?;
     let word = source.split_whitespace().last()?.trim_matches(['"', '\'']);
     let word = if text[opening].starts_with("chpasswd") { word.split_once(':')?.1 } else { word };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::text::{has_small_letter, is_among, is_name_byte, run_before, run_of, words};
-use crate::{PASSWORD, SECRET};
+use crate::{PASSWORD, SECRET, chance};
 
 const NAME_LIMIT: usize = 64;
 
@@ -11,11 +11,11 @@ const NAME_LIMIT: usize = 64;
 #[rustfmt::skip]
 pub const STEMS: &[&str] = &[
     "pass", "pwd", "pw", "secret", "token", "key", "auth", "bearer", "cred", "login", "_pat", "pat=", "pat:", "pat ", "psk",
-    "pepper", "sig=", "sessionid=", "sessid=", ".sid=", "identified", "getconnection",
+    "pepper", "sig=", "sessionid=", "sessid=", ".sid=", "identified", "getconnection", "connect(", "session=",
     "kennwort", "wachtwoord", "contraseña", "senha", "hasło", "lösenord", "пароль", "Пароль", "密码", "密碼",
     "密钥", "パスワード", "비밀번호",
 ];
-const FIRST_FOREIGN_STEM: usize = 22;
+const FIRST_FOREIGN_STEM: usize = 24;
 
 /// Before `token` or `key`, these name something that opens no door.
 #[rustfmt::skip]
@@ -106,7 +106,11 @@ fn classify(name: &str, before: &str, after: &str) -> Option<Name> {
         }
         previous = word;
     }
-    if name.ends_with("PublicKeyToken") {
+    // In a long stretch of Base64, a short name turns up by chance.
+    let is_chance = name.len() >= 24
+        && !name.contains(['_', '-', '.'])
+        && chance::bits_per_character(name) > 1.5;
+    if is_chance || name.ends_with("PublicKeyToken") {
         return None;
     }
     // As a part of an ARN it names where a secret is kept.
@@ -120,6 +124,9 @@ fn classify(name: &str, before: &str, after: &str) -> Option<Name> {
     if is_among(name, &["sessionid", "phpsessid", "jsessionid", "connect.sid", "asp.net_sessionid"])
     {
         return is_tight.then_some(Name::Secret);
+    }
+    if name == "session" {
+        return is_tight.then_some(Name::Vague);
     }
     if name == "sig" {
         return (is_tight && before.ends_with(['?', '&', ';'])).then_some(Name::Vague);
@@ -187,7 +194,9 @@ fn of_word(word: &str, previous: &str, index: usize, name: &str) -> Option<Name>
         b"key" if is_among(previous, KEY_KINDS) => Some(Name::Secret),
         b"key" => Some(Name::Vague),
         b"pat" if name.contains("PAT") || index > 0 => Some(Name::Vague),
-        b"auth" | b"credential" | b"cred" | b"login" | b"authenticate" => Some(Name::Login),
+        b"auth" | b"credential" | b"cred" | b"login" | b"authenticate" | b"connect" => {
+            Some(Name::Login)
+        }
         b"connection" if previous == "get" => Some(Name::Login),
         _ => None,
     }

@@ -12,7 +12,7 @@ use crate::text::{
     has_small_letter, is_among, is_name_byte, is_quote, line_before, run_before, run_of, words,
 };
 use crate::value::{self, Tie};
-use crate::{Found, chance};
+use crate::{Found, chance, commands};
 
 const WORD_LIMIT: usize = 12;
 const LINE_LIMIT: usize = 3;
@@ -101,6 +101,7 @@ fn after(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
             && (tie > Tie::Pointed || word.len() < 3 || !is_among(word, FILLERS))
             && let Some(value) = value_after(text, walk.at, &gap, kind, tie, is_in_code)
             && (gap.lines == 0 || stands_alone(text, &value))
+            && !is_hash_as_key(text, name, &value, tie)
         {
             return Some(value);
         }
@@ -153,7 +154,9 @@ impl<'a> Walk<'a> {
             Passed::Nothing | Passed::Fillers => true,
             Passed::Aside => {
                 is_among(self.previous, ASIDE_ENDS)
-                    || [": ", ":\n", " = "].iter().any(|sign| gap.text.contains(sign))
+                    || [": ", ":\n", " = ", "=> ", "-> ", "→", " - "]
+                        .iter()
+                        .any(|sign| gap.text.contains(sign))
             }
             Passed::FewWords(_) if !is_on_first_line => false,
             Passed::FewWords(_) if is_quoted && gap.text.contains(" = ") => {
@@ -165,7 +168,26 @@ impl<'a> Walk<'a> {
             }
             Passed::OtherText => false,
         };
-        is_pointed.then_some(Tie::Pointed)
+        if is_pointed {
+            return Some(Tie::Pointed);
+        }
+        (is_on_first_line && self.may_be_distant(gap)).then_some(Tie::Distant)
+    }
+
+    /// Whether the next word is a later cell of the name's row, the argument of a call that is
+    /// assigned to the name, or the last word of a command such as `set-password USER VALUE`.
+    fn may_be_distant(&self, gap: &Gap) -> bool {
+        let first = Gap::at(&self.text[self.name.end..]);
+        let is_cell = first.text.contains(" | ") && gap.text.contains(" | ");
+        let is_argument = first.assignment_end().is_some()
+            && gap.text.starts_with('(')
+            && gap.opening_quote().is_some()
+            && !self.text[self.name.end..self.at].contains([',', ';']);
+        let is_command = self.text[self.name.clone()].contains(['_', '-'])
+            && first.text == " "
+            && gap.text.starts_with(' ')
+            && self.passed == Passed::FewWords(1);
+        is_cell || is_argument || is_command
     }
 
     /// Goes past a word that is not the value. Says whether the text is still about the name.
@@ -187,7 +209,11 @@ impl<'a> Walk<'a> {
         self.passed = match self.passed {
             Passed::Nothing | Passed::Fillers if is_filler && !is_type => Passed::Fillers,
             Passed::Nothing | Passed::Fillers if is_prose && opens_aside => Passed::Aside,
-            Passed::Aside if is_prose => Passed::Aside,
+            Passed::Aside
+                if is_prose && (is_filler || !is_among(self.previous, &["is", "was", "are"])) =>
+            {
+                Passed::Aside
+            }
             _ if self.lines > 0 => Passed::OtherText,
             Passed::Nothing | Passed::Fillers
                 if is_login || gap.text.starts_with(": ") || gap.text == " " =>
@@ -243,6 +269,13 @@ fn assigned(text: &str, name: &Range<usize>, gap: &Gap) -> Tie {
     }
 }
 
+/// A field that is just called `key` mostly holds the key of a cache or a map.
+fn is_hash_as_key(text: &str, name: &Range<usize>, value: &Range<usize>, tie: Tie) -> bool {
+    let is_field = matches!(tie, Tie::Bare | Tie::Quoted)
+        && !text[..name.start].trim_end_matches(' ').ends_with(char::is_alphabetic);
+    is_field && &text[name.clone()] == "key" && value::is_hex(&text[value.clone()])
+}
+
 /// On a later line than the name, a value is all that the line holds. Anything else is another entry.
 fn stands_alone(text: &str, value: &Range<usize>) -> bool {
     let rest = text[value.end..].trim_start_matches(['"', '\'', '`', ',', ';', ')', ']', '}']);
@@ -266,6 +299,9 @@ fn before(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
         return None;
     }
     let mut line = line_before(&text[..name.start], 200);
+    if line.contains(" | ") && !line.trim_start().starts_with('|') {
+        return commands::piped(text, name.clone());
+    }
     if let Some(earlier) = text[..name.start - line.len()].strip_suffix('\n') {
         let above = line_before(earlier, 200);
         if above.trim_start().starts_with("- value")
@@ -284,7 +320,7 @@ fn before(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
     }
     let (mut rest, mut is_linked) = (line, false);
     for _ in 0..6 {
-        let gap = run_before(rest, 40, |byte| b" \t\r\n\"'`,:=#(;".contains(&byte));
+        let gap = run_before(rest, 40, |byte| b" \t\r\n\"'`,:=#();".contains(&byte));
         rest = &rest[..rest.len() - gap.len()];
         let word = run_before(rest, 160, |byte| byte.is_ascii_graphic() && !is_quote(byte));
         rest = &rest[..rest.len() - word.len()];

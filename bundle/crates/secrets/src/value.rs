@@ -11,6 +11,8 @@ pub const LENGTH_LIMIT: usize = 16 << 10;
 /// How firmly the text ties a value to a name. The looser the tie, the more the value itself must show.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Tie {
+    /// Other words stand between, as in a table's row or a call around the value.
+    Distant,
     /// The two stand side by side and no more, as in `token X`.
     Beside,
     /// A word, a sign or a table points at the value, as in "the password is X".
@@ -61,6 +63,12 @@ const NOT_SECRETS: &[&str] = &[
 ];
 
 pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
+    if tie == Tie::Distant {
+        let is_strong = matches!(name, Name::Password | Name::Secret);
+        return is_strong
+            && is_surely_generated(value)
+            && is_secret(Name::Login, value, Tie::Pointed);
+    }
     let least = match (name, tie) {
         (Name::Password, Tie::Plain) => 4,
         (Name::Password, Tie::Quoted | Tie::Bare) => 6,
@@ -87,7 +95,14 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
     }
     let is_id = is_uuid(value) || is_digest(value);
     match name {
-        Name::Vague if is_id => false,
+        Name::Vague
+            if is_id
+                || value
+                    .split(['-', ':'])
+                    .any(|part| part.len() >= 32 && is_hex(part) && part != value) =>
+        {
+            false
+        }
         Name::Key if is_uuid(value) && tie < Tie::Plain => false,
         Name::Key | Name::Vague => {
             is_surely_generated(value) && value.bytes().all(is_token_byte) && !is_path(value)
@@ -124,7 +139,7 @@ fn is_chosen_password(value: &str, tie: Tie) -> bool {
         Tie::Pointed => {
             (is_mixed(value) && !is_phrase(value) || is_passphrase) && !names_itself(value)
         }
-        Tie::Beside => {
+        Tie::Beside | Tie::Distant => {
             is_mixed(value) && has_digit(value) && !is_phrase(value) && !names_itself(value)
         }
     }
@@ -138,7 +153,7 @@ fn is_chosen_secret(value: &str, tie: Tie) -> bool {
             (is_mixed(value) || is_long_word) && !is_phrase(value) && !names_itself(value)
         }
         // What is left here is mostly the name of a type or a variable.
-        Tie::Bare | Tie::Pointed | Tie::Beside => false,
+        Tie::Bare | Tie::Pointed | Tie::Beside | Tie::Distant => false,
     }
 }
 
@@ -159,7 +174,7 @@ fn is_token_byte(byte: u8) -> bool {
 /// Identifiers, hashes and patterns, which look generated and are no secret.
 fn is_public(value: &str) -> bool {
     NOT_SECRETS.iter().any(|opening| value.starts_with(opening))
-        || ["://", "(?:", "[_-]"].iter().any(|part| value.contains(part))
+        || ["://", "(?:", "[_-]", "function(", ":\""].iter().any(|part| value.contains(part))
         || value.ends_with("...")
         || value.rsplit_once('@').is_some_and(|(_, version)| is_version(version))
         || value.contains(&crate::MASK_OPENING[1..])

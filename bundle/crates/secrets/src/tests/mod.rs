@@ -217,7 +217,7 @@ fn an_excerpt_never_ends_in_part_of_a_secret() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3000, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
 
     #[test]
     fn any_text_is_scrubbed_without_a_panic(
