@@ -33,6 +33,11 @@ fn check(cases: &[(&str, &str, &str)]) {
 fn uncommitted_work_of_every_kind_comes_back() {
     check(&[
         ("", "rm notes.md .env src/*", "notes.md"),
+        (
+            "echo b > same.md; echo x > src/b.txt",
+            "rm same.md; git checkout -q src/b.txt",
+            "same.md",
+        ),
         ("", ": > notes.md", "emptied notes.md"),
         ("", "git checkout -q .", "discarded the changes to src/a.txt"),
         (
@@ -80,7 +85,9 @@ fn a_name_does_not_hide_work() {
             "results.json",
         ),
         ("echo tmp >> .gitignore; mkdir tmp; echo plan > tmp/plan.md", "rm -r tmp", "plan.md"),
-        ("mkdir Caches; echo new > Caches/New.swift", "rm -r Caches", ""),
+        ("mkdir Caches; echo new > Caches/New.swift", "rm -r Caches", "New.swift"),
+        ("mkdir dist; echo 1 > dist/results.csv", "rm -r dist", "results.csv"),
+        ("echo mesh > ship.obj", "rm ship.obj", "ship.obj"),
     ]);
 }
 

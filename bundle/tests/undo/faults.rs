@@ -104,7 +104,8 @@ fn a_loss_is_told_and_undone_even_if_the_disk_filled_up_during_the_call() {
     world.shell(OPAQUE);
     world.sh("rm notes.md");
     assert_has(world.send_after("ulimit -f 0", "PostToolUse").context(), "deleted notes.md");
-    world.output(&["undo", "turn"]);
+    // One block is too little for the store, but enough for the file.
+    world.sh(&format!("ulimit -f 1; {BINARY} undo turn | grep 'could not be recorded'"));
     assert_eq!(world.read("notes.md"), "notes\n");
 }
 

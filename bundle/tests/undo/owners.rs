@@ -33,6 +33,7 @@ fn the_agent_may_clean_up_after_its_own_programs() {
             ),
             ("", &["echo 1 > a.out", "mv a.out b.out"], "rm b.out"),
             ("", &["cp notes.md copy.md"], "rm copy.md"),
+            ("", &["echo >> src/b.txt", "git stash -q", "git stash pop -q"], "git checkout -- src"),
         ],
     );
 }
@@ -43,6 +44,7 @@ fn the_persons_work_stays_theirs_however_it_travels() {
         "ask",
         &[
             ("", &["mv notes.md moved.md"], "rm moved.md"),
+            ("", &["cp notes.md copy.md", "rm notes.md"], "rm copy.md"),
             ("", &["cp notes.md moved.md; rm notes.md"], "rm moved.md"),
             ("", &["mv notes.md moved.md; echo more >> moved.md"], "rm moved.md"),
             ("", &["tar cf notes.tar notes.md; rm notes.md"], "rm notes.tar"),
@@ -63,7 +65,7 @@ fn the_persons_work_stays_theirs_however_it_travels() {
 #[test]
 fn outside_the_project_only_what_a_call_named_and_made_is_the_agents() {
     let world = World::dirty();
-    let make = "mkdir ../trial; echo x > ../trial/out.txt";
+    let make = "git clone -q . ../trial; echo x > ../trial/out.txt";
     world.call(make, make);
     assert!(!world.shell("rm -r ../trial").reason().contains("files.delete"));
     world.sh("sleep 0.05; echo mine > ../trial/mine.txt");

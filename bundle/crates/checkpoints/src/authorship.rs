@@ -174,7 +174,11 @@ impl<'a> Moves<'a> {
             left_by_identity: left.clone().map(|entry| (entry.version.identity, entry)).collect(),
             left_by_id: left.filter_map(|entry| Some((id(entry)?, entry))).collect(),
             arrived_identities: arrived.clone().map(|entry| entry.version.identity).collect(),
-            arrived_ids: arrived.filter_map(id).collect(),
+            // A file that git has put back is no copy of another, however alike they are.
+            arrived_ids: arrived
+                .filter(|entry| entry.owner != Owner::Committed)
+                .filter_map(id)
+                .collect(),
         }
     }
 

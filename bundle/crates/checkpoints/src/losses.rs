@@ -18,6 +18,9 @@ const SUBSTANTIAL: u64 = 500;
 const COMPILED: [&str; 12] =
     ["a", "dll", "dylib", "exe", "lib", "map", "obj", "pdb", "rlib", "rmeta", "so", "wasm"];
 
+/// People keep these in build folders, but for those that packaging copies there.
+const DOCUMENTS: [&str; 6] = ["csv", "docx", "ipynb", "md", "tsv", "xlsx"];
+const COPIED_IN: [&str; 3] = ["CHANGELOG", "LICENSE", "README"];
 /// In a build folder these are products too.
 const BUNDLED: [&str; 20] = [
     "aar", "apk", "cjs", "css", "d", "gz", "html", "ipa", "jar", "js", "json", "log", "mjs",
@@ -92,10 +95,13 @@ fn has_worth(path: &Path, entry: &Entry, is_output: bool, names: &Names) -> bool
     }
     if is_output {
         let is_backup = path.iter().any(|folder| folder.as_encoded_bytes().starts_with(b"backup"));
-        return is_backup
-            || ((names.is_precious)(name) && !(names.is_cache)(path) && !is_built(name, 0));
+        let is_copied_in =
+            COPIED_IN.iter().any(|stem| name.file_stem().is_some_and(|found| found == *stem));
+        let is_valued =
+            (names.is_precious)(name) || (has_ending(name, &DOCUMENTS) && !is_copied_in);
+        return is_backup || (is_valued && !(names.is_cache)(path) && !is_built(name, 0));
     }
-    !has_ending(name, &COMPILED) && !(names.is_leftover)(name)
+    !(names.is_leftover)(name) || has_ending(name, &["bak"])
 }
 
 fn has_ending(name: &Path, endings: &[&str]) -> bool {
@@ -107,8 +113,8 @@ pub fn is_built(name: &Path, mode: u32) -> bool {
     mode & 0o100 != 0 || has_ending(name, &COMPILED) || has_ending(name, &BUNDLED)
 }
 
-/// The losses that look like a tool's own files in a folder whose name does not say so: the same
-/// call has written new files beside them, or removed compiled ones. That holds only if git ignores them.
+/// The losses that are a tool's own files if git ignores them: compiled ones, those in a temp
+/// folder, and bundles beside which the same call has written new files or removed compiled ones.
 pub fn maybe_generated<'a>(
     lost: impl Iterator<Item = &'a Lost>,
     changes: &[Difference],
@@ -123,9 +129,12 @@ pub fn maybe_generated<'a>(
         changes.iter().filter(is_sign).map(|change| table::split(&change.path).0).collect();
     let is_plain = |path: &&OsStr| {
         let (folder, name) = table::split(path);
-        let is_tools =
-            (!folder.is_empty() && folders.contains(folder) && is_built(name.as_ref(), 0))
-                || (names.is_leftover)(folder.as_ref());
+        let is_built = is_built(name.as_ref(), 0);
+        let is_temp = (names.is_leftover)(folder.as_ref())
+            && (is_built || Path::new(name).extension().is_none());
+        let is_tools = is_temp
+            || has_ending(name.as_ref(), &COMPILED)
+            || (is_built && !folder.is_empty() && folders.contains(folder));
         is_tools && !(names.is_precious)(path.as_ref()) && !(names.is_handwritten)(name.as_ref())
     };
     lost.map(|lost| lost.path.as_os_str()).filter(is_plain).collect()

@@ -4,6 +4,7 @@
 //! was born and last changed while the session's calls ran.
 
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -56,8 +57,13 @@ impl Outside {
     fn was_written(&self, path: &Path) -> bool {
         let is_in_call =
             |time: Time| self.spans.iter().any(|(start, end)| (*start..=*end).contains(&time));
-        Status::of(path).is_ok_and(|status| {
-            is_in_call(status.changed) && is_in_call(version::birth(path).unwrap_or(status.written))
-        })
+        // A local clone links git's objects, and a file with another name is not lost with this one.
+        let is_linked =
+            || path.symlink_metadata().is_ok_and(|found| found.is_file() && found.nlink() > 1);
+        is_linked()
+            || Status::of(path).is_ok_and(|status| {
+                is_in_call(status.changed)
+                    && is_in_call(version::birth(path).unwrap_or(status.written))
+            })
     }
 }

@@ -18,7 +18,7 @@ use crate::repository::{Gone, mirror};
 use crate::scan::Scope;
 use crate::sessions;
 use crate::store::Reader;
-use crate::store::table::{self, Entry, Kept, Lookup};
+use crate::store::table::{self, Kept, Lookup};
 use crate::version::{self, Status, Version};
 use crate::worktree::{Occasion, Worktree};
 
@@ -43,14 +43,16 @@ pub struct Restored {
     /// Folders that the turn made, and that stay since they hold a repository.
     pub new_repositories: Vec<PathBuf>,
     pub moved_head: bool,
+    /// Why this could not be written to the log, so that the same turn is next again.
+    pub unrecorded: Option<String>,
     pub has_other_session: bool,
 }
 
 impl Worktree {
     /// `None` if no turn is left to undo.
     pub fn undo_turn(&mut self) -> Result<Option<Restored>> {
-        self.catch_up(PATIENCE)?;
-        let batches = history::read(&self.store, 0)?;
+        let can_save = self.catch_up(PATIENCE).is_ok();
+        let batches = self.batches()?;
         let Some(turn) = history::turns(&batches).find(|turn| turn.is_agents() && !turn.is_undone)
         else {
             return Ok(None);
@@ -65,19 +67,24 @@ impl Worktree {
         {
             session.turn = 0;
         }
-        self.take_back(&turn.steps, Author::Undo, &mut restored)?;
+        self.take_back(&turn.steps, Author::Undo, can_save, &mut restored)?;
         Ok(Some(restored))
     }
 
     /// `None` if there is no undo to take back.
     pub fn redo_turn(&mut self) -> Result<Option<Restored>> {
-        self.catch_up(PATIENCE)?;
-        let batches = history::read(&self.store, 0)?;
+        let can_save = self.catch_up(PATIENCE).is_ok();
+        let batches = self.batches()?;
         let Some(undo) = history::undos(&batches).pop() else { return Ok(None) };
         let turn = history::turns(&batches).find(|turn| turn.start.number == undo.turn);
         let mut restored = turn.map(|turn| self.report_on(&turn)).unwrap_or_default();
         restored.turn.number = undo.turn;
-        self.take_back(&history::steps(undo.changes.iter()), Author::Redo, &mut restored)?;
+        self.take_back(
+            &history::steps(undo.changes.iter()),
+            Author::Redo,
+            can_save,
+            &mut restored,
+        )?;
         Ok(Some(restored))
     }
 
@@ -110,9 +117,16 @@ impl Worktree {
         }
     }
 
-    fn take_back(&mut self, steps: &[Step], author: Author, restored: &mut Restored) -> Result<()> {
+    /// Unless it `can_save`, as on a full disk, only the files that are missing or as committed are written.
+    fn take_back(
+        &mut self,
+        steps: &[Step],
+        author: Author,
+        can_save: bool,
+        restored: &mut Restored,
+    ) -> Result<()> {
         self.open_up(steps);
-        let due = self.due(steps, restored);
+        let due = self.due(steps, can_save, restored);
         let mut reader = self.reader()?;
         let mut folders = Folders::of(&self.root);
         // Removals go first and from the inside out, since a file may be due where a folder is.
@@ -154,7 +168,13 @@ impl Worktree {
         restored.removed.reverse();
         let touched: HashSet<OsString> =
             due.iter().map(|step| step.path.clone()).chain(folders.known).collect();
-        self.take(Scope::All, Occasion::Restored(author, restored.turn.number, &touched), PATIENCE)
+        let logged = self.take(
+            Scope::All,
+            Occasion::Restored(author, restored.turn.number, &touched),
+            PATIENCE,
+        );
+        restored.unrecorded = logged.err().map(|error| format!("{error:#}"));
+        Ok(())
     }
 
     /// Gives back the owner's rights to the folders that the turn has closed.
@@ -175,7 +195,7 @@ impl Worktree {
     }
 
     /// The steps that can be taken back without losing anything.
-    fn due<'s>(&self, steps: &'s [Step], restored: &mut Restored) -> Vec<&'s Step> {
+    fn due<'s>(&self, steps: &'s [Step], can_save: bool, restored: &mut Restored) -> Vec<&'s Step> {
         let mut lookup = Lookup::new(&self.table);
         let mut due = Vec::new();
         for step in steps {
@@ -208,12 +228,17 @@ impl Worktree {
                 if !step.is_output {
                     restored.left.push(step.path.clone().into());
                 }
-            } else if present.is_none() || is_waste || entry.is_some_and(Entry::is_saved) {
+            } else if present.is_none()
+                || is_waste
+                || entry.is_some_and(|entry| {
+                    entry.kept == Kept::InGit || (can_save && entry.is_saved())
+                })
+            {
                 due.push(step);
             } else if !step.is_output {
                 restored.failed.push((
                     step.path.clone().into(),
-                    "what is there now is too large to save first".into(),
+                    "what is there now could not be saved first".into(),
                 ));
             }
         }

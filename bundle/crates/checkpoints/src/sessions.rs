@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::authorship::Owner;
 use crate::losses::Lost;
 use crate::outside::Outside;
 use crate::repository::Repository;
@@ -65,8 +66,8 @@ pub struct Session {
     pub untold: Vec<Lost>,
     /// What the model should hear at the next prompt.
     pub note: Option<String>,
-    /// The person's work that this turn has removed, in case it turns up again.
-    pub displaced: Vec<Id>,
+    /// The uncommitted work that this turn has removed, and whose it was, in case it turns up again.
+    pub displaced: Vec<(Id, Owner)>,
     pub outside: Outside,
 }
 
@@ -104,6 +105,14 @@ pub struct Window {
     pub asked_about: Option<usize>,
     pub lingers: bool,
     pub restores: bool,
+}
+
+impl Session {
+    /// Whose this content was when the turn removed it. Of two claims, somebody else's counts.
+    pub fn former_owner(&self, entry: &Entry, key: SessionKey) -> Option<Owner> {
+        let alike = self.displaced.iter().filter(|(id, _)| Some(*id) == entry.version.id);
+        alike.map(|(_, owner)| *owner).max_by_key(|owner| owner.origin(key))
+    }
 }
 
 impl Window {

@@ -120,6 +120,7 @@ impl Here {
         if checkpoints.is_none()
             && let Some((root, store)) = checkpoints_around(&project.root)?
         {
+            project = Project::containing(&root);
             (project.root, checkpoints) = (root, Some(store));
         }
         let settings = Settings {

@@ -34,7 +34,9 @@ pub fn undo(here: &Here, out: &mut dyn Write) -> Result<ExitCode> {
         )?;
     }
     print_repositories(here, &restored, out)?;
-    writeln!(out, "`{program} undo redo` takes this back.")?;
+    if restored.unrecorded.is_none() {
+        writeln!(out, "`{program} undo redo` takes this back.")?;
+    }
     Ok(exit_code(&restored))
 }
 
@@ -64,7 +66,9 @@ fn perform(
         files.clone().take(NAMES_IN_NOTE).map(|path| here.shown(path)).collect();
     let extent = count(files.count(), "file");
     worktree.leave_note(&format!("An earlier turn's changes to {extent} have been {done}, among them {}. Read a file again before you rely on it.", names.join(", ")));
-    worktree.write()?;
+    if restored.unrecorded.is_none() {
+        worktree.write()?;
+    }
     if done == "undone" {
         restores::record(&here.project, restored.written.len() + restored.mixed.len());
     }
@@ -91,6 +95,13 @@ fn print_files(here: &Here, restored: &Restored, out: &mut dyn Write) -> Result<
     )?;
     print_group(here, &style::good("Removed"), &restored.removed, "", out)?;
     print_group(here, &style::caution("Left"), &restored.left, ", which has changed since", out)?;
+    if let Some(cause) = &restored.unrecorded {
+        writeln!(
+            out,
+            "{} {cause}. Run it again once that is mended.",
+            style::bad("This could not be recorded:")
+        )?;
+    }
     for (path, cause) in &restored.failed {
         writeln!(
             out,
@@ -151,5 +162,9 @@ fn print_repositories(here: &Here, restored: &Restored, out: &mut dyn Write) -> 
 }
 
 fn exit_code(restored: &Restored) -> ExitCode {
-    if restored.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if restored.failed.is_empty() && restored.unrecorded.is_none() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -12,7 +12,8 @@ use hookwright_checkpoints::{Gap, Harm, Lost, Worktree};
 use crate::hook::Hook;
 use crate::services::checkpoints::foreseen::{self, LIST_LIMIT, Saved};
 
-const NAMES_SHOWN: usize = 8;
+/// How many bytes of names one list holds.
+const LIST_WIDTH: usize = 400;
 
 /// Says beside a question whether there is a way back.
 pub fn saved(saved: &Saved, reply: &mut Reply) {
@@ -110,12 +111,16 @@ fn described(lost: &[Lost]) -> String {
 }
 
 fn listed<'a>(paths: impl ExactSizeIterator<Item = &'a Path>) -> String {
-    let more = paths.len().saturating_sub(NAMES_SHOWN);
-    let names = paths
-        .take(NAMES_SHOWN)
-        .map(|path| text::cut(&text::one_line(&path.to_string_lossy()), 100).into_owned());
-    let names = names.collect::<Vec<_>>().join(", ");
-    if more == 0 { names } else { format!("{names} and {more} more") }
+    let (total, mut names, mut width) = (paths.len(), Vec::new(), 0);
+    for path in paths {
+        let name = text::cut(&text::one_line(&path.to_string_lossy()), LIST_WIDTH / 2).into_owned();
+        width += name.len() + 2;
+        if width > LIST_WIDTH {
+            return format!("{} and {} more", names.join(", "), total - names.len());
+        }
+        names.push(name);
+    }
+    names.join(", ")
 }
 
 fn way_back(hook: &Hook, worktree: &Worktree, lost: &[Lost]) -> String {
@@ -127,6 +132,12 @@ fn way_back(hook: &Hook, worktree: &Worktree, lost: &[Lost]) -> String {
             Ok(Some(id)) => format!("`{program} undo restore {id}` brings that back, and `{program} undo turn` takes back the whole turn."),
             _ => format!("`{program} undo turn` brings that back, with all else that this turn changed."),
         });
+    }
+    if !worktree.root().exists() {
+        sentences.push(format!(
+            "First make the folder {} again, and run it there.",
+            worktree.root().display()
+        ));
     }
     if !unsaved.is_empty() {
         sentences.push(format!(

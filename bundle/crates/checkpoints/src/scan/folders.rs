@@ -39,9 +39,11 @@ impl Scan<'_> {
     }
 
     fn is_cache(&self, path: &OsStr) -> bool {
-        let has_marker = |marker: &&str| self.root.join(path).join(marker).exists();
-        (self.settings.names.is_cache)(table::split(path).1.as_ref())
-            || CACHE_MARKERS.iter().any(has_marker)
+        (self.settings.names.is_cache)(table::split(path).1.as_ref()) || self.has_marker(path)
+    }
+
+    fn has_marker(&self, folder: &OsStr) -> bool {
+        CACHE_MARKERS.iter().any(|marker| self.root.join(folder).join(marker).exists())
     }
 
     /// Our own state, and what running programs keep in the home folder.
@@ -104,14 +106,21 @@ impl Scan<'_> {
                 tracked.map(|repository| repository.doubtful_folders.clone()).unwrap_or_default();
             for folder in folders {
                 let is_ignored = ignored.as_ref().map(|ignored| ignored.contains(&folder.path));
+                // A plain word such as `venv` or `Caches` may as well name a folder of sources.
+                let is_word = table::split(&folder.path)
+                    .1
+                    .as_encoded_bytes()
+                    .iter()
+                    .all(u8::is_ascii_alphabetic);
                 let is_cache = self.is_cache(&folder.path);
-                if self.table.has(&folder.path) || (is_cache && is_ignored == Some(true)) {
+                let is_sure = is_cache && (!is_word || self.has_marker(&folder.path));
+                if self.table.has(&folder.path) || (is_sure && is_ignored == Some(true)) {
                     continue;
                 }
                 if tracked.contains(&folder.path) || (!is_cache && is_ignored == Some(false)) {
                     self.enter(folder, false);
                 } else if is_small(&self.root.join(&folder.path)) {
-                    self.enter(folder, true);
+                    self.enter(folder, is_sure || is_ignored != Some(false));
                 }
             }
         }

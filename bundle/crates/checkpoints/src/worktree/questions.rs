@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::Worktree;
 use crate::authorship::{Origin, Owner};
-use crate::history::{self, Step, Turn};
+use crate::history::{self, Batch, Step, Turn};
 use crate::repository::{self, Mirrored, mirror};
 use crate::store::Reader;
 use crate::store::table::{self, Entry, Kept, Lookup};
@@ -28,9 +28,14 @@ impl Worktree {
 
     /// Newest first.
     pub fn turns(&self) -> Result<Vec<Turn>> {
+        Ok(history::turns(&self.batches()?).collect())
+    }
+
+    /// The whole log, with what could not be written to it.
+    pub(crate) fn batches(&self) -> Result<Vec<Batch>> {
         let mut batches = history::read(&self.store, 0)?;
         batches.extend(self.unlogged.iter().cloned());
-        Ok(history::turns(&batches).collect())
+        Ok(batches)
     }
 
     /// What differs from when this session's turn began, whoever changed it.
@@ -161,14 +166,21 @@ impl Files<'_> {
             return repository.owner.origin(session);
         }
         let Some(entry) = self.lookup.entry(path) else { return Origin::Other };
+        // The agent's copy of the person's file may be the last one by now.
+        let known = self.worktree.state.sessions.get(&session);
+        let origin = |entry: &Entry| {
+            let former = known.and_then(|known| known.former_owner(entry, session));
+            entry
+                .owner
+                .origin(session)
+                .max(former.map_or(Origin::Made, |owner| owner.origin(session)))
+        };
         if !entry.version.is_folder() {
-            return entry.owner.origin(session);
+            return origin(entry);
         }
         let is_own = |entry: &Entry| {
             let is_only_a_name = entry.version.is_folder() && entry.kept != Kept::TooLarge;
-            is_only_a_name
-                || entry.owner == Owner::Committed
-                || entry.owner.origin(session) == Origin::Made
+            is_only_a_name || entry.owner == Owner::Committed || origin(entry) == Origin::Made
         };
         let mut nested =
             repositories.values().filter(|found| table::is_within(&found.folder, path));

@@ -199,11 +199,22 @@ impl Worktree {
                     asked_about: culprit.asked_about,
                 };
                 findings.losses.push((*culprit, lost));
-                if let Some(session) = self.state.sessions.get_mut(&culprit.session)
-                    && session.displaced.len() < DISPLACED_LIMIT
-                {
-                    session.displaced.extend(before.version.id);
-                }
+            }
+        }
+        if let (Some(culprit), Some(before)) = (culprit, &change.before)
+            && before.owner != Owner::Committed
+            && before.version.size > 0
+            && losses::harm(change, moves).is_some()
+            && !moves.lives_on(before)
+            && let Some(session) = self.state.sessions.get_mut(&culprit.session)
+        {
+            session.displaced.extend(before.version.id.map(|id| (id, before.owner)));
+            if session.displaced.len() > DISPLACED_LIMIT {
+                // Forgetting the agent's own only makes the guards ask.
+                let own = session.displaced.iter().position(|(_, owner)| {
+                    owner.origin(culprit.session) != authorship::Origin::Other
+                });
+                session.displaced.remove(own.unwrap_or(DISPLACED_LIMIT));
             }
         }
         self.batch(culprit.map(|culprit| culprit.session), findings).changes.push(logged);
@@ -218,11 +229,12 @@ impl Worktree {
     ) -> Owner {
         let (Some(culprit), Some(after)) = (culprit, &change.after) else { return Owner::Person };
         let session = self.state.sessions.get(&culprit.session);
-        let is_back = after
-            .version
-            .id
-            .is_some_and(|id| session.is_some_and(|session| session.displaced.contains(&id)));
-        if !culprit.is_certain || is_back || (is_tainted && !culprit.is_file_tool) {
+        if let Some(owner) =
+            session.and_then(|session| session.former_owner(after, culprit.session))
+        {
+            return owner;
+        }
+        if !culprit.is_certain || (is_tainted && !culprit.is_file_tool) {
             return Owner::Person;
         }
         let typed_in =
