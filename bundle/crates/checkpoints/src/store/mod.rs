@@ -9,6 +9,7 @@
 
 pub mod contents;
 pub mod frames;
+mod record;
 pub mod table;
 
 pub use contents::Reader;

@@ -10,11 +10,10 @@ use super::{Occasion, Worktree};
 use crate::authorship::{self, Arrival, Culprit, Moves, Owner, Witness};
 use crate::history::{Author, Batch, Change};
 use crate::losses::{self, Harm, Lost};
-use crate::repository::{self, Event, EventKind, Gone, mirror};
+use crate::repository::{self, Event};
 use crate::scan::Difference;
 use crate::sessions::SessionKey;
 use crate::store::table::{self, Kept};
-use crate::version::{self, Version};
 
 /// How many losses wait in the state for another process to tell, and how many displaced files are known again.
 const UNTOLD_LIMIT: usize = 200;
@@ -23,11 +22,11 @@ const DISPLACED_LIMIT: usize = 50;
 const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-struct Findings {
+pub(super) struct Findings {
     batches: BTreeMap<Author, Batch>,
-    losses: Vec<(Culprit, Lost)>,
+    pub losses: Vec<(Culprit, Lost)>,
     /// Whether what the call made may hold the person's work, as an archive or a popped stash does.
-    is_tainted: bool,
+    pub is_tainted: bool,
 }
 
 impl Worktree {
@@ -86,7 +85,7 @@ impl Worktree {
         }
     }
 
-    fn witness<'a>(&'a self, occasion: Occasion<'a>) -> Witness<'a> {
+    pub(super) fn witness<'a>(&'a self, occasion: Occasion<'a>) -> Witness<'a> {
         let (ending, at_work) = match occasion {
             Occasion::AfterCall(call) => (Some(call), self.session),
             Occasion::InTurn => (None, self.session),
@@ -139,7 +138,7 @@ impl Worktree {
         changed.filter(|top| (self.settings.is_in_use)(&self.root.join(top))).cloned().collect()
     }
 
-    fn batch<'a>(
+    pub(super) fn batch<'a>(
         &mut self,
         session: Option<SessionKey>,
         findings: &'a mut Findings,
@@ -249,97 +248,6 @@ impl Worktree {
                 authorship::next_owner(source.or(change.before.as_ref()), culprit.session, typed_in)
             }
         }
-    }
-
-    /// Gives the repositories whose history has changed.
-    fn record_events(
-        &mut self,
-        events: Vec<Event>,
-        occasion: Occasion,
-        findings: &mut Findings,
-    ) -> Vec<OsString> {
-        let mut changed = Vec::new();
-        for Event { top, kind } in events {
-            let path = table::join(&top, ".git".as_ref());
-            let culprit = match occasion {
-                Occasion::Restored(..) => None,
-                _ => self.witness(occasion).culprit(
-                    &path,
-                    version::now(),
-                    matches!(kind, EventKind::Lost(..)),
-                ),
-            };
-            match kind {
-                EventKind::Appeared => {
-                    let folder = self
-                        .state
-                        .repositories
-                        .get(&top)
-                        .map(|repository| self.root.join(&repository.folder));
-                    let maker = culprit.filter(|culprit| {
-                        culprit.is_certain
-                            && folder.is_some_and(|folder| {
-                                authorship::arrival(&folder, culprit.started) == Arrival::Written
-                            })
-                    });
-                    if let Some(repository) = self.state.repositories.get_mut(&top) {
-                        // The project's own history is never scratch, whoever began it.
-                        let maker = if top.is_empty() { None } else { maker };
-                        repository.owner = maker.map_or(Owner::Person, |maker| Owner::Made {
-                            session: maker.session,
-                            typed_in: None,
-                        });
-                    }
-                }
-                EventKind::Changed { moved_head, used_stash } => {
-                    findings.is_tainted |= used_stash;
-                    if let Some(culprit) = culprit.filter(|_| moved_head) {
-                        self.batch(Some(culprit.session), findings).moved_head = true;
-                    }
-                    if culprit.is_none()
-                        && let Some(repository) = self.state.repositories.get_mut(&top)
-                    {
-                        repository.owner = Owner::Person;
-                    }
-                    changed.push(top);
-                }
-                EventKind::Lost(gone, owner) => self.record_gone(gone, owner, culprit, findings),
-            }
-        }
-        changed
-    }
-
-    fn record_gone(
-        &mut self,
-        gone: Gone,
-        owner: Owner,
-        culprit: Option<Culprit>,
-        findings: &mut Findings,
-    ) {
-        if gone.is_still_there(&self.root) {
-            return;
-        }
-        let has_moved = self
-            .state
-            .repositories
-            .values()
-            .any(|repository| repository.mirror.as_ref() == Some(&gone.mirror));
-        if let Some(culprit) = culprit
-            && !has_moved
-            && owner.origin(culprit.session) == authorship::Origin::Other
-        {
-            let is_saved = self.store.child(mirror::FOLDER).child(&gone.mirror).path().exists();
-            let lost = Lost {
-                path: gone.folder.clone(),
-                harm: Harm::Deleted,
-                version: Version::folder(0),
-                is_saved,
-                is_agents: false,
-                asked_about: culprit.asked_about,
-            };
-            findings.losses.push((culprit, lost));
-        }
-        self.batch(culprit.map(|culprit| culprit.session), findings).repositories_gone.push(gone);
     }
 
     fn excuse_generated(&self, losses: &mut Vec<(Culprit, Lost)>, changes: &[Difference]) {
