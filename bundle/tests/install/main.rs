@@ -6,6 +6,7 @@ mod editing;
 mod entries;
 mod machine;
 mod real_agents;
+mod real_features;
 mod real_releases;
 mod scopes;
 #[path = "../support/mod.rs"]

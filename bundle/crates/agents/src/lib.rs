@@ -93,6 +93,11 @@ pub trait Protocol {
         None
     }
 
+    /// The shell that its commands run in, where that follows the person's own. `None` is bash.
+    fn shell(&self) -> Option<PathBuf> {
+        std::env::var_os("SHELL").map(PathBuf::from)
+    }
+
     /// Whether a session-start event follows a compaction.
     fn announces_compaction(&self) -> bool {
         true

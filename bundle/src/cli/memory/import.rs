@@ -58,7 +58,8 @@ struct Plan {
 }
 
 pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode> {
-    let mut plan = Plan::new(args, here)?;
+    let written_out = tempfile::tempdir()?;
+    let mut plan = Plan::new(args, here, written_out.path())?;
     let is_empty = plan.exports.is_empty() && plan.projects.is_empty() && plan.homeless.is_empty();
     if is_empty && !plan.failed {
         writeln!(out, "No transcripts found.")?;
@@ -105,20 +106,24 @@ pub fn run(args: &Args, here: &Project, out: &mut dyn Write) -> Result<ExitCode>
 }
 
 impl Plan {
-    fn new(args: &Args, here: &Project) -> Result<Self> {
+    fn new(args: &Args, here: &Project, written_out: &Path) -> Result<Self> {
         let usual =
             Host::ALL.iter().map(|host| hookwright_agents::agent(*host)).filter_map(|agent| {
-                Some(agent.layout().own_folder().ok()?.join(agent.transcript_folder()))
+                Some(agent.layout().own_folder().ok()?.join(agent.transcript_folder()?))
             });
-        let paths = if args.paths.is_empty() {
-            usual.filter(|folder| folder.is_dir()).collect()
-        } else {
-            args.paths.clone()
-        };
         let seen =
             hookwright_base::project::known()?.into_iter().flat_map(|project| project.folders);
         let mut plan =
             Self { gone_folders: seen.filter(|root| !root.exists()).collect(), ..Self::default() };
+        let paths = if args.paths.is_empty() {
+            for host in Host::ALL {
+                let written = hookwright_agents::agent(*host).write_out_sessions(written_out);
+                plan.unless_failed(Path::new(host.title()), written);
+            }
+            usual.filter(|folder| folder.is_dir()).chain([written_out.to_owned()]).collect()
+        } else {
+            args.paths.clone()
+        };
         for path in &paths {
             let named = !path.is_dir();
             for file in if named { vec![path.clone()] } else { plan.files_below(path) } {

@@ -1,5 +1,7 @@
 //! What Claude Code sends and accepts.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -52,6 +54,10 @@ impl Protocol for ClaudeCode {
 
     fn workspace_variable(&self) -> Option<&'static str> {
         Some("CLAUDE_PROJECT_DIR")
+    }
+
+    fn shell(&self) -> Option<PathBuf> {
+        ["CLAUDE_CODE_SHELL", "SHELL"].into_iter().find_map(std::env::var_os).map(PathBuf::from)
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

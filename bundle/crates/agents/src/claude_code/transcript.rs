@@ -64,8 +64,8 @@ struct Snapshot {
 }
 
 impl Transcripts for ClaudeCode {
-    fn transcript_folder(&self) -> &'static str {
-        "projects"
+    fn transcript_folder(&self) -> Option<&'static str> {
+        Some("projects")
     }
 
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin> {

@@ -79,8 +79,8 @@ struct Execution {
 }
 
 impl Transcripts for Codex {
-    fn transcript_folder(&self) -> &'static str {
-        "sessions"
+    fn transcript_folder(&self) -> Option<&'static str> {
+        Some("sessions")
     }
 
     fn origin(&self, _transcript: &Path, line: &[u8]) -> Option<Origin> {

@@ -1,6 +1,8 @@
 //! What Copilot CLI sends and accepts. The spelling of an event's name selects one of two
 //! dialects; we register the PascalCase one and understand both.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -96,6 +98,10 @@ impl Protocol for Copilot {
 
     fn announces_compaction(&self) -> bool {
         false
+    }
+
+    fn shell(&self) -> Option<PathBuf> {
+        None
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

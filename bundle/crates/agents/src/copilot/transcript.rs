@@ -44,8 +44,8 @@ struct Context {
 }
 
 impl Transcripts for Copilot {
-    fn transcript_folder(&self) -> &'static str {
-        "session-state"
+    fn transcript_folder(&self) -> Option<&'static str> {
+        Some("session-state")
     }
 
     fn origin(&self, _transcript: &Path, line: &[u8]) -> Option<Origin> {

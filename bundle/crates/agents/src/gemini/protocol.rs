@@ -1,5 +1,7 @@
 //! What Gemini CLI sends and accepts. It ignores a deny in Claude Code's shape.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -64,6 +66,10 @@ impl Protocol for Gemini {
     // A headless prompt is put behind that context, and resume skips a message that starts with it.
     fn start_context_costs_the_prompt(&self) -> bool {
         true
+    }
+
+    fn shell(&self) -> Option<PathBuf> {
+        None
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

@@ -31,8 +31,8 @@ struct Line {
 }
 
 impl Transcripts for Gemini {
-    fn transcript_folder(&self) -> &'static str {
-        "tmp"
+    fn transcript_folder(&self) -> Option<&'static str> {
+        Some("tmp")
     }
 
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use hookwright_base::json;
 use serde_json::Value;
 
-use super::OpenCode;
+use super::{OpenCode, unquoted};
 use crate::event::{Accepts, Action, Kind, Moment};
 use crate::payload::{Input, Payload};
 use crate::reply::Reply;
@@ -38,6 +38,7 @@ impl Protocol for OpenCode {
         Ok(match kind {
             // A subagent's result has gone to the agent above it before a hook could object.
             Kind::Stop { .. } if payload.has("agent_id") => Kind::Other,
+            Kind::Prompt { text, .. } => wire::prompt(unquoted(&text), payload),
             Kind::Notification { .. } => {
                 let detail = json::strings(payload.get("patterns")).join("; ");
                 wire::permission_needed("OpenCode", &payload.string("permission"), &detail)

@@ -1,5 +1,7 @@
 //! What Qwen Code sends and accepts: Claude Code's events and answers, with tools of its own.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -63,6 +65,10 @@ impl Protocol for Qwen {
             }
             other => other,
         })
+    }
+
+    fn shell(&self) -> Option<PathBuf> {
+        None
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {

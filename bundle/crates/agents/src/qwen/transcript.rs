@@ -30,8 +30,8 @@ struct Message {
 }
 
 impl Transcripts for Qwen {
-    fn transcript_folder(&self) -> &'static str {
-        "projects"
+    fn transcript_folder(&self) -> Option<&'static str> {
+        Some("projects")
     }
 
     fn origin(&self, _transcript: &Path, line: &[u8]) -> Option<Origin> {

@@ -1,4 +1,4 @@
-//! An agent's own record of a session. Every agent keeps one as JSON Lines.
+//! An agent's own record of a session. It is read as JSON Lines.
 
 mod content;
 mod queue;
@@ -71,7 +71,12 @@ pub struct FailedCommand {
 
 pub trait Transcripts {
     /// Where in its own folder the agent keeps its transcripts.
-    fn transcript_folder(&self) -> &'static str;
+    fn transcript_folder(&self) -> Option<&'static str>;
+
+    /// For an agent that keeps its sessions in a database, writes each into `folder` as a transcript.
+    fn write_out_sessions(&self, _folder: &Path) -> Result<()> {
+        Ok(())
+    }
 
     /// `None` unless this agent wrote the line, and it names the session.
     fn origin(&self, transcript: &Path, line: &[u8]) -> Option<Origin>;

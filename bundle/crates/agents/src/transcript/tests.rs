@@ -8,12 +8,13 @@ use serde_json::json;
 use super::*;
 use crate::agent;
 
-const SAMPLES: [(Host, &str); 5] = [
+const SAMPLES: [(Host, &str); 6] = [
     (Host::ClaudeCode, "claude-code"),
     (Host::ClaudeCode, "claude-code-hooks"),
     (Host::Codex, "codex"),
     (Host::Gemini, "gemini"),
     (Host::Copilot, "copilot"),
+    (Host::Qwen, "qwen"),
 ];
 
 fn sample(name: &str) -> PathBuf {
@@ -60,6 +61,7 @@ fn recordings_yield_only_what_was_typed_and_replied() {
         "> Run the demo.|--|Done.|--|> Interrupt me.",
         "> Run the demo.|All done.|> Run the demo.|Done.",
         "> Run the demo.|All done.|> Run the demo.|Done.",
+        "> Make a marker.|done|> Say hello to Ada.|done",
     ];
     for ((host, name), expected) in SAMPLES.into_iter().zip(expected) {
         assert_eq!(read(host, &sample(name)), expected, "{name}");

@@ -152,6 +152,12 @@ pub fn import(
     transcript: &Path,
     mut advanced: impl FnMut(u64),
 ) -> Result<(usize, Damage)> {
+    // Where hooks never see a transcript, nothing says which of its messages they have stored already
+    // or kept off the record.
+    let is_written_out = hookwright_agents::agent(host).transcript_folder().is_none();
+    if is_written_out && store.progress::<Progress>(session)?.folded.is_some() {
+        return Ok((0, Damage::default()));
+    }
     let reader = Reader::open(host, transcript, &Cursor::default())?;
     let mut reader = reader.with_context(|| format!("there is no {}", transcript.display()))?;
     let mut added = 0;
