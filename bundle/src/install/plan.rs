@@ -79,9 +79,11 @@ impl Plan {
         let mut edit = || {
             plan.register(&mut document, &manifest.entries())?;
             prune(&mut document, &old_events, &receipt.had)?;
-            if let Some(Pin::Setting { section, key }) = plan.pin() {
-                document.provide(&[section], json!({}))?;
-                document.provide(&[section, key], true.into())?;
+            if let Some(Pin::Setting { path, value }) = plan.pin() {
+                if let [section, _] = path {
+                    document.provide(&[section], json!({}))?;
+                }
+                document.provide(path, value.into())?;
             }
             anyhow::Ok(())
         };
@@ -116,9 +118,9 @@ impl Plan {
         let events: Vec<String> = ours.into_iter().map(|entry| entry.event).collect();
         plan.register(&mut document, &[])?;
         prune(&mut document, &events, &had)?;
-        if let Some(Pin::Setting { section, key }) = plan.pin() {
-            unset_if(&mut document, &[section, key], &true.into(), &had)?;
-            unset_if(&mut document, &[section], &json!({}), &had)?;
+        if let Some(Pin::Setting { path, value }) = plan.pin() {
+            unset_if(&mut document, path, &value.into(), &had)?;
+            unset_if(&mut document, &path[..1], &json!({}), &had)?;
         }
 
         let is_bare = document.text() == hookwright_agents::agent(target.host).syntax().skeleton;
@@ -210,7 +212,7 @@ const THE_FILE: &str = "";
 fn keys_of(document: &Document, exists: bool) -> BTreeSet<String> {
     let mut keys = BTreeSet::from_iter(exists.then(|| THE_FILE.to_owned()));
     let sections = document.value().as_object().into_iter().flatten();
-    for (section, content) in sections.filter(|(name, _)| name.starts_with("hooks")) {
+    for (section, content) in sections.filter(|(name, _)| name.to_lowercase().contains("hooks")) {
         let inner = content.as_object().into_iter().flatten();
         keys.extend(inner.map(|(key, _)| format!("{section}.{key}")).chain([section.clone()]));
     }

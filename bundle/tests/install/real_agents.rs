@@ -114,6 +114,7 @@ fn sandbox(lab: &Lab, host: Host) -> Result<(Agent, PathBuf)> {
         lab.write(base.join(".claude/settings.json"), prefixed.to_string())?;
         lab.write(base.join(".codex/config.toml"), "features.hooks = false")?;
         lab.write(base.join(".gemini/settings.json"), &gemini_off)?;
+        lab.write(base.join(".qwen/settings.json"), &all_off)?;
     }
     lab.write(lab.home().join(".copilot/settings.json"), &all_off)?;
     lab.write(".github/copilot/settings.json", &all_off)?;
@@ -197,6 +198,12 @@ fn qwen_is_guarded_and_blocks_without_the_binary() -> Result<()> {
 #[ignore = "needs the real agent"]
 fn opencodes_plugin_blocks() -> Result<()> {
     plugin_blocks(Host::OpenCode)
+}
+
+#[test]
+#[ignore = "needs the real agent"]
+fn managed_hooks_hold_in_qwen() -> Result<()> {
+    managed_hooks_hold(Host::Qwen)
 }
 
 #[test]

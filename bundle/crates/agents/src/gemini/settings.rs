@@ -45,7 +45,7 @@ impl Settings for Gemini {
     }
 
     fn pin(&self) -> Option<Pin> {
-        Some(Pin::Setting { section: "hooksConfig", key: "enabled" })
+        Some(Pin::Setting { path: &["hooksConfig", "enabled"], value: true })
     }
 
     fn obstacles(

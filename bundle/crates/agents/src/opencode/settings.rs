@@ -10,7 +10,7 @@ use crate::settings::{self, Layout, Registration, Settings, Syntax};
 
 const LAYOUT: Layout = Layout {
     program: "opencode",
-    oldest: Version::new(1, 19, 6),
+    oldest: Version::new(1, 17, 0),
     folder: ".config/opencode",
     moved_by: ("XDG_CONFIG_HOME", "opencode"),
     user: "plugins/hookwright.js",

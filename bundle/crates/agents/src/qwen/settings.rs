@@ -7,7 +7,7 @@ use hookwright_schemas::Version;
 use serde_json::{Value, json};
 
 use super::Qwen;
-use crate::settings::{self, Layout, NAME, Registration, SCOPES, Scope, Settings, Syntax};
+use crate::settings::{self, Layout, NAME, Pin, Registration, SCOPES, Scope, Settings, Syntax};
 
 const LAYOUT: Layout = Layout {
     program: "qwen",
@@ -45,6 +45,10 @@ impl Settings for Qwen {
             shell_tool: "run_shell_command",
             ..Syntax::USUAL
         }
+    }
+
+    fn pin(&self) -> Option<Pin> {
+        Some(Pin::Setting { path: &["disableAllHooks"], value: false })
     }
 
     fn obstacles(

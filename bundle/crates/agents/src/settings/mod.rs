@@ -100,8 +100,8 @@ impl Syntax {
 /// What a managed install must also set, or a user could switch every hook off.
 #[derive(Clone, Copy)]
 pub enum Pin {
-    /// `section.key` is true in the managed settings file.
-    Setting { section: &'static str, key: &'static str },
+    /// The key at `path`, which is one or two names deep, has `value` in the managed settings file.
+    Setting { path: &'static [&'static str], value: bool },
     /// `table.key` is true in a TOML file.
     Toml { file: &'static str, table: &'static str, key: &'static str },
 }
