@@ -46,9 +46,11 @@ impl Program {
         match self {
             Self::Installed => format!("\"$HOME/{USER_FOLDER}/bin/{NAME}\""),
             Self::Found => format!("PATH=\"$HOME/{USER_FOLDER}/bin:$PATH\" {NAME}"),
-            Self::At(path) => match path.split_once('}').filter(|_| path.starts_with("${")) {
-                Some((variable, rest)) => format!("\"{variable}}}\"{}", quoted(rest)),
-                None => quoted(path),
+            Self::At(path) => match path.split_once('}') {
+                Some((variable, rest)) if path.starts_with("${") => {
+                    format!("\"{variable}}}\"{}", quoted(rest))
+                }
+                _ => quoted(path),
             },
         }
     }

@@ -75,7 +75,9 @@ impl Ledger {
         if let Some(receipt) = &plan.receipt {
             self.receipts.insert(plan.target.file.clone(), receipt.clone());
         }
-        plan.edits.iter().for_each(|edit| self.note_missing(&edit.file));
+        for edit in &plan.edits {
+            self.note_missing(&edit.file);
+        }
         self.save(home)?;
         plan.edits.iter().try_for_each(Edit::apply)
     }
@@ -93,13 +95,17 @@ impl Ledger {
 
     /// A settings file whose entries still call the binary, or might: losing it would block there.
     pub fn still_needed_by(&self, scope: Scope, project_root: &Path) -> Option<PathBuf> {
-        let same_binary = |it: &Target| (it.scope == Scope::Managed) == (scope == Scope::Managed);
+        let same_binary =
+            |target: &Target| (target.scope == Scope::Managed) == (scope == Scope::Managed);
         let here = Host::ALL.iter().flat_map(|host| Target::all(*host, project_root));
         let here = here.filter(same_binary).map(|target| (target.file, target.host));
         let elsewhere = self.receipts.iter().map(|(file, receipt)| (file.clone(), receipt.host));
         let calls = |(file, host): &(PathBuf, Host)| {
             let document = Document::read(file, hookwright_agents::agent(*host).syntax());
-            document.map_or_else(|_| self.receipts.contains_key(file), |it| !it.ours().is_empty())
+            match document {
+                Ok(document) => !document.ours().is_empty(),
+                Err(_) => self.receipts.contains_key(file),
+            }
         };
         here.chain(elsewhere).find(calls).map(|(file, _)| file)
     }

@@ -64,8 +64,9 @@ impl Plan {
         refuse_shared_file(&registration, project)?;
         let (mut plan, mut document) = (Self::empty(target), registration.document);
         let before = exact_text(&target.file)?;
-        let old_events: Vec<String> = document.ours().into_iter().map(|it| it.event).collect();
-        let known = ledger.receipt(&target.file).filter(|_| !old_events.is_empty());
+        let old_events: Vec<String> =
+            document.ours().into_iter().map(|entry| entry.event).collect();
+        let known = if old_events.is_empty() { None } else { ledger.receipt(&target.file) };
         let receipt = known.cloned().unwrap_or_else(|| Receipt {
             host: target.host,
             blank: before.clone().filter(|text| is_blank(text)),
@@ -148,7 +149,7 @@ impl Plan {
             let others = document
                 .entries()
                 .into_iter()
-                .filter(|it| !hookwright_agents::settings::is_ours(&it.value));
+                .filter(|entry| !hookwright_agents::settings::is_ours(&entry.value));
             others.map(|entry| (entry.position, entry.index)).collect()
         };
         let before = places_of_others(document);
@@ -168,15 +169,18 @@ impl Plan {
     }
 
     fn pin(&self) -> Option<Pin> {
-        hookwright_agents::agent(self.target.host)
-            .pin()
-            .filter(|_| self.target.scope == Scope::Managed)
+        if self.target.scope != Scope::Managed {
+            return None;
+        }
+        hookwright_agents::agent(self.target.host).pin()
     }
 
     /// Git's private list of ignored files, and the local settings' name for it.
     fn exclusion(&self, project: &Project) -> Option<(PathBuf, &'static str)> {
-        let repository =
-            project.repository.as_ref().filter(|_| self.target.scope == Scope::Local)?;
+        if self.target.scope != Scope::Local {
+            return None;
+        }
+        let repository = project.repository.as_ref()?;
         Some((
             repository.join("info/exclude"),
             hookwright_agents::agent(self.target.host).layout().local,
@@ -246,7 +250,9 @@ fn refuse_shared_file(registration: &Registration, project: &Project) -> Result<
         !sharers.contains(&Scope::User),
         "{file} is the user scope's file; run this in a project"
     );
-    if let Some(other) = registration.held_by(&project.root).filter(|_| *scope != Scope::User) {
+    if *scope != Scope::User
+        && let Some(other) = registration.held_by(&project.root)
+    {
         bail!("{file} holds the hooks of the {other} scope already; uninstall those first");
     }
     let is_teams = sharers.contains(&Scope::Project) && is_tracked(&registration.target, project);

@@ -157,7 +157,9 @@ impl Model {
             match script.pop_front() {
                 Some(Step::Call(callback)) => (callback.0)(),
                 Some(Step::Delegate(steps)) => {
-                    self.wire.delegate().into_iter().rev().for_each(|step| script.push_front(step));
+                    for step in self.wire.delegate().into_iter().rev() {
+                        script.push_front(step);
+                    }
                     state.subagent = with_closing_words(steps, self.wire.subagent_closing());
                 }
                 // Agents retry, so the failure has to last.

@@ -71,10 +71,9 @@ impl Payload {
     /// Leaves out the timestamp, which an agent may set anew for each hook it calls.
     pub(super) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        self.0
-            .iter()
-            .filter(|(key, _)| *key != "timestamp")
-            .for_each(|field| field.hash(&mut hasher));
+        for field in self.0.iter().filter(|(key, _)| *key != "timestamp") {
+            field.hash(&mut hasher);
+        }
         hasher.finish()
     }
 

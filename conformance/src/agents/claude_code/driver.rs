@@ -52,8 +52,12 @@ fn start(rig: &Rig) -> Result<StreamJson> {
         Mode::Ask => &["--permission-mode=default"],
         Mode::Bypass | Mode::Sandboxed => &["--permission-mode=bypassPermissions"],
     });
-    args.extend((setup.person != Person::Absent).then_some("--permission-prompt-tool=stdio"));
-    args.extend(setup.resume.then_some("--continue"));
+    if setup.person != Person::Absent {
+        args.push("--permission-prompt-tool=stdio");
+    }
+    if setup.resume {
+        args.push("--continue");
+    }
     let mut owned =
         vec![format!("--mcp-config={}", json!({ "mcpServers": rig.mcp_servers(json!({}))? }))];
     owned.extend(setup.plugins.iter().map(|folder| format!("--plugin-dir={}", folder.display())));

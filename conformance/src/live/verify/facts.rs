@@ -62,7 +62,9 @@ pub struct Facts(BTreeSet<Fact>);
 
 impl Facts {
     pub(super) fn set(&mut self, fact: Fact, holds: bool) {
-        self.0.extend(holds.then_some(fact));
+        if holds {
+            self.0.insert(fact);
+        }
     }
 
     pub(super) fn set_markers(&mut self, id: usize, saw: impl Fn(&str) -> bool) {
@@ -141,7 +143,7 @@ impl Scene {
 
 /// An `ask` that nobody can answer becomes a refusal, with its reason.
 fn texts_for_model(outcome: &Outcome, unanswered: bool) -> Vec<String> {
-    let reason = outcome.reason.clone().filter(|_| outcome.reason_to_model || unanswered);
+    let reason = if outcome.reason_to_model || unanswered { outcome.reason.clone() } else { None };
     let context = outcome.context.iter().flat_map(|context| {
         let text = context.text.as_str();
         let head = &text[..text.floor_char_boundary(100)];

@@ -28,7 +28,10 @@ impl Payloads {
             fs_err::remove_file(&path)?;
             let event = path.file_stem().and_then(|name| host.event(name.to_str()?));
             // An agent that is exiting can stop a recorder before it has written.
-            let Some(event) = event.filter(|_| !bytes.is_empty()) else { continue };
+            if bytes.is_empty() {
+                continue;
+            }
+            let Some(event) = event else { continue };
             self.count += 1;
             self.events.insert(event.name);
             let payload: Value = match serde_json::from_slice(&bytes) {

@@ -26,7 +26,7 @@ pub(super) fn play(agent: &Agent, scene: &Scene, payloads: &Mutex<Payloads>) -> 
     let mut seen = seen.into_iter();
     let result = |row: &Row| {
         let observed = seen.next();
-        let error = error.clone().filter(|_| observed.is_none());
+        let error = if observed.is_none() { error.clone() } else { None };
         RowResult {
             id: row.id,
             row: row.name.clone(),

@@ -19,7 +19,10 @@ const TOOLS: Tools = Tools {
 impl Wire for Messages {
     fn lane(&self, post: &Post) -> Option<Lane> {
         let messages = list(&post.body, "messages");
-        let first = messages.first().filter(|_| !post.path.contains("count_tokens"))?;
+        if post.path.contains("count_tokens") {
+            return None;
+        }
+        let first = messages.first()?;
         Some(
             if messages
                 .iter()

@@ -22,7 +22,9 @@ fn streams(post: &Post) -> bool {
 
 impl Wire for GenerateContent {
     fn lane(&self, post: &Post) -> Option<Lane> {
-        post.body.get("contents").filter(|_| !post.path.contains("countTokens"))?;
+        if post.body.get("contents").is_none() || post.path.contains("countTokens") {
+            return None;
+        }
         let mut tools =
             list(&post.body, "tools").iter().flat_map(|group| list(group, "functionDeclarations"));
         Some(match streams(post) {

@@ -104,7 +104,8 @@ fn managed_files(project_root: &Path) -> Vec<PathBuf> {
     let folder = Path::new(LAYOUT.managed.unwrap_or_default()).with_file_name("");
     let listing = walkdir::WalkDir::new(folder).max_depth(1).sort_by_file_name();
     let drop_ins = listing.into_iter().flatten().map(walkdir::DirEntry::into_path);
-    let drop_ins = drop_ins.filter(|file| file.extension().is_some_and(|it| it == "json"));
+    let drop_ins =
+        drop_ins.filter(|file| file.extension().is_some_and(|extension| extension == "json"));
     LAYOUT.switch_files(project_root).into_iter().chain(drop_ins).collect()
 }
 
@@ -115,8 +116,9 @@ fn voiding_entry(registration: &Registration) -> Option<String> {
             || entry.get("timeout").is_some_and(|timeout| !timeout.is_number())
     };
     let entries = registration.document.entries();
-    let found = entries.iter().find(|it| {
-        matches!(it.event.as_str(), "PreToolUse" | "PermissionRequest") && malformed(&it.value)
+    let found = entries.iter().find(|entry| {
+        matches!(entry.event.as_str(), "PreToolUse" | "PermissionRequest")
+            && malformed(&entry.value)
     })?;
     Some(format!(
         "Claude Code ignores the whole file, because an entry under {} has a bad `type` or `timeout`.",

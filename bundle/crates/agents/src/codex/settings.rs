@@ -105,7 +105,7 @@ fn voiding_content(registration: &Registration) -> Option<String> {
     let unknown_key = keys.find(|key| !matches!(key.as_str(), "hooks" | "description"));
     let entries = document.entries();
     let mut types = entries.iter().map(|entry| &entry.value["type"]);
-    let unknown_type = types.find(|it| !HANDLER_TYPES.iter().any(|known| *it == known));
+    let unknown_type = types.find(|name| !HANDLER_TYPES.iter().any(|known| *name == known));
     let cause = unknown_key.map(|key| format!("the key {}", json!(key)));
     let cause = cause.or(unknown_type.map(|name| format!("an entry of type {name}")))?;
     Some(format!("Codex ignores the whole file, because it holds {cause}."))

@@ -129,7 +129,7 @@ impl Protocol for Copilot {
 }
 
 fn classify(tool: &str, input: &Input) -> Result<Action> {
-    if let Some(patch) = input.value.as_str().filter(|_| matches!(tool, "Edit" | "apply_patch")) {
+    if let ("Edit" | "apply_patch", Some(patch)) = (tool, input.value.as_str()) {
         return Ok(Action::Edit(patch::edits(patch, input.cwd)));
     }
     match tool {

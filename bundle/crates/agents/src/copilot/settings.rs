@@ -65,9 +65,12 @@ impl Settings for Copilot {
         _: Option<Version>,
     ) -> Vec<String> {
         let scope = registration.target.scope;
-        let switch =
-            settings::switched(&LAYOUT.switch_files(project_root), "/disableAllHooks", true);
-        let switched_off = switch.filter(|_| scope != Scope::Managed).map(|file| {
+        let switch = if scope == Scope::Managed {
+            None
+        } else {
+            settings::switched(&LAYOUT.switch_files(project_root), "/disableAllHooks", true)
+        };
+        let switched_off = switch.map(|file| {
             format!("`disableAllHooks` in {} switches these hooks off.", file.display())
         });
         let untrusted = settings::untrusted_folder(registration, || trusts(project_root));

@@ -91,7 +91,8 @@ fn trusts(project_root: &Path) -> bool {
     let rules = LAYOUT.own_settings("trustedFolders.json");
     let applies = |(folder, level): &(&String, &Value)| {
         let folder = Path::new(folder);
-        let covered = folder.parent().filter(|_| **level == "TRUST_PARENT").unwrap_or(folder);
+        let covered =
+            if **level == "TRUST_PARENT" { folder.parent().unwrap_or(folder) } else { folder };
         project_root.starts_with(hookwright_base::files::resolve(covered))
     };
     let applying = rules.as_object().into_iter().flatten().filter(applies);

@@ -19,7 +19,8 @@ use crate::transcript::{Origin, Record, Speaker, Transcripts};
 
 /// The parts that may be text, of sessions that are no subagent's. Our SQLite has no JSON functions.
 const PARTS: &str = r#"
-    SELECT session.id, session.directory, message.time_created, message.data, part.data
+    SELECT session.id, session.directory, message.time_created, message.data, part.data,
+           session.time_created
     FROM session
     JOIN message ON message.session_id = session.id
     JOIN part ON part.message_id = message.id
@@ -75,7 +76,7 @@ fn write_out(database: &Path, folder: &Path) -> Result<()> {
     let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let mut query = connection.prepare(PARTS)?;
     let mut rows = query.query([])?;
-    let mut transcripts: BTreeMap<String, String> = BTreeMap::new();
+    let mut transcripts: BTreeMap<(i64, String), String> = BTreeMap::new();
     while let Some(row) = rows.next()? {
         let message: Value = json::parse(row.get_ref(3)?.as_bytes()?)?;
         let part: Value = json::parse(row.get_ref(4)?.as_bytes()?)?;
@@ -94,7 +95,8 @@ fn write_out(database: &Path, folder: &Path) -> Result<()> {
             text: part["text"].as_str().unwrap_or_default().to_owned(),
         };
         let json = serde_json::to_string(&line)?;
-        transcripts.entry(line.opencode_session).or_default().extend([&json, "\n"]);
+        // Oldest first, so that a message belongs to its own session and not to a fork.
+        transcripts.entry((row.get(5)?, line.opencode_session)).or_default().extend([&json, "\n"]);
     }
     for (number, text) in transcripts.values().enumerate() {
         files::replace(&folder.join(format!("opencode-{number:06}.jsonl")), text)?;
@@ -115,10 +117,10 @@ mod tests {
         let folder = assert_fs::TempDir::new().unwrap();
         let database = folder.join("opencode.db");
         let connection = Connection::open(&database).unwrap();
-        let tables = "CREATE TABLE session (id, parent_id, directory);
+        let tables = "CREATE TABLE session (id, parent_id, directory, time_created);
             CREATE TABLE message (id, session_id, time_created, data);
             CREATE TABLE part (id, message_id, data);
-            INSERT INTO session VALUES ('main', NULL, '/p'), ('helper', 'main', '/p');";
+            INSERT INTO session VALUES ('main', NULL, '/p', 0), ('helper', 'main', '/p', 1);";
         connection.execute_batch(tables).unwrap();
         let text = |text: &str| json!({ "type": "text", "text": text });
         let (user, assistant) =

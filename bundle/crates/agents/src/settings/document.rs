@@ -101,7 +101,8 @@ impl Document {
         let mut listed = Vec::new();
         for (event, list) in self.value["hooks"].as_object().into_iter().flatten() {
             for (position, item) in list.as_array().into_iter().flatten().enumerate() {
-                let filtered = item["matcher"].as_str().is_some_and(|it| !matches!(it, "" | "*"));
+                let filtered =
+                    item["matcher"].as_str().is_some_and(|matcher| !matches!(matcher, "" | "*"));
                 let entry = |index, value: &Value| Listed {
                     event: event.clone(),
                     position,
@@ -133,16 +134,17 @@ impl Document {
         let ours = self.ours();
         let grouped = self.syntax.grouped;
         let keeper = |event: &str| {
-            ours.iter().position(|it| {
-                it.event == event && !it.filtered && (it.index.is_some() || !grouped)
+            ours.iter().position(|entry| {
+                entry.event == event && !entry.filtered && (entry.index.is_some() || !grouped)
             })
         };
         for (at, old) in ours.iter().enumerate().rev() {
             let new = wanted.iter().find(|(event, _)| *event == old.event);
-            match new.filter(|_| keeper(&old.event) == Some(at)) {
-                Some((_, new)) if *new == old.value => {}
-                Some((_, new)) => self.replace(old, new)?,
-                None => self.remove(old)?,
+            let stays = keeper(&old.event) == Some(at);
+            match new {
+                Some((_, new)) if stays && *new == old.value => {}
+                Some((_, new)) if stays => self.replace(old, new)?,
+                _ => self.remove(old)?,
             }
         }
         for (event, new) in wanted.iter().filter(|(event, _)| keeper(event).is_none()) {
@@ -174,7 +176,8 @@ impl Document {
     }
 
     fn replace(&mut self, old: &Listed, new: &Value) -> Result<()> {
-        let (position, index) = (old.position.to_string(), old.index.map(|it| it.to_string()));
+        let (position, index) =
+            (old.position.to_string(), old.index.map(|index| index.to_string()));
         let mut path = vec!["hooks", &old.event, &position];
         path.extend(index.iter().flat_map(|index| ["hooks", index]));
         self.edit(|text, style| splice::replace(text, style, &path, new))
@@ -185,9 +188,12 @@ impl Document {
         let position = old.position.to_string();
         let item = ["hooks", &old.event, &position];
         let group = self.value["hooks"][&old.event][old.position]["hooks"].as_array();
-        match old.index.filter(|_| group.is_some_and(|group| group.len() > 1)) {
-            Some(index) => self.unset(&[&item[..], &["hooks", &index.to_string()]].concat()),
-            None => self.unset(&item),
+        let has_company = group.is_some_and(|group| group.len() > 1);
+        match old.index {
+            Some(index) if has_company => {
+                self.unset(&[&item[..], &["hooks", &index.to_string()]].concat())
+            }
+            _ => self.unset(&item),
         }
     }
 

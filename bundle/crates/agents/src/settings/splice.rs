@@ -103,7 +103,9 @@ pub fn remove(text: &mut String, path: &Path) -> Result<()> {
         let margin = text[..close].trim_end_matches([' ', '\t']);
         let own_line = margin.strip_suffix("\r\n").or(margin.strip_suffix('\n'));
         let is_blank = text[end..close].trim().is_empty();
-        text.replace_range(own_line.filter(|_| is_blank).map_or(close, str::len)..close, "");
+        if is_blank && let Some(own_line) = own_line {
+            text.replace_range(own_line.len()..close, "");
+        }
     }
     text.replace_range(text[..start].trim_end().len()..end, "");
     if let Some(previous) = index.checked_sub(1) {
@@ -123,7 +125,7 @@ impl Container {
             let mut found = members(node).into_iter().rev().filter(|(it, _)| it.name == *name);
             node = found.next().with_context(missing)?.1;
         }
-        let commas = parsed.tokens.iter().flatten().filter(|it| it.token == Token::Comma);
+        let commas = parsed.tokens.iter().flatten().filter(|found| found.token == Token::Comma);
         Ok(Self {
             close: node.end() - 1,
             members: members(node).into_iter().map(|(member, _)| member).collect(),
@@ -148,7 +150,9 @@ fn members<'a, 'text>(node: &'a Node<'text>) -> Vec<(Member, &'a Node<'text>)> {
         Node::Object(object) => {
             let properties = object.properties.iter();
             properties
-                .map(|it| member(it.name.as_str().into(), it.name.start(), &it.value))
+                .map(|property| {
+                    member(property.name.as_str().into(), property.name.start(), &property.value)
+                })
                 .collect()
         }
         Node::Array(array) => {

@@ -55,7 +55,8 @@ impl Target {
     /// The other scopes that use the same file.
     pub fn sharers(&self, project_root: &Path) -> Vec<Scope> {
         let file = files::resolve(&self.file);
-        let shares = |it: &Self| it.scope != self.scope && files::resolve(&it.file) == file;
+        let shares =
+            |other: &Self| other.scope != self.scope && files::resolve(&other.file) == file;
         Self::all(self.host, project_root).filter(shares).map(|other| other.scope).collect()
     }
 }
