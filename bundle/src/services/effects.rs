@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use hookwright_agents::Sender;
 use hookwright_agents::event::{Action, Change, FileEdit};
 use hookwright_effects::shell::{self, Dialect, Setting};
 use hookwright_effects::{Destruction, Effects, Harm, Selection, Write, WriteMode, mcp};
-use hookwright_schemas::Host;
 
 use crate::hook::Hook;
 use crate::services::scripts;
@@ -17,7 +17,7 @@ pub fn of(hook: &Hook) -> Effects {
     };
     let is_own_script = |path: &Path| scripts::is_own(hook, path);
     let setting = Setting {
-        dialect: dialect(hook.event.host),
+        dialect: dialect(hook.event.sender()),
         is_own_script: &is_own_script,
         ..Setting::at(&hook.event.cwd)
     };
@@ -39,14 +39,10 @@ pub fn of(hook: &Hook) -> Effects {
     effects
 }
 
-/// An agent runs commands in the person's own shell, unless it always takes bash.
-fn dialect(host: Host) -> Dialect {
-    let shell = std::env::var_os("CLAUDE_CODE_SHELL").or_else(|| std::env::var_os("SHELL"));
-    let is_zsh = shell.is_some_and(|shell| Path::new(&shell).ends_with("zsh"));
-    if is_zsh && !matches!(host, Host::Gemini | Host::Qwen | Host::Copilot) {
-        Dialect::Zsh
-    } else {
-        Dialect::Bash
+fn dialect(sender: Sender) -> Dialect {
+    match sender.protocol().shell() {
+        Some(shell) if shell.ends_with("zsh") => Dialect::Zsh,
+        _ => Dialect::Bash,
     }
 }
 
