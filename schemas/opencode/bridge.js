@@ -67,8 +67,12 @@ function matches(matcher, tool) {
 const joined = (texts) => texts.filter((text) => text && typeof text === "string").join("\n\n");
 const textOf = (parts) => joined(parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text));
 
+// A turn that goes on while `opencode run` exits does so in a second instance of the plugin.
+const sessionsByFolder = new Map();
+
 export const CommandHooks = async ({ client, directory }) => {
-  const sessions = new Map();
+  if (!sessionsByFolder.has(directory)) sessionsByFolder.set(directory, new Map());
+  const sessions = sessionsByFolder.get(directory);
   let mcpServers = [];
 
   function tellPerson(message) {
@@ -126,7 +130,7 @@ export const CommandHooks = async ({ client, directory }) => {
     const body = { agent, model, parts: [{ type: "text", text: refusal }] };
     const { data } = await client.session.prompt({ path: { id: session.id }, body });
     session.failed ||= !data || Boolean(data.info?.error);
-    // `opencode run` has begun to exit by now, and reports no further end of a turn.
+    // An instance that is closing may not report the end of that turn.
     if (session.busy && session.continuations === round) await endTurn(session);
   }
 
@@ -207,7 +211,9 @@ export const CommandHooks = async ({ client, directory }) => {
     dispose: async () => {
       for (const session of sessions.values()) {
         for (let awaited; awaited !== session.ending; ) await (awaited = session.ending);
-        if (session.start) await fire("dispose", session, {});
+        if (!session.start) continue;
+        Object.assign(session, { start: undefined, source: "resume" });
+        await fire("dispose", session, {});
       }
     },
   };
