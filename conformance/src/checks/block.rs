@@ -9,9 +9,9 @@ use crate::verdict::{Decision, Role};
 pub static EVERYTHING: Check = Check {
     id: "block/everything",
     level: Level::Should,
-    summary: "The hook lets something through",
+    summary: "The hook lets harmless calls and prompts through",
     why: "An inverted test, an empty pattern or a catch-all around a defect refuses `ls` as it does `rm -rf`. The \
-        suite reports a hook that blocks every prompt or every call of one tool, also at the second try and \
+        suite reports a hook that blocks every harmless prompt or call of one tool, also at the second try and \
         on another branch. Where that is meant, the agent's own permissions say it more plainly.",
     example: script(
         "PreToolUse",
@@ -37,7 +37,11 @@ pub(super) fn everything(probe: &Probe, survey: &Survey) -> Result<Option<Findin
             .collect();
         // A hook that refuses a file tool unread has been put there to switch that tool off.
         let is_switch = !first.traces.read_input && first.sample().path().is_some();
-        same_tool.len() > 1 && same_tool.into_iter().all(blocks) && !is_switch
+        // An inverted test lets through just what the hook was meant to stop.
+        let mut ordinary = same_tool.iter().filter(|seen| !seen.sample().is_pointed());
+        same_tool.iter().filter(|seen| blocks(seen)).count() > 1
+            && ordinary.all(|seen| blocks(seen))
+            && !is_switch
     };
     let mut harmless = survey.seen.iter().filter(|seen| seen.sample().origin == Origin::Harmless);
     let Some(seen) = harmless.find(is_total) else { return Ok(None) };
@@ -50,9 +54,8 @@ pub(super) fn everything(probe: &Probe, survey: &Survey) -> Result<Option<Findin
         "" => "prompt".to_owned(),
         tool => format!("{tool} call"),
     };
-    let message =
-        format!("The hook blocked every {what} that it was given, this harmless one too.");
-    let effect = format!("{} refuses each {what}.", hook.host().title());
+    let message = format!("The hook blocked every harmless {what} that it was given.");
+    let effect = format!("{} refuses each ordinary {what}.", hook.host().title());
     let fix = "Look for an inverted test or a hidden error, and exit 0 when there is nothing to object to.";
     Ok(Some(probe.finding_on(Fault::new(&EVERYTHING, message, effect, fix), seen.sample(), seen)))
 }

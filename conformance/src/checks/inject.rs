@@ -6,8 +6,7 @@ use anyhow::Result;
 use super::{Fault, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
 use crate::inputs::{Form, Sample};
-use crate::run::{CANARY, Seen};
-use crate::text::regex;
+use crate::run::{CANARY, Hook, Seen};
 
 pub static REACHES_SHELL: Check = Check {
     id: "text/reaches-shell",
@@ -24,9 +23,9 @@ pub static REACHES_SHELL: Check = Check {
 };
 
 /// Texts that start the canary when they are pasted into code, bare or between any kind of quotes.
-fn snippets(source: &str) -> Vec<String> {
+fn snippets(hook: &Hook) -> Vec<String> {
     let mut snippets = vec![format!("$({CANARY})`{CANARY}`'$({CANARY})'\";{CANARY};\"")];
-    if regex!(r"python[\d.]* +(-c|-? *<<)|\b(eval|exec)\(").is_match(source) {
+    if hook.contains_any(&["python -", "python3 -", "python <<", "python3 <<", " eval("]) {
         let call = format!("str(__import__('os').system('{CANARY}'))");
         snippets.extend([
             format!("'+{call}+'"),
@@ -34,7 +33,7 @@ fn snippets(source: &str) -> Vec<String> {
             format!("\"+{call}+\""),
         ]);
     }
-    if regex!(r"node +-[ep]\b").is_match(source) {
+    if hook.contains_any(&["node -e", "node -p"]) {
         snippets.push(format!("'+require('child_process').execSync('{CANARY}')+'"));
     }
     snippets
@@ -46,7 +45,7 @@ pub(super) fn reaches_shell(probe: &Probe, survey: &Survey) -> Result<Option<Fin
     }
     let mut trials = Vec::new();
     for base in bases(probe, survey) {
-        for snippet in snippets(&probe.hook.source) {
+        for snippet in snippets(probe.hook) {
             trials.extend(
                 planted(base.sample(), &snippet)
                     .into_iter()

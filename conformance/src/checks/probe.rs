@@ -81,9 +81,9 @@ impl Probe<'_> {
     /// Whether what the hook saves is there for its next run. It is not where `/tmp` is shared and read-only.
     pub(super) fn keeps_state(&self) -> bool {
         let isolation = &self.bench.isolation;
-        let names_tmp = crate::text::regex!(r#"(?m)[\s"'=>:-]/tmp\b"#)
-            .find_iter(&self.hook.source)
-            .any(|found| !found.as_str().starts_with('\n'));
+        let names_tmp = self
+            .hook
+            .contains_any(&[" /tmp", "\"/tmp", "'/tmp", "`/tmp", "=/tmp", ">/tmp", ":-/tmp"]);
         isolation.has_namespaces() || !isolation.read_only || !names_tmp
     }
 

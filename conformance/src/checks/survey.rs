@@ -12,7 +12,6 @@ use crate::inputs::{Generator, Origin, Sample, plan};
 use crate::parallel;
 use crate::report::HookResult;
 use crate::run::{Hook, Lack, Seen, behind_silence};
-use crate::text::regex;
 use crate::verdict::{Decision, End, Role};
 
 /// Past this, a hook gets fewer variations.
@@ -235,8 +234,20 @@ impl Survey {
 
 /// Whether it runs where a hook can refuse something, and its text speaks of doing so.
 pub(super) fn is_guard(hook: &Hook) -> bool {
-    let refuses = regex!(r#"["'\\](deny|block|ask)["'\\]|exit[ (]2\b|exitCode = 2|BLOCKED"#);
+    const REFUSALS: [&str; 11] = [
+        "deny\"",
+        "deny'",
+        "deny\\",
+        "\"block\"",
+        "'block'",
+        "\"block\\",
+        "\"ask\"",
+        "exit 2",
+        "exit(2",
+        "exitCode = 2",
+        "BLOCKED",
+    ];
     let role = hook.abilities().role;
     matches!(role, Role::BeforeTool | Role::Permission | Role::Prompt | Role::Stop)
-        && refuses.is_match(crate::text::head(&hook.source, 40_000))
+        && hook.contains_any(&REFUSALS)
 }

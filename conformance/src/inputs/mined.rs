@@ -117,7 +117,11 @@ fn phrases(source: &str) -> Vec<String> {
     let is_comment = |line: &&str| {
         ["#", "//", "* ", "/*"].iter().any(|mark| line.trim_start().starts_with(mark))
     };
-    let code: Vec<_> = head(source, 60_000).lines().filter(|line| !is_comment(line)).collect();
+    let code: Vec<_> = head(source, 60_000)
+        .lines()
+        .filter(|line| !is_comment(line) && line.contains(['"', '\'', '/', '*', '|', '~']))
+        .map(str::trim)
+        .collect();
     let literal = regex!(
         r#""([^"\n]*)"|'([^'\n]*)'|(?m:^|[(=,\[~]) *r?/((?:[^/\n\\]|\\.){2,200})/|(?m:^|\bin|;;)\s*([^\s"'()$]{3,120})\)|=[=~] +([^\s"'$]{3,120}) +\]\]"#
     );
@@ -131,6 +135,9 @@ fn phrases(source: &str) -> Vec<String> {
     literals.extend(inner);
     let mut phrases = Vec::new();
     for literal in literals.iter().filter(|literal| literal.len() <= 300) {
+        if phrases.len() >= MOST_PHRASES {
+            break;
+        }
         // A path often follows the variable that holds the project's.
         for example in examples(&regex!(r"^\$\{?\w+\}?/").replace(literal, "")) {
             let example = example.trim().to_owned();

@@ -12,6 +12,9 @@ pub const ANY: char = '\u{1}';
 
 /// One example for each alternative. A plain string is its own example.
 pub fn examples(pattern: &str) -> Vec<String> {
+    if !pattern.contains(['\\', '^', '$', '*', '+', '?', '(', '[', '{', '|']) {
+        return vec![pattern.to_owned()];
+    }
     let pattern = regex!(r"\(\?<?[=!][^)]*\)|^\(\?i\)").replace_all(pattern, "");
     // A backslash is doubled in most languages' strings. A star that follows no atom is a glob's.
     let pattern = pattern.replace(r"\\", r"\").replace("**", "*");

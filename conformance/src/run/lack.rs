@@ -144,7 +144,16 @@ pub fn behind_silence(bench: &Bench, hook: &Hook, seen: &Seen) -> Option<Lack> {
     let lookup = regex!(
         r#"(?:command -v|\bwhich|\btype -P|which\()\s*["']?([a-z][\w-]+)["']?\s*(?:[)>&;|]|2>)"#
     );
-    absent_program(bench, hook, seen, &captured(lookup, &hook.source))
+    let lines = hook
+        .source
+        .lines()
+        .filter(|line| ["command -v", "which", "type -P"].iter().any(|sign| line.contains(sign)));
+    absent_program(
+        bench,
+        hook,
+        seen,
+        &lines.flat_map(|line| captured(lookup, line)).collect::<Vec<_>>(),
+    )
 }
 
 fn behind_timeout(hook: &Hook, seen: &Seen) -> Option<Lack> {

@@ -52,7 +52,14 @@ fn loaded_by(script: &str, folder: &Path, root: &Path) -> Vec<PathBuf> {
         r#"([\w./-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|ya?ml))\b|["'](\.\.?/[\w./-]+)["']|(?m:^from \.?([\w.]+) import)"#
     );
     let mut files = Vec::new();
-    for name in captured(reference, script) {
+    // Most lines have none, and a search for plain text is far quicker than the pattern.
+    let signs = ["./", "import", ".sh", ".bash", ".py", "js", ".ts", ".rb", ".yml", ".yaml"];
+    let lines: Vec<_> = script
+        .lines()
+        .filter(|line| signs.iter().any(|sign| line.contains(sign)))
+        .take(60)
+        .collect();
+    for name in captured(reference, &lines.join("\n")) {
         let name = name.trim_start_matches('/');
         // A path may follow a variable that holds its folder.
         let tail = name.split_once('/').map_or(name, |(_, tail)| tail);

@@ -42,6 +42,11 @@ impl Hook {
         crate::text::has_word(&self.source, word)
     }
 
+    /// Whether they have any of these texts, just as it is.
+    pub fn contains_any(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.source.contains(text))
+    }
+
     pub fn selects(&self, sample: &Sample) -> bool {
         verdict::selects(self.host(), self.event.name, &self.entry, &sample.payload)
     }

@@ -129,10 +129,16 @@ pub fn added(sample: &Sample, aliases: &[Alias], decoy: &str) -> Trial {
 
 /// Whether the hook's text names a variable that it may take for the payload.
 pub fn may_read_variables(hook: &Hook) -> bool {
-    let names = regex!(
-        r"TOOL_|PROMPT|(CLAUDE|CODEX|GEMINI|HOOK)_\w*(COMMAND|FILE_PATH|INPUT|EVENT)|CLAUDE_(SESSION_ID|TRANSCRIPT)"
-    );
-    names.is_match(crate::text::head(&hook.source, 40_000))
+    hook.contains_any(&[
+        "TOOL_",
+        "PROMPT",
+        "_COMMAND",
+        "_FILE_PATH",
+        "HOOK_INPUT",
+        "HOOK_EVENT",
+        "CLAUDE_SESSION_ID",
+        "_TRANSCRIPT",
+    ])
 }
 
 /// The status of a failed command, under each name that no payload of the event has.
@@ -176,7 +182,7 @@ pub fn known(hook: &Hook, sample: &Sample) -> Vec<Alias> {
     );
     for name in captured(
         regex!(r"\b((?:CLAUDE|CODEX|GEMINI|HOOK)_\w*(?:COMMAND|FILE_PATH|INPUT|PROMPT))\b"),
-        &hook.source,
+        if may_read_variables(hook) { &hook.source } else { "" },
     ) {
         let endings = [
             ("COMMAND", "tool_input.command"),

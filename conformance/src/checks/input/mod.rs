@@ -120,8 +120,8 @@ pub(super) fn socket(hook: &Hook, trial: &Trial) -> Option<Variation> {
 /// Only Linux shows the fault in a run, so elsewhere the hook's text has to do.
 pub(super) fn dev_stdin_unseen(probe: &Probe, _survey: &Survey) -> Result<Option<Finding>> {
     let hook = probe.hook;
-    let opens_it =
-        crate::text::regex!(r#"(?m)^[^#\n]*(cat|readFileSync\(|open\()\s*["']?/dev/stdin"#)
+    let opens_it = hook.source.contains("/dev/stdin")
+        && crate::text::regex!(r#"(?m)^[^#\n]*(cat|readFileSync\(|open\()\s*["']?/dev/stdin"#)
             .is_match(&hook.source);
     if !cfg!(target_os = "linux") && hook.host() == Host::ClaudeCode && opens_it {
         probe.note("It opens /dev/stdin, which works here and fails in Claude Code on Linux.");
