@@ -182,9 +182,11 @@ impl Examiner<'_> {
         jobs.extend(probes.iter().enumerate().map(|(index, probe)| Job::Hook(index, probe)));
         let done = parallel::map(bench.width, &jobs, |job| match job {
             Job::Session(members) => {
-                let found =
-                    session::play(&members.iter().map(|index| &probes[*index]).collect::<Vec<_>>())
-                        .unwrap_or_default();
+                let players: Vec<_> = members.iter().map(|index| &probes[*index]).collect();
+                let found = session::play(&players).unwrap_or_else(|error| {
+                    players[0].note(&format!("A whole session could not be played: {error:#}."));
+                    Vec::new()
+                });
                 Ok((
                     None,
                     found.into_iter().map(|(place, finding)| (members[place], finding)).collect(),

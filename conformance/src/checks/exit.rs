@@ -89,7 +89,7 @@ pattern!(
 );
 pattern!(
     /// The same, without what an ordinary program may say about a file or an option.
-    shows_defect = r"(?m)^Traceback \(most|^\w*Error\b.*\n\s+at |^(Reference|Type|Syntax|Name|Attribute|Key)Error\b|panicked at|^jq: (error|parse)|: ([Ss]yntax error|[Bb]ad substitution|\S+: unbound variable|(\[\[|source): not found|\[: .*(unexpected operator|operator expected))"
+    shows_defect = r"(?m)^Traceback \(most|^\w*Error\b.*\n\s+at |^(Reference|Type|Syntax|Name|Attribute|Key)Error\b|[\w'] is not (defined|a function)|has no attribute|Cannot read propert|panicked at|^jq: (error|parse)|: ([Ss]yntax error|[Bb]ad substitution|\S+: unbound variable|(\[\[|source): not found|\[: .*(unexpected operator|operator expected))"
 );
 pattern!(only_warns = r"(?i)\b(warn(ing)?|note|notice|hint|tip|reminder)\b");
 

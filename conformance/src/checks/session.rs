@@ -5,13 +5,13 @@ use hookwright_schemas::Host;
 
 use super::probe::consequence;
 use super::variation::lower_first;
-use super::{Fault, Probe, grave_fault, is_sound, state, stop};
+use super::{Fault, Probe, block, grave_fault, is_sound, state, stop};
 use crate::finding::{Evidence, Finding};
 use crate::inputs::seeds::{Action, Speller};
 use crate::inputs::{Origin, Sample, recordings};
 use crate::names::counterpart;
 use crate::run::{Hook, Seen};
-use crate::verdict::{End, Role};
+use crate::verdict::{Decision, End, Role};
 
 /// Claude Code's name for an event, and what it is about.
 type Step = (&'static str, Option<Action>);
@@ -142,13 +142,25 @@ pub(super) fn play(probes: &[&Probe]) -> Result<Vec<(usize, Finding)>> {
     for (place, (index, seen, fault)) in runs.iter().enumerate() {
         let probe = probes[*index];
         let objects_at_stop = probe.hook.abilities().role == Role::Stop && seen.objects();
-        if place == 0 || seen.run.end == End::Timeout || (fault.is_none() && !objects_at_stop) {
+        let is_refused = seen.outcome.decision == Decision::Block
+            && matches!(seen.sample().action, Some(Action::Shell { .. } | Action::Prompt(_)));
+        if place == 0
+            || seen.run.end == End::Timeout
+            || (fault.is_none() && !objects_at_stop && !is_refused)
+        {
             continue;
         }
         // What the hook does from fresh state too is left to the checks of that hook.
         let alone = probe.run(seen.trial.clone())?;
-        if !is_sound(probe.hook, &alone) || (objects_at_stop && alone.objects()) {
+        if !is_sound(probe.hook, &alone) {
             continue;
+        }
+        if is_refused && fault.is_none() && seen.lack.is_none() && !alone.objects() {
+            let message = "After the earlier hooks of a session had run, the hook refused this harmless input, which it lets through alone.";
+            let fix =
+                "Clear what the earlier hooks save when it has served, or do not block on it.";
+            let fault = Fault::new(&block::EVERYTHING, message, consequence(probe.hook, seen), fix);
+            findings.push((*index, finding(probe, fault, seen)));
         }
         if let Some(fault) = fault {
             let message = format!(
@@ -160,7 +172,7 @@ pub(super) fn play(probes: &[&Probe]) -> Result<Vec<(usize, Finding)>> {
                 finding(probe, Fault::new(fault.check, message, &fault.effect, &fault.fix), seen),
             ));
         }
-        if objects_at_stop {
+        if objects_at_stop && !alone.objects() {
             let earlier: Vec<_> =
                 runs[..place].iter().map(|(index, seen, _)| (probes[*index].hook, seen)).collect();
             findings.extend(leaks(probe, &earlier, seen)?.map(|finding| (*index, finding)));

@@ -116,6 +116,7 @@ fn is_plain(phrase: &str) -> bool {
 fn phrases(source: &str) -> Vec<String> {
     let is_comment = |line: &&str| {
         ["#", "//", "* ", "/*"].iter().any(|mark| line.trim_start().starts_with(mark))
+            || Path::new(line).is_absolute() && !line.contains([' ', ',', '\\'])
     };
     let code: Vec<_> = head(source, 60_000)
         .lines()

@@ -58,6 +58,36 @@ const BUILT: [&str; 9] =
 const INSTALLED: [&str; 7] =
     ["/usr", "/bin", "/opt/homebrew", "/Applications", "/System", "/home/linuxbrew", HOME];
 
+/// Words of the shell. `sh` says of some that they are not found, when a script was written for bash.
+const OF_THE_SHELL: [&str; 26] = [
+    "cd",
+    "command",
+    "declare",
+    "do",
+    "elif",
+    "else",
+    "eval",
+    "exec",
+    "export",
+    "function",
+    "hash",
+    "if",
+    "let",
+    "local",
+    "mapfile",
+    "popd",
+    "pushd",
+    "read",
+    "readarray",
+    "set",
+    "shopt",
+    "source",
+    "then",
+    "type",
+    "wait",
+    "while",
+];
+
 pattern!(was_read_only = r"Read-only file system|EROFS");
 pattern!(
     /// What Landlock and macOS answer to a forbidden write.
@@ -125,8 +155,8 @@ pub fn of(bench: &Bench, hook: &Hook, seen: &Seen) -> Option<Lack> {
         Some(Lack::Network)
     } else if seen.traces.lacked_file && (is_silent_failure || lacks_file(&said)) {
         Some(Lack::NamedFile)
-    } else if run.end == End::Exit(127) && is_silent_failure {
-        absent_program(bench, hook, seen, &first_words(hook))
+    } else if is_silent_failure {
+        absent_program(bench, hook, seen, &silenced_programs(hook))
     } else {
         None
     }
@@ -201,14 +231,14 @@ fn in_words(bench: &Bench, hook: &Hook, seen: &Seen, said: &str) -> Option<Lack>
         .or_else(|| withheld_file(bench, said))
 }
 
-/// The words that open the commands of the hook's command line.
-fn first_words(hook: &Hook) -> Vec<String> {
-    let line = crate::shell::Line::parse(&hook.entry.command);
-    line.calls
-        .iter()
-        .filter(|call| !call.is(&["cd", "exit", "command", "exec"]))
-        .map(crate::shell::Call::program)
-        .collect()
+/// The programs whose errors the hook throws away.
+fn silenced_programs(hook: &Hook) -> Vec<String> {
+    let call = regex!(r"(?:^|[;&|(!]|\b(?:if|then|else|do|exec) )\s*([a-z][\w-]+) [^;|]*(?:2>|&>)");
+    let lines =
+        hook.source.lines().filter(|line| line.contains("/dev/null") || line.contains("2>&-"));
+    let mut names: Vec<_> = lines.flat_map(|line| captured(call, line)).collect();
+    names.retain(|name| !hook.source.contains(&format!("{name}()")));
+    names
 }
 
 fn absent_program(bench: &Bench, hook: &Hook, seen: &Seen, names: &[String]) -> Option<Lack> {
@@ -228,19 +258,7 @@ fn program(bench: &Bench, hook: &Hook, seen: &Seen, name: &str) -> Option<Lack> 
     let is_from_payload =
         !hook.mentions(name) && crate::text::has_word(&seen.sample().payload.to_string(), name);
     let is_installed = which::which_in(name, bench.env.get("PATH"), "/").is_ok();
-    // These are what `sh` says of a script that was written for bash.
-    let is_keyword = matches!(
-        name,
-        "source"
-            | "function"
-            | "declare"
-            | "shopt"
-            | "let"
-            | "mapfile"
-            | "readarray"
-            | "pushd"
-            | "popd"
-    );
+    let is_keyword = OF_THE_SHELL.contains(&name);
     let is_absent = is_name && !is_script && !is_from_payload && !is_installed && !is_keyword;
     is_absent.then(|| Lack::Program(name.to_owned()))
 }

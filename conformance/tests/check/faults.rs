@@ -34,6 +34,15 @@ fn a_marker_from_another_event_can_make_stop_loop_or_reach_another_session() {
 }
 
 #[test]
+fn a_marker_that_is_never_cleared_refuses_the_next_prompt() {
+    let gate = ("UserPromptSubmit", "[ -e \"$HOME/busy\" ] || exit 0; echo 'Busy.' >&2; exit 2");
+    assert_eq!(
+        ids(&check_project(&[("PreToolUse", "touch \"$HOME/busy\""), gate])),
+        ["block/everything"]
+    );
+}
+
+#[test]
 fn a_hook_may_rely_on_what_an_earlier_event_is_sure_to_leave() {
     let reader = ("SessionEnd", "read -r start <\"$HOME/start\" || exit 1");
     assert_clean(&check_project(&[("SessionStart", "echo now >\"$HOME/start\""), reader]));

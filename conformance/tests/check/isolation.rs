@@ -88,6 +88,7 @@ fn with_no_sandbox_the_config_is_read_and_no_hook_is_run() {
 fn a_hook_that_lacks_something_is_untested_and_has_no_finding() {
     let desk = Desk::new();
     assert!(untested(&desk, "", "set -u; echo \"$DESK_SECRET\"").contains("--env DESK_SECRET"));
+    assert!(untested(&desk, "", "some-notifier 'Waiting' 2>/dev/null").contains("`some-notifier`"));
     assert!(untested(&desk, "", "some-notifier 'Waiting'").contains("`some-notifier`"));
     assert!(
         untested(&desk, "", "command -v some-notifier >/dev/null || exit 0")
@@ -95,6 +96,12 @@ fn a_hook_that_lacks_something_is_untested_and_has_no_finding() {
     );
     assert!(untested(&desk, "", "exec \"$CLAUDE_PROJECT_DIR\"/dist/hook").contains("build"));
     assert!(untested(&desk, "", "claude -p 'Any risk?' --bare | grep -q No").contains("`claude`"));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the process table of Linux")]
+fn a_hook_that_is_still_computing_does_not_hang() {
+    let desk = Desk::new();
     assert!(untested(&desk, "--timeout 1", "while :; do :; done").contains("--timeout"));
 }
 

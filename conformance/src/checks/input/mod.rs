@@ -182,6 +182,10 @@ pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Findi
     for (round, guess) in guesses[..rounds].iter().enumerate() {
         let woken = probe.bench.filter_map(&suspects, |seen| {
             let mut aliases = guess(probe.hook, seen.sample());
+            // A hook that works as it is may also look for a status, in case some agent sends one.
+            if !heeded.is_empty() || !seen.written.is_empty() {
+                aliases.retain(|alias| alias.real != alias::FAILURE);
+            }
             if !probe.effort.is_thorough {
                 aliases.retain(|alias| alias.is_read_in(&probe.hook.source));
             }
