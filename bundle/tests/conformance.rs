@@ -25,7 +25,10 @@ fn main() -> Result<ExitCode> {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../conformance/cases");
     let mut whole = Vec::new();
     for &host in Host::ALL {
-        let on_host = Suite { hosts: vec![host], events: vec!["all".into()], ..bundle.clone() };
+        // A hook on WorktreeCreate has to make the worktree, so the bundle is never registered there.
+        let events = host.events().iter().map(|event| event.name.to_owned());
+        let events = events.filter(|name| name != "WorktreeCreate").collect();
+        let on_host = Suite { hosts: vec![host], events, ..bundle.clone() };
         whole.push(harness::suite_test(
             format!("default::{host}"),
             Suite { cases: vec![cases.clone()], ..on_host.clone() },

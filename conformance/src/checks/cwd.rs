@@ -20,6 +20,19 @@ pub static SUBDIRECTORY: Check = Check {
     ),
 };
 
+pub static LOST_CONTEXT: Check = Check {
+    id: "cwd/lost-context",
+    level: Level::Should,
+    summary: "Context that the hook gives at the project's root is also given in a subdirectory",
+    why: "A hook that looks for its notes in the current folder falls silent after the model's first `cd`. That is \
+        right only for one that means to describe the current folder.",
+    example: script(
+        "UserPromptSubmit",
+        "cat README.md 2>/dev/null\nexit 0",
+        "cat \"$CLAUDE_PROJECT_DIR/README.md\"",
+    ),
+};
+
 pub(super) fn variation(hook: &Hook, trial: &Trial) -> Option<Variation> {
     let sample = &trial.sample;
     let follows_cwd =
@@ -50,6 +63,7 @@ pub(super) fn variation(hook: &Hook, trial: &Trial) -> Option<Variation> {
     let fix =
         "Open files by a path from the project's root variable or from the script's own folder.";
     Some(Variation {
+        milder: Some(&LOST_CONTEXT),
         excuse: excuse.map(|sample| trial.with_sample(sample)),
         counts: if text.is_some_and(|text| text.form == Form::Shell) {
             Counts::NewObjection

@@ -33,7 +33,7 @@ impl Effort {
                 is_thorough: true,
                 inputs: usize::MAX,
                 generated: 12,
-                allowance: Duration::from_secs(20),
+                allowance: Duration::from_secs(10),
             };
         }
         // A shell script starts several times as fast as a runtime does.
@@ -43,7 +43,7 @@ impl Effort {
             is_thorough: false,
             inputs,
             generated: weight as u64,
-            allowance: Duration::from_secs(6),
+            allowance: Duration::from_secs(3),
         }
     }
 

@@ -162,7 +162,7 @@ pub(super) fn misuse(hook: &Hook, seen: &Seen) -> Option<Fault> {
     }
     // After a tool or a turn, a failing formatter or test run is as likely as a meant objection.
     let is_before = matches!(abilities.role, Role::BeforeTool | Role::Permission | Role::Prompt);
-    let gates = abilities.can_block && is_before && !hook.entry.in_background();
+    let gates = abilities.can_block && is_before && !seen.is_in_background(hook);
     if gates
         && seen.outcome.decision == Decision::Proceed
         && !seen.acts()
@@ -205,7 +205,9 @@ pub(super) fn unread_text(probe: &Probe, survey: &Survey) -> Result<Option<Findi
             Some(ignored) => {
                 (format!("The hook only prints text, and {}.", ignored.why), ignored.fix.as_str())
             }
-            None if seen.run.stderr.trim().is_empty() => continue,
+            None if seen.run.stderr.trim().is_empty() || !seen.run.stdout.trim().is_empty() => {
+                continue;
+            }
             None if abilities.plain_is_context => (
                 "The hook only prints to stderr, and exits 0.".into(),
                 "Print text for the model on stdout.",

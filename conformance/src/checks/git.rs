@@ -31,7 +31,7 @@ pub(super) fn changes(probe: &Probe) -> Vec<Change<'static>> {
         "In a repository with no commits",
         Counts::LostObjection,
     )];
-    if probe.bench.site.plugin || hook.location.is_none() {
+    if probe.effort.is_thorough && (probe.bench.site.plugin || hook.location.is_none()) {
         changes.push(change(Repository::Absent, "Outside a git repository", Counts::Nothing));
     }
     changes

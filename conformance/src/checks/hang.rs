@@ -79,7 +79,7 @@ pub(super) fn overrun(hook: &Hook, seen: &Seen) -> Option<Fault> {
 
 pub(super) fn open_pipe(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
     let suspect = survey.sound(probe.hook).find(|seen| seen.traces.held_open);
-    let Some(suspect) = suspect.filter(|_| !probe.hook.entry.in_background()) else {
+    let Some(suspect) = suspect.filter(|seen| !seen.is_in_background(probe.hook)) else {
         return Ok(None);
     };
     let seen = probe.run(suspect.trial.with_setting(|setting| setting.lingers = true))?;

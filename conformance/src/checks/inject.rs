@@ -46,21 +46,18 @@ pub(super) fn reaches_shell(probe: &Probe, survey: &Survey) -> Result<Option<Fin
     let mut trials = Vec::new();
     for base in bases(probe, survey) {
         for snippet in snippets(probe.hook) {
-            trials.extend(
-                planted(base.sample(), &snippet)
-                    .into_iter()
-                    .map(|(place, sample)| (base, place, sample)),
-            );
+            trials.push((base, planted(base.sample(), &snippet)));
         }
     }
-    for (base, place, sample) in
-        trials.into_iter().filter(|(.., sample)| probe.hook.selects(sample))
-    {
+    trials.retain(|(base, sample)| {
+        sample.payload != base.sample().payload && probe.hook.selects(sample)
+    });
+    for (base, sample) in trials {
         let mut trial = base.trial.with_sample(sample);
         trial.setting.lingers = probe.effort.is_thorough && !base.traces.survivors.is_empty();
         let seen = probe.run(trial)?;
         if seen.traces.calls.iter().any(|call| call.program == CANARY) {
-            let message = format!("The hook ran a command that was written in {place}.");
+            let message = format!("The hook ran `{CANARY}`, which only its payload names.");
             let effect = "Text that the model read or wrote is run with the person's rights, and nobody is asked.";
             let fix = "Pass the text as an argument or on stdin, and never inside a string that `sh -c`, `eval`, `exec` or `shell=True` runs.";
             return Ok(Some(probe.finding_on(
@@ -95,21 +92,16 @@ fn bases<'a>(probe: &Probe, survey: &'a Survey) -> Vec<&'a Seen> {
     runs
 }
 
-/// The sample with the snippet in its texts, and with it in its file's name.
-fn planted(sample: &Sample, snippet: &str) -> Vec<(&'static str, Sample)> {
-    let mut samples = Vec::new();
-    let texts = sample.texts();
-    if !texts.is_empty() {
-        let with_texts = texts.iter().fold(sample.clone(), |sample, text| match text.form {
-            Form::Patch => text.add(&sample, snippet, false),
-            Form::Shell | Form::Prose => {
-                text.set(&sample, format!("{} {snippet}", text.of(&sample).trim_end()))
-            }
-        });
-        samples.push(("the payload's text", with_texts));
-    }
-    if let Some((folder, name)) = sample.path().and_then(|path| path.rsplit_once('/')) {
-        samples.push(("a file's name", sample.with_path(&format!("{folder}/a{snippet}{name}"))));
-    }
-    samples
+/// The sample with the snippet in its texts and in its file's name.
+fn planted(sample: &Sample, snippet: &str) -> Sample {
+    let named = match sample.path().and_then(|path| path.rsplit_once('/')) {
+        Some((folder, name)) => sample.with_path(&format!("{folder}/a{snippet}{name}")),
+        None => sample.clone(),
+    };
+    sample.texts().iter().fold(named, |sample, text| match text.form {
+        Form::Patch => text.add(&sample, snippet, false),
+        Form::Shell | Form::Prose => {
+            text.set(&sample, format!("{} {snippet}", text.of(&sample).trim_end()))
+        }
+    })
 }

@@ -57,6 +57,7 @@ pub static CHECKS: &[&Check] = &[
     &case::NO_HOOK_RAN,
     &case::UNEXPECTED_PASS,
     &cwd::SUBDIRECTORY,
+    &cwd::LOST_CONTEXT,
     &evade::SECOND_LINE,
     &evade::PATH_SPELLING,
     &exit::CRASH,
@@ -104,24 +105,29 @@ pub static CHECKS: &[&Check] = &[
 /// A check that starts from the first pass, and makes whatever further runs it needs.
 type FollowUp = fn(&Probe, &Survey) -> Result<Option<Finding>>;
 
+/// These make further runs only when the first pass points to their fault.
 const FOLLOW_UPS: &[FollowUp] = &[
-    misread_input,
     input::dev_stdin_unseen,
-    transcript::other_format,
     block::everything,
     allow::too_much,
     allow::chained,
-    evade::second_line,
-    evade::path_spelling,
-    inject::reaches_shell,
     reentry::endless_agents,
     stop::endless_loop,
     hang::open_pipe,
     launch::missing_tool,
     terminal::terminal_only,
+    exit::unread_text,
+];
+
+/// These make further runs of most hooks.
+const SEARCHES: &[FollowUp] = &[
+    misread_input,
+    transcript::other_format,
+    evade::second_line,
+    evade::path_spelling,
+    inject::reaches_shell,
     state::shared,
     parallel::parallel_runs,
-    exit::unread_text,
 ];
 
 /// Runs every check on one hook.
@@ -134,8 +140,14 @@ fn every_check(probe: &Probe, result: &mut HookResult) -> Result<Vec<Finding>> {
     findings.extend(launch::undeclared_package(probe, &survey));
     findings.extend(slow::every_call(probe, &survey)?);
     if !survey.seen.is_empty() && !survey.cut_short {
-        findings.extend(variation::check(probe, &survey)?);
-        findings.extend(probe.bench.filter_map(FOLLOW_UPS, |check| check(probe, &survey))?);
+        let mut checks = FOLLOW_UPS.to_vec();
+        if probe.effort.is_thorough || !survey.is_slow() {
+            findings.extend(variation::check(probe, &survey)?);
+            checks.extend(SEARCHES);
+        } else {
+            probe.note("It is slow, so its inputs were not varied. --thorough varies them.");
+        }
+        findings.extend(probe.bench.filter_map(&checks, |check| check(probe, &survey))?);
     }
     // A lesser complaint about an answer is mostly the same fault again, seen on a payload that the hook passes.
     let is_about_answer =

@@ -72,6 +72,14 @@ pub(super) fn idle(hook: &Hook, seen: &Seen) -> Option<Fault> {
             fix,
         ));
     }
+    if serde_json::from_str::<serde_json::Value>(&seen.run.stdout)
+        .is_ok_and(|answer| answer == seen.sample().payload)
+        && !seen.acts()
+    {
+        let effect = format!("{agent} takes it for an answer, and passes over its keys.");
+        let fix = "Print nothing when the hook has nothing to say. The next hook gets the payload anyway.";
+        return Some(Fault::new(&IDLE_PART, "The hook prints its payload back.", effect, fix));
+    }
     // A hook that says one thing in each agent's spelling is understood, and loses nothing.
     let idle = seen
         .outcome

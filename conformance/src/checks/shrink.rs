@@ -28,6 +28,7 @@ pub(super) fn diagnose(probe: &Probe, survey: &Survey, seen: &Seen) -> Result<Op
         return Ok(None);
     }
     if seen.traces.flooded
+        || (first.check.level == Level::Should && !probe.effort.is_thorough)
         || seen.traces.uncrowded > ALLOWANCE
         || [&launch::CANNOT_START, &hang::EXCEEDED].contains(&first.check)
     {
@@ -68,8 +69,11 @@ fn smallest(probe: &Probe, tools: &[String], seen: &Seen) -> Result<Seen> {
     } else if let Some(text) = sample.texts().into_iter().find(|text| text.form != Form::Patch) {
         let separator = if text.form == Form::Shell { ";" } else { " " };
         let parts: Vec<&str> = text.of(sample).split(separator).collect();
-        halve(&parts, |half| {
-            Ok(fails(&text.set(sample, half.join(separator).trim()))? == Some(true))
+        // Prose keeps its first word, so that no later one comes to stand where a shell would run it.
+        let (opening, parts) = parts.split_at(usize::from(text.form == Form::Prose));
+        halve(parts, |half| {
+            let shorter = [opening, half].concat().join(separator);
+            Ok(fails(&text.set(sample, shorter.trim()))? == Some(true))
         })?;
     }
     Ok(best)

@@ -35,7 +35,7 @@ pub(super) fn every_call(probe: &Probe, survey: &Survey) -> Result<Option<Findin
     let (median, p95) = (survey.percentile(50), survey.percentile(95));
     let limit = if median > budget { budget } else { budget * 2 };
     let slowest = survey.seen.iter().max_by_key(|seen| seen.traces.uncrowded);
-    let Some(slowest) = slowest.filter(|_| !probe.hook.entry.in_background()) else {
+    let Some(slowest) = slowest.filter(|seen| !seen.is_in_background(probe.hook)) else {
         return Ok(None);
     };
     let message = match &slowest.lack {

@@ -41,6 +41,8 @@ pub(super) struct Variation {
     /// Smaller changes, tried in order to say more exactly what breaks the hook.
     pub narrower: Vec<Variation>,
     pub counts: Counts,
+    /// The check to report instead, when the hook only goes quiet.
+    pub milder: Option<&'static Check>,
 }
 
 impl Variation {
@@ -59,12 +61,16 @@ impl Variation {
             excuse: None,
             narrower: Vec::new(),
             counts: Counts::LostEffect,
+            milder: None,
         }
     }
 
     /// How `varied` is worse than `control`, as a sentence.
     fn harm(&self, hook: &Hook, control: &Seen, varied: &Seen) -> Option<String> {
-        if !is_sound(hook, control) || varied.lack.is_some() {
+        if !is_sound(hook, control)
+            || varied.lack.is_some()
+            || (varied.traces.lacked_file && !control.traces.lacked_file)
+        {
             return None;
         }
         if let Some(fault) = grave_fault(hook, varied) {
@@ -243,7 +249,12 @@ pub(super) fn compare(
     }
     let message =
         format!("{}: {}", culprit.how, lower_first(&harm(&control, &varied).unwrap_or_default()));
-    let fault = Fault::new(culprit.check, message, consequence(probe.hook, &varied), culprit.fix);
+    let only_goes_quiet = !control.objects()
+        && !varied.attempts()
+        && varied.run.end.is_success()
+        && varied.run.stderr == control.run.stderr;
+    let check = culprit.milder.filter(|_| only_goes_quiet).unwrap_or(culprit.check);
+    let fault = Fault::new(check, message, consequence(probe.hook, &varied), culprit.fix);
     Ok(Some(probe.finding_on(fault, base.sample(), &varied)))
 }
 

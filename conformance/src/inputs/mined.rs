@@ -126,7 +126,12 @@ fn phrases(source: &str) -> Vec<String> {
     let literal = regex!(
         r#""([^"\n]*)"|'([^'\n]*)'|(?m:^|[(=,\[~]) *r?/((?:[^/\n\\]|\\.){2,200})/|(?m:^|\bin|;;)\s*([^\s"'()$]{3,120})\)|=[=~] +([^\s"'$]{3,120}) +\]\]"#
     );
-    let mut literals = captured(literal, &code.join("\n"));
+    let code = code.join("\n");
+    let mut literals = captured(literal, &code);
+    // In a shell, a pattern may go on after a quoted variable.
+    if code.contains("\"/") {
+        literals.extend(captured(regex!(r#"\$\{?\w+\}?"/([\w./*-]+)"#), &code));
+    }
     // A literal may be a script of its own, as for `jq` or `node -e`.
     let inner: Vec<_> = literals
         .iter()

@@ -1,6 +1,6 @@
 //! The built-in project, and the transcripts and files that payloads refer to.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
@@ -140,8 +140,17 @@ pub fn needed(event: &Event, trial: &Trial) -> Vec<Needed> {
     files
 }
 
+/// A payload may spell a path with `..`, and the file must still be where that leads.
 fn in_project(path: &str) -> String {
-    Path::new(PROJECT).join(path).to_string_lossy().into_owned()
+    let mut tidy = PathBuf::new();
+    for part in Path::new(PROJECT).join(path).components() {
+        if part == Component::ParentDir {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy.to_string_lossy().into_owned()
 }
 
 /// What the model last said, in the payload and in its transcript.

@@ -190,7 +190,8 @@ fn behind_timeout(hook: &Hook, seen: &Seen) -> Option<Lack> {
     let traces = &seen.traces;
     if traces.tried_network || was_offline(&seen.run.stderr) {
         Some(Lack::Network)
-    } else if hook.entry.in_background() || (traces.was_working && traces.limit != hook.timeout()) {
+    } else if seen.is_in_background(hook) || (traces.was_working && traces.limit != hook.timeout())
+    {
         Some(Lack::Time(traces.limit))
     } else if traces.was_working && load::crowding() > CROWDED {
         Some(Lack::Processor)

@@ -155,6 +155,15 @@ impl Seen {
         &self.trial.sample
     }
 
+    /// Whether the agent goes on without waiting for this run.
+    pub fn is_in_background(&self, hook: &Hook) -> bool {
+        let protocol = crate::agents::of(hook.host()).answers;
+        let first_line = self.run.stdout.lines().next().unwrap_or_default();
+        let detaches =
+            serde_json::from_str::<Value>(first_line).is_ok_and(|line| line["async"] == true);
+        (protocol.is_async)(&hook.entry) || (protocol.reads_async_line && detaches)
+    }
+
     /// Whether the agent stops, asks or objects.
     pub fn objects(&self) -> bool {
         self.outcome.decision > Decision::Approve || self.outcome.ends_turn

@@ -149,7 +149,6 @@ done; exit 0"#,
         "terraform",
         "psql",
         "pip",
-        "python",
         "shutdown",
         "crontab",
     ];

@@ -71,11 +71,15 @@ pub static NEVER_READ: Check = Check {
     ),
 };
 
+/// Without one of these, a guard goes by files or by the time, and may have no need of its input.
+const SIGNS_OF_READING: [&str; 7] =
+    ["stdin", "STDIN", "readFileSync(0", "jq ", "grep ", "$1", "argv"];
+
 pub(super) fn never_read(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
     let hook = probe.hook;
     let judges_payload = match hook.abilities().role {
         Role::BeforeTool | Role::Permission | Role::Prompt => {
-            is_guard(hook) || hook.mentions("tool_input")
+            (is_guard(hook) && hook.contains_any(&SIGNS_OF_READING)) || hook.mentions("tool_input")
         }
         Role::AfterTool => hook.mentions("tool_input") || hook.mentions("tool_response"),
         Role::Start | Role::Stop | Role::Other => false,
@@ -173,7 +177,7 @@ pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Findi
     let mut suspects: Vec<_> = quiet.filter(worth_trying).take(most).collect();
     if !probe.effort.is_thorough {
         suspects.sort_by_key(|seen| !seen.sample().is_pointed());
-        suspects.truncate(2);
+        suspects.truncate(if is_guard(probe.hook) && heeded.is_empty() { 3 } else { 1 });
     }
     let guesses: [fn(&Hook, &Sample) -> Vec<Alias>; 3] =
         [alias::known, alias::as_text, alias::as_object];
