@@ -10,7 +10,6 @@ mod journal;
 #[cfg(test)]
 mod reference;
 mod services;
-mod toolchain;
 mod worker;
 mod workflow;
 

@@ -8,11 +8,10 @@ use hookwright_base::project::Project;
 use hookwright_base::values::Glob;
 use hookwright_base::{files, git};
 use hookwright_effects::Invocation;
+use hookwright_toolchain::git_call::{GitCall, checked_out};
 
-use super::{Facts, GitCall};
+use super::Facts;
 use crate::hook::Hook;
-
-const HEAD_LIMIT: u64 = 1 << 16;
 
 /// Goes by the commands that `command` picked, or else the files, or else the working folder. Only
 /// the files on one of the branches are kept.
@@ -82,20 +81,4 @@ fn after(call: &GitCall, top: &Path, before: Option<String>) -> Option<String> {
         "checkout" | "switch" => Some(target.to_owned()),
         _ => before,
     }
-}
-
-/// Read from git's files, since it may be asked at every edit.
-pub fn checked_out(top: &Path) -> Option<String> {
-    let mut own = top.join(".git");
-    if own.is_file() {
-        own = top.join(files::read_text(&own, HEAD_LIMIT).ok()??.strip_prefix("gitdir:")?.trim());
-    }
-    let head = files::read_text(&own.join("HEAD"), HEAD_LIMIT).ok()??;
-    let name = head.trim().strip_prefix("ref: refs/heads/")?;
-    // A repository that keeps its references in a table has a placeholder in that file.
-    if name == ".invalid" {
-        let printed = git::output(top, ["symbolic-ref", "--short", "HEAD"]).ok()?;
-        return Some(String::from_utf8_lossy(&printed).trim().to_owned());
-    }
-    Some(name.to_owned())
 }

@@ -2,11 +2,10 @@
 //! one answer to "which files changed this turn".
 
 mod argv;
-pub mod branch;
+mod branch;
 mod changes;
 mod command_start;
 mod facts;
-mod git_call;
 mod label;
 mod program;
 pub mod reach;
@@ -28,9 +27,8 @@ use hookwright_base::phrase::Folded;
 pub use argv::{Argv, tail};
 pub use changes::{Changed, changes};
 pub use facts::Facts;
-pub use git_call::GitCall;
 pub use label::{Label, Lasts};
-pub use program::{Program, find_program, locate_program};
+pub use program::{Program, find_program};
 pub(crate) use rule::rule;
 pub use rule::{Checked, Firing, Rule, RuleInfo, Validate, enabled, fired};
 pub use session::{labels, marks, read_state, update_state};

@@ -19,7 +19,6 @@ const INTERPRETERS: &[(&[&str], &[char])] = &[
     (&["node", "bun"], &['e', 'p']),
     (&["ruby", "perl", "osascript"], &['e', 'E']),
 ];
-const PROJECT_BINS: &[&str] = &["node_modules/.bin", ".venv/bin", "venv/bin"];
 
 /// A program and its arguments, started in the project's root without a shell. With `{path}` it
 /// runs once for each file; an argument that is just `{paths}` becomes all of them.
@@ -171,20 +170,10 @@ pub fn find_program(
         return Some(places::expand(name, &project.root)).filter(|path| path.is_file());
     }
     let folders: Vec<&Path> = folders.iter().copied().chain([project.root.as_path()]).collect();
-    match own_program(name, &folders) {
+    match hookwright_toolchain::own_program(name, &folders) {
         Some(own) if is_trusted(project, config) => Some(own),
         _ => which::which(name).ok(),
     }
-}
-
-/// Where a program would be found once the project is trusted.
-pub fn locate_program(name: &Path, folders: &[&Path]) -> Option<PathBuf> {
-    own_program(name, folders).or_else(|| which::which(name).ok())
-}
-
-fn own_program(name: &Path, folders: &[&Path]) -> Option<PathBuf> {
-    let bins = folders.iter().flat_map(|folder| PROJECT_BINS.iter().map(|bin| folder.join(bin)));
-    bins.map(|bin| bin.join(name)).find(|path| path.is_file())
 }
 
 fn is_trusted(project: &Project, config: &Config) -> bool {

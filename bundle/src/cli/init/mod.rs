@@ -1,7 +1,6 @@
 //! `hookwright init`.
 
 mod setup;
-mod survey;
 
 use std::io::Write;
 use std::path::Path;
@@ -10,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use hookwright_base::{files, places};
+use hookwright_toolchain::survey;
 
 use super::style;
 use crate::config::trust;

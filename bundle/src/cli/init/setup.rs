@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use hookwright_toolchain::slow_checks::SlowCheck;
+use hookwright_toolchain::survey::Survey;
 use serde_json::json;
-
-use super::survey::Survey;
-use crate::toolchain::slow_checks::SlowCheck;
 
 const OPENING: &str = "\
 # Hookwright's settings for this project. After an edit, run `hookwright trust`.

@@ -3,19 +3,21 @@
 mod notify;
 pub mod open;
 mod port;
+mod tools;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use hookwright_agents::event::Moment;
 use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_toolchain::{Formatter, Job};
 
 use super::{Handler, InExplain, Phase};
 use crate::config::Period;
 use crate::hook::Hook;
-use crate::toolchain::{self, Formatter, Job, Run};
 use crate::workflow::reach::{self, Needs};
 use crate::workflow::{self, Argv, Checked, Firing, On, Program, Stamp, Template, Validate};
+use tools::Run;
 
 pub const HANDLER: Handler = Handler {
     name: "actions",
@@ -126,10 +128,10 @@ fn rehearsal(firing: &Firing<ActionRule>) -> String {
 fn tool_runs(Firing { rule, facts, .. }: &Firing<ActionRule>) -> Vec<Run> {
     let mut runs = Vec::new();
     if rule.formats() {
-        runs.extend(toolchain::runs_on(facts.hook, &facts.paths, Job::Format, rule.formatter));
+        runs.extend(tools::runs_on(facts.hook, &facts.paths, Job::Format, rule.formatter));
     }
     if rule.lint {
-        runs.extend(toolchain::runs_on(facts.hook, &facts.paths, Job::Lint, None));
+        runs.extend(tools::runs_on(facts.hook, &facts.paths, Job::Lint, None));
     }
     runs
 }

@@ -1,7 +1,6 @@
 //! Health warnings. What cannot be read is a result like any other.
 
 mod agent_config;
-mod dependencies;
 mod freshness;
 
 use std::collections::BTreeMap;
@@ -156,7 +155,7 @@ fn examine(rule: &CheckRule, facts: &Facts, earlier: &Seen) -> Result<Report> {
         report.add(check.examine(facts));
     }
     if rule.dependencies {
-        report.add(dependencies::examine(facts.root()));
+        report.add(hookwright_toolchain::dependencies::examine(facts.root()));
     }
     if rule.agent_config {
         let found = agent_config::examine(facts, &mut report.seen);

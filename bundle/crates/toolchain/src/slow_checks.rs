@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::packages::{self, Language};
 use super::{Place, Sign};
-use crate::workflow::locate_program;
+use crate::locate_program;
 
 pub struct SlowCheck {
     /// "types", "lints" or "tests".

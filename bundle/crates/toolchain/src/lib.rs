@@ -1,19 +1,24 @@
-//! Tells from a project's files which tools it works with: its formatters, linters, package managers
-//! and slow checks. `init` writes a config from that, and the handlers ask again at each call, so a
-//! tool that is added later needs no new setting.
+//! Tells from a project's files which tools it works with: its formatters, linters, package managers,
+//! slow checks and git hooks. It also says whether a shell call goes against them. `init` writes a
+//! config from a [`survey`], and the handlers ask again at each call, so a tool that is added later
+//! needs no new setting. Nothing here runs one of those tools.
 
-mod command;
+pub mod commit_hooks;
+pub mod dependencies;
+pub mod git_call;
+pub mod package_manager;
 pub mod packages;
 pub mod slow_checks;
+pub mod survey;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
 use hookwright_base::{files, text};
 
-pub use command::{Run, runs_on};
-pub use tools::{Formatter, Job, Tool, chosen_in};
+pub use tools::{Formatter, Job, TOOLS, Tool, chosen_in};
 
+const PROJECT_BINS: &[&str] = &["node_modules/.bin", ".venv/bin", "venv/bin"];
 const MANIFEST_LIMIT: u64 = 1 << 20;
 
 /// A folder in which tools may be configured. It is listed once, however many signs are looked for.
@@ -57,6 +62,18 @@ impl Place {
     }
 }
 
-fn manifest(file: &Path) -> String {
+/// Empty if the file is missing or unreadable.
+pub fn manifest(file: &Path) -> String {
     files::read_page(file, MANIFEST_LIMIT).ok().flatten().unwrap_or_default()
+}
+
+/// Where a program would be found once the project is trusted.
+pub fn locate_program(name: &Path, folders: &[&Path]) -> Option<PathBuf> {
+    own_program(name, folders).or_else(|| which::which(name).ok())
+}
+
+/// A program in the project's own tool folders, below the first of `folders` that has it.
+pub fn own_program(name: &Path, folders: &[&Path]) -> Option<PathBuf> {
+    let bins = folders.iter().flat_map(|folder| PROJECT_BINS.iter().map(|bin| folder.join(bin)));
+    bins.map(|bin| bin.join(name)).find(|path| path.is_file())
 }

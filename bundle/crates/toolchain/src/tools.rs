@@ -35,7 +35,7 @@ pub struct Tool {
     pub job: Job,
     /// The program and its first arguments.
     pub words: &'static [&'static str],
-    pub(super) extensions: &'static [&'static str],
+    pub extensions: &'static [&'static str],
     /// Any one of them shows that a project uses it.
     signs: &'static [Sign],
 }
@@ -80,7 +80,7 @@ const fn linter(
 }
 
 /// Of the formatters that one folder has for a file, the first wins.
-pub(super) const TOOLS: &[Tool] = &[
+pub const TOOLS: &[Tool] = &[
     formatter(&["biome", "format", "--write", "--no-errors-on-unmatched"], SCRIPTS_AND_DATA, BIOME),
     formatter(
         &["dprint", "fmt", "--allow-no-files"],
@@ -201,7 +201,7 @@ impl Tool {
         }
     }
 
-    pub(super) fn is_chosen_in(&self, place: &Place) -> bool {
+    pub fn is_chosen_in(&self, place: &Place) -> bool {
         place.shows(self.signs) && !self.is_switched_off_in(place)
     }
 

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use hookwright_base::project::Project;
 use hookwright_base::{files, text};
-use hookwright_effects::{Invocation, WriteMode};
+use hookwright_effects::{Effects, Invocation, WriteMode};
 
-use crate::hook::Hook;
-use crate::workflow::GitCall;
+use crate::git_call::GitCall;
 
 /// Git's subcommands that run hooks which can refuse.
 const HOOKED: &[&str] =
@@ -34,26 +33,26 @@ const HOOK_NAMES: &[&str] = &["pre-commit", "commit-msg", "pre-push", "pre-merge
 const VALUED_LETTERS: &[char] = &['m', 'F', 'C', 'c', 't'];
 
 /// The part of the call that does it.
-pub fn skipped(hook: &Hook) -> Option<String> {
-    for run in hook.effects().invocations.iter().filter(|run| !run.remote) {
+pub fn skipped(effects: &Effects, project: &Project) -> Option<String> {
+    for run in effects.invocations.iter().filter(|run| !run.remote) {
         let (how, folder) = match GitCall::of(run) {
             Some(git) => (by_git(&git, run), git.folder),
             None => (by_other_program(run), run.cwd.clone()),
         };
         if let Some(how) = how
-            && is_in_project(hook, &folder)
+            && is_in_project(project, &folder)
         {
             return Some(format!("`{}`", text::one_line(&hookwright_secrets::excerpt(&how, 100))));
         }
     }
-    by_files(hook)
+    by_files(effects, project)
 }
 
 /// Another worktree has the same hooks.
-fn is_in_project(hook: &Hook, folder: &Path) -> bool {
-    files::resolve(folder).starts_with(&hook.project.root)
-        || (hook.project.repository.is_some()
-            && Project::containing(folder).repository == hook.project.repository)
+fn is_in_project(project: &Project, folder: &Path) -> bool {
+    files::resolve(folder).starts_with(&project.root)
+        || (project.repository.is_some()
+            && Project::containing(folder).repository == project.repository)
 }
 
 fn by_git(git: &GitCall, run: &Invocation) -> Option<String> {
@@ -152,9 +151,8 @@ fn by_other_program(run: &Invocation) -> Option<String> {
 
 /// Removing a hook, or replacing one that is outside version control. A tracked one may be edited,
 /// since that shows in the diff.
-fn by_files(hook: &Hook) -> Option<String> {
-    let effects = hook.effects();
-    let is_inside = |path: &&Path| files::resolve_parent(path).starts_with(&hook.project.root);
+fn by_files(effects: &Effects, project: &Project) -> Option<String> {
+    let is_inside = |path: &&Path| files::resolve_parent(path).starts_with(&project.root);
     let removed = effects.deletes.iter().map(PathBuf::as_path);
     let removed = removed
         .filter(|path| is_hook(path) || HOOK_NAMES.iter().any(|name| is_hook(&path.join(name))));
@@ -165,7 +163,7 @@ fn by_files(hook: &Hook) -> Option<String> {
         .map(|write| write.path.as_path());
     let replaced = replaced.filter(|path| path.iter().any(|part| part == ".git") && is_hook(path));
     let path = removed.chain(replaced).find(is_inside)?;
-    Some(format!("Removing or replacing {}", hook.project.relative(&files::tidy(path)).display()))
+    Some(format!("Removing or replacing {}", project.relative(&files::tidy(path)).display()))
 }
 
 fn is_hook(path: &Path) -> bool {

@@ -7,10 +7,10 @@ use anyhow::Result;
 use hookwright_base::project::Project;
 use hookwright_base::{files, git, globs};
 
-use crate::toolchain::packages::{self, Language, Manager};
-use crate::toolchain::slow_checks::{self, SlowCheck};
-use crate::toolchain::{self, Job, Place, Sign};
-use crate::workflow::{branch, locate_program};
+use crate::git_call::checked_out;
+use crate::packages::{self, Language, Manager};
+use crate::slow_checks::{self, SlowCheck};
+use crate::{Job, Place, Sign, locate_program};
 
 const MANIFESTS: &[&str] =
     &["package.json", "deno.json", "pyproject.toml", "setup.py", "Pipfile", "Cargo.toml", "go.mod"];
@@ -75,7 +75,7 @@ pub fn of(project: &Project) -> Result<Survey> {
         survey.hook_managers = Some(used.map(|(name, _)| *name).collect());
         let usual =
             ["main", "master", "trunk"].into_iter().find(|name| git::has_branch(root, name));
-        survey.main_branch = usual.map(str::to_owned).or_else(|| branch::checked_out(root));
+        survey.main_branch = usual.map(str::to_owned).or_else(|| checked_out(root));
     }
     Ok(survey)
 }
@@ -108,7 +108,7 @@ impl Survey {
                 .extend(packages::chosen_in(place, language).iter().map(|manager| manager.name));
         }
         for (job, names) in [(Job::Format, &mut self.formatters), (Job::Lint, &mut self.linters)] {
-            for tool in toolchain::chosen_in(place, job) {
+            for tool in crate::chosen_in(place, job) {
                 names.insert(tool.title());
                 if locate_program(Path::new(tool.program()), &folders).is_none() {
                     let installer = tool.language().and_then(|language| installer(place, language));

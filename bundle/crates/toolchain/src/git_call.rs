@@ -1,10 +1,11 @@
-//! One run of git in a shell call.
+//! One run of git in a shell call, and the branch that it starts on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use hookwright_base::files;
+use hookwright_base::{files, git};
 use hookwright_effects::Invocation;
 
+const HEAD_LIMIT: u64 = 1 << 16;
 /// Git's own options that take the next word as their value.
 const VALUED: &[&str] = &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
 
@@ -51,4 +52,20 @@ impl<'a> GitCall<'a> {
     pub fn has(&self, options: &[&str]) -> bool {
         self.args.iter().any(|arg| options.contains(&arg.as_str()))
     }
+}
+
+/// The branch of a checkout. It is read from git's files, since it may be asked at every edit.
+pub fn checked_out(top: &Path) -> Option<String> {
+    let mut own = top.join(".git");
+    if own.is_file() {
+        own = top.join(files::read_text(&own, HEAD_LIMIT).ok()??.strip_prefix("gitdir:")?.trim());
+    }
+    let head = files::read_text(&own.join("HEAD"), HEAD_LIMIT).ok()??;
+    let name = head.trim().strip_prefix("ref: refs/heads/")?;
+    // A repository that keeps its references in a table has a placeholder in that file.
+    if name == ".invalid" {
+        let printed = git::output(top, ["symbolic-ref", "--short", "HEAD"]).ok()?;
+        return Some(String::from_utf8_lossy(&printed).trim().to_owned());
+    }
+    Some(name.to_owned())
 }

@@ -1,11 +1,9 @@
 //! Holds the agent to two habits of the project: its own package manager, and its commit hooks.
 
-mod commit_hooks;
-mod package_manager;
-
 use anyhow::Result;
 use hookwright_agents::event::Moment;
 use hookwright_agents::reply::{Reply, Verdict};
+use hookwright_toolchain::{commit_hooks, package_manager};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,12 +35,12 @@ pub struct Settings {
 fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let settings = &hook.config.conventions;
     if settings.package_manager
-        && let Some(hint) = package_manager::misused(hook)
+        && let Some(hint) = package_manager::misused(hook.effects(), &hook.project)
     {
         reply.object(Verdict::Deny, format!("{hint} (conventions.package_manager)"));
     }
     if settings.commit_hooks
-        && let Some(how) = commit_hooks::skipped(hook)
+        && let Some(how) = commit_hooks::skipped(hook.effects(), &hook.project)
     {
         let hint = "Leave them on, and fix what they report.";
         reply.object(

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use hookwright_base::files;
-use hookwright_effects::Invocation;
+use hookwright_base::project::Project;
+use hookwright_effects::{Effects, Invocation};
 
-use crate::hook::Hook;
-use crate::toolchain::Place;
-use crate::toolchain::packages::{self, Language, MANAGERS, Manager};
+use crate::Place;
+use crate::packages::{self, Language, MANAGERS, Manager};
 
 /// The subcommands, in any manager, that change the installed packages or a lock file.
 const CHANGING: &[&str] = &[
@@ -48,14 +48,14 @@ const ELSEWHERE: &[&str] = &[
 const FOLDER_OPTIONS: &[&str] = &["--prefix", "-C", "--dir", "--cwd", "--directory", "--project"];
 
 /// What to run instead, if the call does that.
-pub fn misused(hook: &Hook) -> Option<String> {
-    let mut local = hook.effects().invocations.iter().filter(|run| !run.remote);
+pub fn misused(effects: &Effects, project: &Project) -> Option<String> {
+    let mut local = effects.invocations.iter().filter(|run| !run.remote);
     local.find_map(|run| {
         let (used, args) = manager_of(run)?;
         if !changes_dependencies(used, args) {
             return None;
         }
-        let chosen = chosen_for(hook, run, used.language)?;
+        let chosen = chosen_for(project, run, used.language)?;
         // Installing the right manager is a step towards using it.
         let is_right = |own: &&Manager| own.name == used.name || args.iter().any(|arg| names(arg, own));
         if chosen.iter().any(is_right) {
@@ -111,9 +111,13 @@ fn changes_dependencies(manager: &Manager, args: &[String]) -> bool {
 }
 
 /// The managers of the nearest folder that has any, from where the command works up to the root.
-fn chosen_for(hook: &Hook, run: &Invocation, language: Language) -> Option<Vec<&'static Manager>> {
+fn chosen_for(
+    project: &Project,
+    run: &Invocation,
+    language: Language,
+) -> Option<Vec<&'static Manager>> {
     let folder = working_folder(run);
-    let inside = folder.ancestors().take_while(|up| up.starts_with(&hook.project.root));
+    let inside = folder.ancestors().take_while(|up| up.starts_with(&project.root));
     inside.map(|up| packages::chosen_in(&Place::at(up), language)).find(|chosen| !chosen.is_empty())
 }
 

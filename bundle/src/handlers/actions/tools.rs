@@ -4,10 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use hookwright_base::decode;
+use hookwright_toolchain::{Formatter, Job, Place, TOOLS, Tool, manifest};
 use serde_json::Value;
 
-use super::tools::TOOLS;
-use super::{Formatter, Job, Place, Tool, manifest};
 use crate::hook::Hook;
 use crate::workflow::{Argv, find_program};
 
