@@ -311,6 +311,7 @@ fn commands_are_read_as_a_shell_reads_them() {
         (ClaudeCode, r#"a="$a/x"; "$a/b.sh""#, ""),
         (ClaudeCode, r#"bash -c 'sh "$CLAUDE_PROJECT_DIR/gone.sh"'"#, unusable),
         (ClaudeCode, "uv run --with a hooks/guard.sh", "cwd/relative-script"),
+        (ClaudeCode, "if [ -f gradlew ]; then ./gradlew build; fi", ""),
         (ClaudeCode, "npx -y tsx hooks/guard.sh", "cwd/relative-script"),
         (ClaudeCode, r#"[ -z "${CLAUDE_PLUGIN_ROOT}" ] || true"#, "host/unset-root"),
         (Codex, r#""$(git rev-parse --show-toplevel)"/gone.sh"#, unusable),

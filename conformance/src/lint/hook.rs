@@ -74,8 +74,13 @@ impl<'a> Subject<'a> {
         let given = launch.env.keys().cloned().collect();
         let mut env = settings_env.clone();
         env.extend(launch.env);
-        if event.host == Host::Gemini && site.plugin {
-            env.insert("extensionPath".to_owned(), site.root.display().to_string());
+        // Some agents paste the plugin's folder into the command, and set no variable.
+        for name in ["extensionPath", "CLAUDE_PLUGIN_ROOT"] {
+            let placeholder = format!("${{{name}}}");
+            let is_left = launch.args.iter().any(|word| word.contains(&placeholder));
+            if site.plugin && entry.command.contains(&placeholder) && !is_left {
+                env.insert(name.to_owned(), site.root.display().to_string());
+            }
         }
         Self {
             host: event.host,
@@ -294,7 +299,7 @@ const TOP_LEVEL: &str = "$(git rev-parse --show-toplevel)";
 
 /// Whether the name is one that some agent uses, or is thought to use, for a project's or plugin's folder.
 pub(super) fn is_root_variable(name: &str) -> bool {
-    let agents = ["CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_"];
+    let agents = ["CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "QWEN_"];
     match agents.iter().find_map(|agent| name.strip_prefix(agent)) {
         Some(rest) => [
             "PROJECT_DIR",

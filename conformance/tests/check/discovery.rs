@@ -269,3 +269,18 @@ fn what_an_install_leaves_behind_is_reported() {
     desk.write("app/.git/index", "demo/guard.sh");
     assert_clean(&desk.check("--lint-only app"));
 }
+
+#[test]
+fn an_extension_has_the_placeholders_that_its_agent_fills_in() {
+    for (manifest, command, expected) in [
+        ("qwen-extension.json", FROM_PLUGIN, &[][..]),
+        ("qwen-extension.json", r#""${extensionPath}"/guard.sh"#, &[]),
+        ("gemini-extension.json", r#""${extensionPath}"/guard.sh"#, &[]),
+        ("gemini-extension.json", FROM_PLUGIN, &["host/unset-root"]),
+    ] {
+        let desk = Desk::new();
+        desk.write(manifest, MANIFEST).write("guard.sh", GUARD);
+        desk.write("hooks/hooks.json", &hooks("SessionStart", command));
+        assert_eq!(ids(&desk.check("--lint-only")), expected, "{manifest}: {command}");
+    }
+}

@@ -98,8 +98,10 @@ fn relative(hook: &Subject) -> Option<Finding> {
         return None;
     }
     let script = hook.scripts().find(|script| {
-        // A fallback is the last resort, and the path before it the real one.
-        script.path.as_ref().is_some_and(|path| path.is_relative()) && !script.call.flow.fallback
+        let Some(path) = script.path.as_ref().filter(|path| path.is_relative()) else { return false };
+        // A tool such as `./gradlew` is run where it is found, and a fallback is only the last resort.
+        let is_of_any_folder = script.call.flow.conditional && !hook.site.root.join(path).exists();
+        !is_of_any_folder && !script.call.flow.fallback
     })?;
     let (check, effect) = match hook.host {
         Host::Codex => (&CHECK, "When Codex works in a subdirectory, the script is not found."),
