@@ -4,6 +4,7 @@ mod word;
 
 use rable::{ListOperator, Node, NodeKind};
 
+use crate::text::regex;
 pub(crate) use word::{Piece, Word};
 
 /// Far above any real hook. The parser recurses, so a line past these is not read.
@@ -234,28 +235,62 @@ impl Line {
                     self.walk(body, Flow { conditional: true, ..flow });
                 }
             }
-            NodeKind::While { body, redirects, .. } | NodeKind::For { body, redirects, .. } => {
+            NodeKind::While { condition, body, redirects }
+            | NodeKind::Until { condition, body, redirects } => {
+                let flow = self.redirected(redirects, flow);
+                self.walk(condition, flow);
+                self.walk(body, Flow { conditional: true, ..flow });
+            }
+            NodeKind::For { words, body, redirects, .. } => {
+                self.walk_all(words.iter().flatten(), flow);
                 let flow = self.redirected(redirects, branch);
                 self.walk(body, flow);
             }
-            NodeKind::Case { patterns, .. } => {
-                for body in patterns.iter().flat_map(|pattern| &pattern.body) {
-                    self.walk(body, branch);
-                }
+            NodeKind::Case { word, patterns, .. } => {
+                self.walk(word, flow);
+                self.walk_all(patterns.iter().flat_map(|pattern| &pattern.body), branch);
             }
             NodeKind::Function { body, .. } => self.walk(body, branch),
             NodeKind::Negation { pipeline } => self.walk(pipeline, flow),
-            NodeKind::Word { parts, .. } => {
-                for part in parts {
-                    self.walk(part, flow);
-                }
+            // The parser leaves the inside of arithmetic and of `[[ ]]` as text.
+            NodeKind::Word { value, .. } if value.contains("$((") => self.walk_text(value, flow),
+            NodeKind::CondTerm { value, .. }
+            | NodeKind::ArithmeticCommand { raw_content: value, .. } => {
+                self.walk_text(value, flow);
             }
+            NodeKind::Word { parts, .. } => self.walk_all(parts, flow),
+            NodeKind::UnaryTest { operand, .. }
+            | NodeKind::CondNot { operand }
+            | NodeKind::CondParen { inner: operand } => self.walk(operand, flow),
+            NodeKind::BinaryTest { left, right, .. }
+            | NodeKind::CondAnd { left, right }
+            | NodeKind::CondOr { left, right } => self.walk_all([&**left, &**right], flow),
             NodeKind::CommandSubstitution { command, .. } => {
                 self.walk(command, Flow { stdout_taken: true, ..flow });
             }
-            NodeKind::ConditionalExpr { .. } => self.bashism = self.bashism.or(Some("[[ ]]")),
-            NodeKind::ProcessSubstitution { .. } => self.bashism = self.bashism.or(Some("<( )")),
+            NodeKind::ConditionalExpr { body, .. } => {
+                self.bashism = self.bashism.or(Some("[[ ]]"));
+                self.walk(body, flow);
+            }
+            NodeKind::ProcessSubstitution { command, .. } => {
+                self.bashism = self.bashism.or(Some("<( )"));
+                self.walk(command, Flow { stdout_taken: true, ..flow });
+            }
             _ => {}
+        }
+    }
+
+    fn walk_all<'a>(&mut self, nodes: impl IntoIterator<Item = &'a Node>, flow: Flow) {
+        for node in nodes {
+            self.walk(node, flow);
+        }
+    }
+
+    /// The calls in each innermost `$( )` of the text.
+    fn walk_text(&mut self, text: &str, flow: Flow) {
+        for found in regex!(r"\$\(([^()]+)\)").captures_iter(text) {
+            let nodes = rable::parse(&found[1], false).unwrap_or_default();
+            self.walk_all(&nodes, Flow { stdout_taken: true, ..flow });
         }
     }
 
@@ -269,6 +304,10 @@ impl Line {
             |word: &Word| WRAPPERS.contains(&word.source.as_str()) || word.source.contains('=');
         let words: Vec<_> = words.iter().map(Word::of).skip_while(is_prefix).collect();
         if let Some(program) = words.first() {
+            if ["export", "local", "readonly"].contains(&program.source.as_str()) {
+                self.assignments
+                    .extend(words.iter().filter(|word| word.source.contains('=')).cloned());
+            }
             self.bashism = self.bashism.or((program.source == "source").then_some("source"));
             self.calls.push(Call { words, flow });
         }
@@ -278,6 +317,7 @@ impl Line {
         for redirect in redirects {
             self.intricate |= is_intricate(redirect);
             let NodeKind::Redirect { op, target, fd, .. } = &redirect.kind else { continue };
+            self.walk(target, flow);
             let taken = match (op.as_str(), Word::of(target).source.as_str()) {
                 (">&", "1") => flow.stdout_taken,
                 _ => true,

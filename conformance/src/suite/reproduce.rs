@@ -22,7 +22,6 @@ impl Suite {
     }
 
     /// This check over every hook of one config, for a fault that takes several of them.
-    #[allow(dead_code, reason = "for checks of a whole session")]
     pub(crate) fn whole_command_line(&self, hook: &Hook) -> String {
         let file = hook.location.iter().map(|at| text_of(&at.file));
         self.with_options(file.collect(), hook.event, None)

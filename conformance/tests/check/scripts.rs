@@ -57,6 +57,13 @@ fn gnu_tools_and_bash_4_are_found_on_their_line() {
         "cat f | tac | head -n -1",
         "find . -printf '%p'",
         "python hook.py",
+        "while timeout 1 read x; do :; done",
+        "if [[ $(stat -c %s f) -gt 3 ]]; then :; fi",
+        "age=$(( $(date +%s) - $(stat -c %Y f) ))",
+        "while read l; do :; done < <(grep -P a f)",
+        "for x in $(grep -oP a f); do :; done",
+        "ls | xargs sed -i s/a/b/",
+        "cat /proc/$PPID/comm",
     ] {
         assert_eq!(
             guard("bash", &format!("#!/bin/bash\nset -u\n{line}\n")),
@@ -71,7 +78,7 @@ fn portable_shell_is_left_alone() {
     for script in [
         "# Not grep -P, nor ${x,,}.\ngrep -qE 'a -P' f",
         "echo 'use timeout 5 and grep -P'; cat <<E\ntac f\nE",
-        "sed -i.bak s/a/b/ f; sed -i '' s/a/b/ f; date -u +%s; head -n 1 f; declare -a list",
+        "sed -i.bak s/a/b/ f; sed -i '' s/a/b/ f; date -u +%s; date -Iseconds; head -n 1 f; declare -a list",
         "t=$(stat -c %Y f 2>/dev/null || stat -f %m f)",
         "t=$(stat -f %m f 2>/dev/null || stat -c %Y f)",
         "if command -v timeout >/dev/null; then timeout 5 make; else make; fi",
@@ -91,6 +98,8 @@ fn python_newer_than_3_9_is_found_where_the_systems_python_runs_it() {
         ("class A:\n    name: str | None = None", 3),
         ("match sys.argv:\n    case []: pass", 2),
         ("import tomllib", 2),
+        ("Maybe = str | None", 2),
+        ("print(f\"{e[\"a\"]}\")", 2),
         ("from datetime import UTC, datetime", 2),
     ] {
         let script = format!("import sys\n{code}\n");
@@ -108,6 +117,7 @@ fn python_newer_than_3_9_is_found_where_the_systems_python_runs_it() {
 }
 
 #[test]
+#[allow(clippy::too_many_lines, reason = "it is one table of cases")]
 fn a_field_that_is_never_sent_is_found_in_each_language() {
     use Host::{ClaudeCode, Codex, Copilot, Gemini};
     for (host, event, matcher, runner, script, is_faulty) in [
@@ -192,6 +202,25 @@ fn a_field_that_is_never_sent_is_found_in_each_language() {
             true,
         ),
         (ClaudeCode, "UserPromptSubmit", "", "python3", "user_prompt = e['prompt']", false),
+        (ClaudeCode, "PreToolUse", "Bash", "bash", "c=$(jq -r .command)", true),
+        (ClaudeCode, "PreToolUse", "Bash", "bash", "c=$(jq -r .command settings.json)", false),
+        (
+            ClaudeCode,
+            "UserPromptSubmit",
+            "",
+            "python3",
+            "e = json.load(sys.stdin)\ne.get('message')",
+            true,
+        ),
+        (
+            ClaudeCode,
+            "UserPromptSubmit",
+            "",
+            "python3",
+            "e = json.load(sys.stdin)\nnote.get('message')",
+            false,
+        ),
+        (ClaudeCode, "Stop", "", "bash", "touch /tmp/$CLAUDE_SESSION_ID", true),
         (Codex, "PostToolUse", "Bash", "bash", "jq .tool_response.stdout", true),
         (Codex, "PreToolUse", "Edit|Write", "bash", "jq .tool_input.file_path", true),
         (Codex, "PreToolUse", "Bash", "bash", "jq .tool_input.command", false),
@@ -222,6 +251,13 @@ fn a_tool_name_that_is_never_sent_is_found() {
         (ClaudeCode, "Bash", "python3", "if e['tool_name'] == 'Task': log()", false),
         (ClaudeCode, "", "python3", "e['tool_name']\nprint('Task')", false),
         (Codex, "Edit|Write", "python3", "if e['tool_name'] in ('Edit', 'Write'): log()", true),
+        (
+            ClaudeCode,
+            "Task",
+            "python3",
+            "n = e['tool_name']\nif n == 'Task': print('Agent blocked')",
+            true,
+        ),
         (Gemini, "", "node", "if (e.tool_name === 'Bash') log()", true),
     ] {
         let event = if host == Gemini { "BeforeTool" } else { "PreToolUse" };

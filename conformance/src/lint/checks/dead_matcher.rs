@@ -68,6 +68,9 @@ impl Fault {
     }
 }
 
+const NOTIFICATIONS: &[&str] =
+    &["permission_prompt", "idle_prompt", "elicitation_dialog", "elicitation_response"];
+
 const ONLY_THE_NAME: &str = "a matcher sees only the tool's name, never its input";
 
 pub fn check(hook: &Subject) -> Option<Finding> {
@@ -105,6 +108,20 @@ fn value_fault(hook: &Subject, matcher: &str, field: &str) -> Option<Fault> {
         let fault =
             Fault::new("it lists the names of files, and takes no pattern", "Name each file.");
         return matcher.split('|').any(is_pattern).then_some(fault);
+    }
+    if field == "notification_type"
+        && !NOTIFICATIONS.iter().any(|kind| selects(hook, matcher, kind))
+    {
+        // Other kinds may exist, so only a part of a known one is taken for a mistake.
+        let meant = NOTIFICATIONS
+            .iter()
+            .find(|kind| kind.split('_').any(|part| part.eq_ignore_ascii_case(matcher)));
+        if let (Some(meant), Host::ClaudeCode) = (meant, hook.host) {
+            return Some(Fault::new(
+                "it must be the whole of a notification's type",
+                format!("Write `{meant}`."),
+            ));
+        }
     }
     let listed =
         Document::input(hook.event).ok()?.schema["properties"][field]["enum"].as_array()?;
@@ -190,21 +207,25 @@ fn misspelling(hook: &Subject, matcher: &str, name: &str) -> Option<Fault> {
 
 /// An alternative that no name can match, because it describes a path, a command or a condition.
 fn beyond_the_name(hook: &Subject, matcher: &str) -> Option<Fault> {
-    if !is_valid_pattern(hook.host, matcher) || is_name_list(matcher, "_-|, ") {
+    if !is_valid_pattern(hook.host, matcher) {
         return None;
     }
     let is_dead = |alternative: &&str| {
-        let is_mcp = alternative.contains("mcp")
-            || !tools::has_mcp_prefix(hook.host) && alternative.contains('/');
-        let after_tool = tools::of(hook.event)
+        let is_mcp = alternative.contains("mcp_")
+            || (!tools::has_mcp_prefix(hook.host) && alternative.contains('/'));
+        let mut after_tool = tools::of(hook.event)
             .filter_map(|tool| alternative.trim_start_matches('^').strip_prefix(tool));
-        let goes_on =
-            after_tool.into_iter().any(|rest| rest.starts_with(".*") || rest.starts_with(".+"));
+        let goes_on = after_tool.any(|rest| rest.starts_with(['.', ':', '[', '\\']));
         !is_mcp
             && !selects_a_tool(hook, alternative)
             && (goes_on || needs_other_than_name(alternative))
     };
-    let dead = top_level(matcher).into_iter().find(is_dead)?;
+    let parts = if is_name_list(matcher, "_-|, ") {
+        alternatives(matcher).collect()
+    } else {
+        top_level(matcher)
+    };
+    let dead = parts.into_iter().find(is_dead)?;
     let fix = match hook.host {
         Host::ClaudeCode => {
             "Match the tool's name, and put a rule such as `Edit(*.go)` in the handler's `if`."

@@ -7,6 +7,7 @@ use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::code::lookups::{first_lookup, keys_of, may_read, places};
 use crate::lint::code::{Code, Language, Program};
 use crate::schema;
+use crate::text::regex;
 
 pub static CHECK: Check = Check {
     id: "input/field-name",
@@ -42,6 +43,16 @@ const MISTAKES: &[(&str, &[&str])] = &[
     ("stop_hook_active", &["stopHookActive"]),
 ];
 
+/// As above, for names that code may well look up in other things. They count only where no real field is read.
+const COMMON_WORDS: &[(&str, &[&str])] = &[
+    ("tool_response", &["exit_code", "output", "result"]),
+    ("tool_input", &["command", "file_path", "params", "parameters", "arguments", "tool"]),
+    ("prompt", &["message", "input"]),
+    ("notification_type", &["type"]),
+    ("last_assistant_message", &["response"]),
+    ("agent_type", &["subagent_type"]),
+];
+
 /// The names under which hooks look for a command's exit status.
 const STATUS: &[&str] = &[
     "exit_code",
@@ -67,7 +78,7 @@ struct Mistake<'a> {
 
 pub fn check(program: &Program) -> Vec<Finding> {
     let mistakes = [
-        at_top(program),
+        at_top(program, MISTAKES).or_else(|| only_common_words(program)),
         exit_status(program),
         inside(program, "tool_input"),
         inside(program, "tool_response"),
@@ -94,8 +105,31 @@ fn reads(program: &Program, field: &str) -> bool {
     program.is_partial || program.codes.iter().any(|code| may_read(code, field))
 }
 
-fn at_top<'a>(program: &'a Program) -> Option<Mistake<'a>> {
-    for (real, wrong_names) in MISTAKES {
+fn only_common_words<'a>(program: &'a Program) -> Option<Mistake<'a>> {
+    let mistake = at_top(program, COMMON_WORDS)?;
+    let (code, offset) = mistake.place;
+    let is_of_payload = if code.language == Language::Shell {
+        // With no file after its filter, jq reads the payload.
+        regex!(r"(?:^|[(|;]\s*)jq(?: +-\w+)* +(?:'[^']*'|\.[\w.]+) *(?:$|[)|>;]|2>)")
+            .is_match(code.line_at(offset).trim())
+            && !code.text.contains("curl")
+    } else {
+        let parsed = regex!(r"(\w+) *= *(?:json\.loads?\(sys\.stdin|JSON\.parse\(.*(?:\(0|stdin))")
+            .captures(&code.text);
+        let holder = code.text[..offset]
+            .trim_end_matches(['"', '\'', '(', '[', '.'])
+            .trim_end_matches(".get");
+        parsed.is_some_and(|found| {
+            holder.rsplit(|next: char| !next.is_alphanumeric() && next != '_').next()
+                == Some(&found[1])
+        })
+    };
+    let fields = ["tool_name", "tool_input", "tool_response", "transcript_path", "hook_event_name"];
+    (is_of_payload && !fields.iter().any(|field| reads(program, field))).then_some(mistake)
+}
+
+fn at_top<'a>(program: &'a Program, mistakes: &[(&str, &[&str])]) -> Option<Mistake<'a>> {
+    for (real, wrong_names) in mistakes {
         for (code, wrong) in
             program.codes.iter().flat_map(|code| wrong_names.iter().map(move |name| (code, name)))
         {
@@ -185,16 +219,19 @@ fn inside<'a>(program: &'a Program, holder: &str) -> Option<Mistake<'a>> {
 
 /// A script that takes the event from the environment, and never opens the payload.
 fn variable<'a>(program: &'a Program) -> Option<Mistake<'a>> {
-    if ["tool_input", "toolArgs", "prompt"].iter().any(|field| reads(program, field)) {
-        return None;
-    }
+    let reads_event =
+        ["tool_input", "toolArgs", "prompt"].iter().any(|field| reads(program, field));
+    let is_missed = |name: &str| match name {
+        "CLAUDE_SESSION_ID" => !reads(program, "session_id"),
+        _ => is_invented(name) && !reads_event,
+    };
     for code in program.codes.iter().filter(|code| code.file.is_some()) {
         let words = code.text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_');
-        for name in words.filter(|word| is_invented(word)) {
+        for name in words.filter(|word| is_missed(word)) {
             let is_read = |at: usize| {
                 let before = code.text[..at].trim_end_matches(['"', '\'', '{']);
                 match code.language {
-                    Language::Shell => before.ends_with('$'),
+                    Language::Shell => before.ends_with('$') && !before.ends_with("\\$"),
                     _ => ["env.", "env[", "environ[", "environ.get(", "getenv(", "ENV["]
                         .iter()
                         .any(|opening| before.ends_with(opening)),

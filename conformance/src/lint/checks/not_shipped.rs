@@ -1,7 +1,8 @@
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use hookwright_schemas::Host;
 
+use super::relative_script::anchored;
 use super::unusable_script::is_ignored_by_git;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
@@ -29,6 +30,11 @@ pub fn check(hook: &Subject) -> Option<Finding> {
     if !site.plugin || !site.certain || site.skill.as_ref() == Some(&site.root) {
         return None;
     }
+    left_behind(hook).or_else(|| sought_elsewhere(hook))
+}
+
+fn left_behind(hook: &Subject) -> Option<Finding> {
+    let site = hook.site;
     hook.scripts().filter(|script| !script.call.flow.conditional).find_map(|script| {
         let path = script.path.as_ref()?.strip_prefix(&site.root).ok()?;
         let (cause, fix) = if leads_out(path) {
@@ -41,6 +47,27 @@ pub fn check(hook: &Subject) -> Option<Finding> {
         let effect = "A plugin that is installed from this repository lacks the script.";
         Some(hook.finding(&CHECK, format!("`{}` {cause}.", script.word.source), effect, fix))
     })
+}
+
+/// A script that the plugin does have, named as if it were on the PATH or at a fixed place in the home folder.
+fn sought_elsewhere(hook: &Subject) -> Option<Finding> {
+    let (root, home) = (&hook.site.root, std::env::home_dir()?);
+    let [call] = hook.line.calls.as_slice() else { return None };
+    let (word, inside) = if let Some(script) = hook.scripts().next() {
+        let path = script.path.filter(|path| !path.starts_with(root))?;
+        let parts: Vec<_> = path.strip_prefix(home).ok()?.iter().collect();
+        let mut endings = (0..parts.len()).map(|start| parts[start..].iter().collect::<PathBuf>());
+        (script.word, endings.find(|ending| root.join(ending).is_file())?)
+    } else {
+        let name = call.words[0].text().filter(|name| name.contains('.'))?;
+        let mut places =
+            ["", "bin", "hooks", "scripts"].iter().map(|folder| Path::new(folder).join(&name));
+        (&call.words[0], places.find(|path| root.join(path).is_file())?)
+    };
+    let (fix, _) = anchored(hook, word, &inside);
+    let message = format!("`{}` is not where the plugin's own copy is installed.", word.source);
+    let effect = "The script is found only by people who have put it there themselves.";
+    Some(hook.finding(&CHECK, message, effect, fix))
 }
 
 fn leads_out(path: &Path) -> bool {

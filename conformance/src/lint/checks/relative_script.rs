@@ -98,7 +98,9 @@ fn relative(hook: &Subject) -> Option<Finding> {
         return None;
     }
     let script = hook.scripts().find(|script| {
-        let Some(path) = script.path.as_ref().filter(|path| path.is_relative()) else { return false };
+        let Some(path) = script.path.as_ref().filter(|path| path.is_relative()) else {
+            return false;
+        };
         // A tool such as `./gradlew` is run where it is found, and a fallback is only the last resort.
         let is_of_any_folder = script.call.flow.conditional && !hook.site.root.join(path).exists();
         !is_of_any_folder && !script.call.flow.fallback

@@ -41,7 +41,7 @@ pub fn check(program: &Program) -> Vec<Finding> {
         program.codes.iter().any(|code| CASE_FOLDING.iter().any(|word| code.text.contains(word)));
     let mut findings = Vec::new();
     for real in tools::selected(event, program.entry) {
-        if program.codes.iter().any(|code| places(&code.text, real).next().is_some()) {
+        if program.codes.iter().any(|code| names(code, real)) {
             continue;
         }
         let mut wrong_names = other_names(event, real);
@@ -82,14 +82,26 @@ fn other_names(event: &Event, real: &str) -> Vec<String> {
     names
 }
 
-/// Where the code tests for this name: beside a mention of the tool, or as a label of a `case`.
+/// Whether the code has the name anywhere but in the middle of a sentence.
+fn names(code: &Code, name: &str) -> bool {
+    places(&code.text, name).any(|at| {
+        let after = &code.text[at + name.len()..];
+        !after.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+    })
+}
+
+/// Where the code tests for this name: in a comparison or a list, or as a label of a `case`.
 fn comparison(code: &Code, name: &str) -> Option<usize> {
     places(&code.text, name).find(|&at| {
         let (before, after) = (&code.text[..at], &code.text[at + name.len()..]);
         let line = code.line_at(at).trim();
         let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'', '\\']);
+        let compares =
+            ["==", "!=", " = ", " in ", "includes("].iter().any(|operator| line.contains(operator));
+        let is_about_tool = line.to_lowercase().contains("tool")
+            || (compares && name.starts_with(char::is_uppercase));
         let is_operand =
-            (is_quoted || before.ends_with("= ")) && line.to_lowercase().contains("tool");
+            is_about_tool && (is_quoted || (before.ends_with("= ") && after.starts_with(" ]")));
         let is_label = if is_quoted && line.starts_with("case ") {
             true
         } else {

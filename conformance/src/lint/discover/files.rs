@@ -97,7 +97,7 @@ impl Search {
         if !speaks_of_hooks {
             return Ok(());
         }
-        if let Some(root) = place::above(file, ".claude/settings.json")
+        if let Some(root) = file.parent().and_then(|folder| place::above(folder, ".claude"))
             && self.plugins.contains(&root)
             && !self.plugins_with_hooks.contains(&root)
             && (self.one_plugin || root.join("hooks").is_dir())
@@ -177,9 +177,14 @@ impl Search {
         let root = self.plugin_of(file).filter(|root| is_plugin(root) || self.one_plugin)?;
         let is_usual_mistake =
             MISPLACED_IN_PLUGIN.iter().any(|name| tidy(&root.join(name)) == file);
+        let folders = file.ancestors().skip(1).take(if self.one_plugin { 2 } else { 1 });
+        let is_in_hooks_folder = folders.into_iter().any(|folder| {
+            folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("hooks"))
+                && folder.parent().map(tidy).as_ref() == Some(&root)
+        });
         // Beside a plugin that has its hooks, a settings file is one for people to copy.
         let is_forgotten = !self.plugins_with_hooks.contains(&root)
-            && (is_usual_mistake || text.contains("PLUGIN_ROOT"));
+            && (is_usual_mistake || is_in_hooks_folder || text.contains("PLUGIN_ROOT"));
         let is_lost = is_usual_mistake && !file.ends_with("settings.json");
         let owners = plugin::owners(&root);
         let host = host_by_path(file).or(owners.first().copied()).unwrap_or(Host::ClaudeCode);

@@ -32,6 +32,12 @@ pub(super) fn lacks(code: &Code) -> Vec<Lack> {
     if code.text.contains("version_info") {
         return lacks;
     }
+    let same_quotes_inside =
+        regex!(r#"\bf"[^"\n{]*\{[\w.]+(?:\[|\.get\()"|\bf'[^'\n{]*\{[\w.]+(?:\[|\.get\()'"#);
+    if let Some(found) = same_quotes_inside.find(&code.text) {
+        let what = "an f-string's own quotes inside its braces".to_owned();
+        lacks.push(Lack { what, instead: "the other kind of quotes", offset: found.start() });
+    }
     let string_or_comment = regex!(r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*"#);
     let text = string_or_comment.replace_all(&code.text, |found: &Captures| blanked(&found[0]));
     if !text.contains("__future__ import annotations") {
@@ -43,6 +49,12 @@ pub(super) fn lacks(code: &Code) -> Vec<Lack> {
         }));
     }
     let newer = [
+        (
+            " | ",
+            regex!(r"^\w+ *= *(?:str|int|float|bool|bytes|dict|list|tuple|Path)(?:\[.*\])? \| "),
+            "`|` between types",
+            "`Union` or `Optional`",
+        ),
         ("match ", regex!(r"^\s*match +[^=\s].*:\s*$"), "`match`", "`if` and `elif`"),
         ("except", regex!(r"^\s*except *\*"), "`except*`", OLDER),
         ("type ", regex!(r"^type +\w+(?:\[.*\])? *="), "a `type` statement", "a plain assignment"),
@@ -56,7 +68,7 @@ pub(super) fn lacks(code: &Code) -> Vec<Lack> {
         ("tomllib", regex!(r"^(?:import|from) +.*\btomllib\b"), "`tomllib`", "JSON, or a fallback"),
         (
             "UTC",
-            regex!(r"^from datetime import .*\bUTC\b|\bdatetime\.UTC\b"),
+            regex!(r"^from datetime import .*\bUTC\b|\b(?:datetime|dt)\.UTC\b"),
             "`datetime.UTC`",
             "`timezone.utc`",
         ),

@@ -3,7 +3,7 @@
 use super::Lack;
 use crate::lint::code::Code;
 use crate::lint::code::lookups::places;
-use crate::shell::Call;
+use crate::shell::{Call, Word};
 use crate::text::regex;
 
 const LOWER_CASE: &str = "`tr` to change letter case";
@@ -38,6 +38,7 @@ const OPTIONS: &[(&str, &str, &[&str], &str)] = &[
     ("realpath", "ms", &["--relative-to", "--canonicalize-missing"], "`cd` and `pwd -P`"),
     ("readlink", "em", &[], "`readlink -f`"),
     ("du", "b", &["--bytes", "--max-depth"], "`du -k` and `du -d`"),
+    ("base64", "w", &["--wrap"], "`base64 | tr -d '\\n'`"),
     ("cp", "", &["--parents"], "`mkdir -p` before `cp`"),
     ("mktemp", "", &["--suffix"], "a file inside `mktemp -d`"),
     ("declare", "Agnlu", &[], "plain variables, or `case` for a table"),
@@ -63,7 +64,7 @@ pub(super) fn lacks(code: &Code) -> Vec<Lack> {
     for (index, call) in code.line.calls.iter().enumerate() {
         let Some((what, instead)) = lack_of(call) else { continue };
         if !has_alternative(code, index) {
-            let offset = place_of(code, &call.program(), &what);
+            let offset = place_of(code, &what);
             lacks.push(Lack { what: format!("`{what}`"), instead, offset });
         }
     }
@@ -71,6 +72,14 @@ pub(super) fn lacks(code: &Code) -> Vec<Lack> {
 }
 
 fn lack_of(call: &Call) -> Option<(String, &'static str)> {
+    let is_known = |word: &Word| OPTIONS.iter().any(|(name, ..)| word.source == *name);
+    if call.is(&["xargs", "find"])
+        && let Some(start) = call.words[1..].iter().position(is_known)
+    {
+        let (own, started) = call.words.split_at(start + 1);
+        let part = |words: &[Word]| lack_of(&Call { words: words.to_vec(), flow: call.flow });
+        return part(own).or_else(|| part(started));
+    }
     let program = call.words[0].text()?;
     if let Some((_, instead)) = PROGRAMS.iter().find(|(name, _)| *name == program) {
         return Some((program, instead));
@@ -117,7 +126,11 @@ fn lack_of(call: &Call) -> Option<(String, &'static str)> {
 /// The letters of `-abc`, and of `-c%s` the `c`.
 fn letters_of(word: &str) -> &str {
     let letters = word.strip_prefix('-').unwrap_or_default();
-    letters.split(|next: char| !next.is_ascii_alphabetic()).next().unwrap_or_default()
+    // What follows `-I` is its value, as in `date -Iseconds`.
+    letters
+        .split(|next: char| !next.is_ascii_alphabetic() || next == 'I')
+        .next()
+        .unwrap_or_default()
 }
 
 /// Whether the script first looks for the program, or tries another way beside this call.
@@ -144,7 +157,8 @@ fn has_alternative(code: &Code, index: usize) -> bool {
 }
 
 /// The parser gives no places inside substitutions, so the call is sought in the text.
-fn place_of(code: &Code, program: &str, what: &str) -> usize {
+fn place_of(code: &Code, what: &str) -> usize {
+    let program = what.split(' ').next().unwrap_or_default();
     let option = what.split(' ').nth(1).unwrap_or_default().trim_start_matches(['-', '+', '%']);
     let mut calls = places(&code.text, program).filter(|&at| {
         let rest = code.text[at + program.len()..].lines().next().unwrap_or_default();
@@ -169,13 +183,20 @@ fn syntax(code: &Code) -> Vec<Lack> {
         (" |& ", regex!(r" \|& "), "`2>&1 |`"),
         (";&", regex!(r"(?:^|\s);;?&\s*$"), "a separate `case`"),
         ("EPOCH", regex!(r"\$\{?EPOCH(?:SECONDS|REALTIME)\b(?:[^:-]|$)"), "`date +%s`"),
+        (
+            "/proc/",
+            regex!(r"[\s<]\x22?/proc/(?:\$|self|cpuinfo|meminfo|uptime|loadavg|sys/)[^\s\x22]*"),
+            "`ps`, `sysctl` or `uuidgen`",
+        ),
         (")T", regex!(r"%\([^)]*\)T"), "`date`"),
     ];
     let mut lacks = Vec::new();
     let mut offset = 0;
     for line in code.text.split_inclusive('\n') {
-        for (_, pattern, instead) in patterns.iter().filter(|(mark, ..)| line.contains(mark)) {
-            if let Some(found) = pattern.find(line) {
+        for (mark, pattern, instead) in patterns.iter().filter(|(mark, ..)| line.contains(mark)) {
+            let is_tested_for = *mark == "/proc/"
+                && ["||", "[ ", "/dev/null", "/fd/"].iter().any(|sign| line.contains(sign));
+            if !is_tested_for && let Some(found) = pattern.find(line) {
                 let what = format!("`{}`", found.as_str().trim());
                 lacks.push(Lack { what, instead, offset: offset + found.start() });
             }
