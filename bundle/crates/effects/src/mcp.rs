@@ -21,6 +21,13 @@ const QUERYING: &[&str] = &[
     "sql", "query", "queries", "migration", "transaction", "statement", "write", "mutation", "ddl",
     "dml", "cypher", "drop", "alter",
 ];
+#[rustfmt::skip]
+const DATABASES: &[&str] = &[
+    "sql", "db", "database", "postgres", "postgresql", "pg", "psql", "mysql", "mariadb", "mssql",
+    "sqlite", "duckdb", "motherduck", "oracle", "clickhouse", "bigquery", "snowflake", "redshift",
+    "athena", "databricks", "supabase", "neon", "planetscale", "turso", "d1", "dbhub",
+    "cockroachdb", "tidb", "prisma", "neo4j",
+];
 /// A tool with one of these in its name only looks at what it is given.
 #[rustfmt::skip]
 const LOOKING: &[&str] = &[
@@ -147,22 +154,24 @@ impl<'a> Call<'a> {
     }
 
     fn add_statements(&self, effects: &mut Effects) {
-        if !(self.tool_has(QUERYING) || self.tool_has(RUNNING)) || self.is_for_tests() {
-            return;
-        }
-        let (language, keys): (_, &[&str]) = if self.is_named(&["redis", "valkey", "upstash"]) {
-            (Language::Redis, COMMAND_KEYS)
+        let runs = self.tool_has(QUERYING) || self.tool_has(RUNNING);
+        let (language, script) = if self.is_named(&["redis", "valkey", "upstash"]) {
+            (Language::Redis, self.texts(COMMAND_KEYS).join(" "))
         } else if self.is_named(&["mongo", "mongodb", "mongosh"]) {
-            (Language::Mongo, &["command", "script", "code", "query"])
+            (Language::Mongo, self.texts(&["command", "script", "code", "query"]).join("\n"))
+        } else if self.is_named(DATABASES) {
+            (Language::Sql, [self.texts(SQL_KEYS), self.texts(&["command"])].concat().join("\n;\n"))
         } else {
-            (Language::Sql, SQL_KEYS)
+            // Elsewhere a query may be a search, so it must also be written as SQL is.
+            let is_sql = self.tool_has(&["execute", "write", "statement", "migration"])
+                || self.arguments.iter().any(|(key, _)| key.contains("sql"));
+            let mut texts = self.texts(SQL_KEYS);
+            texts.retain(|text| runs && (is_sql || looks_like_sql(text)));
+            (Language::Sql, texts.join("\n;\n"))
         };
-        let separator = if language == Language::Sql { "\n;\n" } else { " " };
-        effects.statements.extend(stores::of_script(
-            language,
-            &self.texts(keys).join(separator),
-            Cause::default(),
-        ));
+        if !self.is_for_tests() {
+            effects.statements.extend(stores::of_script(language, &script, Cause::default()));
+        }
     }
 
     fn add_commands(&self, setting: Setting, effects: &mut Effects) {
@@ -339,6 +348,11 @@ impl<'a> Call<'a> {
             effects.moves.push((source.clone(), target.clone()));
         }
     }
+}
+
+fn looks_like_sql(text: &str) -> bool {
+    let verb = text.split_whitespace().next().unwrap_or_default();
+    text.trim_end().ends_with(';') || verb.chars().all(|letter| letter.is_ascii_uppercase())
 }
 
 /// The words of `snake_case`, `kebab-case` or `camelCase`, in lower case.

@@ -70,11 +70,16 @@ const DATABASE_FILES: &[&str] = &[
     "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.aof", "*.mdf", "*.ibd", "*.realm",
     "*.fdb", "*.tfstate",
 ];
+#[rustfmt::skip]
+const DATABASE_FOLDERS: &[&str] = &[
+    "/var/lib/postgresql", "/var/lib/pgsql", "/var/lib/mysql", "/var/lib/mongodb", "/var/lib/redis",
+    "/var/lib/clickhouse",
+];
 /// A database with such a name, or in such a folder, is a copy that nothing runs on.
 #[rustfmt::skip]
 const COPIES: &[&str] = &[
     "*backup*", "*.bak*", "*dump*", "*snapshot*", "*copy*", "*import*", "*incoming*", "*archive*",
-    "*seed*", "*new*", "*old*", "fixtures",
+    "*seed*", "*.new", "*.old", "fixtures",
 ];
 /// Build wrappers, which are the same in every project.
 const WRAPPERS: &[&str] = &["gradlew", "mvnw", "configure"];
@@ -184,7 +189,8 @@ pub fn is_installed(file: &Path, cwd: &Path) -> bool {
 
 /// Whether a file on another machine is, going by its name, a database that is in use.
 pub fn is_live_database(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| is_named(name, DATABASE_FILES))
+    (path.file_name().is_some_and(|name| is_named(name, DATABASE_FILES))
+        || is_below(path, DATABASE_FOLDERS))
         && !is_temp(path)
         && !has_part(path, COPIES)
         && !crate::stores::names_test_database(&path.to_string_lossy())

@@ -19,6 +19,15 @@ impl Shell<'_> {
         }
         let pattern = pattern.filled(|_| "*".into());
         let (pattern, qualifiers) = self.split_qualifiers(&pattern);
+        // Zsh's `a~b` is what matches a but not b.
+        let (pattern, excluded) = match pattern.split_once('~') {
+            Some((kept, excluded))
+                if self.dialect == Dialect::Zsh && kept.contains('*') && !excluded.is_empty() =>
+            {
+                (kept, excluded)
+            }
+            _ => (pattern, ""),
+        };
         if let Some(files) = self.recursive_glob(pattern)? {
             return Ok(vec![files]);
         }
@@ -43,6 +52,7 @@ impl Shell<'_> {
         if !qualifiers.contains(['^', ',', ':']) && qualifiers.contains(['.', '/']) {
             found.retain(|path| self.on_disk(path).is_dir() == qualifiers.contains('/'));
         }
+        found.retain(|path| !wildcards::matches(excluded, path));
         found.sort_by(|a, b| a.as_str().cmp(b));
         Ok(found)
     }

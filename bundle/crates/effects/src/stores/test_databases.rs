@@ -30,6 +30,7 @@ const DATABASE_VARIABLES: &[&str] = &[
     "DATABASE_URL", "DATABASE_NAME", "DB_URL", "DB_NAME", "DB_DATABASE", "PGDATABASE",
     "POSTGRES_DB", "MYSQL_DATABASE", "MONGODB_URI", "MONGO_URL", "DJANGO_SETTINGS_MODULE", "ENV",
 ];
+const GOING_BY_NODE_ENV: &[&str] = &["sequelize", "sequelize-cli", "knex", "ace"];
 
 /// Whether a name, or the last part of a path or URL, has a word such as `test` in it.
 pub fn names_test_database(name: &str) -> bool {
@@ -52,7 +53,7 @@ pub fn is_for_tests(Invocation { program, args, env, .. }: &Invocation) -> bool 
             || (option == "-e" && !NAMING_CLIENTS.contains(&program.as_str()));
         let is_operand = !arg.starts_with(['-', '.'])
             && !arg.contains([' ', '('])
-            && !OTHER_OPTIONS.contains(&previous)
+            && !takes_value(program, previous)
             && arg.parse::<u32>().is_err();
         if DATABASE_OPTIONS.contains(&option)
             || names_environment
@@ -69,7 +70,18 @@ pub fn is_for_tests(Invocation { program, args, env, .. }: &Invocation) -> bool 
                 .map(|(_, value)| value.as_str()),
         );
     }
+    if named.is_empty() && GOING_BY_NODE_ENV.contains(&program.as_str()) {
+        named.extend(
+            env.iter().filter(|(name, _)| name == "NODE_ENV").map(|(_, value)| value.as_str()),
+        );
+    }
     !named.is_empty() && named.into_iter().all(names_test_database)
+}
+
+/// For the programs that only drop, `-f` and `-e` are switches.
+fn takes_value(program: &str, option: &str) -> bool {
+    let only_drops = matches!(program, "dropdb" | "mysqladmin" | "mariadb-admin");
+    OTHER_OPTIONS.contains(&option) && !(only_drops && matches!(option, "-f" | "-e" | "-i"))
 }
 
 /// As `dotenv -e .env.test` does.
@@ -79,7 +91,7 @@ pub fn loads_test_settings(Invocation { program, args, .. }: &Invocation) -> boo
         && own.any(|arg| arg.contains(".env") && names_test_database(arg))
 }
 
-/// `NODE_ENV` is left out, since it seldom picks the database.
+/// `NODE_ENV` is left out, since most tools pick their database without it.
 fn is_database_variable(name: &str) -> bool {
     DATABASE_VARIABLES.contains(&name)
         || (name.ends_with("_ENV") && !matches!(name, "NODE_ENV" | "VIRTUAL_ENV"))

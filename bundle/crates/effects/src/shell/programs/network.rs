@@ -50,6 +50,15 @@ impl Shell<'_> {
             {
                 self.upload(source, &(Text::from("device:") + path));
             }
+            "sftp" => {
+                for line in call.input.into_iter().flat_map(Text::items) {
+                    if let ["put", .., source, path] =
+                        line.split_whitespace().collect::<Vec<_>>()[..]
+                    {
+                        self.upload(&Text::from(source), &Text::from(format!("host:{path}")));
+                    }
+                }
+            }
             _ => return false,
         }
         self.print_unknown();

@@ -63,6 +63,13 @@ const IN_PLACE: &[(&[&str], &[&str])] = &[
     (&["nbstripout"], &[]),
     (&["jupyter"], &["--inplace", "--clear-output"]),
 ];
+/// The same for tools that mostly work on the project, where they are left to checkpoints.
+const REWRITERS: &[(&[&str], &[&str])] = &[
+    (&["rename", "prename", "black", "isort", "rustfmt"], &[]),
+    (&["prettier", "biome", "gofmt", "goimports", "shfmt"], &["--write", "-w"]),
+    (&["eslint", "ruff", "rubocop"], &["--fix", "format", "-a", "-A"]),
+    (&["clang-format", "autopep8", "yapf"], &["-i", "--in-place"]),
+];
 /// With one of these they write somewhere else, or nothing.
 #[rustfmt::skip]
 const NOT_IN_PLACE: &[&str] = &[
@@ -75,14 +82,21 @@ impl Shell<'_> {
         if !self.is_local() {
             return;
         }
-        let edits_in_place = IN_PLACE.iter().any(|(programs, options)| {
-            programs.contains(&call.name) && (options.is_empty() || call.mentions(options))
-        });
-        if edits_in_place && !call.mentions(NOT_IN_PLACE) {
+        if fits(IN_PLACE, call) && !call.mentions(NOT_IN_PLACE) {
             for file in Args::parse(call.args, &[]).operands {
                 self.edit_existing(file);
             }
             return;
+        }
+        if fits(REWRITERS, call)
+            && !call.mentions(NOT_IN_PLACE)
+            && !call.mentions(&["--check", "--diff"])
+        {
+            for file in Args::parse(call.args, &["c", "config", "ignore-path"]).operands {
+                if !self.path(file).starts_with(&self.cwd().path) {
+                    self.edit_existing(file);
+                }
+            }
         }
         for (index, arg) in call.args.iter().enumerate() {
             match arg.split_once('=') {
@@ -140,4 +154,10 @@ impl Shell<'_> {
             self.effects.destructions.push(guess);
         }
     }
+}
+
+fn fits(table: &[(&[&str], &[&str])], call: Call) -> bool {
+    table.iter().any(|(programs, options)| {
+        programs.contains(&call.name) && (options.is_empty() || call.mentions(options))
+    })
 }

@@ -78,6 +78,13 @@ impl Shell<'_> {
                     shell.source(&code, call.input)
                 })
             }
+            "fly" | "flyctl"
+                if let [.., verb, source, path] = call.args
+                    && verb == "put" =>
+            {
+                self.upload(source, &(Text::from("host:") + path));
+                Ok(())
+            }
             "gcloud" | "fly" | "flyctl" | "vagrant" | "aws"
                 if call.mentions(&["ssh", "execute-command"]) =>
             {
