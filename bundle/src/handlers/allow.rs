@@ -116,10 +116,8 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
                 "Do not work around this. If the user wants it, they can run `{command}` in their \
                  own terminal, and the same call then passes once."
             ));
-            reply
-                .advice
-                .person
-                .push(format!("A call was stopped. To let it through once: `{command}`."));
+            let advice = format!("A call was stopped. To let it through once: `{command}`.");
+            reply.advice.person.insert(0, advice);
         }
         Err(error) => reply.failed(&error),
     }

@@ -104,7 +104,7 @@ fn object(hook: &Hook, mut found: Vec<Stop>, reply: &mut Reply) {
             "Once you allow it, you are not asked again until the script changes.".into()
         } else {
             format!(
-                "To end such questions, set `commands.exception = [{{ rule = \"{}\" }}]`.",
+                "To always allow this, set `commands.exception = [{{ rule = \"{}\" }}]`.",
                 strictest.rule
             )
         });

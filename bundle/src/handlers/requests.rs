@@ -53,7 +53,9 @@ fn from_chat(hook: &Hook, prompt: &str, reply: &mut Reply) -> Result<()> {
         stdin: String::new(),
     };
     let (_, printed) = relay::carry_out(&hook.project, request)?;
-    reply.object(Verdict::Deny, text::cut(&printed, OUTPUT_LIMIT));
+    reply
+        .object(Verdict::Deny, text::cut(printed.trim_start_matches("hookwright: "), OUTPUT_LIMIT));
+    reply.answers_prompt = true;
     Ok(())
 }
 

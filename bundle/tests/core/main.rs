@@ -6,6 +6,7 @@ mod config;
 mod faults;
 mod isolated;
 mod journal;
+mod layers;
 mod projects;
 mod protocols;
 mod real_agents;

@@ -64,6 +64,8 @@ pub struct Reply {
     pub steps: Vec<Step>,
     pub objections: Vec<Objection>,
     pub advice: Advice,
+    /// The prompt was a command to us, and the objection is its result.
+    pub answers_prompt: bool,
     pub context: String,
     pub notices: Vec<String>,
     pub input: Option<Value>,
@@ -83,6 +85,7 @@ impl Reply {
             steps: Vec::new(),
             objections: Vec::new(),
             advice: Advice::default(),
+            answers_prompt: false,
             context: String::new(),
             notices: Vec::new(),
             input: None,
@@ -185,7 +188,9 @@ impl Reply {
     pub fn notice(&self) -> Option<String> {
         let mut lines: Vec<&String> = self.notices.iter().collect();
         if self.accepts.notice && self.verdict() == Some(Verdict::Deny) {
-            lines.extend(&self.advice.person);
+            // The agents show the person a refusal too, so what that says is not repeated.
+            lines
+                .extend(self.advice.person.iter().filter(|line| !self.advice.model.contains(line)));
         }
         (!lines.is_empty()).then(|| marked(lines.into_iter()))
     }
