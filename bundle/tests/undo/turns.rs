@@ -175,9 +175,10 @@ fn the_person_can_type_it_in_the_chat() {
     world.turn("Go.", "rm notes.md");
     assert_eq!(world.prompt("Could you undo turn signals in the UI?").verdict(), "");
     let answer = world.prompt("Undo turn.");
-    assert_eq!(answer.verdict(), "block");
-    assert_has(answer.reason(), "Restored notes.md");
-    world.prompt("hookwright undo redo");
+    assert_eq!((answer.verdict(), &answer.0["continue"]), ("", &json!(false)));
+    assert_has(answer.0["stopReason"].as_str().unwrap(), "Restored notes.md");
+    let redo = json!({ "prompt": "hookwright undo redo" });
+    assert_eq!(world.send_as("codex", "UserPromptSubmit", redo).verdict(), "block");
     assert!(!world.has("notes.md"));
 }
 

@@ -61,6 +61,10 @@ impl Protocol for ClaudeCode {
     }
 
     fn encode(&self, wiring: Wiring, reply: &Reply) -> Value {
+        // A blocked prompt goes back into the input box, where one more Enter would repeat it.
+        if reply.answers_prompt {
+            return json!({ "continue": false, "stopReason": reply.reason(), "systemMessage": reply.notice() });
+        }
         let mut answer = wire::answer_with_rewrites(wiring, reply);
         answer["terminalSequence"] = json!(reply.terminal);
         let watch: Vec<_> = reply.watch.iter().filter_map(|path| path.to_str()).collect();
