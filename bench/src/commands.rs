@@ -15,6 +15,20 @@ if 'rm -rf' in str(json.load(sys.stdin).get('tool_input')):
     print('No recursive deletes.', file=sys.stderr)
     sys.exit(2)
 ";
+/// A turn in which a program deletes the person's file. Its argument makes the file new.
+const LOSE_A_FILE: &str = r#"
+send() {
+    printf '{"session_id":"losing","cwd":"%s","hook_event_name":"%s",%s}' "$PWD" "$1" "$2" |
+        hookwright hook --host claude-code >/dev/null
+}
+call='"tool_name":"Bash","tool_input":{"command":"./vendor-tool sync"}'
+echo "$1" >lost.txt
+send UserPromptSubmit '"prompt":"Go on."'
+send PreToolUse "$call"
+rm lost.txt
+send PostToolUse "$call"
+send Stop '"stop_hook_active":false'
+"#;
 /// What the `rooms` preset lacks for `notes graduate` and `notes flatten`.
 const NOTES_CONFIG: &str = "[notes]\nskills = 'skills'\nflatten = { key = 'metadata' }\n";
 
@@ -101,6 +115,7 @@ fn furnish_history(world: &World, service: &str) -> Result<()> {
         "[memory.remote]\nurl = '{service}/v1'\nprojects = ['example.com/app']\nmessages = true\n"
     );
     let stopped = world.payload("PreToolUse", events::shell("terraform destroy"));
+    world.write("../lose-a-file", LOSE_A_FILE)?;
     world.write("../remote.toml", remote)?;
     world.write("../stopped.json", stopped.to_string())?;
     stand_ins::write_model(&world.home.join("model"))?;

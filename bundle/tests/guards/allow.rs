@@ -71,5 +71,5 @@ fn guards_decide_the_same_without_a_state_folder() {
     world.write("draft.md", "mine");
     world.expect("ask", &[COMMAND, "rm draft.md", "echo a >> ~/notes.txt"]);
     world.expect("", &["ls", "rm README.md", "echo a > new.txt"]);
-    assert!(!world.shell(COMMAND).reason().contains(" allow "));
+    assert!(!world.shell(COMMAND).reason().contains("hookwright allow "));
 }

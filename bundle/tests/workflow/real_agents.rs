@@ -1,7 +1,7 @@
 //! Each preset in the real agents, against a scripted model.
 
 use hookwright_agents::event::Moment;
-use hookwright_conformance::live::{Agent, Lab, Mode, Person, Step};
+use hookwright_conformance::live::{Agent, Lab, Mode, Step};
 use hookwright_schemas::Host;
 
 use crate::support::BINARY;
@@ -244,7 +244,11 @@ fn codex_notifies_when_it_waits_for_an_approval_and_the_hook_approves_nothing() 
     lab.write("bin/notify-send", "#!/bin/sh\necho \"$@\" > shown\n").unwrap();
     lab.sh("chmod +x bin/notify-send").unwrap();
     let path = format!("{}/bin:{}", lab.project().display(), lab.sh("echo $PATH").unwrap().trim());
-    let session = lab.session(&agent).mode(Mode::Ask).person(Person::Declines).env("PATH", path);
+    let session = lab
+        .session(&agent)
+        .mode(Mode::Ask)
+        .person(hookwright_conformance::live::Person::Declines)
+        .env("PATH", path);
     session.run("Make it", [Step::shell("touch made")]).unwrap();
     assert!(read(&lab, "shown").contains("touch made"));
     assert!(!lab.project().join("made").exists());
