@@ -11,6 +11,8 @@ use hookwright_conformance::{Host, Suite, harness};
 const BINARY: &str = env!("CARGO_BIN_EXE_hookwright");
 const PRESETS: [&str; 5] = ["rooms", "engine", "learnings", "recall", "research"];
 
+const _: () = assert!(PRESETS.len() <= Host::ALL.len(), "each preset needs an agent");
+
 fn main() -> Result<ExitCode> {
     let home = tempfile::tempdir()?;
     let bundle = Suite {
@@ -24,7 +26,7 @@ fn main() -> Result<ExitCode> {
     };
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../conformance/cases");
     let mut whole = Vec::new();
-    for &host in Host::ALL {
+    for (index, &host) in Host::ALL.iter().enumerate() {
         // A hook on WorktreeCreate has to make the worktree, so the bundle is never registered there.
         let events = host.events().iter().map(|event| event.name.to_owned());
         let events = events.filter(|name| name != "WorktreeCreate").collect();
@@ -33,14 +35,10 @@ fn main() -> Result<ExitCode> {
             format!("default::{host}"),
             Suite { cases: vec![cases.clone()], ..on_host.clone() },
         ));
-        for preset in PRESETS {
+        // Presets use no agent's own features, so each is tried on one agent, to keep CI short.
+        if let Some(preset) = PRESETS.get(index) {
             let file = home.path().join(format!("{preset}.toml"));
-            if !file.exists() {
-                std::fs::write(
-                    &file,
-                    printed(home.path(), &["init", "--print", "--preset", preset])?,
-                )?;
-            }
+            std::fs::write(&file, printed(home.path(), &["init", "--print", "--preset", preset])?)?;
             let mut suite =
                 Suite { events: registered_events(home.path(), host)?, ..on_host.clone() };
             suite.access.files.push(format!("{}=~/.config/hookwright/config.toml", file.display()));
