@@ -240,7 +240,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn word_counts(seen: &Seen) -> BTreeMap<&str, usize> {
     let mut counts = BTreeMap::new();
-    for word in seen.written.iter().flat_map(|file| words(&file.content)) {
+    // A database repeats a word whenever it rewrites a page, so only text files are counted.
+    let texts = seen.written.iter().filter(|file| !file.content.contains('\0'));
+    for word in texts.flat_map(|file| words(&file.content)) {
         *counts.entry(word).or_default() += 1;
     }
     counts
