@@ -16,7 +16,6 @@ mod workflow;
 use std::process::ExitCode;
 
 use hookwright_base::process;
-use hookwright_effects as effects;
 
 /// musl's own allocator maps and unmaps a page for most small allocations.
 #[cfg(target_env = "musl")]

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hookwright_base::text::one_line;
 
-use crate::handlers::allow::{self, ALLOWANCE_LIFE, Stop};
+use crate::services::stops::{self, ALLOWANCE_LIFE, Stop};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,12 +16,12 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<ExitCode> {
     if let Some(code) = &args.code {
-        describe(&allow::grant(code)?, out)?;
+        describe(&stops::grant(code)?, out)?;
         let minutes = ALLOWANCE_LIFE.as_mins();
         writeln!(out, "Allowed once, within {minutes} minutes. Tell the agent to try it again.")?;
         return Ok(ExitCode::SUCCESS);
     }
-    let waiting = allow::waiting()?;
+    let waiting = stops::waiting()?;
     if waiting.is_empty() {
         writeln!(out, "No stopped call is waiting.")?;
     }

@@ -13,10 +13,10 @@ use hookwright_schemas::Host;
 use serde_json::json;
 
 use super::style;
-use crate::effects::{self, Effects, WriteMode};
 use crate::handlers;
 use crate::hook::{self, Hook, dispatch};
 use crate::workflow;
+use hookwright_effects::{Effects, WriteMode};
 
 const LINE_LIMIT: usize = 300;
 const EFFECT_LIMIT: usize = 20;
@@ -157,7 +157,7 @@ fn answer(reply: &Reply) -> Vec<Line> {
 }
 
 fn effects(hook: &Hook, effects: &Effects) -> Vec<Line> {
-    let shown = |path: &PathBuf| effects::shown(path, &hook.project);
+    let shown = |path: &PathBuf| hookwright_effects::shown(path, &hook.project);
     let runs = effects.invocations.iter().map(|it| {
         let words = std::iter::once(&it.program).chain(&it.args).map(String::as_str);
         let line = words.collect::<Vec<_>>().join(" ");
@@ -183,7 +183,8 @@ fn effects(hook: &Hook, effects: &Effects) -> Vec<Line> {
     let mut lines = Vec::new();
     for (kind, items) in kinds {
         let brief = |item: &String| {
-            hookwright_secrets::excerpt(item, LINE_LIMIT).replace(effects::UNKNOWN, "<unknown>")
+            hookwright_secrets::excerpt(item, LINE_LIMIT)
+                .replace(hookwright_effects::UNKNOWN, "<unknown>")
         };
         lines.extend(items.iter().take(EFFECT_LIMIT).map(|item| (kind, brief(item))));
         lines.extend(

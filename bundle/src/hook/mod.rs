@@ -26,10 +26,10 @@ use hookwright_base::state::Folder;
 use hookwright_schemas::Host;
 
 use crate::config::{Config, Loaded};
-use crate::effects::Effects;
 use crate::handlers::Handler;
 use crate::services::checkpoints::BeforeCall;
 use crate::workflow;
+use hookwright_effects::Effects;
 
 pub use args::{Args, host_parser};
 

@@ -13,4 +13,5 @@ pub mod queue;
 pub mod relay;
 pub mod restores;
 pub mod scripts;
+pub mod stops;
 pub mod survey;

@@ -4,7 +4,7 @@ use anyhow::{Context, Error, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::effects::Invocation;
+use hookwright_effects::Invocation;
 
 /// A program and its first arguments, such as "pnpm dev". Each word may be a glob.
 #[derive(Debug, Deserialize, JsonSchema)]

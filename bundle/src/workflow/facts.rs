@@ -10,7 +10,6 @@ use hookwright_base::{files, json, text};
 
 use super::read_state;
 use super::scopes::{self, Scope};
-use crate::effects;
 use crate::hook::Hook;
 
 /// Names listed before the rest are only counted.
@@ -35,7 +34,7 @@ impl<'a> Facts<'a> {
             _ => Vec::new(),
         };
         let mut paths: Vec<PathBuf> = named.into_iter().map(files::resolve).collect();
-        paths.retain(|path| !path.to_string_lossy().contains(effects::UNKNOWN));
+        paths.retain(|path| !path.to_string_lossy().contains(hookwright_effects::UNKNOWN));
         paths.sort();
         paths.dedup();
         Self::about(hook, paths)

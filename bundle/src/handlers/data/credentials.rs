@@ -6,9 +6,9 @@ use std::path::Path;
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::{files, places, text};
 
-use crate::effects::{self, Invocation, TEXT_LIMIT, names};
 use crate::hook::Hook;
 use crate::services::approvals::{self, Grant};
+use hookwright_effects::{Invocation, TEXT_LIMIT, names};
 
 const NAMES_LIMIT: usize = 300;
 
@@ -94,7 +94,8 @@ pub fn check_reads(hook: &Hook, reply: &mut Reply) {
     if files.is_empty() {
         return;
     }
-    let names: Vec<String> = files.iter().map(|file| effects::shown(file, &hook.project)).collect();
+    let names: Vec<String> =
+        files.iter().map(|file| hookwright_effects::shown(file, &hook.project)).collect();
     let verb = if names.len() == 1 { "holds" } else { "hold" };
     reply.object(
         Verdict::Ask,
@@ -142,7 +143,7 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
             || FIXTURES.iter().any(|folder| it.iter().any(|part| part == *folder))
     });
     let has_secret = || {
-        let text = effects::text_at(path, TEXT_LIMIT);
+        let text = hookwright_effects::text_at(path, TEXT_LIMIT);
         text.is_some_and(|text| !hook.config.data.secrets_in("", &text).is_empty())
     };
     let is_suspect =

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use super::overlap;
 use super::rule::{self, Rule, Side};
-use crate::effects;
 use crate::hook::Hook;
 
 struct Field<'a> {
@@ -129,8 +128,9 @@ fn fault(hook: &Hook, rule: &Rule, fields: &[Field]) -> Result<Option<String>> {
     let sent: Vec<Cow<str>> = fields.iter().flat_map(Field::readings).collect();
     let sent: Vec<&str> = sent.iter().map(AsRef::as_ref).collect();
     let source = overlap::source_of(&sent, &rule.0, &hook.project.root)?;
-    Ok(source
-        .map(|path| format!("it repeats a passage of {}", effects::shown(&path, &hook.project))))
+    Ok(source.map(|path| {
+        format!("it repeats a passage of {}", hookwright_effects::shown(&path, &hook.project))
+    }))
 }
 
 /// Text that is run together, or in a script without spaces, counts by its length.

@@ -16,9 +16,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{Handler, InExplain, Phase};
 use crate::config::Glob;
-use crate::effects::{WriteMode, names, shown};
 use crate::hook::Hook;
 use crate::services::approvals::{self, Grant};
+use hookwright_effects::{WriteMode, names, shown};
 
 pub const HANDLER: Handler = Handler {
     name: "writes",

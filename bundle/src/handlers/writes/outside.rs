@@ -11,9 +11,9 @@ use hookwright_base::project::Project;
 use hookwright_base::{files, git, places, text};
 
 use super::Target;
-use crate::effects::{WriteMode, names, shown};
 use crate::hook::Hook;
 use crate::services::approvals::{self, Grant};
+use hookwright_effects::{WriteMode, names, shown};
 
 const CI_FILES: &[&str] =
     &["GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];

@@ -7,9 +7,9 @@ use hookwright_base::{files, places};
 
 use super::Target;
 use crate::config::FILE_LIMIT;
-use crate::effects::{Invocation, UNKNOWN, shown};
 use crate::hook::Hook;
 use crate::install::Home;
+use hookwright_effects::{Invocation, UNKNOWN, shown};
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 /// Subcommands that trust config, change the hooks or remove state.
