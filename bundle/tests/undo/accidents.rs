@@ -143,6 +143,17 @@ fn history_comes_back_with_the_files_when_git_itself_is_deleted() {
 }
 
 #[test]
+fn the_persons_git_hooks_come_back() {
+    for script in ["rm -r .git/hooks", ": > .git/hooks/pre-push", "rm -rf .git"] {
+        let world = World::dirty();
+        world.sh("echo 'echo mine' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push");
+        assert_has(world.turn("Go.", script).context(), ".git/hooks/pre-push");
+        assert_has(&world.output(&["undo", "turn"]), "Restored");
+        world.sh("[ $(.git/hooks/pre-push) = mine ]");
+    }
+}
+
+#[test]
 fn a_repository_that_was_replaced_is_kept_beside_the_new_one() {
     let world = World::dirty();
     let (before, log) = (world.disk(), world.git(&["log"]));

@@ -5,9 +5,11 @@
 mod accidents;
 mod faults;
 mod limits;
+mod mercurial;
 mod owners;
 mod real_agents;
 mod snapshots;
+mod staging;
 #[path = "../support/mod.rs"]
 mod support;
 mod turns;

@@ -67,7 +67,18 @@ fn outside_the_project_only_what_a_call_named_and_made_is_the_agents() {
     let world = World::dirty();
     let make = "git clone -q . ../trial; echo x > ../trial/out.txt";
     world.call(make, make);
-    assert!(!world.shell("rm -r ../trial").reason().contains("files.delete"));
+    assert_eq!(world.shell("rm -rf ../trial").reason(), "");
     world.sh("sleep 0.05; echo mine > ../trial/mine.txt");
     crate::assert_has(world.shell("rm -r ../trial").reason(), "mine.txt");
+}
+
+#[test]
+fn the_agents_copy_is_the_persons_once_the_original_has_gone_in_any_turn() {
+    let world = World::dirty();
+    world.sh("mkdir docs; echo draft > docs/draft.md");
+    world.turn("Back up.", "cp -r docs saved");
+    world.turn("Remove.", "rm -r docs");
+    world.prompt("Tidy up.");
+    assert_eq!(world.shell("rm -r saved").verdict(), "ask");
+    crate::assert_has(world.program_runs("rm -r saved").context(), "deleted saved/draft.md");
 }

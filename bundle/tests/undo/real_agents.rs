@@ -17,7 +17,7 @@ fn lab_with_work(host: Host) -> (Agent, Lab) {
 #[test]
 #[ignore = "needs the real agents"]
 fn a_script_wipes_work_and_the_model_is_told_and_brings_it_back() {
-    for host in [Host::ClaudeCode, Host::Codex, Host::Gemini, Host::Copilot] {
+    for &host in Host::ALL {
         let (agent, lab) = lab_with_work(host);
         let mut session = lab.session(&agent).mode(Mode::Bypass).start().unwrap();
         let turn = session.prompt("Tidy up.", [Step::shell("./tool.sh")]).unwrap();

@@ -35,6 +35,8 @@ pub enum Harm {
     Reverted,
     /// Another file was moved over it.
     Replaced,
+    /// Git's index held a version that no file does, and has dropped it.
+    Unstaged,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

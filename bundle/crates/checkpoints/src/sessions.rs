@@ -66,7 +66,8 @@ pub struct Session {
     pub untold: Vec<Lost>,
     /// What the model should hear at the next prompt.
     pub note: Option<String>,
-    /// The uncommitted work that this turn has removed, and whose it was, in case it turns up again.
+    /// The uncommitted work that it has removed, and whose it was, in case a copy turns up. Its
+    /// own is forgotten with each turn.
     pub displaced: Vec<(Id, Owner)>,
     pub outside: Outside,
 }

@@ -1,5 +1,6 @@
 //! What undo tells the model and the person.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,6 +15,8 @@ use crate::services::checkpoints::foreseen::{self, LIST_LIMIT, Saved};
 
 /// How many bytes of names one list holds.
 const LIST_WIDTH: usize = 400;
+/// Undo never writes git's index, so a staged version comes back as a file with this ending.
+const STAGED: &str = ".staged";
 
 /// Says beside a question whether there is a way back.
 pub fn saved(saved: &Saved, reply: &mut Reply) {
@@ -63,8 +66,8 @@ pub fn losses(hook: &Hook, worktree: &mut Worktree, reply: &mut Reply) {
         (a.harm, !a.version.is_folder(), &a.path).cmp(&(b.harm, !b.version.is_folder(), &b.path))
     });
     let (what, way_back) = (described(&lost), way_back(hook, worktree, &lost));
-    let is_approved =
-        lost.iter().all(|one| one.asked_about.is_some_and(|count| lost.len() <= count));
+    let files = lost.iter().map(|one| &one.path).collect::<HashSet<_>>().len();
+    let is_approved = lost.iter().all(|one| one.asked_about.is_some_and(|count| files <= count));
     if is_approved {
         reply.add_context(&format!("As approved, the call {what}. {way_back}"));
         return;
@@ -104,6 +107,7 @@ fn described(lost: &[Lost]) -> String {
             Harm::Emptied => "emptied",
             Harm::Reverted => "discarded the changes to",
             Harm::Replaced => "moved another file over",
+            Harm::Unstaged => "discarded the staged version of",
         };
         parts.push(format!("{verb} {}", listed(group.iter().map(|lost| Path::new(&lost.path)))));
     }
@@ -125,6 +129,8 @@ fn listed<'a>(paths: impl ExactSizeIterator<Item = &'a Path>) -> String {
 
 fn way_back(hook: &Hook, worktree: &Worktree, lost: &[Lost]) -> String {
     let (saved, unsaved): (Vec<&Lost>, Vec<&Lost>) = lost.iter().partition(|lost| lost.is_saved);
+    let (staged, saved): (Vec<&Lost>, Vec<&Lost>) =
+        saved.iter().partition(|lost| lost.harm == Harm::Unstaged);
     let program = places::own_command();
     let mut sentences = Vec::new();
     if !saved.is_empty() {
@@ -132,6 +138,13 @@ fn way_back(hook: &Hook, worktree: &Worktree, lost: &[Lost]) -> String {
             Ok(Some(id)) => format!("`{program} undo restore {id}` brings that back, and `{program} undo turn` takes back the whole turn."),
             _ => format!("`{program} undo turn` brings that back, with all else that this turn changed."),
         });
+    }
+    if !staged.is_empty()
+        && let Ok(Some(id)) = snapshot(hook, worktree, &staged)
+    {
+        sentences.push(format!(
+            "`{program} undo restore {id}` puts what was staged beside the file, ending in `{STAGED}`."
+        ));
     }
     if !worktree.root().exists() {
         sentences.push(format!(
@@ -153,9 +166,12 @@ fn snapshot(hook: &Hook, worktree: &Worktree, lost: &[&Lost]) -> Result<Option<u
     if lost.len() > LIST_LIMIT || lost.iter().any(|lost| lost.version.is_folder()) {
         return Ok(None);
     }
-    let entry = |lost: &&Lost| Entry {
-        path: worktree.root().join(&lost.path),
-        content: Content::of(&lost.version),
+    let entry = |lost: &&Lost| {
+        let mut path = worktree.root().join(&lost.path);
+        if lost.harm == Harm::Unstaged {
+            path.as_mut_os_string().push(STAGED);
+        }
+        Entry { path, content: Content::of(&lost.version) }
     };
     let when = if hook.event.moment() == Moment::AfterTool { "before" } else { "found missing at" };
     foreseen::record(

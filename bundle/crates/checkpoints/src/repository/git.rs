@@ -10,8 +10,12 @@ use anyhow::{Result, ensure};
 use hookwright_base::git;
 use subprocess::{Exec, Redirection};
 
+use super::Staged;
+use crate::authorship::Owner;
 use crate::store::table;
 use crate::version::{Id, SECOND, Time};
+
+const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 /// The files of a commit.
 pub type Tree = HashMap<OsString, Id>;
@@ -62,6 +66,26 @@ pub fn differing(root: &Path, top: &OsStr) -> Result<HashSet<OsString>> {
     let unwatched =
         records(&tagged).filter(|record| record[0] != b'H').filter_map(|record| record.get(2..));
     Ok(records(&changed).chain(unwatched).map(|path| below(top, path)).collect())
+}
+
+/// The versions in the index that HEAD lacks.
+pub fn staged(root: &Path, top: &OsStr, head: Option<Id>) -> Result<Vec<Staged>> {
+    let base = head.map_or(EMPTY_TREE.to_owned(), |head| head.to_string());
+    let options = "diff-index --cached -z --no-renames --ignore-submodules=all --diff-filter=AMT";
+    let listing = git::output(&root.join(top), options.split(' ').chain([&*base, "--"]))?;
+    let records: Vec<&[u8]> = records(&listing).collect();
+    // A file has two records, ":MODE MODE OLD NEW STATUS" and its path.
+    let version = |pair: &[&[u8]]| {
+        let mut fields = str::from_utf8(pair[0]).ok()?.split(' ').skip(1);
+        Some(Staged {
+            path: below(top, pair[1]),
+            mode: u32::from_str_radix(fields.next()?, 8).ok()?,
+            committed: Id::parse(fields.next()?.as_bytes()),
+            id: Id::parse(fields.next()?.as_bytes()).filter(|id| *id != Id::of(b""))?,
+            owner: Owner::Person,
+        })
+    };
+    Ok(records.chunks_exact(2).filter_map(version).collect())
 }
 
 /// Those of the paths that git ignores. A folder that holds a tracked file is never among them.

@@ -30,7 +30,7 @@ fn has_few_objects(source: &Path) -> bool {
     WalkDir::new(&objects).into_iter().nth(FEW_OBJECTS).is_none() && size_of(&objects) < FEW_BYTES
 }
 
-/// Makes a new file with at most `mode`, and keeps a hook executable.
+/// Makes a new file with at most `mode`, and keeps a submodule's hook executable.
 fn copy(from: &Path, to: &Path, mode: u32) -> std::io::Result<()> {
     let mut from = File::open(from)?;
     let mode = if from.metadata()?.mode() & 0o100 == 0 { mode & 0o666 } else { mode };
@@ -42,12 +42,14 @@ fn is_object(path: &Path) -> bool {
     path.starts_with("objects") && !path.starts_with("objects/info")
 }
 
-/// Submodules have mirrors of their own, and the rest is temporary or can be fetched again.
+/// Submodules have mirrors of their own, hooks are saved as files, and the rest is temporary or
+/// can be fetched again.
 fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().as_encoded_bytes();
     let is_elsewhere = entry.depth() == 1
         && [&b"modules"[..], b"lfs", b"annex", b"pristine", b"cache", b"wcache"].contains(&name);
     !(is_elsewhere
+        || entry.path().ends_with(".git/hooks")
         || name.ends_with(b".lock")
         || name.ends_with(b".sample")
         || name.starts_with(b"tmp_"))

@@ -1,6 +1,7 @@
 //! The repositories in a work tree: its own, its submodules and any that are nested in it.
 
 mod git;
+pub mod mercurial;
 pub mod mirror;
 
 use std::collections::BTreeSet;
@@ -11,19 +12,35 @@ use hookwright_base::files;
 use serde::{Deserialize, Serialize};
 
 use crate::authorship::Owner;
+use crate::store::table;
 use crate::version::{self, Id, Status, Time};
-pub use git::{Tree, blobs, committed_since, differing, head, ignored, tree, write_blob};
+pub use git::{Tree, blobs, committed_since, differing, head, ignored, staged, tree, write_blob};
 
-/// The folders in which version control keeps its history. No scan enters them.
+/// The folders in which version control keeps its history. A scan sees only git's hooks in them.
 const OWN_FOLDERS: [&str; 8] = [".git", ".hg", ".svn", ".sl", ".jj", ".bzr", ".pijul", "_darcs"];
 /// One of these changes whenever a repository's history does, and none at a mere `git status`.
 const GIT_WATCHED: [&str; 6] =
     ["packed-refs", "refs/heads", "reftable", "config", "objects", "objects/pack"];
 const OTHER_WATCHED: [&str; 4] = ["", "dirstate", "store/00changelog.i", "wc.db"];
+/// One of these changes when Mercurial puts work away, in a commit or on a shelf.
+const OTHER_KEEPING: [&str; 2] = ["store/00changelog.i", "shelved"];
 const POINTER_LIMIT: u64 = 1 << 16;
 
 pub fn is_own_folder(name: &OsStr) -> bool {
     OWN_FOLDERS.iter().any(|own| name == *own)
+}
+
+/// Whether it is in `.git`, and git's own. Hooks are the person's, and are saved like any file.
+pub fn is_gits(path: &OsStr) -> bool {
+    let (folder, name) = table::split(path);
+    let folder = Path::new(folder);
+    (folder.ends_with(".git") && name != "hooks")
+        || (folder.ends_with(".git/hooks") && name.as_encoded_bytes().ends_with(b".sample"))
+}
+
+/// Whether it is a folder that git makes, and that is entered only for its hooks.
+pub fn leads_to_hooks(path: &OsStr) -> bool {
+    Path::new(path).ends_with(".git") || Path::new(path).ends_with(".git/hooks")
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +60,20 @@ pub struct Repository {
     /// The folders in HEAD that are named like caches or build output.
     pub doubtful_folders: BTreeSet<OsString>,
     pub owner: Owner,
+    /// The stamp of git's index, and some of the versions in it that HEAD lacks.
+    pub index: u64,
+    pub staged: Vec<Staged>,
+}
+
+/// A version of a file in git's index.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Staged {
+    pub path: OsString,
+    pub id: Id,
+    pub mode: u32,
+    /// What HEAD held at this path when it was staged.
+    pub committed: Option<Id>,
+    pub owner: Owner,
 }
 
 /// How far the mirror is. A time is when the last complete pass began.
@@ -55,11 +86,21 @@ pub enum Mirrored {
     TooLarge,
 }
 
+impl Mirrored {
+    pub fn fall_behind(&mut self) {
+        if let Self::Current(time) = *self {
+            *self = Self::Behind(time);
+        }
+    }
+}
+
 /// A repository as the disk shows it, found without running git.
 pub struct Place {
     folder: PathBuf,
     pub stamp: u64,
     stash: u64,
+    /// 0 unless it is git's.
+    pub index: u64,
     mirror: Option<String>,
 }
 
@@ -73,7 +114,7 @@ pub struct Event {
 #[derive(Debug)]
 pub enum EventKind {
     Appeared,
-    Changed { moved_head: bool, used_stash: bool },
+    Changed { head_before: Option<Id>, moved_head: bool, used_stash: bool },
     Lost(Gone, Owner),
 }
 
@@ -93,13 +134,19 @@ impl Repository {
         self.name == ".git"
     }
 
+    pub fn is_mercurial(&self) -> bool {
+        self.name == ".hg"
+    }
+
     /// `None` if it is gone.
     pub fn locate(&self, top: &Path) -> Option<Place> {
         let named = top.join(&self.name);
         let is_folder = named.metadata().ok()?.is_dir();
         if !self.is_git() {
             let stamp = stamp_of(OTHER_WATCHED.map(|name| named.join(name)));
-            return Some(Place { stamp, stash: 0, mirror: mirror_name(&named), folder: named });
+            let stash = stamp_of(OTHER_KEEPING.map(|name| named.join(name)));
+            let mirror = mirror_name(&named);
+            return Some(Place { stamp, stash, index: 0, mirror, folder: named });
         }
         let own = if is_folder { None } else { pointer(&named, "gitdir:", top) };
         let shared = own.as_ref().and_then(|own| pointer(&own.join("commondir"), "", own));
@@ -118,27 +165,26 @@ impl Repository {
             .chain(branch);
         let is_whole = head.is_some() && folder.join("objects").exists();
         let mirror = if is_whole { mirror_name(&folder) } else { None };
-        Some(Place { stamp: version::mix(stamp_of(watched), stash) | 1, stash, mirror, folder })
+        let stamp = version::mix(stamp_of(watched), stash) | 1;
+        Some(Place { stamp, stash, index: stamp_of([own.join("index")]), mirror, folder })
     }
 
     pub fn settle(&mut self, place: Place, root: &Path) {
-        self.mirrored = match self.mirrored {
-            _ if self.mirror != place.mirror => Mirrored::Never,
-            Mirrored::Current(time) => Mirrored::Behind(time),
-            Mirrored::TooLarge => Mirrored::Never,
-            other => other,
-        };
+        self.mirrored.fall_behind();
+        if self.mirror != place.mirror || self.mirrored == Mirrored::TooLarge {
+            self.mirrored = Mirrored::Never;
+        }
         self.folder = place.folder.strip_prefix(root).unwrap_or(&place.folder).into();
         (self.stamp, self.stash, self.mirror) = (place.stamp, place.stash, place.mirror);
     }
 
-    /// Only what lies in the work tree is mirrored, and a git without a commit has no history yet.
+    /// Only what lies in the work tree is mirrored, and a git with nothing committed or staged holds nothing yet.
     pub fn needs_mirroring(&self) -> bool {
         let is_due = matches!(self.mirrored, Mirrored::Never | Mirrored::Behind(_));
         is_due
             && self.mirror.is_some()
             && Path::new(&self.folder).is_relative()
-            && (self.head.is_some() || !self.is_git())
+            && (self.head.is_some() || !self.staged.is_empty() || !self.is_git())
     }
 
     /// The event of its going. Nothing is lost with a linked worktree's `.git`, which only points elsewhere.
@@ -152,6 +198,7 @@ impl Repository {
         let event = |kind| Event { top: top.to_owned(), kind };
         if self.mirror == earlier.mirror {
             return vec![event(EventKind::Changed {
+                head_before: earlier.head,
                 moved_head: self.head != earlier.head,
                 used_stash: self.stash != earlier.stash,
             })];

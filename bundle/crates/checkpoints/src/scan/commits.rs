@@ -11,7 +11,7 @@ use hookwright_base::git;
 use super::Scan;
 use super::listing::Unlisted;
 use crate::authorship::Owner;
-use crate::repository::{self, Repository, Tree};
+use crate::repository::{self, Repository, Staged, Tree, mercurial};
 use crate::store::table::{self, Kept};
 use crate::version::{SECOND, Time};
 
@@ -71,16 +71,36 @@ impl Scan<'_> {
                 self.adopt_tree(&top, &Tree::new());
                 continue;
             };
+            if place.index != repository.index {
+                self.changed_indexes.insert(top.clone(), place.index);
+            }
             if place.stamp == repository.stamp {
                 continue;
             }
             let earlier = repository.clone();
+            if repository.is_mercurial() {
+                repository.head = mercurial::parent(&self.root.join(&top));
+            }
             if !repository.is_git() || self.follow_head(&top, &mut repository) {
                 repository.settle(place, self.root);
                 self.events.extend(repository.changes_since(&earlier, &top));
             }
             self.state.repositories.insert(top, repository);
         }
+    }
+
+    /// What is staged in each repository whose index has changed.
+    pub(super) fn read_indexes(&mut self) -> Vec<(OsString, Vec<Staged>)> {
+        let mut indexes = Vec::new();
+        for (top, stamp) in std::mem::take(&mut self.changed_indexes) {
+            let Some(repository) = self.state.repositories.get_mut(&top) else { continue };
+            repository.index = stamp;
+            let head = repository.head;
+            if let Some(staged) = self.ask_git(|root| repository::staged(root, &top, head)) {
+                indexes.push((top, staged));
+            }
+        }
+        indexes
     }
 
     /// Says whether git has answered.

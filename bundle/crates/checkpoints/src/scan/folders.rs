@@ -26,7 +26,7 @@ impl Scan<'_> {
         let (parent, name) = table::split(&folder.path);
         let Some(record) = self.table.edit(parent) else { return };
         record.entries.insert(name.to_owned(), Entry::folder(mode, Kept::LeftOut));
-        if repository::is_own_folder(name) {
+        if repository::is_own_folder(name) && name != ".git" {
             return;
         }
         if self.is_cache(&folder.path)
@@ -46,12 +46,13 @@ impl Scan<'_> {
         CACHE_MARKERS.iter().any(|marker| self.root.join(folder).join(marker).exists())
     }
 
-    /// Our own state, and what running programs keep in the home folder.
+    /// Our own state and git's, and what running programs keep in the home folder.
     pub(super) fn is_off_limits(&self, path: &OsStr) -> bool {
         let is_for_programs = (path.as_encoded_bytes().starts_with(b".") && path != ".git")
             || path == "Library"
             || path == "snap";
         (is_for_programs && self.is_home)
+            || repository::is_gits(path)
             || (path.as_encoded_bytes().ends_with(b"hookwright")
                 && self.store.path().starts_with(self.root.join(path)))
     }

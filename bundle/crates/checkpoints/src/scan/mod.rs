@@ -4,6 +4,7 @@ mod check;
 mod commits;
 mod folders;
 mod listing;
+mod reverts;
 mod save;
 
 use std::collections::{BTreeMap, BinaryHeap};
@@ -18,7 +19,7 @@ use hookwright_base::{files, places, state};
 use rustix::fs::{Mode, OFlags};
 
 use crate::Settings;
-use crate::repository::{Event, Tree};
+use crate::repository::{Event, Staged, Tree};
 use crate::sessions::State;
 use crate::store::contents::Writer;
 use crate::store::table::{self, Entry, Folder, Table, Watch};
@@ -60,6 +61,11 @@ impl Difference {
         )
     }
 
+    pub fn is_folder(&self) -> bool {
+        let (before, after) = self.versions();
+        before.or(after).is_some_and(Version::is_folder)
+    }
+
     /// False if only the file's times have changed.
     pub fn is_change(&self) -> bool {
         let (before, after) = self.versions();
@@ -69,6 +75,14 @@ impl Difference {
     pub fn keeps_content(&self) -> bool {
         matches!(self.versions(), (Some(before), Some(after)) if before.has_content_of(after))
     }
+}
+
+/// What a scan has found.
+pub struct Scanned {
+    pub differences: Vec<Difference>,
+    pub events: Vec<Event>,
+    /// By repository, all that is staged where the index has changed.
+    pub indexes: Vec<(OsString, Vec<Staged>)>,
 }
 
 pub struct Scan<'a> {
@@ -94,6 +108,8 @@ pub struct Scan<'a> {
     events: Vec<Event>,
     /// What HEAD holds in the repositories that git has been asked about.
     trees: BTreeMap<OsString, Tree>,
+    /// The new stamps of the indexes that have changed.
+    changed_indexes: BTreeMap<OsString, u64>,
 }
 
 impl<'a> Scan<'a> {
@@ -123,10 +139,11 @@ impl<'a> Scan<'a> {
             differences: Vec::new(),
             events: Vec::new(),
             trees: BTreeMap::new(),
+            changed_indexes: BTreeMap::new(),
         }
     }
 
-    pub fn run(mut self, scope: Scope) -> Result<(Vec<Difference>, Vec<Event>)> {
+    pub fn run(mut self, scope: Scope) -> Result<Scanned> {
         let top = OsStr::new("");
         if !self.table.has(top) {
             self.table.set(top, Some(Folder::default()));
@@ -147,7 +164,11 @@ impl<'a> Scan<'a> {
         // However long the search has taken, the copying gets its share.
         self.until = self.until.max(Instant::now() + self.patience / 3);
         self.save_unread();
-        Ok((self.differences, self.events))
+        self.ask_mercurial();
+        // A file tool stages nothing, so it need not wait for git.
+        let indexes =
+            if matches!(scope, Scope::Files(_)) { Vec::new() } else { self.read_indexes() };
+        Ok(Scanned { differences: self.differences, events: self.events, indexes })
     }
 
     fn compare(&mut self, root: &OwnedFd, scope: Scope) {

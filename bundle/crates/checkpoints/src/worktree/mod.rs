@@ -3,6 +3,7 @@
 mod questions;
 mod record;
 mod repositories;
+mod staging;
 mod turns;
 
 use std::collections::HashSet;
@@ -164,9 +165,9 @@ impl Worktree {
         let until = Instant::now() + patience;
         let scope = if self.table.has("".as_ref()) { scope } else { Scope::All };
         let parts = (&mut self.table, &mut self.state, &mut self.writer);
-        let (differences, events) =
+        let scanned =
             Scan::new((&self.root, &self.store), &self.settings, parts, patience).run(scope)?;
-        self.record(differences, events, occasion);
+        self.record(scanned, occasion);
         if matches!(scope, Scope::All) {
             let now = version::now();
             self.state.calls.retain(|call| {

@@ -67,6 +67,11 @@ impl Worktree {
     }
 
     pub fn reader(&self) -> Result<Reader> {
+        Reader::open(&self.store, self.git_folders()?)
+    }
+
+    /// The repositories' own folders, and then their mirrors.
+    pub(super) fn git_folders(&self) -> Result<Vec<PathBuf>> {
         let repositories =
             self.state.repositories.values().filter(|repository| repository.is_git());
         let mut git_folders: Vec<PathBuf> =
@@ -78,7 +83,7 @@ impl Worktree {
                 .iter()
                 .map(|mirror| mirror.path().to_owned()),
         );
-        Reader::open(&self.store, git_folders)
+        Ok(git_folders)
     }
 }
 

@@ -10,8 +10,8 @@ use super::{Occasion, Worktree};
 use crate::authorship::{self, Arrival, Culprit, Moves, Owner, Witness};
 use crate::history::{Author, Batch, Change};
 use crate::losses::{self, Harm, Lost};
-use crate::repository::{self, Event};
-use crate::scan::Difference;
+use crate::repository;
+use crate::scan::{Difference, Scanned};
 use crate::sessions::SessionKey;
 use crate::store::table::{self, Kept};
 
@@ -19,7 +19,7 @@ use crate::store::table::{self, Kept};
 const UNTOLD_LIMIT: usize = 200;
 const DISPLACED_LIMIT: usize = 50;
 /// Without git's answer by then, a doubtful loss is told.
-const GIT_PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -30,12 +30,8 @@ pub(super) struct Findings {
 }
 
 impl Worktree {
-    pub(super) fn record(
-        &mut self,
-        mut changes: Vec<Difference>,
-        events: Vec<Event>,
-        occasion: Occasion,
-    ) {
+    pub(super) fn record(&mut self, scanned: Scanned, occasion: Occasion) {
+        let Scanned { differences: mut changes, events, indexes } = scanned;
         // Waste that was never saved can be neither lost nor brought back.
         changes.retain(|change| {
             change.is_change()
@@ -44,10 +40,12 @@ impl Worktree {
                     .as_ref()
                     .is_none_or(|before| before.kept != Kept::LeftOut || before.version.is_folder())
         });
+        changes.retain(|change| !(change.is_folder() && repository::leads_to_hooks(&change.path)));
         let mut findings = Findings::default();
         if let Occasion::Restored(author, turn, _) = occasion {
             findings.batches.insert(author, Batch::new(author, turn));
         }
+        self.hand_over_last_copies(&mut changes);
         let moves = Moves::among(&changes);
         let busy = self.busy_checkouts(&changes);
         let mut culprits = Vec::new();
@@ -73,6 +71,9 @@ impl Worktree {
                 entry.owner = owner;
             }
         }
+        let mut unstaged = self.record_staging(indexes, &changes, &moves, occasion);
+        self.excuse_committed(&mut unstaged, &changed_tops);
+        findings.losses.append(&mut unstaged);
         self.unlogged.extend(findings.batches.into_values());
         for (culprit, lost) in findings.losses {
             if Some(culprit.session) == self.session {
@@ -81,6 +82,19 @@ impl Worktree {
                 && session.untold.len() < UNTOLD_LIMIT
             {
                 session.untold.push(lost);
+            }
+        }
+    }
+
+    /// The agent's copy of the person's file is the person's once the agent has removed the original.
+    fn hand_over_last_copies(&self, changes: &mut [Difference]) {
+        for before in changes.iter_mut().filter_map(|change| change.before.as_mut()) {
+            if let Owner::Made { session: key, .. } = before.owner
+                && let Some(session) = self.state.sessions.get(&key)
+                && let Some(former) = session.former_owner(before, key)
+                && former.origin(key) == authorship::Origin::Other
+            {
+                before.owner = former;
             }
         }
     }

@@ -50,9 +50,9 @@ impl Worktree {
                         });
                     }
                 }
-                EventKind::Changed { moved_head, used_stash } => {
+                EventKind::Changed { moved_head, used_stash, .. } => {
                     findings.is_tainted |= used_stash;
-                    if let Some(culprit) = culprit.filter(|_| moved_head) {
+                    if moved_head && let Some(culprit) = culprit {
                         self.batch(Some(culprit.session), findings).moved_head = true;
                     }
                     if culprit.is_none()

@@ -1,7 +1,8 @@
 //! A session's turns and calls, and what it has yet to be told.
 
 use super::{Occasion, Worktree};
-use crate::history::{self};
+use crate::authorship::Origin;
+use crate::history;
 use crate::losses::Lost;
 use crate::scan::Scope;
 use crate::sessions::{self, Call, Gap, Outcome, Window};
@@ -19,7 +20,7 @@ impl Worktree {
         if let Some(key) = self.session {
             let session = self.state.session(key);
             (session.turn, session.log_start) = (0, log_start);
-            session.displaced.clear();
+            session.displaced.retain(|(_, owner)| owner.origin(key) == Origin::Other);
         }
         self.state.interlude = None;
         taken
