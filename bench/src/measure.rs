@@ -97,7 +97,7 @@ impl<'a> Case<'a> {
 #[derive(Clone, Copy)]
 struct Sample {
     foreground: Duration,
-    /// How long detached workers went on afterwards.
+    /// The processor time of the detached workers that it started.
     background: Duration,
     /// With all that is not timed.
     whole: Duration,
@@ -110,10 +110,24 @@ pub fn adopt_workers() -> Result<()> {
     Ok(())
 }
 
+/// Gives the processor time that they have used.
 fn wait_for_workers() -> Duration {
-    let started = Instant::now();
-    let workers = std::iter::from_fn(|| wait(WaitOptions::empty()).ok()).count();
-    if workers == 0 { Duration::ZERO } else { started.elapsed() }
+    let before = time_of_ended_children();
+    while wait(WaitOptions::empty()).is_ok() {}
+    time_of_ended_children().saturating_sub(before)
+}
+
+#[allow(unsafe_code)]
+fn time_of_ended_children() -> Duration {
+    // SAFETY: zeros are a valid `rusage`, and the call only writes to it.
+    let usage = unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &raw mut usage);
+        usage
+    };
+    let duration =
+        |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    duration(usage.ru_utime) + duration(usage.ru_stime)
 }
 
 pub fn perform(step: &Step, world: &World, wrapper: &[&str]) -> Result<Duration> {
@@ -176,16 +190,15 @@ pub fn table(cases: &[Case], rounds: usize, time_for_a_case: Duration) -> Result
     }
     let floor = percentile(&samples[0], 50, |sample| sample.foreground);
     let mut table =
-        "| Case | Median ms | p95 ms | Ratio | Peak MB | Worker ms |\n|---|--:|--:|--:|--:|--:|\n"
+        "| Case | Median ms | p95 ms | Ratio | Peak MB | Background CPU ms |\n|---|--:|--:|--:|--:|--:|\n"
             .to_owned();
     for ((case, samples), peak) in cases.iter().zip(&samples).zip(peaks) {
         let [median, p95] =
             [50, 95].map(|rank| percentile(samples, rank, |sample| sample.foreground));
         let worker = percentile(samples, 50, |sample| sample.background);
-        let worker = if worker == 0.0 { String::new() } else { format!("{worker:.0}") };
         let (ratio, megabytes) = (median / floor, peak as f64 / 1024.0);
         table += &format!(
-            "| {} | {median:.2} | {p95:.2} | {ratio:.2} | {megabytes:.1} | {worker} |\n",
+            "| {} | {median:.2} | {p95:.2} | {ratio:.2} | {megabytes:.1} | {worker:.0} |\n",
             case.name
         );
     }
