@@ -80,7 +80,7 @@ pub fn all<'a>(worlds: &'a Worlds, agents: &Path) -> Result<Vec<Case<'a>>> {
     for (program, commands, states) in groups {
         for command in commands {
             for &(world, state) in &states {
-                let with = command.with.iter().flat_map(|it| [", ", it]).collect::<String>();
+                let with = command.with.iter().flat_map(|input| [", ", input]).collect::<String>();
                 let name = format!("`{}`{with}{state}", command.run);
                 let (command, program) = (command.clone(), worlds.programs.join(program));
                 let steps = move |round| command.steps(&program, world, round);
@@ -145,10 +145,10 @@ mod tests {
     /// The references are generated from the programs, and have a heading for each subcommand.
     fn untimed<'a>(reference: &'a str, heading: &str, timed: &[Timed]) -> Vec<&'a str> {
         let names: Vec<&str> =
-            reference.lines().filter_map(|it| it.strip_prefix(heading)).collect();
+            reference.lines().filter_map(|line| line.strip_prefix(heading)).collect();
         assert!(names.contains(&"man"), "the reference's headings have changed");
         let is_timed = |name: &&str| {
-            timed.iter().any(|it| format!("{} ", it.run).starts_with(&format!("{name} ")))
+            timed.iter().any(|command| format!("{} ", command.run).starts_with(&format!("{name} ")))
         };
         names.into_iter().filter(|name| !is_timed(name)).collect()
     }

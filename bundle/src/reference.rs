@@ -203,7 +203,7 @@ fn manual() -> impl Iterator<Item = (PathBuf, String)> {
         .map(walkdir::DirEntry::into_path);
     let pages = pages
         .chain([repository().join("README.md")])
-        .filter(|path| path.extension().is_some_and(|it| it == "md"));
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
 }
 

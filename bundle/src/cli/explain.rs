@@ -103,9 +103,9 @@ fn is_json_file(path: &Path) -> bool {
 
 fn shell_call(host: Host, command: &str) -> Result<Payload> {
     let agent = hookwright_agents::agent(host);
-    let before_tool = agent.wirings().iter().find(|it| it.moment == Moment::BeforeTool);
+    let before_tool = agent.wirings().iter().find(|wiring| wiring.moment == Moment::BeforeTool);
     let payload = json!({
-        "hook_event_name": before_tool.map(|it| it.name),
+        "hook_event_name": before_tool.map(|wiring| wiring.name),
         "session_id": "explain",
         "cwd": super::current_folder()?.to_string_lossy(),
         "tool_name": agent.syntax().shell_tool,
@@ -131,7 +131,9 @@ type Line = (&'static str, String);
 fn answer(reply: &Reply) -> Vec<Line> {
     let verdict = reply
         .verdict()
-        .map_or("none (allowed as far as Hookwright is concerned)".into(), |it| it.to_string());
+        .map_or("none (allowed as far as Hookwright is concerned)".into(), |verdict| {
+            verdict.to_string()
+        });
     let mut lines = vec![("verdict", verdict)];
     for objection in &reply.objections {
         lines.push(("reason", format!("[{}] {}", objection.handler, objection.reason)));
@@ -158,10 +160,11 @@ fn answer(reply: &Reply) -> Vec<Line> {
 
 fn effects(hook: &Hook, effects: &Effects) -> Vec<Line> {
     let shown = |path: &PathBuf| hookwright_effects::shown(path, &hook.project);
-    let runs = effects.invocations.iter().map(|it| {
-        let words = std::iter::once(&it.program).chain(&it.args).map(String::as_str);
+    let runs = effects.invocations.iter().map(|invocation| {
+        let words =
+            std::iter::once(&invocation.program).chain(&invocation.args).map(String::as_str);
         let line = words.collect::<Vec<_>>().join(" ");
-        if it.remote { format!("{line} (on another machine)") } else { line }
+        if invocation.remote { format!("{line} (on another machine)") } else { line }
     });
     let writes = effects.writes.iter().map(|write| {
         let how = match write.mode {

@@ -43,7 +43,10 @@ impl Reader {
 
     /// Skips, unparsed, every line that has none of these pieces of JSON.
     pub fn containing(self, pieces: &[&str]) -> Self {
-        Self { needles: pieces.iter().map(|it| Finder::new(it).into_owned()).collect(), ..self }
+        Self {
+            needles: pieces.iter().map(|piece| Finder::new(piece).into_owned()).collect(),
+            ..self
+        }
     }
 }
 

@@ -8,9 +8,9 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
+use hookwright_base::stamp::Stamp;
 use hookwright_checkpoints::Scope;
 
-use super::stamp::Stamp;
 use super::turn::{self, TurnEvent};
 use crate::hook::Hook;
 use crate::services::checkpoints::{self, BEFORE_CALL, BRIEFLY, patience, upkeep};
@@ -73,12 +73,13 @@ fn named_by_calls(hook: &Hook) -> Result<Vec<Changed>> {
     for event in turn::steps(hook)? {
         // The first call to name a file has seen it as the turn found it.
         match event {
-            TurnEvent::Before(path, stamp) if seen.insert(path.clone()) => {
-                let differs = stamp
-                    .as_ref()
-                    .map_or_else(|| Stamp::of(&path).is_some(), |stamp| !stamp.still_fits(&path));
+            TurnEvent::Before(path, earlier) if seen.insert(path.clone()) => {
+                let differs = earlier.as_ref().map_or_else(
+                    || Stamp::of(&path).is_some(),
+                    |earlier| !earlier.still_fits(&path),
+                );
                 if differs {
-                    changed.push(Changed { path, created: stamp.is_none() });
+                    changed.push(Changed { path, created: earlier.is_none() });
                 }
             }
             TurnEvent::Edited(path) if seen.insert(path.clone()) => {

@@ -1,62 +1,38 @@
-//! Enough of one named file, in or outside the project, to tell later whether it has changed.
+//! Enough of one named file, in or outside the project, to tell later whether its content has changed.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use hookwright_base::stamp::Stamp;
 use hookwright_base::text;
 use serde::{Deserialize, Serialize};
 
 /// A larger file counts as changed whenever it is written, even with the same content.
 const DIGEST_SIZE_LIMIT: u64 = 1 << 20;
 
+/// The size, the time of the last change and the content's digest, as a turn's log holds them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "Stored", into = "Stored")]
-pub struct Stamp {
-    size: u64,
-    changed_at: i64,
-    digest: Option<String>,
-}
+pub struct Fingerprint(u64, i64, Option<String>);
 
-/// As a turn's log holds it.
-type Stored = (u64, i64, Option<String>);
-
-impl From<Stored> for Stamp {
-    fn from((size, changed_at, digest): Stored) -> Self {
-        Self { size, changed_at, digest }
-    }
-}
-
-impl From<Stamp> for Stored {
-    fn from(Stamp { size, changed_at, digest }: Stamp) -> Self {
-        (size, changed_at, digest)
-    }
-}
-
-impl Stamp {
-    pub(super) fn of(path: &Path) -> Option<Self> {
-        let status = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink())?;
-        let changed_at =
-            status.ctime().wrapping_mul(1_000_000_000).wrapping_add(status.ctime_nsec());
-        Some(Self { size: status.len(), changed_at, digest: None })
+impl Fingerprint {
+    pub fn of(path: &Path) -> Option<Self> {
+        let stamp = Stamp::of(path)?;
+        Some(Self(stamp.size(), stamp.changed(), digest(path, stamp)))
     }
 
-    pub fn with_digest(path: &Path) -> Option<Self> {
-        let stamp = Self::of(path)?;
-        let readable = stamp.size <= DIGEST_SIZE_LIMIT && !path.is_symlink();
-        let content = readable.then(|| std::fs::read(path).ok()).flatten();
-        Some(Self { digest: content.map(text::digest), ..stamp })
-    }
-
-    fn is_untouched(&self, now: &Self) -> bool {
-        (self.size, self.changed_at) == (now.size, now.changed_at)
-    }
-
-    /// Whether the file is there, with the content that was stamped.
+    /// Whether the file is there, with the same content.
     pub fn still_fits(&self, path: &Path) -> bool {
-        let same_content = || Self::with_digest(path).is_some_and(|now| now.digest == self.digest);
-        Self::of(path).is_some_and(|now| {
-            self.is_untouched(&now)
-                || (self.size == now.size && self.digest.is_some() && same_content())
+        let Self(size, changed, earlier) = self;
+        Stamp::of(path).is_some_and(|now| {
+            now.size() == *size
+                && (now.changed() == *changed
+                    || (earlier.is_some() && digest(path, now) == *earlier))
         })
     }
+}
+
+fn digest(path: &Path, stamp: Stamp) -> Option<String> {
+    if stamp.size() > DIGEST_SIZE_LIMIT || path.is_symlink() {
+        return None;
+    }
+    std::fs::read(path).ok().map(text::digest)
 }

@@ -108,7 +108,7 @@ impl Program {
             } else {
                 let filled = word.fill(|field| field.value(facts));
                 let own_dash =
-                    matches!(word.0.first(), Some(Piece::Text(it)) if it.starts_with('-'));
+                    matches!(word.0.first(), Some(Piece::Text(text)) if text.starts_with('-'));
                 let is_operand = argv.words.iter().any(|earlier| earlier == "--");
                 let has_dash = filled.as_encoded_bytes().starts_with(b"-");
                 let padding = if has_dash && !own_dash && !is_operand { " " } else { "" };

@@ -8,7 +8,7 @@ use hookwright_base::any_path::AnyPath;
 use hookwright_base::files;
 use serde::{Deserialize, Serialize};
 
-use super::{Span, Stamp, When, asks, changes, facts, update_state};
+use super::{Fingerprint, Span, When, asks, changes, facts, update_state};
 use crate::hook::Hook;
 
 /// JSON Lines, emptied when a turn begins. The digit is the format's version.
@@ -20,8 +20,8 @@ const READS: &str = "turn-reads";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum TurnEvent {
-    /// A call is about to write this file, which is as stamped or is missing.
-    Before(#[serde(with = "AnyPath")] PathBuf, Option<Stamp>),
+    /// A call is about to write this file, which is as described or is missing.
+    Before(#[serde(with = "AnyPath")] PathBuf, Option<Fingerprint>),
     Edited(#[serde(with = "AnyPath")] PathBuf),
     /// A tool's name and its kind.
     Used(String, String),
@@ -69,9 +69,7 @@ pub fn record(hook: &Hook, call: &ToolCall) -> Result<()> {
         (Kind::AfterTool(..), _) => vec![used()],
         // A question that the person dismisses has no result, but was asked.
         (_, Action::Question) => vec![used()],
-        _ => {
-            written.map(|path| TurnEvent::Before(path.clone(), Stamp::with_digest(&path))).collect()
-        }
+        _ => written.map(|path| TurnEvent::Before(path.clone(), Fingerprint::of(&path))).collect(),
     };
     let lines = steps.iter().filter_map(|step| serde_json::to_string(step).ok());
     let lines: String = lines.map(|line| format!("\n{line}\n")).collect();

@@ -135,8 +135,11 @@ fn it_shows_when_each_handler_ran_acted_and_failed() {
         let output = world.line("doctor --json").assert().code(code).get_output().clone();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(report["ok"], code == 0);
-        let handler =
-            report["handlers"].as_array().unwrap().iter().find(|it| it["name"] == "commands");
+        let handler = report["handlers"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|handler| handler["name"] == "commands");
         ["last_ran", "last_acted", "last_failed"].map(|key| handler.unwrap()[key].is_string())
     };
     assert_eq!(commands(0), [false, false, false]);

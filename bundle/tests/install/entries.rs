@@ -50,7 +50,7 @@ fn a_lost_binary_blocks_only_tool_calls_and_only_where_it_was_installed() {
             std::fs::set_permissions(binary, PermissionsExt::from_mode(0o755)).unwrap();
         }
         for (agent, scope) in
-            AGENTS.iter().flat_map(|it| ["user", "project"].map(|scope| (it, scope)))
+            AGENTS.iter().flat_map(|agent| ["user", "project"].map(|scope| (agent, scope)))
         {
             let settings = manifest(&world, agent, scope);
             for event in settings["hooks"].as_object().unwrap().keys() {
@@ -102,8 +102,9 @@ fn a_given_program_runs_without_a_shell_where_the_agent_can_and_stays_one_word_e
 #[test]
 fn timeouts_are_in_each_agents_unit() {
     let world = World::without_git();
-    let timeouts =
-        AGENTS.map(|it| entry(&manifest(&world, &it, "user"), it.before_tool)["timeout"].clone());
+    let timeouts = AGENTS.map(|agent| {
+        entry(&manifest(&world, &agent, "user"), agent.before_tool)["timeout"].clone()
+    });
     assert_eq!(timeouts, [600, 600, 600_000, 600, 600, 600_000]);
 }
 

@@ -81,7 +81,8 @@ impl World {
 
     /// Every path below the home folder, with a file's content.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, Option<String>> {
-        let all = walkdir::WalkDir::new(&self.home).into_iter().map(|it| it.unwrap().into_path());
+        let all =
+            walkdir::WalkDir::new(&self.home).into_iter().map(|entry| entry.unwrap().into_path());
         all.map(|path| (path.clone(), std::fs::read_to_string(path).ok())).collect()
     }
 

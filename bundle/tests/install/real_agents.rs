@@ -293,7 +293,7 @@ fn copilot_acts_once_with_its_own_hooks_and_the_projects_claude_code_hooks() -> 
     let entries = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let events: Vec<Value> = entries.map(|entry| entry["event"].clone()).collect();
     for event in ["prompt", "call", "result"] {
-        assert_eq!(events.iter().filter(|it| *it == event).count(), 1, "{log}");
+        assert_eq!(events.iter().filter(|logged| *logged == event).count(), 1, "{log}");
     }
     Ok(())
 }

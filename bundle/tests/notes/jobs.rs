@@ -99,7 +99,8 @@ fn a_clock_that_goes_back_does_not_put_a_job_off() {
     world.stop("Done.");
 
     let is_entry = |path: &std::path::PathBuf| {
-        path.parent().unwrap().ends_with("queue") && path.extension().is_some_and(|it| it == "json")
+        path.parent().unwrap().ends_with("queue")
+            && path.extension().is_some_and(|ending| ending == "json")
     };
     let file = world.state_files().find(is_entry).unwrap();
     let mut entry: serde_json::Value = serde_json::from_str(&world.read(&file)).unwrap();
@@ -154,7 +155,7 @@ fn the_queue_holds_no_command_and_no_secret() {
     let token = format!("ghp_{}", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8");
     world.prompt(&format!("Read; this {token}"));
     let stored: String =
-        world.state_files().filter_map(|it| std::fs::read_to_string(it).ok()).collect();
+        world.state_files().filter_map(|path| std::fs::read_to_string(path).ok()).collect();
     assert!(!stored.contains(&token));
     let queue = world.state_files().filter(|file| file.parent().unwrap().ends_with("queue"));
     let entries: String = queue.map(|file| world.read(file)).collect();

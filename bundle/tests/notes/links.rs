@@ -56,7 +56,7 @@ fn row_08_a_starting_session_has_the_worker_propose_edges() {
     world.start("startup");
     eventually(|| world.items("suggestion").len() == 1);
     assert_eq!(
-        edges(&world, &["--similar"]).iter().filter(|it| it.contains(" similar ")).count(),
+        edges(&world, &["--similar"]).iter().filter(|edge| edge.contains(" similar ")).count(),
         3
     );
     assert!(edges(&world, &[]).is_empty());

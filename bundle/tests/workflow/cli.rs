@@ -8,7 +8,9 @@ const PRESETS: [&str; 5] = ["rooms", "engine", "learnings", "recall", "research"
 
 fn everything_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-    entries.map(|it| (it.path().to_owned(), std::fs::read(it.path()).unwrap_or_default())).collect()
+    entries
+        .map(|entry| (entry.path().to_owned(), std::fs::read(entry.path()).unwrap_or_default()))
+        .collect()
 }
 
 fn explain(world: &World, event: &str, fields: Value) -> String {
@@ -187,7 +189,7 @@ fn each_source_hook_has_a_row_in_the_manual_and_a_scenario_test() {
     let sources: String = sources.filter_map(|bytes| String::from_utf8(bytes).ok()).collect();
     let names = sources.split("\nfn row_").skip(1);
     let tested: Vec<u32> =
-        names.flat_map(|name| name.split('_').map_while(|it| it.parse().ok())).collect();
+        names.flat_map(|name| name.split('_').map_while(|part| part.parse().ok())).collect();
     for row in 1..=76 {
         assert_has(&manual, &format!("\n| {row} |"));
         assert!(tested.contains(&row), "no test is named row_{row:02}_…");

@@ -108,7 +108,7 @@ pub fn replace_if(
     let write = || -> Result<()> {
         let target = resolve(path);
         let existing = if_present(target.metadata())?;
-        let mode = existing.as_ref().map_or(USUAL_MODE, |it| it.permissions().mode());
+        let mode = existing.as_ref().map_or(USUAL_MODE, |status| status.permissions().mode());
         with_draft(&target, mode, content.as_ref(), |draft| {
             if let Some(existing) = existing {
                 draft.as_file().set_permissions(existing.permissions())?;

@@ -172,7 +172,7 @@ pub fn command(folder: &Path) -> Result<Exec> {
         git.args(["-c", "core.fsmonitor=false", "-c", "safe.directory=*"])
     };
     let is_ours = |path: &Path| {
-        path.metadata().is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+        path.metadata().is_ok_and(|status| status.uid() == rustix::process::geteuid().as_raw())
     };
     if !top.join(".git").exists() || (is_ours(top) && is_ours(&top.join(".git"))) {
         return Ok(plain());

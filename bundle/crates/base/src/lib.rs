@@ -15,6 +15,7 @@ pub mod places;
 pub mod process;
 pub mod project;
 mod spelling;
+pub mod stamp;
 pub mod state;
 pub mod text;
 pub mod values;

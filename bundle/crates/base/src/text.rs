@@ -36,7 +36,7 @@ pub fn is_like(pattern: &str, text: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern.eq_ignore_ascii_case(text);
     };
-    if !text.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start)) {
+    if !text.get(..start.len()).is_some_and(|opening| opening.eq_ignore_ascii_case(start)) {
         return false;
     }
     let (text, rest) = (text[start.len()..].to_ascii_lowercase(), rest.to_ascii_lowercase());

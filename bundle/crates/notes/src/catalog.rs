@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use hookwright_base::stamp::Stamp;
 use hookwright_base::text;
 use serde::{Deserialize, Serialize};
 
 use crate::note::Note;
-use crate::notebook::{self, File, Notebook, Stamp};
+use crate::notebook::{self, File, Notebook};
 use crate::rules::Rules;
 
 #[derive(Default, Serialize, Deserialize)]

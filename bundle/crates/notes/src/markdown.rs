@@ -28,7 +28,9 @@ const UNSAFE_IN_LINK: &AsciiSet = &CONTROLS
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        escaped.extend("\\`*_[]<>&|#~$".contains(c).then_some('\\'));
+        if "\\`*_[]<>&|#~$".contains(c) {
+            escaped.push('\\');
+        }
         escaped.push(if c.is_control() { ' ' } else { c });
     }
     escaped

@@ -1,14 +1,13 @@
 //! One notes folder, and what each file in it is. A file's name is its path from that folder.
 
 use std::fmt::Debug;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use hookwright_base::stamp::Stamp;
 use hookwright_base::state::Folder;
 use hookwright_base::values::Glob;
 use hookwright_base::{files, globs, text};
-use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{Library, Settings};
@@ -26,10 +25,6 @@ pub struct File {
     pub name: String,
     pub stamp: Stamp,
 }
-
-/// Size, and the nanoseconds of the last write and the last change of any kind.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stamp(u64, i64, i64);
 
 pub fn is_markdown(path: impl AsRef<Path>) -> bool {
     let extension = path.as_ref().extension().unwrap_or_default();
@@ -158,22 +153,13 @@ impl<'a> Notebook<'a> {
 
     fn file(&self, entry: &DirEntry) -> Option<File> {
         let name = entry.path().strip_prefix(&self.root).ok()?.to_str()?;
-        let wanted = entry.file_type().is_file() && self.includes(name);
-        let status = wanted.then(|| entry.path().symlink_metadata().ok())??;
-        let nanoseconds =
-            |seconds: i64, rest| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
-        let written = nanoseconds(status.mtime(), status.mtime_nsec());
-        let stamp = Stamp(status.len(), written, nanoseconds(status.ctime(), status.ctime_nsec()));
-        Some(File { name: name.to_owned(), stamp })
+        if !entry.file_type().is_file() || !self.includes(name) {
+            return None;
+        }
+        Some(File { name: name.to_owned(), stamp: Stamp::of(entry.path())? })
     }
 }
 
 fn is_hidden(part: &str) -> bool {
     part.starts_with('.') || globs::is_tool_name(part.as_ref())
-}
-
-impl Stamp {
-    pub fn written(self) -> jiff::Timestamp {
-        jiff::Timestamp::from_nanosecond(self.1.into()).unwrap_or_default()
-    }
 }

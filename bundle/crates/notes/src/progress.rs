@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use hookwright_base::text;
 use hookwright_base::values::Period;
 
+use hookwright_base::stamp::Stamp;
+
 use crate::catalog::Catalog;
-use crate::notebook::{self, Notebook, Stamp};
+use crate::notebook::{self, Notebook};
 use crate::settings::Stage;
 
 pub const LABELS: [&str; 3] = ["Stage", "Next", "Summaries"];

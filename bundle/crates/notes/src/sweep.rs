@@ -60,7 +60,8 @@ pub fn run(book: &Notebook, plan: Plan) -> Result<Swept> {
     let mut swept = Swept { catalog, written: Vec::new(), failure: refreshed.failure };
     for (name, outcome) in outcomes {
         match outcome {
-            Ok(changed) => swept.written.extend(changed.then_some(name)),
+            Ok(true) => swept.written.push(name),
+            Ok(false) => {}
             Err(error) => swept.failure = Some(error),
         }
     }

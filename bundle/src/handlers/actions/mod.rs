@@ -16,7 +16,7 @@ use super::{Handler, InExplain, Phase};
 use crate::config::Period;
 use crate::hook::Hook;
 use crate::workflow::reach::{self, Needs};
-use crate::workflow::{self, Argv, Checked, Firing, On, Program, Stamp, Template, Validate};
+use crate::workflow::{self, Argv, Checked, Fingerprint, Firing, On, Program, Template, Validate};
 use tools::Run;
 
 pub const HANDLER: Handler = Handler {
@@ -182,9 +182,9 @@ fn run_command(
     if rule.background || facts.hook.event.moment() == Moment::SessionEnd {
         return command.detach(folder);
     }
-    let before = stamps(&facts.paths, command);
+    let before = fingerprints(&facts.paths, command);
     let outcome = command.run_for(facts.hook, folder, rule.timeout.unwrap_or(TIMEOUT))?;
-    let changed = before.into_iter().filter(|(path, stamp)| !stamp.still_fits(path));
+    let changed = before.into_iter().filter(|(path, fingerprint)| !fingerprint.still_fits(path));
     let changed: Vec<PathBuf> = changed.map(|(path, _)| path).collect();
     if !changed.is_empty() {
         let (files, program) = (facts.listed(&changed), command.name().display());
@@ -205,10 +205,10 @@ fn run_command(
 }
 
 /// Of the files that the command names or, if it names none, of all.
-fn stamps(files: &[PathBuf], command: &Argv) -> Vec<(PathBuf, Stamp)> {
+fn fingerprints(files: &[PathBuf], command: &Argv) -> Vec<(PathBuf, Fingerprint)> {
     let names_some = files.iter().any(|file| command.mentions(file));
     let watched = files.iter().filter(|file| !names_some || command.mentions(file));
-    watched.filter_map(|file| Some((file.clone(), Stamp::with_digest(file)?))).collect()
+    watched.filter_map(|file| Some((file.clone(), Fingerprint::of(file)?))).collect()
 }
 
 /// Tells the model or, at an event that takes no context, the person.
