@@ -40,13 +40,14 @@ use crate::hook::Hook;
 
 /// The order they run in. Within a phase, an earlier one has the first claim on the context budget.
 pub const ALL: &[Handler] = &[
+    data::HANDLER,
+    // A script may rewrite the command, which the next guards then judge.
+    hooks::BEFORE_CALLS,
     commands::HANDLER,
     writes::HANDLER,
-    data::HANDLER,
     seals::HANDLER,
     conventions::HANDLER,
     refusals::HANDLER,
-    hooks::BEFORE_CALLS,
     allow::HANDLER,
     undo::HANDLER,
     requests::HANDLER,

@@ -23,13 +23,14 @@ use hookwright_agents::{Payload, Sender};
 use hookwright_base::deadline::{self, EarlyAnswer};
 use hookwright_base::project::Project;
 use hookwright_base::state::Folder;
+use hookwright_effects::Effects;
 use hookwright_schemas::Host;
 
 use crate::config::{Config, Loaded};
 use crate::handlers::Handler;
 use crate::services::checkpoints::BeforeCall;
+use crate::services::effects;
 use crate::workflow;
-use hookwright_effects::Effects;
 
 pub use args::{Args, host_parser};
 
@@ -53,6 +54,8 @@ pub struct Hook {
     /// The handlers that `HOOKWRIGHT_OFF` names, where it may.
     switched_off: Vec<&'static str>,
     effects: OnceCell<Effects>,
+    /// With those of the command that a script has put in the call's place.
+    effects_after_rewrite: OnceCell<Effects>,
 }
 
 impl Hook {
@@ -69,6 +72,7 @@ impl Hook {
             checkpoint: BeforeCall::default(),
             switched_off: Vec::new(),
             effects: OnceCell::new(),
+            effects_after_rewrite: OnceCell::new(),
         }
     }
 
@@ -108,7 +112,14 @@ impl Hook {
 
     /// What the event's tool call does.
     pub fn effects(&self) -> &Effects {
-        self.effects.get_or_init(|| crate::services::effects::of(self))
+        let as_sent = || self.effects.get_or_init(|| effects::of(self, None));
+        self.effects_after_rewrite.get().unwrap_or_else(as_sent)
+    }
+
+    /// Has later handlers judge this command too. The first one still counts, since the new one
+    /// may hide it in a wrapper that we do not know.
+    pub fn add_rewritten_command(&self, command: &str) {
+        self.effects_after_rewrite.get_or_init(|| effects::of(self, Some(command)));
     }
 }
 

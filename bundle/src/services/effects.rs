@@ -10,7 +10,7 @@ use hookwright_effects::{Destruction, Effects, Harm, Selection, Write, WriteMode
 use crate::hook::Hook;
 use crate::services::scripts;
 
-pub fn of(hook: &Hook) -> Effects {
+pub fn of(hook: &Hook, rewritten_command: Option<&str>) -> Effects {
     let mut effects = Effects::default();
     let Some(call) = hook.event.call() else {
         return effects;
@@ -23,7 +23,9 @@ pub fn of(hook: &Hook) -> Effects {
     };
     match &call.action {
         Action::Shell { command, cwd } => {
-            shell::evaluate(command, Setting { cwd, ..setting }, &mut effects);
+            for command in std::iter::once(command.as_str()).chain(rewritten_command) {
+                shell::evaluate(command, Setting { cwd, ..setting }, &mut effects);
+            }
         }
         Action::Mcp { server, tool } => {
             mcp::evaluate(server, tool, &call.input, setting, &mut effects);

@@ -226,3 +226,12 @@ fn no_script_runs_untrusted_or_under_explain() {
     world.shell("ls");
     assert!(!world.project.join("ran").exists());
 }
+
+#[test]
+fn both_a_command_and_what_a_script_makes_of_it_are_judged() {
+    for (sent, rewritten) in [("ls", "terraform destroy"), ("terraform destroy", "wrap it")] {
+        let answer = json!({ "hookSpecificOutput": { "updatedInput": { "command": rewritten } } });
+        let world = with_hook("'before-tool'", &format!("echo '{answer}'"));
+        assert!(world.shell(sent).reason().contains("terraform destroy"), "{sent}");
+    }
+}

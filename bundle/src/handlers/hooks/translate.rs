@@ -152,7 +152,12 @@ fn pass_on(
     if let Some(updated) = &answer.input {
         match call.and_then(|call| call.rewritten(updated)) {
             // An earlier rewrite may have masked a secret, which this one would bring back.
-            Some(input) if accepts.input && reply.input.is_none() => reply.input = Some(input),
+            Some(input) if accepts.input && reply.input.is_none() => {
+                reply.input = Some(input);
+                if let Some(command) = updated["command"].as_str() {
+                    hook.add_rewritten_command(command);
+                }
+            }
             _ => lost.push("`updatedInput`"),
         }
     }
