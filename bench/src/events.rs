@@ -7,7 +7,7 @@ use hookwright_schemas::{Host, files};
 use serde_json::{Value, json};
 
 use crate::measure::{Case, Step};
-use crate::text::{self, HARMLESS_COMMANDS};
+use crate::text::{self, HARMLESS_COMMANDS, READ_ONLY_COMMANDS};
 use crate::world::{PRESETS, SESSION, World, Worlds};
 
 pub fn shell(command: &str) -> Value {
@@ -16,6 +16,10 @@ pub fn shell(command: &str) -> Value {
 
 fn harmless(round: usize) -> Value {
     shell(HARMLESS_COMMANDS[round % HARMLESS_COMMANDS.len()])
+}
+
+fn read_only(round: usize) -> Value {
+    shell(READ_ONLY_COMMANDS[round % READ_ONLY_COMMANDS.len()])
 }
 
 fn with(mut call: Value, key: &str, value: Value) -> Value {
@@ -27,17 +31,17 @@ pub fn rivals<'a>(worlds: &'a Worlds, rivals: &Path) -> Result<Vec<Case<'a>>> {
     let (fresh, year) = (worlds.fresh()?, worlds.year()?);
     let untracked = worlds.untracked()?;
     let rivals = fs_err::canonicalize(rivals)?;
-    let allowed = |name: &str, world: &'a World, argv: Vec<String>| {
-        Case::new(name, world, move |round| {
-            vec![Step::run(&argv, world.payload("PreToolUse", harmless(round)))]
+    let allowed = |name: &str, argv: Vec<String>, call: fn(usize) -> Value| {
+        Case::new(name, fresh, move |round| {
+            vec![Step::run(&argv, fresh.payload("PreToolUse", call(round)))]
         })
     };
     let rival = |program: &str, args: [&str; 2]| {
         [rivals.join(program).display().to_string(), args[0].into(), args[1].into()].into()
     };
-    let ours = |name: &str, world: &'a World| {
+    let ours = |name: &str, world: &'a World, call: fn(usize) -> Value| {
         Case::new(name, world, move |round| {
-            vec![world.hook("PreToolUse", harmless(round)).expecting("")]
+            vec![world.hook("PreToolUse", call(round)).expecting("")]
         })
     };
     let judged = |name: &str, world: &'a World, command: &'static str, verdict| {
@@ -49,15 +53,18 @@ pub fn rivals<'a>(worlds: &'a Worlds, rivals: &Path) -> Result<Vec<Case<'a>>> {
         .into_iter()
         .chain(fresh.hook_argv("codex", "PreToolUse"));
     Ok(vec![
-        allowed("rippy, harmless commands", fresh, rival("bin/rippy", ["--mode", "claude"])),
+        allowed("rippy, read-only commands", rival("bin/rippy", ["--mode", "claude"]), read_only),
+        ours("**Hookwright, read-only commands**", fresh, read_only),
+        ours("The same, after a year", year, read_only),
+        allowed("The same, through `sh -c`", through_shell.map(String::from).collect(), read_only),
+        allowed("rippy, harmless commands", rival("bin/rippy", ["--mode", "claude"]), harmless),
         allowed(
             "cc-safety-net, harmless commands",
-            fresh,
             rival("node_modules/.bin/cc-safety-net", ["hook", "--coding-cli"]),
+            harmless,
         ),
-        ours("**Hookwright, harmless commands**", fresh),
-        ours("The same, after a year", year),
-        allowed("The same, through `sh -c`", fresh, through_shell.map(String::from).collect()),
+        ours("**Hookwright, harmless commands**", fresh, harmless),
+        ours("The same, after a year", year, harmless),
         judged(
             "`terraform destroy`: stopped by rule",
             fresh,

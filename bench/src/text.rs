@@ -13,6 +13,17 @@ const SYLLABLES: [&str; 20] = [
 const COMMON: [&str; 12] =
     ["the", "a", "to", "of", "and", "in", "we", "it", "is", "for", "that", "with"];
 
+pub const READ_ONLY_COMMANDS: [&str; 7] = [
+    "git status",
+    "grep -rn 'TODO' src --include='*.ts' | head",
+    "ls -la src",
+    "git diff HEAD~1 -- src | head -100",
+    "sed -n '1,80p' README.md",
+    "find . -name '*.rs' -not -path './target/*' | wc -l",
+    "cat src/main.rs && git log --oneline -5",
+];
+
+/// Half of them may write, and so get a checkpoint.
 pub const HARMLESS_COMMANDS: [&str; 10] = [
     "git status",
     "cargo test -p api -- --nocapture 2>&1 | tail -40",
