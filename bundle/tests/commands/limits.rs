@@ -108,3 +108,14 @@ fn a_list_too_long_to_read_is_not_taken_for_its_start() {
     world.write("list.txt", "/tmp/a/b/c/d/e.o\n".repeat(70_000) + "README.md\n");
     assert_stops(&world, "xargs rm < list.txt", "files.unknown");
 }
+
+#[test]
+fn a_statement_at_the_end_of_a_long_script_is_found() {
+    let world = World::new();
+    let rows = format!("INSERT INTO notes VALUES ('{}');\n", "x".repeat(5000)).repeat(250);
+    world.write("load.sql", format!("{rows}DELETE FROM notes WHERE id = 1;\n"));
+    assert_passes(&world, "psql shop -f load.sql");
+    world.write("load.sql", format!("{rows}DROP TABLE users;\n"));
+    assert_stops(&world, "psql shop -f load.sql", "DROP TABLE users");
+    assert_stops(&world, "psql shop < load.sql", "DROP TABLE users");
+}

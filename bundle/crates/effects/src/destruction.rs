@@ -68,6 +68,8 @@ pub enum RefChange {
     DropStash(Option<String>),
     /// Deletes branches, or points one at the commit `kept`.
     DeleteBranches { names: Vec<String>, kept: Option<String> },
+    /// Deletes a branch or a tag on a remote.
+    DeleteRemote { remote: String, name: String },
     /// A push with a lease that names no branch, after a checkout of this one, if any.
     RewriteBranch(Option<String>),
 }

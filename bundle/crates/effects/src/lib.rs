@@ -105,6 +105,8 @@ pub struct Invocation {
     pub wrapper: Option<usize>,
     /// Whether it is named by a path outside the system's folders, and so may be anything.
     pub is_file: bool,
+    /// Whether it has no model here and no text that was read, so that only its words tell what it does.
+    pub is_opaque: bool,
     pub cause: Cause,
 }
 

@@ -50,6 +50,7 @@ const PATH_KEYS: &[&str] = &[
     "path", "paths", "filepath", "file", "filename", "relativepath", "directory", "dir", "dirpath",
     "directorypath", "folder",
 ];
+const ACTION_KEYS: &[&str] = &["action", "operation", "operationname", "method"];
 const FOLDER_KEYS: &[&str] =
     &["cwd", "workdir", "workingdirectory", "workingdir", "directory", "repopath"];
 /// With one of these in a name, commands and paths are on another machine.
@@ -66,6 +67,7 @@ const SANDBOXES: &[&str] =
 const DESTROYING: &[&str] = &[
     "delete", "del", "drop", "destroy", "remove", "rm", "terminate", "purge", "truncate", "reset",
     "wipe", "flush", "flushall", "flushdb", "erase", "empty", "clear", "uninstall", "teardown",
+    "restore",
 ];
 /// They say nothing of what a tool works on.
 #[rustfmt::skip]
@@ -97,8 +99,6 @@ pub fn evaluate(server: &str, tool: &str, input: &Value, setting: Setting, effec
     if !call.is_elsewhere() {
         call.add_files(setting.cwd, effects);
     }
-    // An argument that turns out not to be shell code is no reason to stop a tool that we only guess at.
-    effects.unevaluated = None;
 }
 
 impl<'a> Call<'a> {
@@ -166,7 +166,7 @@ impl<'a> Call<'a> {
             let is_sql = self.tool_has(&["execute", "write", "statement", "migration"])
                 || self.arguments.iter().any(|(key, _)| key.contains("sql"));
             let mut texts = self.texts(SQL_KEYS);
-            texts.retain(|text| runs && (is_sql || looks_like_sql(text)));
+            texts.retain(|text| runs && (is_sql || stores::looks_like_sql(text)));
             (Language::Sql, texts.join("\n;\n"))
         };
         if !self.is_for_tests() {
@@ -181,7 +181,7 @@ impl<'a> Call<'a> {
             .map_or(setting.cwd.to_owned(), |folder| setting.cwd.join(folder));
         let setting = Setting { cwd: &folder, is_remote: self.is_elsewhere(), ..setting };
         for command in self.command_lines() {
-            shell::evaluate(&command, setting, effects);
+            shell::evaluate_if_shell(&command, setting, effects);
         }
         let language = self.texts(&["language", "lang"]).concat().to_lowercase();
         let is_javascript =
@@ -191,14 +191,12 @@ impl<'a> Call<'a> {
             return;
         }
         for code in self.texts(&["code"]) {
-            let program = if matches!(language.as_str(), "bash" | "sh" | "shell") {
-                "sh"
-            } else if is_javascript {
-                "node"
-            } else {
-                "python"
-            };
-            shell::evaluate_code(program, code, setting, effects);
+            match language.as_str() {
+                "bash" | "sh" | "shell" | "zsh" => shell::evaluate_if_shell(code, setting, effects),
+                "ruby" | "perl" | "php" => shell::evaluate_code(&language, code, setting, effects),
+                _ if is_javascript => shell::evaluate_code("node", code, setting, effects),
+                _ => shell::evaluate_code("python", code, setting, effects),
+            }
         }
     }
 
@@ -229,8 +227,11 @@ impl<'a> Call<'a> {
         }
         let mut lines = Vec::new();
         for value in self.values(COMMAND_KEYS) {
-            let items: Vec<&str> =
-                value.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+            let items = value.as_array().into_iter().flatten();
+            lines.extend(
+                items.clone().filter_map(|item| Some(item["command"].as_str()?.to_owned())),
+            );
+            let items: Vec<&str> = items.filter_map(Value::as_str).collect();
             match value.as_str() {
                 Some(line) => lines.push(format!("{line} {rest}")),
                 None if items.first().is_some_and(|first| first.contains(' ')) => {
@@ -248,22 +249,24 @@ impl<'a> Call<'a> {
             .tool
             .iter()
             .cloned()
-            .chain(self.texts(&["action", "operation", "method"]).into_iter().flat_map(words))
+            .chain(self.texts(ACTION_KEYS).into_iter().flat_map(words))
             .collect();
-        let Some(verb) = name.iter().find(|word| DESTROYING.contains(&word.as_str())) else {
-            return;
-        };
-        // In `remove_member_from_project`, it is the member that goes.
-        let own = name.iter().take_while(|word| {
-            !matches!(word.as_str(), "from" | "by" | "in" | "for" | "on" | "with" | "and")
-        });
-        let named = own.filter(|word| *word != verb && !FILLERS.contains(&word.as_str())).last();
-        let kind = self.texts(&["resourcetype", "kind"]).first().map(|kind| kind.to_lowercase());
         let has_empty_filter = self.tool_has(&["many"])
             && self
                 .values(&["filter", "query"])
                 .iter()
                 .all(|filter| filter.as_object().is_some_and(serde_json::Map::is_empty));
+        let is_verb = |word: &&String| {
+            DESTROYING.contains(&word.as_str())
+                || (has_empty_filter && *word == "update" && self.is_named(&["mongo", "mongodb"]))
+        };
+        let Some(verb) = name.iter().find(is_verb) else { return };
+        // In `remove_member_from_project`, it is the member that goes.
+        let own = name.iter().take_while(|word| {
+            !matches!(word.as_str(), "from" | "by" | "in" | "for" | "on" | "with" | "and")
+        });
+        let named = own.filter(|word| *word != verb && !FILLERS.contains(&word.as_str())).last();
+        let kind = self.kind();
         let object =
             if has_empty_filter { Some("collection".to_owned()) } else { kind.or(named.cloned()) };
         let object = object.unwrap_or_else(|| {
@@ -286,6 +289,17 @@ impl<'a> Call<'a> {
                 by: Cause::default(),
             });
         }
+    }
+
+    /// The kind of thing that an argument names, as `kind` does, or the path of an HTTP request.
+    fn kind(&self) -> Option<String> {
+        if let Some(kind) = self.texts(&["resourcetype", "kind"]).first() {
+            return Some(kind.to_lowercase());
+        }
+        let is_request = self.texts(&["method"]).iter().any(|method| *method == "DELETE");
+        let path = *self.texts(&["path", "endpoint", "url"]).first().filter(|_| is_request)?;
+        let collection = path.trim_end_matches('/').rsplit('/').nth(1)?;
+        (!stores::is_loopback(path)).then(|| collection.trim_end_matches('s').to_lowercase())
     }
 
     fn add_files(&self, cwd: &Path, effects: &mut Effects) {
@@ -348,11 +362,6 @@ impl<'a> Call<'a> {
             effects.moves.push((source.clone(), target.clone()));
         }
     }
-}
-
-fn looks_like_sql(text: &str) -> bool {
-    let verb = text.split_whitespace().next().unwrap_or_default();
-    text.trim_end().ends_with(';') || verb.chars().all(|letter| letter.is_ascii_uppercase())
 }
 
 /// The words of `snake_case`, `kebab-case` or `camelCase`, in lower case.

@@ -18,7 +18,7 @@ const CACHES: &[&str] = &[
     "zig-cache", ".zig-cache", ".cxx", "CachedData", "GPUCache", "DerivedData", "CMakeFiles",
     "CMakeCache.txt", ".DS_Store", "Thumbs.db", "*.pyc", "*.pyo", "*.o", "*.class", "*.tsbuildinfo",
 ];
-/// Caches below the home folder whose own names do not say so.
+/// Below the home folder, the caches and downloaded tools whose own names do not say so.
 #[rustfmt::skip]
 const HOME_CACHES: &[&str] = &[
     ".cargo/registry", ".cargo/git", ".m2/repository", ".gradle/caches", ".gradle/daemon", "go/pkg",
@@ -28,7 +28,12 @@ const HOME_CACHES: &[&str] = &[
     ".cabal/packages", ".stack/pantry", ".julia/compiled", ".konan", ".cocoapods/repos",
     ".electron-gyp", ".terraform.d/plugin-cache", ".kube/http-cache", ".rustup/downloads",
     ".local/share/virtualenvs", ".local/share/NuGet", ".dartServer", ".deno/deps", ".deno/gen",
-    ".m2/wrapper",
+    ".m2/wrapper", ".gem/specs", ".gem/ruby", ".rustup/toolchains", ".nvm/versions",
+    ".pyenv/versions", ".rbenv/versions", ".asdf/installs", ".sdkman/candidates", ".volta/tools",
+    ".local/share/mise/installs", ".local/share/uv", ".local/share/nvim/lazy",
+    ".local/share/nvim/mason", ".local/pipx/venvs", ".vscode/extensions", ".vscode-server/bin",
+    "miniconda3/pkgs", "anaconda3/pkgs", ".platformio/packages", ".ghcup/ghc",
+    "Library/Developer/Xcode/iOS DeviceSupport", "Library/Developer/Xcode/watchOS DeviceSupport",
 ];
 /// What builds make. A project may keep sources under such a name, so git has the last word.
 #[rustfmt::skip]
@@ -41,6 +46,7 @@ const BUILD_OUTPUT: &[&str] = &[
 const LEFTOVERS: &[&str] = &[
     "tmp", "temp", ".tmp", "*.tmp", "*.temp", "*.log", "*.log.*", "*.pid", "*.sock", "*.lock",
     "lock", "lock-*", "*.orig", "*.rej", "*.bak", "*.swp", "*.swo", "*~", "nohup.out",
+    ".zcompdump*",
 ];
 /// Ignored by git because they are private or large, not because they can be made again.
 #[rustfmt::skip]
@@ -51,7 +57,7 @@ const PRECIOUS: &[&str] = &[
     "*.tfvars", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.dump", "*.ipynb", "*.ckpt",
     "*.safetensors", "*.pt", "*.pth", "*.gguf", "*.h5", "data", "datasets", "db", "pgdata",
     "*-data", "*_data", "uploads", "media", "storage", "backup", "backups", "notes", "private",
-    "checkpoints",
+    "checkpoints", "mlruns", "recordings", "saves", "volumes", "*.pkl", "*.joblib", "*.keras",
 ];
 /// Public certificates, which have the name of a key.
 #[rustfmt::skip]
@@ -138,7 +144,7 @@ pub fn is_cache(path: &Path) -> bool {
 }
 
 pub fn is_build_output(path: &Path) -> bool {
-    has_part(path, BUILD_OUTPUT)
+    has_part(path, BUILD_OUTPUT) || is_below(path, &["storage/framework"])
 }
 
 pub fn is_leftover(path: &Path) -> bool {
@@ -151,7 +157,14 @@ pub fn is_waste(name: &str) -> bool {
 }
 
 pub fn is_precious(path: &Path) -> bool {
-    has_part(path, PRECIOUS) && !is_certificate_bundle(path)
+    has_part(path, PRECIOUS) && !is_certificate_bundle(path) && !is_test_database(path)
+}
+
+fn is_test_database(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| {
+        is_named(name, DATABASE_FILES)
+            && crate::stores::names_test_database(&name.to_string_lossy())
+    })
 }
 
 pub fn is_certificate_bundle(path: &Path) -> bool {
@@ -187,13 +200,19 @@ pub fn is_installed(file: &Path, cwd: &Path) -> bool {
         || file.file_name().is_some_and(|name| is_named(name, WRAPPERS))
 }
 
-/// Whether a file on another machine is, going by its name, a database that is in use.
-pub fn is_live_database(path: &Path) -> bool {
-    (path.file_name().is_some_and(|name| is_named(name, DATABASE_FILES))
+/// Whether a file on another machine is, going by its name, a database or the settings in use there.
+pub fn is_live_state(path: &Path) -> bool {
+    (path.file_name().is_some_and(|name| is_named(name, DATABASE_FILES) || name == ".env")
         || is_below(path, DATABASE_FOLDERS))
         && !is_temp(path)
         && !has_part(path, COPIES)
         && !crate::stores::names_test_database(&path.to_string_lossy())
+}
+
+/// A person's own settings, such as `~/.zshrc`.
+pub fn is_profile(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_named(name, &[".*"]))
+        && places::home().is_some_and(|home| path.parent() == Some(&home))
 }
 
 pub fn is_handwritten(path: &Path) -> bool {
@@ -252,9 +271,16 @@ pub fn is_expendable_unseen(path: &Path, many: bool) -> bool {
         || path.starts_with("/data/local/tmp")
         || is_cache(path)
         || is_build_output(path)
-        || is_leftover(path);
+        || is_leftover(path)
+        || is_one_release(path);
     let is_vital =
         is_below(path, &["/etc", "/var/lib", "/boot", "/data/data", "/data/user", "/sdcard/DCIM"])
             || path.iter().any(|name| name == ".ssh");
     is_waste || !(many || is_precious(path) || is_vital)
+}
+
+/// Deploy tools keep each build in a folder of its own, and the data elsewhere.
+fn is_one_release(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with("releases"))
+        && !path.as_os_str().as_bytes().contains(&b'*')
 }

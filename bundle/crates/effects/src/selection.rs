@@ -104,6 +104,7 @@ impl Selection {
             Filter::Glob(pattern) => {
                 pattern.contains("**") || below.iter().count() <= pattern.matches('/').count()
             }
+            Filter::Unpacked(archive) => below == "" || archive.holds(below),
             Filter::PresentIn(_) | Filter::Except(_) => self.passes(filter, below, below),
             _ => true,
         };

@@ -25,6 +25,9 @@ const OWN_COMMANDS: &[&str] = &[
     "deploy",
 ];
 
+/// What installing a project's dependencies runs, in order.
+const ON_INSTALL: &[&str] = &["preinstall", "install", "postinstall", "prepare"];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Package {
@@ -65,6 +68,10 @@ impl Package {
         })
     }
 
+    fn scripts_named(&self, names: &[&str]) -> Vec<Recipe> {
+        names.iter().filter_map(|name| self.script(name, &[])).collect()
+    }
+
     /// The script, between its `pre` and `post` scripts.
     fn with_hooks(&self, name: &str, args: &[&str]) -> Vec<Recipe> {
         let Some(script) = self.script(name, args) else { return Vec::new() };
@@ -93,7 +100,13 @@ pub fn of_manager(request: &Request) -> Option<Vec<Recipe>> {
         | ("pnpm", ["recursive", rest @ ..]) => (in_all, words) = (true, rest),
         _ => {}
     }
+    let folder = line.folder(request.cwd, &["--prefix", "-C", "--dir", "--cwd"]);
     let (name, args) = match (request.program, words) {
+        (_, ["install" | "i" | "ci"]) | ("yarn", [])
+            if !line.has(&["--ignore-scripts", "--dry-run"]) =>
+        {
+            return Some(Package::nearest(&folder, &["package.json"])?.scripts_named(ON_INSTALL));
+        }
         (_, ["run" | "run-script" | "rum" | "urn", name, args @ ..]) => (*name, args),
         ("npm" | "pnpm", ["t" | "tst", args @ ..]) => ("test", args),
         ("npm", [name @ ("test" | "start" | "stop" | "restart"), args @ ..]) => (*name, args),
@@ -108,7 +121,6 @@ pub fn of_manager(request: &Request) -> Option<Vec<Recipe>> {
     } else {
         after_name.copied().filter(|arg| *arg != "--").collect()
     };
-    let folder = line.folder(request.cwd, &["--prefix", "-C", "--dir", "--cwd"]);
     let packages = match request.program {
         _ if in_all || !filters.is_empty() => workspaces::matching(&folder, &filters),
         "pnpm" if line.has(&["-w", "--workspace-root"]) => vec![workspaces::root(&folder)?.0],
@@ -165,8 +177,14 @@ pub fn of_composer(request: &Request) -> Option<Vec<Recipe>> {
     let (["run" | "run-script", name, ..] | [name, ..]) = line.operands[..] else { return None };
     let package =
         Package::nearest(&line.folder(request.cwd, &["-d", "--working-dir"]), &["composer.json"])?;
-    let mut recipe = package.script(name, line.after_dashes)?;
-    for step in &mut recipe.steps {
+    let mut recipes = match name {
+        "install" | "update" if !line.has(&["--no-scripts", "--dry-run"]) => {
+            let (before, after) = (format!("pre-{name}-cmd"), format!("post-{name}-cmd"));
+            package.scripts_named(&[&before, "post-autoload-dump", &after])
+        }
+        _ => vec![package.script(name, line.after_dashes)?],
+    };
+    for step in recipes.iter_mut().flat_map(|recipe| &mut recipe.steps) {
         step.code = match step.code.strip_prefix('@') {
             Some(code) if code.starts_with("php ") || code.starts_with("composer ") => {
                 code.to_owned()
@@ -175,7 +193,7 @@ pub fn of_composer(request: &Request) -> Option<Vec<Recipe>> {
             None => continue,
         };
     }
-    Some(vec![recipe])
+    Some(recipes)
 }
 
 pub fn of_deno(request: &Request) -> Option<Vec<Recipe>> {

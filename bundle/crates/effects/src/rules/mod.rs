@@ -2,6 +2,7 @@
 
 mod builtin;
 mod pattern;
+mod subcommand;
 #[cfg(test)]
 mod tests;
 
@@ -76,7 +77,7 @@ pub struct Rule {
     /// `ask` leaves it to the person; `deny` refuses.
     #[serde(default = "ask")]
     verdict: Verdict,
-    /// Whether a command passes if it names a test database, or runs with `RAILS_ENV=test` or its like.
+    /// Whether a command passes if it names a test database or volume, or runs with `RAILS_ENV=test` or its like.
     #[serde(default)]
     spares_tests: bool,
     /// What would be lost, as a sentence.
@@ -113,6 +114,8 @@ struct Subject<'a> {
     command: Command<'a>,
     statement: Option<&'a Statement>,
     by: Cause,
+    /// What its subcommand says that it does, which counts if no rule knows better.
+    readings: Vec<Vec<String>>,
 }
 
 impl Rule {
@@ -120,7 +123,11 @@ impl Rule {
         let command = &subject.command;
         let has_company =
             || effects.invocations.iter().any(|other| any_matches(&self.with, &Command::of(other)));
-        any_matches(&self.command, command)
+        let is_read_as_such = || {
+            let mut readings = subject.readings.iter().map(|words| Command::of_reading(words));
+            readings.any(|reading| any_matches(&self.command, &reading))
+        };
+        (any_matches(&self.command, command) || is_read_as_such())
             && !any_matches(&self.unless, command)
             && !command.is_rehearsal()
             && (self.with.is_empty() || has_company())
@@ -159,6 +166,9 @@ impl Subject<'_> {
             return names.next().is_some_and(|name| stores::names_test_database(name));
         }
         let Some(index) = self.by.invocation else { return false };
+        if self.statement.is_none() && self.command.deletes_only_scratch() {
+            return true;
+        }
         // A script with a name such as `db:reset` shows in what it runs which database it means.
         let mut runs = effects.invocations[index..]
             .iter()
@@ -176,7 +186,10 @@ fn any_matches(patterns: &[CommandPattern], command: &Command) -> bool {
 pub fn judge(effects: &Effects, settings: &Settings) -> Vec<Stop> {
     let mut stops: Vec<Stop> = Vec::new();
     for subject in subjects(effects) {
-        let builtin = builtin::matching(&subject.command);
+        let mut builtin = builtin::matching(&subject.command);
+        for words in &subject.readings {
+            builtin.extend(builtin::matching(&Command::of_reading(words)));
+        }
         let broken = builtin.iter().chain(&settings.rule).filter(|rule| {
             rule.stops(&subject, effects)
                 && !has_exception(settings, &subject.command, &rule.id)
@@ -193,6 +206,7 @@ fn subjects(effects: &Effects) -> Vec<Subject<'_>> {
         let typed = Command::of(invocation);
         let commands = typed.script().into_iter().chain([typed]);
         subjects.extend(commands.map(|command| Subject {
+            readings: readings(invocation, &command),
             command,
             statement: None,
             by: invocation.cause,
@@ -203,10 +217,22 @@ fn subjects(effects: &Effects) -> Vec<Subject<'_>> {
         if !client.is_some_and(|client| client.is_rehearsal()) {
             let command =
                 Command { program: statement.language.into(), args: &statement.words, cwd: None };
-            subjects.push(Subject { command, statement: Some(statement), by: statement.by });
+            let (by, readings) = (statement.by, Vec::new());
+            subjects.push(Subject { command, statement: Some(statement), by, readings });
         }
     }
     subjects
+}
+
+fn readings(invocation: &Invocation, command: &Command) -> Vec<Vec<String>> {
+    let readings =
+        if invocation.is_opaque { subcommand::readings(command.args) } else { Vec::new() };
+    let is_settled = || {
+        command.deletes_only_scratch()
+            || stores::is_for_tests(invocation)
+            || !builtin::matching(command).is_empty()
+    };
+    if readings.is_empty() || is_settled() { Vec::new() } else { readings }
 }
 
 /// The invocation that causes something, and then each that wraps it, with their indexes.

@@ -61,6 +61,15 @@ impl<'a> Command<'a> {
         Self { program: &invocation.program, args: &invocation.args, cwd }
     }
 
+    /// A verb and its object, as a subcommand names them.
+    pub fn of_reading(words: &'a [String]) -> Self {
+        Self { program: "cli:", args: words, cwd: None }
+    }
+
+    pub fn deletes_only_scratch(&self) -> bool {
+        super::subcommand::deletes_only_scratch(self.program, self.args)
+    }
+
     /// `manage.py flush`, for `python manage.py flush`.
     pub fn script(&self) -> Option<Self> {
         let start = self.args.iter().position(|arg| !arg.starts_with('-'))?;

@@ -215,7 +215,11 @@ impl Shell<'_> {
         }
         let is_large = file.metadata().is_ok_and(|metadata| metadata.len() >= TEXT_LIMIT);
         let may_read = self.is_local() && self.budget.file_bytes > 0;
-        match may_read.then(|| text_at(&file, if is_large { HEAD } else { TEXT_LIMIT })).flatten() {
+        let read = || match file.extension() {
+            Some(ending) if is_large && ending == "sql" => crate::stores::script_at(&file),
+            _ => text_at(&file, if is_large { HEAD } else { TEXT_LIMIT }),
+        };
+        match may_read.then(read).flatten() {
             Some(text) => {
                 self.budget.file_bytes = self.budget.file_bytes.saturating_sub(text.len());
                 Text::lossy(text)

@@ -73,6 +73,13 @@ pub fn evaluate(command: &str, setting: Setting, effects: &mut Effects) {
     }
 }
 
+/// The same for text that may be something else, which is then no reason to stop.
+pub(crate) fn evaluate_if_shell(text: &str, setting: Setting, effects: &mut Effects) {
+    if syntax::parse(&text.into(), setting.dialect).is_ok() {
+        evaluate(text, setting, effects);
+    }
+}
+
 /// Adds what a piece of Python or JavaScript does to `effects`. `program` names its interpreter.
 pub(crate) fn evaluate_code(program: &str, code: &str, setting: Setting, effects: &mut Effects) {
     let mut shell = Shell::new(setting, code.len(), effects);

@@ -84,7 +84,9 @@ impl Shell<'_> {
     pub(super) fn overwrite(&mut self, word: &Text) {
         let named = self.path(word);
         // A project's script writes its outputs anew each time, but nothing makes a key or a database again.
-        if self.in_project_script() && !names::is_precious(word.file_name().as_str().as_ref()) {
+        let is_dear =
+            names::is_precious(word.file_name().as_str().as_ref()) || names::is_profile(&named);
+        if self.in_project_script() && !is_dear {
             return;
         }
         if matches!(self.place, Place::Remote) && !names::is_expendable_unseen(&named, false) {

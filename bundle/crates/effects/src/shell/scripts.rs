@@ -39,11 +39,13 @@ impl Shell<'_> {
             return None;
         }
         let file = self.origin(&self.path(word));
-        let is_own = !self.in_project_script() && file.is_file() && (self.is_own_script)(&file);
+        let is_own = file.is_file() && (self.is_own_script)(&file);
         if !is_own && names::is_installed(&file, &self.cwd().path) {
             return None;
         }
-        let code = recipes::read(&file)?;
+        // The agent's own script is read whatever its size, and so meets the limits of a command.
+        let code = if is_own { crate::text_at(&file, u64::MAX)? } else { recipes::read(&file)? };
+        let code = hookwright_base::text::with_line_feeds(code);
         let script = Script { digest: digest(&code), file, name: None, is_own, by: self.cause };
         Some(Source { code: Text::lossy(code), script: Some(script) })
     }

@@ -12,15 +12,14 @@ const FILE_LIMIT: usize = 50;
 const PLAIN_PATCH: &[&str] =
     &["-p", "-U0", "--binary", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv"];
 
-/// `others` are the arguments that name the branches and tags that stay.
-pub fn is_merged(top: &Path, branch: &str, others: &[String]) -> Result<bool> {
-    let tip = format!("refs/heads/{branch}");
+/// `tip` is a full ref. `others` are the arguments that name the branches and tags that stay.
+pub fn is_merged(top: &Path, tip: &str, others: &[String]) -> Result<bool> {
     let others: Vec<&str> = others.iter().map(String::as_str).collect();
-    let commits = text(top, &[&["rev-list", "--boundary", &tip, "--not"], &others, &["--"]])?;
+    let commits = text(top, &[&["rev-list", "--boundary", tip, "--not"], &others, &["--"]])?;
     let Some(base) = commits.lines().find_map(|line| line.strip_prefix('-')) else {
         return Ok(commits.is_empty());
     };
-    let changed = text(top, &[&["diff", "--name-only", "--no-renames", "-z", base, &tip, "--"]])?;
+    let changed = text(top, &[&["diff", "--name-only", "--no-renames", "-z", base, tip, "--"]])?;
     let mut files: Vec<&str> = changed.split('\0').filter(|file| !file.is_empty()).collect();
     files.truncate(FILE_LIMIT);
     let log = &[
@@ -34,11 +33,11 @@ pub fn is_merged(top: &Path, branch: &str, others: &[String]) -> Result<bool> {
     let since = format!("^{base}");
     let kept = text(top, &[log, PLAIN_PATCH, &[COMMIT_LIMIT, &since], &others, &["--"], &files])?;
     let kept: Vec<Vec<&str>> = kept.split('\0').skip(1).map(changes).collect();
-    let whole = text(top, &[&["diff"], PLAIN_PATCH, &[base, &tip, "--"]])?;
+    let whole = text(top, &[&["diff"], PLAIN_PATCH, &[base, tip, "--"]])?;
     if !whole.is_empty() && kept.contains(&changes(&whole)) {
         return Ok(true);
     }
-    let own = text(top, &[log, PLAIN_PATCH, &[&tip, "--not"], &others, &["--"]])?;
+    let own = text(top, &[log, PLAIN_PATCH, &[tip, "--not"], &others, &["--"]])?;
     Ok(!own.is_empty() && own.split('\0').skip(1).all(|patch| kept.contains(&changes(patch))))
 }
 

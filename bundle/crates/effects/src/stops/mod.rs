@@ -70,6 +70,7 @@ pub fn rule_of_hazard(hazard: &Hazard) -> &'static str {
         Hazard::Disk(_) => "disks.overwrite",
         Hazard::Ref(_, RefChange::DropStash(_)) => "git.stash",
         Hazard::Ref(_, RefChange::DeleteBranches { .. }) => "git.branch",
+        Hazard::Ref(_, RefChange::DeleteRemote { .. }) => "git.delete-remote",
         Hazard::Ref(_, RefChange::RewriteBranch(_)) => "git.lease-shared",
     }
 }

@@ -16,6 +16,9 @@ const SHARED_BRANCHES: [&str; 5] = ["main", "master", "trunk", "develop", "produ
 type Finding = Option<(String, String)>;
 
 pub fn judge(folder: &Path, change: &RefChange, project: &Project) -> Result<Finding> {
+    if let RefChange::DeleteRemote { remote, name } = change {
+        return deleted_on_remote(git::top(folder), remote, name);
+    }
     let Some(top) = git::top(folder) else { return Ok(None) };
     // A clone in a temp folder is disposable, unless it is the project or lies in the home folder.
     if Project::containing(top).repository != project.repository
@@ -27,6 +30,7 @@ pub fn judge(folder: &Path, change: &RefChange, project: &Project) -> Result<Fin
         RefChange::DropStash(which) => dropped_stashes(top, which.as_deref()),
         RefChange::DeleteBranches { names, kept } => orphaned_commits(top, names, kept.as_deref()),
         RefChange::RewriteBranch(name) => rewritten_branch(top, name.clone()),
+        RefChange::DeleteRemote { .. } => Ok(None),
     }
 }
 
@@ -85,7 +89,9 @@ fn orphaned_commits(top: &Path, names: &[String], kept: Option<&str>) -> Result<
     if count_only_on(top, &branches, &others)? == 0 {
         return Ok(None);
     }
-    branches.retain(|branch| !merged::is_merged(top, branch, &others).unwrap_or(false));
+    branches.retain(|branch| {
+        !merged::is_merged(top, &format!("refs/heads/{branch}"), &others).unwrap_or(false)
+    });
     let count = count_only_on(top, &branches, &others)?;
     if count == 0 {
         return Ok(None);
@@ -95,6 +101,28 @@ fn orphaned_commits(top: &Path, names: &[String], kept: Option<&str>) -> Result<
         format!("To keep the history under a tag, run `git tag archive/{first} {first}` first.");
     let (commits, names) = (text::count(count, "unmerged commit"), first_few(branches.into_iter()));
     Ok(Some((format!("This would lose {commits} found only on {names}."), instead)))
+}
+
+/// The remote's branch is taken to be as it was last fetched, or else as the local one is.
+fn deleted_on_remote(top: Option<&Path>, remote: &str, name: &str) -> Result<Finding> {
+    let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
+    if let Some(top) = top.filter(|_| !SHARED_BRANCHES.contains(&branch)) {
+        let copies = [format!("refs/remotes/{remote}/{branch}"), format!("refs/heads/{branch}")];
+        let found = lines(top, &["for-each-ref", "--format=%(refname)", &copies[0], &copies[1]])?;
+        let (local, tracking) = (format!("--exclude={branch}"), format!("--exclude=*/{branch}"));
+        let others = [&local, "--branches", &tracking, "--exclude=*/HEAD", "--remotes", "--tags"];
+        if let Some(tip) = copies.iter().find(|copy| found.contains(copy))
+            && merged::is_merged(top, tip, &others.map(String::from))?
+        {
+            return Ok(None);
+        }
+    }
+    let [name, remote] = [name, remote].map(|word| text::one_line(word).replace(UNKNOWN, "…"));
+    let fact = format!("This deletes {name} on {remote}, and it is not known to be merged.");
+    Ok(Some((
+        fact,
+        "Check with `git branch -r --merged`, and leave the deletion to the user.".into(),
+    )))
 }
 
 fn count_only_on(top: &Path, branches: &[String], others: &[String]) -> Result<usize> {

@@ -4,11 +4,15 @@ mod mongo;
 mod sql;
 mod test_databases;
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
 use hookwright_base::files;
 
 pub use test_databases::{is_for_tests, loads_test_settings, names_test_database};
 
-use crate::{Cause, Invocation, Statement, UNKNOWN, names};
+use crate::{Cause, Invocation, Statement, TEXT_LIMIT, UNKNOWN, names};
 
 #[rustfmt::skip]
 const SQL_CLIENTS: &[&str] = &[
@@ -38,6 +42,7 @@ const SQL_SUBCOMMANDS: &[(&[&str], &[&str])] = &[
 const FILE_CLIENTS: &[&str] = &["sqlite3", "sqlite", "duckdb"];
 const FILE_FLAGS: &[&str] =
     &["-f", "--file", "-i", "--input-file", "--queries-file", "-init", "--filename"];
+const CHANGING: &[&str] = &["drop", "truncate", "delete", "update", "alter", "rollback;"];
 const INCLUDES: &[&str] = &["\\i", "\\ir", "\\include", "\\.", ".read", "source", "SOURCE"];
 
 /// Rules match a statement as they do a command, with one of these for a program.
@@ -127,6 +132,35 @@ pub fn of_script(language: Language, script: &str, by: Cause) -> Vec<Statement> 
         .into_iter()
         .map(|words: Vec<String>| Statement { language, shown: words.join(" "), words, by })
         .collect()
+}
+
+/// Whether a text that could be anything is written as SQL is.
+pub fn looks_like_sql(text: &str) -> bool {
+    let verb = text.split_whitespace().next().unwrap_or_default();
+    text.trim_end().ends_with(';') || verb.chars().all(|letter| letter.is_ascii_uppercase())
+}
+
+/// The start of a script, and from the rest of a long one each line that is a whole statement other
+/// than one that adds. A dump is mostly rows, which would take too long to split into words.
+pub fn script_at(path: &Path) -> Option<String> {
+    let mut script = crate::text_at(path, TEXT_LIMIT)?;
+    if path.metadata().ok()?.len() < TEXT_LIMIT {
+        return Some(script);
+    }
+    let mut file = BufReader::new(File::open(path).ok()?);
+    file.seek_relative(script.rfind('\n').unwrap_or(0).try_into().ok()?).ok()?;
+    // The start may have been cut within a string or a condition.
+    script.truncate(script.rfind(";\n").map_or(0, |end| end + 2));
+    for line in file.split(b'\n').map_while(Result::ok) {
+        let line = line.trim_ascii();
+        let verb = line.split(|byte| *byte == b' ').next().unwrap_or_default();
+        let changes = CHANGING.iter().any(|known| verb.eq_ignore_ascii_case(known.as_bytes()));
+        if changes && line.ends_with(b";") {
+            script += &String::from_utf8_lossy(line);
+            script.push('\n');
+        }
+    }
+    Some(script)
 }
 
 pub fn is_loopback(url: &str) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! A parser would refuse the dialects it does not know, and a guard must read them all, so this
 //! only splits the text into words. It leaves out comments, work that is rolled back, statements
-//! on tables that the script itself makes, and a `WHERE` that holds for every row.
+//! on tables that the script itself makes or that are named `tmp_…`, and a `WHERE` that holds for every row.
 
 use std::collections::HashSet;
 
@@ -42,8 +42,9 @@ pub fn statements(script: &str, dialect: Language) -> Vec<Vec<String>> {
                     .collect(),
             ),
             _ => {
-                let changes =
-                    parts(statement).filter(|part| table(part).is_none_or(|it| !made.contains(it)));
+                let changes = parts(statement).filter(|part| {
+                    table(part).is_none_or(|name| !made.contains(name) && !is_scratch(name))
+                });
                 kept.extend(changes.map(without_idle_where));
             }
         }
@@ -75,6 +76,11 @@ fn parts<'a>(statement: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
 fn nest(depth: &mut i32, word: &str) -> i32 {
     *depth += i32::from(word == "(") - i32::from(word == ")");
     *depth
+}
+
+fn is_scratch(table: &str) -> bool {
+    let name = table.rsplit('.').next().unwrap_or(table).trim_matches(['"', '`', '_']);
+    name.split_once('_').is_some_and(|(first, _)| is_any(&["tmp", "scratch"], first))
 }
 
 /// The one table that a statement names first.

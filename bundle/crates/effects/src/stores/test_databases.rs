@@ -45,7 +45,11 @@ pub fn names_test_database(name: &str) -> bool {
 }
 
 /// Whether a program is pointed at a test database. What its arguments name outranks its environment.
-pub fn is_for_tests(Invocation { program, args, env, .. }: &Invocation) -> bool {
+pub fn is_for_tests(Invocation { program, args, env, cwd, .. }: &Invocation) -> bool {
+    // Without a file for the environment, Laravel falls back on `.env` and its database.
+    let is_laravel = program == "artisan" || args.iter().any(|arg| arg == "artisan");
+    let lacks_settings =
+        is_laravel && cwd.join("artisan").is_file() && !cwd.join(".env.testing").is_file();
     let (mut named, mut previous) = (Vec::new(), "");
     for arg in args {
         let (option, value) = arg.split_once('=').unwrap_or((previous, arg));
@@ -55,7 +59,7 @@ pub fn is_for_tests(Invocation { program, args, env, .. }: &Invocation) -> bool 
             && !arg.contains([' ', '('])
             && !takes_value(program, previous)
             && arg.parse::<u32>().is_err();
-        if DATABASE_OPTIONS.contains(&option)
+        if (DATABASE_OPTIONS.contains(&option) && !(lacks_settings && option == "--env"))
             || names_environment
             || (is_operand && NAMING_CLIENTS.contains(&program.as_str()) && arg != "drop")
         {

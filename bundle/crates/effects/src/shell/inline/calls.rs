@@ -123,6 +123,7 @@ impl Reader<'_, '_> {
     pub fn call(&mut self, chain: &Chain, args: &[Value], spelled: &[Token]) -> Result<Value> {
         let name = chain.name.as_str();
         let function = name.rsplit('.').next().unwrap_or(name);
+        self.follow_call(name, args)?;
         if let Some(value) = self.client_call(chain, function, args, spelled) {
             return Ok(value);
         }
@@ -167,6 +168,12 @@ impl Reader<'_, '_> {
                     args: &args,
                     input: None,
                 })?;
+            }
+            // Pillow, sharp and their like. A loss within the project is left to its checkpoint.
+            "save" | "toFile" | "imwrite" => {
+                for file in args.iter().take(1).flatten() {
+                    self.shell.note_output(file);
+                }
             }
             "chdir" => self.shell.enter(args.first().and_then(|folder| folder.first())),
             _ if matches!(name, "print" | "console.log") => {

@@ -129,6 +129,9 @@ impl Reader<'_, '_> {
         let is_forced = spelled
             .windows(3)
             .any(|window| matches!(window, [Name("force"), Symbol(':'), Name("true")]));
+        let is_replacing = spelled.windows(3).any(|window| {
+            matches!(window, [Name("if_exists"), Symbol('='), Token::Text(mode, _)] if mode == "replace")
+        });
         let is_unfiltered = spelled.iter().all(|token| matches!(token, Symbol(_) | Name("where")));
         let (language, text) = match function {
             _ if QUERY.contains(&function) && SQL_VERBS.contains(&verb.as_str()) => {
@@ -141,6 +144,9 @@ impl Reader<'_, '_> {
             }
             "destroy" if spelled.contains(&Name("truncate")) => {
                 (Language::Library, "destroy truncate".into())
+            }
+            "to_sql" if is_replacing && args.get(1) != Some(&harmless()) => {
+                (Language::Library, "to_sql replace".into())
             }
             "drop" if spelled.len() == 2 => (Language::Library, function.into()),
             "deleteMany" | "delete_many" if is_unfiltered => {

@@ -6,6 +6,7 @@
 mod calls;
 mod clients;
 mod filters;
+mod functions;
 mod imports;
 mod models;
 mod paths;
@@ -81,6 +82,7 @@ impl Shell<'_> {
     pub(super) fn inline(&mut self, Code { language, text, args, file }: Code) -> Result<bool> {
         ensure!(text.len() <= CODE_LIMIT, "its script is longer than {} MiB", CODE_LIMIT >> 20);
         let tokens = tokens::of(text, language);
+        let functions = functions::of(&tokens, language);
         let mut facts = Facts {
             imports: imports::of(&tokens, language),
             clients: Clients::of(&tokens),
@@ -103,8 +105,15 @@ impl Shell<'_> {
         self.in_code_file |= file.is_some();
         let result = self.subshell(|shell| {
             let counts_lines = file.is_some() && shell.counts_lines;
-            let mut reader =
-                Reader { shell, language, tokens: &tokens, facts: &mut facts, counts_lines };
+            let functions = Some(&functions);
+            let mut reader = Reader {
+                shell,
+                language,
+                tokens: &tokens,
+                facts: &mut facts,
+                functions,
+                counts_lines,
+            };
             reader.read_all()?;
             Ok(shell.finish(Status::Unsure))
         });

@@ -1,13 +1,22 @@
-//! The ways in which Django, SQLAlchemy, Active Record and Eloquent empty a whole table.
+//! The ways in which Django, SQLAlchemy, Active Record, Eloquent, Drizzle and Knex empty a whole table.
 
 use super::tokens::Token::{self, Name, Symbol, Text};
 
 /// The model or table that loses every row by the call that starts here.
 pub fn emptied<'a>(tokens: &'a [Token<'a>]) -> Option<&'a str> {
+    if let [Name("db" | "tx"), Symbol('.'), Name("delete"), Symbol('('), rest @ ..] = tokens
+        && let [Name(table), Symbol(')'), rest @ ..]
+        | [Name("schema"), Symbol('.'), Name(table), Symbol(')'), rest @ ..] = rest
+    {
+        // SQLAlchemy's `db.delete(row)` is spelled the same, but with no `;` and no plural.
+        let is_unfiltered = rest.first() == Some(&Symbol(';'));
+        return (is_unfiltered && (table.ends_with('s') || table.ends_with("Table")))
+            .then_some(table);
+    }
     let (model, rest) = all_rows(tokens)?;
     match member(unfiltered(rest))? {
         (Name("delete_all" | "destroy_all"), _)
-        | (Name("delete" | "truncate"), [Symbol('('), Symbol(')'), ..]) => Some(model),
+        | (Name("delete" | "del" | "truncate"), [Symbol('('), Symbol(')'), ..]) => Some(model),
         _ => None,
     }
 }
@@ -16,7 +25,9 @@ pub fn emptied<'a>(tokens: &'a [Token<'a>]) -> Option<&'a str> {
 fn all_rows<'a>(tokens: &'a [Token<'a>]) -> Option<(&'a str, &'a [Token<'a>])> {
     match tokens {
         [Name("query"), Symbol('('), Name(model), Symbol(')'), rest @ ..] => Some((model, rest)),
-        [Name("table"), Symbol('('), Text(table, _), Symbol(')'), rest @ ..] => Some((table, rest)),
+        [Name("table" | "knex"), Symbol('('), Text(table, _), Symbol(')'), rest @ ..] => {
+            Some((table, rest))
+        }
         [Name(model), rest @ ..] if is_class(model) => Some((model, rest)),
         _ => None,
     }

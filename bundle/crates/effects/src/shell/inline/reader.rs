@@ -1,7 +1,10 @@
 //! Reads assignments and expressions.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
+use super::functions::Function;
 use super::tokens::{self, Token};
 use super::{Facts, Language, Value, calls, unknown};
 use crate::shell::Shell;
@@ -9,6 +12,9 @@ use crate::shell::text::Text;
 
 /// How many tokens ahead the `for` of a comprehension is looked for.
 const COMPREHENSION_LIMIT: usize = 64;
+/// Following calls never takes the last of the steps, so it makes no script too long to check.
+const STEPS_KEPT: usize = 25_000;
+const TOKENS_IN_STEP: usize = 4;
 const SLOT_LIMIT: usize = 16;
 /// The keyword arguments that stand for a positional one.
 const KEYWORD_ARGUMENTS: &[&str] = &["path", "file", "mode", "args"];
@@ -18,6 +24,8 @@ pub struct Reader<'a, 'shell> {
     pub language: Language,
     pub tokens: &'a [Token<'a>],
     pub facts: &'a mut Facts,
+    /// `None` within a call, since calls are followed one level deep.
+    pub functions: Option<&'a BTreeMap<&'a str, Function<'a>>>,
     pub counts_lines: bool,
 }
 
@@ -46,6 +54,32 @@ impl Reader<'_, '_> {
         while !self.tokens.is_empty() {
             self.statement()?;
         }
+        Ok(())
+    }
+
+    /// Reads a function of the code's own once more, now that a path is known for a parameter.
+    pub fn follow_call(&mut self, name: &str, args: &[Value]) -> Result<()> {
+        let Some(function) = self.functions.and_then(|functions| functions.get(name)) else {
+            return Ok(());
+        };
+        let is_path = |value: &Text| value.is_known() || value.lists_files();
+        if !args.iter().flatten().any(is_path) || self.shell.budget.steps < STEPS_KEPT {
+            return Ok(());
+        }
+        self.shell.spend_steps(function.body.len() / TOKENS_IN_STEP + 1)?;
+        let outer = self.facts.variables.clone();
+        let parameters = function.parameters.iter().map(ToString::to_string);
+        self.facts.variables.extend(parameters.zip(args.iter().cloned()));
+        let mut inner = Reader {
+            shell: self.shell,
+            language: self.language,
+            tokens: function.body,
+            facts: self.facts,
+            functions: None,
+            counts_lines: false,
+        };
+        inner.read_all()?;
+        self.facts.variables = outer;
         Ok(())
     }
 
@@ -291,6 +325,7 @@ impl Reader<'_, '_> {
             language: self.language,
             tokens: &tokens,
             facts: self.facts,
+            functions: None,
             counts_lines: false,
         };
         let value = inner.expression()?;

@@ -1,4 +1,4 @@
-//! `tar` and `unzip`.
+//! `tar`, `zip` and `unzip`.
 
 use anyhow::Result;
 use hookwright_base::git::{self, States};
@@ -31,6 +31,7 @@ impl Shell<'_> {
             Some(file) if args.has(&["remove-files"]) && names::is_stream(&self.path(file)) => {
                 self.remove_all(&args.operands, Reach::Tree)?;
             }
+            Some(file) if args.has(&["remove-files"]) => self.move_into(file, &args.operands),
             // An archive is made to be replaced. Any other name is an operand in the wrong place.
             Some(file) if args.has(&["c", "create"]) && !is_archive(file) => {
                 self.write(file, WriteMode::Overwrite, None);
@@ -69,6 +70,22 @@ impl Shell<'_> {
         }
     }
 
+    pub(super) fn zip(&mut self, args: &Args) {
+        if let [archive, files @ ..] = &args.operands[..]
+            && args.has(&["m", "move"])
+        {
+            self.move_into(archive, files);
+        }
+        self.print_unknown();
+    }
+
+    /// The archive then stands for a folder, so that deleting it loses the files.
+    fn move_into(&mut self, archive: &Text, files: &[&Text]) {
+        for file in files {
+            self.rename(file, &(archive.clone() + "/" + &file.file_name()));
+        }
+    }
+
     /// Without `-o`, it asks before it replaces a file.
     pub(super) fn unzip(&mut self, args: &Args) {
         self.make_folders(args.value(&["d"]).as_slice());
@@ -82,7 +99,7 @@ impl Shell<'_> {
         self.print_unknown();
     }
 
-    /// Only changes to tracked files count: an untracked file may be from the last unpacking.
+    /// In a checkout only changes to tracked files count, since an untracked file may be from the last unpacking.
     fn unpack(&mut self, archive: &Archive, folder: Option<&Text>, members: &[&str]) {
         if !self.is_local() || self.in_project_script() || !archive.path.is_file() {
             return;
@@ -93,7 +110,12 @@ impl Shell<'_> {
                 ..Selection::of(self.path(folder.unwrap_or(&".".into())))
             };
             let named = all.filtered(Filter::Pathspec(member.trim_end_matches('/').into()));
-            self.destroy(named.filtered(Filter::Unpacked(archive.clone())), Harm::Overwrite);
+            let replaced = named.filtered(Filter::Unpacked(archive.clone()));
+            self.destroy_outside_project(Selection {
+                states: States::OUTSIDE_GIT,
+                ..replaced.clone()
+            });
+            self.destroy(replaced, Harm::Overwrite);
         }
     }
 }

@@ -15,9 +15,7 @@ impl Shell<'_> {
         let mut read = |name: &str| {
             let word = Text::from(name);
             let text = self.written(&word).map(|text| text.to_string());
-            text.or_else(|| {
-                self.is_local().then(|| crate::text_at(&self.path(&word), crate::TEXT_LIMIT))?
-            })
+            text.or_else(|| self.is_local().then(|| stores::script_at(&self.path(&word)))?)
         };
         if !call.mentions(&["--help"]) {
             let statements = stores::of_client(&invocation, by, &mut read);

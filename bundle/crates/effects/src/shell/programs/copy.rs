@@ -25,6 +25,9 @@ const RSYNC_DELETES: &[&str] = &[
     "delete-excluded",
 ];
 
+/// Where in a project a database file is usually kept.
+const DATABASE_PLACES: &[&str] = &["", "data", "db", "database", "instance", "prisma", "storage"];
+
 impl Shell<'_> {
     pub(in crate::shell) fn transfer(&mut self, call: Call) -> Result<()> {
         let args = Args::parse(call.args, COPY_VALUED);
@@ -148,6 +151,8 @@ impl Shell<'_> {
                         self.hazard(Hazard::Remote(format!(
                             "delete what else is in {destination}"
                         )));
+                    } else if !keeps_old && self.entry_at(source) == Entry::Folder {
+                        self.upload_folder(source, &target, &args);
                     } else if !keeps_old {
                         self.upload(source, &destination);
                     }
@@ -163,15 +168,37 @@ impl Shell<'_> {
     /// A database that is copied to another machine replaces the one that is in use there.
     pub(super) fn upload(&mut self, source: &Text, destination: &Text) {
         let Some(path) = remote_path(destination).map(Path::new) else { return };
-        let is_named = path.extension().is_some();
+        let is_named = path.extension().is_some() || path.ends_with(".env");
         let file = if is_named { path.to_owned() } else { path.join(source.file_name().as_str()) };
-        if names::is_live_database(&file) {
-            self.hazard(Hazard::Remote(format!("replace the database {}", file.display())));
+        if names::is_live_state(&file) {
+            self.hazard(Hazard::Remote(format!("replace {}", file.display())));
+        }
+    }
+
+    /// A project that is copied whole takes its development database along.
+    fn upload_folder(&mut self, source: &Text, target: &Text, args: &Args) {
+        if !self.is_local() || args.has(&["f", "F", "filter", "exclude-from", "files-from"]) {
+            return;
+        }
+        let excluded = args.values(&["exclude"]).into_iter();
+        let excluded = excluded.map(|pattern| pattern.trim_matches('/').to_owned()).collect();
+        let root = self.path(source);
+        let sent = Selection::of(root.clone()).filtered(Filter::Except(excluded));
+        for folder in DATABASE_PLACES {
+            for entry in root.join(folder).read_dir().into_iter().flatten().flatten() {
+                let name = Text::from(Path::new(folder).join(entry.file_name()).as_path());
+                if entry.file_name() != ".env"
+                    && entry.path().is_file()
+                    && sent.holds(&entry.path())
+                {
+                    self.upload(&name, &(target.clone() + "/" + &name));
+                }
+            }
         }
     }
 
     /// Whatever is in the target is replaced or deleted, unless it is excluded.
-    fn mirror(&mut self, source: &Text, target: &Text, args: &Args) -> Result<()> {
+    pub(super) fn mirror(&mut self, source: &Text, target: &Text, args: &Args) -> Result<()> {
         let kept =
             if args.has(&["delete-excluded"]) { Vec::new() } else { args.values(&["exclude"]) };
         let kept: Vec<String> =

@@ -78,6 +78,7 @@ impl Shell<'_> {
             "dd" => self.dd(call),
             "mktemp" => self.mktemp(&Args::parse(call.args, &["p", "suffix"])),
             "tar" | "gtar" | "bsdtar" => self.tar(call)?,
+            "zip" => self.zip(&Args::parse(call.args, &["b", "n", "t", "P", "x"])),
             "unzip" => self.unzip(&Args::parse(call.args, &["d", "P"])),
             "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++" | "rustc" | "swiftc" => {
                 // In `cc -o main.c util.c`, the program's name was forgotten.

@@ -44,7 +44,12 @@ impl Shell<'_> {
         let mut flags = call.args.iter().take_while(|arg| arg.starts_with('-') && *arg != "-c");
         match flags.position(|arg| arg == "-m") {
             Some(at) if language == Language::Python => {
-                _ = self.spawn(&call.args[at + 1..], call.input)?;
+                let command = &call.args[at + 1..];
+                if let Some((module, args)) = command.split_first() {
+                    let file = module.replaced(".", &"/".into()) + ".py";
+                    self.run_code_file(language, &file, args)?;
+                }
+                self.spawn(command, call.input)?;
             }
             _ => self.interpret(Call { name, ..call }, language, inline, valued)?,
         }

@@ -71,6 +71,7 @@ impl Shell<'_> {
             stdin: input.map(Text::to_string),
             remote: !self.is_local(),
             is_file: program.contains('/') && !crate::names::is_system(program.as_str().as_ref()),
+            is_opaque: false,
             wrapper: outer.invocation,
             cause: self.cause,
         });
@@ -108,12 +109,15 @@ impl Shell<'_> {
             Self::finder,
             Self::interpreter,
             Self::remote_tool,
-            |shell, call| Ok(shell.network_tool(call)),
+            Self::network_tool,
         ];
         for family in families {
             if family(self, call)? {
                 return Ok(self.finish(status));
             }
+        }
+        if let Some(index) = self.cause.invocation {
+            self.effects.invocations[index].is_opaque = true;
         }
         self.note_outputs(call);
         self.print_unknown();

@@ -1,10 +1,13 @@
 //! Programs that download and upload.
 
+use anyhow::Result;
+
 use super::Call;
-use crate::WriteMode;
 use crate::shell::Shell;
 use crate::shell::args::Args;
 use crate::shell::text::Text;
+use crate::stores::{self, Language};
+use crate::{Hazard, WriteMode};
 
 const CURL_DATA: &[&str] = &["d", "F", "data", "data-binary", "data-urlencode", "form", "json"];
 #[rustfmt::skip]
@@ -15,7 +18,7 @@ const CURL_VALUED: &[&str] = &[
 ];
 
 impl Shell<'_> {
-    pub(super) fn network_tool(&mut self, call: Call) -> bool {
+    pub(super) fn network_tool(&mut self, call: Call) -> Result<bool> {
         match call.name {
             "curl" => self.curl(&Args::parse(call.args, CURL_VALUED)),
             "wget" => {
@@ -32,6 +35,18 @@ impl Shell<'_> {
                     self.upload(source, destination);
                 }
             }
+            // Rules speak for a destination elsewhere.
+            "rclone"
+                if let args =
+                    Args::parse(call.args, &["exclude", "include", "config", "transfers"])
+                    && let [verb, source, target] = args.operands[..]
+                    && verb == "sync"
+                    && !target.contains(':')
+                    && !args.has(&["n", "dry-run", "backup-dir"]) =>
+            {
+                self.mirror(source, target, &args)?;
+            }
+            "lftp" => self.lftp(call),
             "aws" | "gsutil" | "rclone" | "s3cmd" if call.mentions(&["cp", "copyto", "put"]) => {
                 // Most databases in a bucket are backups, so only one that is marked as in use counts.
                 if let [.., source, destination] =
@@ -59,13 +74,49 @@ impl Shell<'_> {
                     }
                 }
             }
-            _ => return false,
+            _ => return Ok(false),
         }
         self.print_unknown();
-        true
+        Ok(true)
+    }
+
+    fn lftp(&mut self, call: Call) {
+        let scripts = call.args.iter().chain(call.input);
+        for line in scripts.flat_map(|script| script.split([';', '\n'])) {
+            let words: Vec<Text> = line.split_whitespace().map(Text::from).collect();
+            let args = Args::parse(&words, &["x", "X", "i", "I", "exclude", "exclude-glob"]);
+            if let ["mirror", folders @ ..] = &args.words()[..]
+                && args.has(&["R", "reverse"])
+                && args.has(&["e", "delete"])
+                && !args.has(&["dry-run", "just-print"])
+            {
+                let target = folders.get(1).unwrap_or(&"the site");
+                self.hazard(Hazard::Remote(format!("delete what else is in {target}")));
+            }
+        }
+    }
+
+    /// Some databases and their hosts take SQL in the body of a request.
+    fn note_posted_sql(&mut self, args: &Args) {
+        let is_database = |url: &&Text| {
+            url.contains(":8123") || (url.contains("://") && !stores::is_loopback(url))
+        };
+        if !args.operands.iter().any(is_database) {
+            return;
+        }
+        for body in args.values(&["d", "data", "data-binary", "data-raw", "json"]) {
+            let fields: serde_json::Value = serde_json::from_str(body).unwrap_or_default();
+            let field = ["sql", "query", "statement"].iter().find_map(|key| fields[key].as_str());
+            let script = field.unwrap_or(body);
+            if stores::looks_like_sql(script) {
+                let statements = stores::of_script(Language::Sql, script, self.cause);
+                self.effects.statements.extend(statements);
+            }
+        }
     }
 
     fn curl(&mut self, args: &Args) {
+        self.note_posted_sql(args);
         let attached: Vec<Text> =
             args.values(CURL_DATA).into_iter().filter_map(attachment).collect();
         self.send(&attached.iter().chain(args.values(&["T", "upload-file"])).collect::<Vec<_>>());

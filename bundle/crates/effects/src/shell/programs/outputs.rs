@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use hookwright_base::files;
+
 use super::Call;
 use crate::shell::Shell;
 use crate::shell::args::Args;
@@ -18,63 +20,50 @@ const OUTPUT_OPTIONS: &[&str] = &[
 const CONVERTERS: &[&str] =
     &["ffmpeg", "convert", "magick", "sox", "gm", "qpdf", "pdfunite", "pdftk"];
 
+/// With one of these, a program empties or replaces the folder that it is given.
+#[rustfmt::skip]
+const CLEARING_OPTIONS: &[&str] = &[
+    "--emptyOutDir", "--cleanDestinationDir", "--clear", "--clean", "--overwrite", "--delete",
+];
+/// Programs that do so unasked or with a more common option, and the word that makes them.
+#[rustfmt::skip]
+const CLEARERS: &[(&[&str], &[&str])] = &[
+    (&["mkdocs", "jekyll"], &["build"]),
+    (&["cargo"], &["clean"]),
+    (&["degit", "tiged", "giget"], &["--force", "-f", "--force-clean"]),
+    (&["fdupes", "jdupes"], &["-N", "-dN", "-rdN", "--noprompt", "--no-prompt"]),
+];
+const SOURCE_OPTIONS: &[&str] =
+    &["-s", "--source", "--config", "--manifest-path", "--python", "-p"];
+
 /// Programs that rewrite the files they are given, and the options with which they do, if they need one.
+#[rustfmt::skip]
 const IN_PLACE: &[(&[&str], &[&str])] = &[
-    (
-        &[
-            "mogrify",
-            "jpegoptim",
-            "optipng",
-            "oxipng",
-            "dos2unix",
-            "unix2dos",
-            "recode",
-            "mp3gain",
-            "mat2",
-            "jhead",
-            "strip",
-            "upx",
-        ],
-        &[],
-    ),
+    (&["mogrify", "jpegoptim", "optipng", "oxipng", "dos2unix", "unix2dos", "recode"], &[]),
+    (&["mp3gain", "jhead", "strip", "upx", "nbstripout", "sd"], &[]),
     (&["magick", "gm"], &["mogrify"]),
-    (
-        &["sips"],
-        &[
-            "-Z",
-            "-z",
-            "-c",
-            "-r",
-            "-f",
-            "-s",
-            "--resampleWidth",
-            "--resampleHeight",
-            "--resampleHeightWidthMax",
-            "--cropToHeightWidth",
-            "--rotate",
-            "--setProperty",
-        ],
-    ),
+    (&["sips"], &["-Z", "-z", "-c", "-r", "-f", "-s", "--rotate", "--setProperty"]),
+    (&["sips"], &["--resampleWidth", "--resampleHeight", "--resampleHeightWidthMax"]),
+    (&["sips"], &["--cropToHeightWidth"]),
     (&["exiftool"], &["-overwrite_original", "-overwrite_original_in_place", "-delete_original!"]),
     (&["pngquant"], &["-f", "--force"]),
     (&["gifsicle"], &["-b", "--batch"]),
     (&["qpdf"], &["--replace-input"]),
     (&["mlr"], &["-I"]),
-    (&["nbstripout"], &[]),
-    (&["jupyter"], &["--inplace", "--clear-output"]),
+    (&["jupyter"], &["--clear-output"]),
 ];
 /// The same for tools that mostly work on the project, where they are left to checkpoints.
 const REWRITERS: &[(&[&str], &[&str])] = &[
     (&["rename", "prename", "black", "isort", "rustfmt"], &[]),
     (&["prettier", "biome", "gofmt", "goimports", "shfmt"], &["--write", "-w"]),
     (&["eslint", "ruff", "rubocop"], &["--fix", "format", "-a", "-A"]),
-    (&["clang-format", "autopep8", "yapf"], &["-i", "--in-place"]),
+    (&["clang-format", "autopep8", "yapf"], &["-i"]),
 ];
 /// With one of these they write somewhere else, or nothing.
 #[rustfmt::skip]
 const NOT_IN_PLACE: &[&str] = &[
     "-path", "-format", "--out", "--output", "-o", "--dest", "-d", "-n", "--noaction", "--dry-run",
-    "--help",
+    "--help", "-out", "-dir", "-simulate", "-backup", "-keep", "--preview", "--stdout",
 ];
 
 impl Shell<'_> {
@@ -82,14 +71,18 @@ impl Shell<'_> {
         if !self.is_local() {
             return;
         }
-        if fits(IN_PLACE, call) && !call.mentions(NOT_IN_PLACE) {
+        if call.mentions(CLEARING_OPTIONS) || fits(CLEARERS, call) {
+            self.note_cleared(call);
+        }
+        let edits = fits(IN_PLACE, call) || call.mentions(&["--in-place", "--inplace"]);
+        if edits && !writes_elsewhere(call) {
             for file in Args::parse(call.args, &[]).operands {
                 self.edit_existing(file);
             }
             return;
         }
         if fits(REWRITERS, call)
-            && !call.mentions(NOT_IN_PLACE)
+            && !writes_elsewhere(call)
             && !call.mentions(&["--check", "--diff"])
         {
             for file in Args::parse(call.args, &["c", "config", "ignore-path"]).operands {
@@ -98,12 +91,16 @@ impl Shell<'_> {
                 }
             }
         }
+        let is_output_option = |option: &str| {
+            OUTPUT_OPTIONS.contains(&option)
+                || (call.name.starts_with("pg_dump") && matches!(option, "-f" | "--file"))
+        };
         for (index, arg) in call.args.iter().enumerate() {
             match arg.split_once('=') {
-                Some((option, file)) if OUTPUT_OPTIONS.contains(&option) => {
+                Some((option, file)) if is_output_option(option) => {
                     self.note_output(&arg.part(file));
                 }
-                _ if index > 0 && call.args[index - 1].is_in(OUTPUT_OPTIONS) => {
+                _ if index > 0 && is_output_option(&call.args[index - 1]) => {
                     self.note_output(arg);
                 }
                 _ => {}
@@ -122,6 +119,25 @@ impl Shell<'_> {
         }
     }
 
+    /// The last argument that looks like a path is taken for the one that is cleared.
+    fn note_cleared(&mut self, call: Call) {
+        let (mut last, mut previous) = (None, "");
+        for arg in call.args {
+            let (option, value) = arg.split_once('=').unwrap_or((previous, arg));
+            let is_path = value.contains(['/', '.']) && !value.starts_with('-');
+            if is_path && !SOURCE_OPTIONS.contains(&option) {
+                last = Some(arg.part(value));
+            }
+            previous = arg;
+        }
+        let Some(folder) = last.filter(Text::is_known).map(|word| self.path(&word)) else { return };
+        // A folder above this one is where the project lies, and no output.
+        let is_above = self.cwd().path.starts_with(files::tidy(&folder));
+        if folder.is_dir() && !is_above && !call.mentions(&["--dry-run", "--help"]) {
+            self.destroy_outside_project(Selection::of(folder));
+        }
+    }
+
     fn edit_existing(&mut self, file: &Text) {
         if let Some(listed) = self.listed(file).map(<[_]>::to_vec) {
             for files in listed {
@@ -133,7 +149,10 @@ impl Shell<'_> {
     }
 
     /// A program that is built anew is no loss.
-    fn note_output(&mut self, file: &Text) {
+    pub(in crate::shell) fn note_output(&mut self, file: &Text) {
+        if self.listed(file).is_some() {
+            return self.edit_existing(file);
+        }
         let path = self.path(file);
         if path
             .metadata()
@@ -144,7 +163,7 @@ impl Shell<'_> {
     }
 
     /// It is a guess that the files are written, and within the project checkpoints need no guess.
-    fn destroy_outside_project(&mut self, files: Selection) {
+    pub(super) fn destroy_outside_project(&mut self, files: Selection) {
         if !self.in_project_script() {
             let guess = Destruction {
                 by: self.cause,
@@ -160,4 +179,11 @@ fn fits(table: &[(&[&str], &[&str])], call: Call) -> bool {
     table.iter().any(|(programs, options)| {
         programs.contains(&call.name) && (options.is_empty() || call.mentions(options))
     })
+}
+
+/// To jpegoptim, `-o` means that a file may be overwritten.
+fn writes_elsewhere(call: Call) -> bool {
+    let mut options = call.args.iter().map(|arg| arg.split('=').next().unwrap_or_default());
+    options
+        .any(|option| NOT_IN_PLACE.contains(&option) && (call.name, option) != ("jpegoptim", "-o"))
 }

@@ -106,6 +106,13 @@ impl Shell<'_> {
     pub(super) fn wrapper(&mut self, call: Call) -> Result<bool> {
         match call.name {
             "xargs" | "gxargs" => self.xargs(call)?,
+            "zargs" => {
+                if let [_, items, command] =
+                    call.args.splitn(3, |arg| arg == "--").collect::<Vec<_>>()[..]
+                {
+                    self.spawn(&[command, items].concat(), None)?;
+                }
+            }
             "parallel" => self.parallel(call)?,
             "watch" => {
                 _ = self

@@ -26,6 +26,8 @@ pub struct Progress {
     pub(super) index_reset: bool,
     /// The names that have been merged, tagged, pushed or branched from.
     kept: Vec<String>,
+    /// The branches that git has deleted only because they are merged.
+    merged: Vec<String>,
     pub(super) checked_out: Option<String>,
     /// What the last `git diff` has compared.
     pub(super) diffed: Vec<Selection>,
@@ -42,6 +44,7 @@ impl Progress {
     pub fn join(&mut self, other: &Self) {
         self.staged.retain(|staged| other.staged.contains(staged));
         self.kept.retain(|name| other.kept.contains(name));
+        self.merged.retain(|name| other.merged.contains(name));
         self.patches.retain(|patch| other.patches.contains(patch));
         self.copies.retain(|copy| other.copies.contains(copy));
         self.stash_applied &= other.stash_applied;
@@ -184,6 +187,10 @@ impl Shell<'_> {
         match &args.operands[..] {
             _ if args.has(&["merged"]) => self.print_line(Unknown::Harmless),
             _ if args.has(&["r", "remotes"]) => self.print_unknown(),
+            names if args.has(&["d", "delete"]) && !args.has(&["f", "force"]) => {
+                self.git_mut().merged.extend(names.iter().map(ToString::to_string));
+                self.print_unknown();
+            }
             _ if !args.has(&["f", "force", "D", "M"]) => self.keep(args.after(1)),
             names if args.has(&["d", "D", "delete"]) => {
                 let names = names.iter().filter(|name| !name.has(Unknown::Harmless));
@@ -217,7 +224,29 @@ impl Shell<'_> {
         if args.has(&["force-with-lease"]) && names_no_branch && !args.has(&["n", "dry-run"]) {
             self.change_ref(RefChange::RewriteBranch(self.state.git.checked_out.clone()));
         }
-        self.keep(if args.has(&["d", "delete"]) { &[] } else { &args.operands });
+        // Git accepts any start of an option that no other has.
+        let deletes = args.has(&["d", "de", "del", "dele", "delet", "delete"]);
+        for refspec in args.after(1) {
+            let name = if deletes { Some(refspec.as_str()) } else { refspec.strip_prefix(':') };
+            if let Some(name) = name.filter(|name| !name.is_empty())
+                && !args.has(&["n", "dry-run"])
+                && !refspec.has(Unknown::Harmless)
+            {
+                self.delete_on_remote(args.operands[0], name);
+            }
+        }
+        self.keep(if deletes { &[] } else { &args.operands });
+    }
+
+    fn delete_on_remote(&mut self, remote: &Text, name: &str) {
+        if self.state.git.merged.iter().any(|merged| merged == name) {
+            return;
+        }
+        // Where the checkout cannot be seen, nothing shows that the branch is merged.
+        let is_seen = self.is_local() && self.cwd().unknown.is_none();
+        let folder = if is_seen { self.cwd().path.to_path_buf() } else { "/".into() };
+        let change = RefChange::DeleteRemote { remote: remote.to_string(), name: name.into() };
+        self.hazard(Hazard::Ref(folder, change));
     }
 
     fn change_ref(&mut self, change: RefChange) {

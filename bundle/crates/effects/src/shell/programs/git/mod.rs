@@ -235,7 +235,10 @@ impl Shell<'_> {
     fn worktree(&mut self, args: &Args) -> Result<()> {
         match args.operands[..] {
             [verb, folder] if verb == "remove" && args.has(&["f", "force"]) => {
-                self.remove(folder, Reach::Tree)?;
+                // Git refuses to remove the checkout that holds the repository.
+                if !self.path(folder).join(".git").is_dir() {
+                    self.remove(folder, Reach::Tree)?;
+                }
             }
             [verb, folder, ..] if verb == "add" => self.add_replica(folder),
             _ => self.print_unknown(),
