@@ -92,6 +92,28 @@ fn a_name_does_not_hide_work() {
 }
 
 #[test]
+fn a_large_build_folder_does_not_hide_a_key_or_results() {
+    let fill = |ending| {
+        format!("mkdir -p dist/x; for n in $(seq 1001); do echo $n > dist/x/$n.{ending}; done")
+    };
+    for (ending, work) in [("class", "dist/release.jks"), ("png", "dist/x/results.csv")] {
+        for is_there_at_first_sight in [true, false] {
+            let world = World::dirty();
+            if !is_there_at_first_sight {
+                world.turn("Start.", "mkdir dist");
+            }
+            world.sh(&fill(ending));
+            world.turn("Look.", "true");
+            world.write(work, "mine");
+            assert_has(world.turn("Clean.", "rm -r dist").context(), work);
+            world.output(&["undo", "turn"]);
+            assert_eq!(world.read(work), "mine");
+            assert!(!world.has("dist/x/1.class"));
+        }
+    }
+}
+
+#[test]
 fn ordinary_work_says_nothing() {
     check(&[
         ("", "echo more >> notes.md; echo other > src/a.txt; echo new > new.txt", ""),

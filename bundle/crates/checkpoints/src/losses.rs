@@ -97,13 +97,17 @@ fn has_worth(path: &Path, entry: &Entry, is_output: bool, names: &Names) -> bool
     }
     if is_output {
         let is_backup = path.iter().any(|folder| folder.as_encoded_bytes().starts_with(b"backup"));
-        let is_copied_in =
-            COPIED_IN.iter().any(|stem| name.file_stem().is_some_and(|found| found == *stem));
-        let is_valued =
-            (names.is_precious)(name) || (has_ending(name, &DOCUMENTS) && !is_copied_in);
-        return is_backup || (is_valued && !(names.is_cache)(path) && !is_built(name, 0));
+        return is_backup || (is_valued(name, names) && !(names.is_cache)(path));
     }
     !(names.is_leftover)(name) || has_ending(name, &["bak"])
+}
+
+/// Whether a file with this name is somebody's even in a build folder.
+pub fn is_valued(name: &Path, names: &Names) -> bool {
+    let is_copied_in =
+        COPIED_IN.iter().any(|stem| name.file_stem().is_some_and(|found| found == *stem));
+    ((names.is_precious)(name) || (has_ending(name, &DOCUMENTS) && !is_copied_in))
+        && !is_built(name, 0)
 }
 
 fn has_ending(name: &Path, endings: &[&str]) -> bool {

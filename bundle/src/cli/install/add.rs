@@ -164,7 +164,9 @@ fn recorded(config: &Config, scope: Scope) -> Vec<String> {
         ("journal", format!("prompts, tool calls and replies, without secrets, for {journal}")),
         (
             "undo",
-            format!("copies of files that the agent destroys, for {undo}, up to {megabytes} MB"),
+            format!(
+                "exact copies of files that git does not hold, for {undo}, up to {megabytes} MB"
+            ),
         ),
         ("memory", "the conversation, without secrets, until `memory forget`".to_owned()),
     ];

@@ -145,6 +145,10 @@ impl Scan<'_> {
         }
         match self.table.folder(path) {
             None => self.enter(Unlisted::old(path), false),
+            Some(folder) if folder.is_shallow => {
+                self.leave_out(path, Kept::LeftOut);
+                self.enter(Unlisted::old(path), false);
+            }
             Some(folder) if folder.is_output => {
                 for below in self.table.paths_below(path) {
                     if let Some(folder) = self.table.edit(&below) {

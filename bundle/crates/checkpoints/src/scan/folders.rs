@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Scan;
 use super::listing::Unlisted;
-use crate::repository;
 use crate::sessions::Gap;
 use crate::store::table::{self, Entry, Folder, Kept};
+use crate::{losses, repository};
 
 /// Build output is saved while its folder holds no more names than this, since people keep
 /// results and settings in such folders too.
@@ -120,14 +120,16 @@ impl Scan<'_> {
                 }
                 if tracked.contains(&folder.path) || (!is_cache && is_ignored == Some(false)) {
                     self.enter(folder, false);
-                } else if is_small(&self.root.join(&folder.path)) {
+                } else if self.is_worth_saving(&folder.path) {
                     self.enter(folder, is_sure || is_ignored != Some(false));
+                } else if !is_sure {
+                    self.enter_shallowly(folder);
                 }
             }
         }
     }
 
-    /// Leaves out the build folders that have outgrown their allowance in this scan.
+    /// Leaves out most of the build folders that have outgrown their allowance in this scan.
     pub(super) fn drop_large_output(&mut self) {
         let grown =
             self.unread.values().filter(|(found, _)| found.is_output && found.before.is_none());
@@ -144,14 +146,39 @@ impl Scan<'_> {
             let Some(top) = Path::new(&folder).ancestors().take_while(is_output).last() else {
                 continue;
             };
-            if !is_small(&self.root.join(top)) {
+            let is_shallow =
+                self.table.folder(top.as_os_str()).is_some_and(|record| record.is_shallow);
+            if !is_shallow && !self.is_worth_saving(top.as_os_str()) {
                 self.leave_out(top.as_os_str(), Kept::LeftOut);
+                self.enter_shallowly(Unlisted::old(top.as_os_str()));
             }
             checked.push(top.into());
         }
     }
-}
 
-fn is_small(folder: &Path) -> bool {
-    WalkDir::new(folder).into_iter().nth(OUTPUT_LIMIT).is_none()
+    /// Whether a doubtful folder is small, or holds hardly any files of the kinds that builds make.
+    fn is_worth_saving(&self, folder: &OsStr) -> bool {
+        let walk = WalkDir::new(self.root.join(folder)).into_iter().flatten();
+        let sample: Vec<DirEntry> = walk.take(OUTPUT_LIMIT + 1).collect();
+        let is_result = |entry: &&DirEntry| {
+            let name = Path::new(entry.file_name());
+            name.extension().is_some()
+                && !losses::is_built(name, 0)
+                && !(self.settings.names.is_cache)(name)
+        };
+        let files = sample.iter().filter(|entry| entry.file_type().is_file());
+        sample.len() <= OUTPUT_LIMIT
+            || (!self.is_cache(folder)
+                && files.clone().filter(is_result).count() * 10 > files.count() * 9)
+    }
+
+    fn enter_shallowly(&mut self, folder: Unlisted) {
+        let (path, names) = (folder.path.clone(), self.root.join(&folder.path).read_dir());
+        if names.is_ok_and(|mut names| names.nth(OUTPUT_LIMIT).is_none()) {
+            self.enter(folder, true);
+            if let Some(record) = self.table.edit(&path) {
+                record.is_shallow = true;
+            }
+        }
+    }
 }

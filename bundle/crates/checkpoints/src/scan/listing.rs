@@ -11,6 +11,7 @@ use rustix::fs::{AtFlags, Dir};
 use super::check::{self, Depth};
 use super::{Difference, Scan};
 use crate::authorship::Owner;
+use crate::losses;
 use crate::sessions::Gap;
 use crate::store::table::{self, Entry, Kept};
 use crate::version::{Status, Time, Version};
@@ -138,7 +139,7 @@ impl Scan<'_> {
         (spread, appeared): (Reverse<u64>, Option<Time>),
     ) {
         let Some(record) = self.table.edit(folder) else { return };
-        let is_output = record.is_output;
+        let (is_output, is_shallow) = (record.is_output, record.is_shallow);
         match record.entries.get(name) {
             Some(known) if known.version.is_folder() && status.is_folder() => return,
             Some(known) if known.version.is_folder() || !status.has_content() => {
@@ -148,7 +149,9 @@ impl Scan<'_> {
             _ => {}
         }
         let path = table::join(folder, name);
-        if self.is_off_limits(&path) {
+        let is_valued =
+            || !status.is_folder() && losses::is_valued(name.as_ref(), &self.settings.names);
+        if self.is_off_limits(&path) || (is_shallow && !is_valued()) {
             return;
         }
         self.notice_repository(folder, name);

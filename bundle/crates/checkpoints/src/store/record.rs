@@ -22,6 +22,8 @@ pub struct Folder {
     pub mode: u32,
     /// Whether it holds build output, or lies in a folder that does.
     pub is_output: bool,
+    /// Whether it is a large build folder, of which only the documents and data at its top are watched.
+    pub is_shallow: bool,
     #[serde(skip)]
     pub entries: BTreeMap<OsString, Entry>,
 }
