@@ -28,11 +28,24 @@ pub struct Config {
     pub version: Option<u64>,
     pub reads_toml: bool,
     pub allows_comments: bool,
+    /// Whether settings and manifests may start with a byte order mark, and whether a plugin's hooks file may.
     pub allows_bom: bool,
+    pub allows_bom_in_plugin: bool,
+    /// Whether bytes that are not UTF-8 cost the whole file.
+    pub requires_utf8: bool,
+    pub allows_empty_file: bool,
+    /// Whether the `env` of a project's settings reaches its hooks.
+    pub passes_env: bool,
+    /// Whether it does not start at all with settings that do not parse.
+    pub stops_at_bad_syntax: bool,
+    /// Events that it knows, and that never fired in a recording, so that they have no schema.
+    pub unrecorded_events: &'static [&'static str],
     /// Whether a key that is given twice costs the whole file.
     pub rejects_repeated_keys: bool,
     /// Whether a handler may be listed straight under its event, in no group.
     pub allows_ungrouped: bool,
+    /// Whether it reads such a handler as a group with no hooks, and so finds nothing invalid in it.
+    pub takes_ungrouped_for_empty: bool,
     /// The pointer to the setting that turns every hook off, and the value that does so.
     pub off_switch: (&'static str, bool),
     /// How many steps of the path to an invalid value name what is skipped. With none, it is the whole file.

@@ -20,6 +20,8 @@ pub struct Driving {
     pub start: fn(&Rig) -> Result<Box<dyn Driver>>,
     /// Whether each prompt is a process of its own, with nobody to answer permission prompts.
     pub is_one_shot: bool,
+    /// Whether, with nobody to ask, it gives up on the turn when a hook wants the person asked.
+    pub ends_turn_on_ask: bool,
     /// The events that the program itself lists.
     pub declared_events: fn(&Agent, &Lab) -> Result<Vec<String>>,
 }

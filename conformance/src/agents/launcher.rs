@@ -14,6 +14,12 @@ pub struct Launcher {
     pub runs_kind: fn(event: &str, Kind) -> bool,
     /// Whether an entry with `args` is started without a shell.
     pub has_exec_form: bool,
+    /// Whether it replaces `$NAME` in a command with a value that it has quoted itself.
+    pub pastes_variables: bool,
+    /// Placeholders that it fills in itself. It does not start a command that has one with no value.
+    pub required_placeholders: &'static [&'static str],
+    /// Whether a hook's stdin is a socket, and not a pipe.
+    pub stdin_is_socket: bool,
     /// Whether a hook starts in the session's current folder, which need not be the project's root.
     pub follows_cwd: bool,
     /// Whether the project, for it, is the folder that a session began in.

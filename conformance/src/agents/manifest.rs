@@ -37,6 +37,12 @@ impl Fault {
         Self { refuses_plugin: true, ..Self::ignored(pointer, message, fix) }
     }
 
+    /// Events that are wrapped as in a hooks file, where the agent wants them bare.
+    pub fn second_hooks(pointer: &str) -> Self {
+        let fix = "In a manifest, put the events straight under `hooks`.";
+        Self::ignored(pointer, "The events stand under a second `hooks`.", fix)
+    }
+
     /// A path that does not begin with `./`.
     pub fn without_dot(pointer: &str, path: &str) -> Self {
         let inside = path.trim_start_matches("${CLAUDE_PLUGIN_ROOT}/");

@@ -12,6 +12,10 @@ pub struct Matchers {
     pub engine: Engine,
     /// Whether it runs an entry whose type and matcher fit. Some entries carry a further condition.
     pub admits: fn(&Event, &Entry, payload: &Value) -> bool,
+    /// Whether a handler's `if` takes a permission rule, such as `Bash(git *)`.
+    pub takes_rules: bool,
+    /// The types of notification that it is known to send.
+    pub notifications: &'static [&'static str],
     /// Other names under which a matcher finds the tool that a payload names.
     pub aliases: &'static [(&'static str, &'static [&'static str])],
     /// Its built-in tools, as this event's payload names them.

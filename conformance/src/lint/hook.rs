@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hookwright_schemas::{Event, Host};
+use serde_json::Value;
 
 use super::document::{Document, child};
 use super::layout::Handler;
@@ -11,7 +12,7 @@ use super::site::Site;
 use crate::agents;
 use crate::finding::{Check, Edit, Finding, Location};
 use crate::shell::{Call, Line, Word};
-use crate::verdict::{self, Entry, Kind, Places};
+use crate::verdict::{self, Decision, Entry, Kind, Places, Run};
 
 pub(super) struct Subject<'a> {
     pub host: Host,
@@ -26,6 +27,8 @@ pub(super) struct Subject<'a> {
     /// The names of those variables that the agent itself sets.
     given: Vec<String>,
     document: &'a Document,
+    /// What the agent starts, and where.
+    program: String,
     cwd: PathBuf,
 }
 
@@ -92,6 +95,7 @@ impl<'a> Subject<'a> {
             env,
             given,
             document,
+            program: launch.program,
             cwd: launch.cwd,
         }
     }
@@ -174,9 +178,15 @@ impl<'a> Subject<'a> {
         self.document.locate(&child(self.handler.matcher_holder().1, "matcher"))
     }
 
+    /// What the agent decides when the hook gives a reason on stderr, and exits with this code.
+    pub fn decision_on_exit(&self, code: i32) -> Decision {
+        let run = Run::exited(code, "", "No.");
+        verdict::judge(self.host, self.event.name, self.entry, &Value::Null, &run).decision
+    }
+
     /// Whether the command line goes to `/bin/sh`, which is not always bash.
     pub fn runs_in_sh(&self) -> bool {
-        self.host == Host::ClaudeCode && self.entry.args.is_none() && self.entry.shell.is_none()
+        self.program == "/bin/sh" && self.entry.args.is_none() && self.entry.shell.is_none()
     }
 
     /// Whether neither the agent, the config nor the command line itself gives the variable a value.

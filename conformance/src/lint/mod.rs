@@ -121,7 +121,7 @@ fn shown(path: &Path) -> PathBuf {
 
 impl Loaded {
     fn add(&mut self, site: &Site, document: &Document, library: &mut Library) -> Result<()> {
-        if document.host == Host::ClaudeCode && !site.plugin {
+        if crate::agents::of(document.host).config.passes_env && !site.plugin {
             self.env = BTreeMap::deserialize(&document.value["env"]).unwrap_or_default();
         }
         self.files.push(document.file.clone());

@@ -46,7 +46,7 @@ impl Plugin {
 
         let mut plugin = Self::default();
         for file in &files {
-            plugin.documents.push(Document::read(host, file)?);
+            plugin.documents.push(Document::read_in_plugin(host, file)?);
         }
         let Some(manifest) = manifest else { return Ok(plugin) };
         plugin.names_hooks = manifest.text.contains("\"hooks\"")

@@ -18,6 +18,21 @@ pub struct OneShot {
     pub status: ExitStatus,
 }
 
+impl OneShot {
+    /// The usual driver: the prompt is a word of its own, and `--continue` resumes.
+    pub fn new(rig: &Rig) -> Self {
+        Self {
+            env: Vec::new(),
+            args: Vec::new(),
+            prompt_prefix: "",
+            resume_flag: "--continue",
+            compact_command: None,
+            resumes: rig.setup.resume,
+            status: ExitStatus::default(),
+        }
+    }
+}
+
 impl Driver for OneShot {
     fn prompt(&mut self, rig: &Rig, text: &str) -> Result<()> {
         let env: Vec<_> = self.env.iter().map(|(name, value)| (*name, value.as_str())).collect();

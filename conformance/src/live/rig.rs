@@ -40,6 +40,16 @@ impl<'a> Rig<'a> {
         self.setup.project.to_string_lossy().into_owned()
     }
 
+    /// Installs the session's plugins in an agent that loads whatever lies in this folder of its home.
+    pub fn copy_plugins_to(&self, folder: &str) -> Result<()> {
+        let folder = self.setup.lab.home().join(folder);
+        for plugin in &self.setup.plugins {
+            fs_err::create_dir_all(&folder)?;
+            self.setup.lab.run("cp", ["-R".as_ref(), plugin.as_path(), &folder])?;
+        }
+        Ok(())
+    }
+
     /// The config of the MCP server `demo`, if the session has one.
     pub fn mcp_servers(&self, extra: Value) -> Result<Value> {
         if self.setup.mcp_tools.is_empty() {

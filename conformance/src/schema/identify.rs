@@ -11,7 +11,7 @@ pub fn event_of(host: Host, payload: &Value) -> Result<Option<&'static Event>> {
     if let Some(name) = payload.get("hook_event_name") {
         return Ok(name.as_str().and_then(|name| host.event(name)));
     }
-    if host != Host::Copilot || payload.get("sessionId").is_none() {
+    if !host.events().iter().any(Event::is_camel) || payload.get("sessionId").is_none() {
         return Ok(None);
     }
     // Unknown fields weigh most: a broken `postToolUse` would otherwise pass as a `preToolUse`.

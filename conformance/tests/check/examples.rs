@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use hookwright_conformance::finding::{Check, Form};
-use hookwright_conformance::{Report, Suite, lint, registry};
+use hookwright_conformance::live::verify::layouts;
+use hookwright_conformance::{Host, Report, Suite, lint, registry};
 use tempfile::TempDir;
 
 /// The kinds of fault seen in the field that a hook or its config can have.
@@ -128,4 +129,17 @@ fn every_kind_of_fault_has_a_check_and_no_id_is_used_twice() {
     let kinds: BTreeSet<_> = checks.iter().map(|check| check.kind()).collect();
     assert_eq!(kinds, KINDS.split(' ').chain(["case", "baseline"]).collect());
     assert_eq!(checks.iter().map(|check| check.id).collect::<BTreeSet<_>>().len(), checks.len());
+}
+
+#[test]
+#[ignore = "needs Linux with user namespaces"]
+fn each_layout_gets_the_finding_that_the_real_agent_bore_out() {
+    for host in Host::ALL {
+        for layout in layouts(*host).unwrap().concat() {
+            let found = layout.predicted_faults().unwrap();
+            let ids: Vec<_> = found.iter().map(|finding| finding.check.id).collect();
+            let agrees = layout.recorded_fault().map_or(ids.is_empty(), |id| ids.contains(&id));
+            assert!(agrees, "{host}, {}: {ids:?}", layout.name);
+        }
+    }
 }

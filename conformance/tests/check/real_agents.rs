@@ -4,7 +4,6 @@ use anyhow::Result;
 use hookwright_conformance::Host;
 use hookwright_conformance::live::{Agent, Lab, Mode, Step};
 use hookwright_conformance::verdict::Entry;
-use serde_json::json;
 
 #[test]
 #[ignore = "needs the real agents"]
@@ -25,27 +24,6 @@ fn only_some_agents_tidy_a_path_or_take_the_terminal_away() -> Result<()> {
         assert!(lab.project().join("config/prod.yml").exists(), "{host}");
         assert_eq!(!lab.sh("cat ~/payload")?.contains("config/./prod.yml"), tidies, "{host}");
         assert_eq!(lab.home().join("own-session").exists(), has_own_session, "{host}");
-    }
-    Ok(())
-}
-
-#[test]
-#[ignore = "needs the real agent"]
-fn claude_code_takes_the_last_line_for_the_worktrees_path() -> Result<()> {
-    let agent = Agent::find(Host::ClaudeCode)?;
-    for (script, is_made) in [
-        ("true", false),
-        ("mkdir ~/tree; echo noise; echo ~/tree", true),
-        ("mkdir ~/tree; echo ~/tree; echo done", false),
-        ("echo ~/tree", false),
-        ("mkdir ../tree; echo ../tree", true),
-        ("mkdir ../tree; echo $PWD/../tree", false),
-    ] {
-        let lab = Lab::new()?;
-        lab.add_hooks(Host::ClaudeCode, [("WorktreeCreate", Entry::shell(script))])?;
-        let session = lab.session(&agent).args(["--allowedTools=EnterWorktree"]);
-        let record = session.run("Work.", [Step::tool("EnterWorktree", json!({"name": "new"}))])?;
-        assert_eq!(record.model_saw("Created worktree at"), is_made, "{script}");
     }
     Ok(())
 }

@@ -201,10 +201,10 @@ fn fix_sets_an_execute_bit_follows_a_link_and_leaves_what_is_in_doubt() {
     let doubtful = ["./absent.sh", "cat $CLAUDE_PROJECT_DIR/*.md"];
     desk.write("guard.sh", GUARD).write(".claude/keep", "");
     desk.write(
-        "shared.txt",
+        "linked.txt",
         &guards(&["guard/../guard.sh", doubtful[0], doubtful[1], "./guard.sh"]),
     );
-    std::os::unix::fs::symlink("../shared.txt", desk.path().join(SETTINGS)).unwrap();
+    std::os::unix::fs::symlink("../linked.txt", desk.path().join(SETTINGS)).unwrap();
     let script = desk.path().join("guard.sh");
     std::fs::set_permissions(&script, PermissionsExt::from_mode(0o640)).unwrap();
     desk.check("--lint-only --fix");
@@ -212,7 +212,7 @@ fn fix_sets_an_execute_bit_follows_a_link_and_leaves_what_is_in_doubt() {
     assert!(desk.path().join(SETTINGS).is_symlink());
     let rooted = r#""${CLAUDE_PROJECT_DIR}/guard.sh""#;
     assert_eq!(
-        desk.read("shared.txt"),
+        desk.read("linked.txt"),
         guards(&["guard/../guard.sh", doubtful[0], doubtful[1], rooted])
     );
 }

@@ -18,8 +18,15 @@ pub static CONFIG: Config = Config {
     reads_toml: false,
     allows_comments: false,
     allows_bom: true,
+    allows_bom_in_plugin: false,
+    requires_utf8: false,
+    allows_empty_file: true,
+    passes_env: true,
+    stops_at_bad_syntax: false,
+    unrecorded_events: &[],
     rejects_repeated_keys: false,
     allows_ungrouped: false,
+    takes_ungrouped_for_empty: false,
     off_switch: ("/disableAllHooks", true),
     skipped_depth: |steps| match steps {
         ["hooks", event, ..] if is_permission_event(event) => 0,
@@ -60,11 +67,7 @@ fn read_manifest(manifest: &Value) -> Manifest {
         match value {
             Value::String(path) => read.files.push((pointer, path.clone())),
             Value::Object(events) if events.contains_key("hooks") => {
-                read.faults.push(Fault::ignored(
-                    &pointer,
-                    "The events stand under a second `hooks`.",
-                    "In a manifest, put the events straight under `hooks`.",
-                ));
+                read.faults.push(Fault::second_hooks(&pointer));
             }
             Value::Object(_) => read.inline.push(pointer),
             _ => read.faults.push(Fault::refused(

@@ -11,6 +11,9 @@ pub static LAUNCHER: Launcher = Launcher {
         matches!(kind, Kind::Command | Kind::McpTool) || !matches!(event, "SessionStart" | "Setup")
     },
     has_exec_form: true,
+    pastes_variables: false,
+    required_placeholders: &["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"],
+    stdin_is_socket: true,
     follows_cwd: true,
     starts_at_root: true,
     gives_terminal: false,

@@ -9,6 +9,13 @@ pub static MATCHERS: Matchers = Matchers {
     matches,
     engine: Engine::JavaScript,
     admits,
+    takes_rules: true,
+    notifications: &[
+        "permission_prompt",
+        "idle_prompt",
+        "elicitation_dialog",
+        "elicitation_response",
+    ],
     aliases: &[("Agent", &["Task"])],
     tools: |_| &TOOLS,
     mcp_tool: "mcp__SERVER__TOOL",

@@ -22,6 +22,7 @@ pub static DRIVING: Driving = Driving {
     wire: &wire::responses::Responses,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: false,
+    ends_turn_on_ask: false,
     declared_events,
 };
 

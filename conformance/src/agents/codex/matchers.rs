@@ -6,6 +6,8 @@ pub static MATCHERS: Matchers = Matchers {
     matches,
     engine: Engine::Rust,
     admits: |_, _, _| true,
+    takes_rules: false,
+    notifications: &[],
     aliases: &[("apply_patch", &["Edit", "Write"])],
     tools: |_| &TOOLS,
     mcp_tool: "mcp__SERVER__TOOL",

@@ -1,7 +1,5 @@
 //! Copilot CLI, which runs one prompt per process.
 
-use std::process::ExitStatus;
-
 use anyhow::{Context, Result};
 use serde_json::json;
 use walkdir::WalkDir;
@@ -21,6 +19,7 @@ pub static DRIVING: Driving = Driving {
     wire: &WIRE,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: true,
+    ends_turn_on_ask: false,
     declared_events,
 };
 
@@ -78,10 +77,8 @@ fn start(rig: &Rig) -> Result<OneShot> {
         ],
         args,
         prompt_prefix: "--prompt=",
-        resume_flag: "--continue",
         compact_command: Some("/compact"),
-        resumes: setup.resume,
-        status: ExitStatus::default(),
+        ..OneShot::new(rig)
     })
 }
 

@@ -8,6 +8,8 @@ pub static MATCHERS: Matchers = Matchers {
     matches: |_, matcher, name| MATCHERS.engine.finds(&format!("^(?:{matcher})$"), name),
     engine: Engine::Rust,
     admits,
+    takes_rules: false,
+    notifications: &[],
     aliases: &[
         ("Bash", &["bash"]),
         ("bash", &["Bash"]),

@@ -1,7 +1,5 @@
 //! Gemini CLI, which runs one prompt per process.
 
-use std::process::ExitStatus;
-
 use anyhow::{Context, Result};
 use regex_lite::Regex;
 use serde_json::json;
@@ -18,6 +16,7 @@ pub static DRIVING: Driving = Driving {
     wire: &wire::gemini::GenerateContent,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: true,
+    ends_turn_on_ask: true,
     declared_events,
 };
 
@@ -37,11 +36,7 @@ fn start(rig: &Rig) -> Result<OneShot> {
         json!({ rig.project(): "TRUST_FOLDER" }),
         &json!({}),
     )?;
-    let extensions = lab.home().join(".gemini/extensions");
-    for folder in &setup.plugins {
-        fs_err::create_dir_all(&extensions)?;
-        lab.run("cp", ["-R".as_ref(), folder.as_path(), &extensions])?;
-    }
+    rig.copy_plugins_to(".gemini/extensions")?;
     Ok(OneShot {
         env: vec![
             ("GEMINI_API_KEY", DUMMY_KEY.into()),
@@ -53,8 +48,7 @@ fn start(rig: &Rig) -> Result<OneShot> {
         prompt_prefix: "--prompt=",
         resume_flag: "--resume=latest",
         compact_command: Some("/compress"),
-        resumes: setup.resume,
-        status: ExitStatus::default(),
+        ..OneShot::new(rig)
     })
 }
 

@@ -6,6 +6,8 @@ pub static MATCHERS: Matchers = Matchers {
     matches,
     engine: Engine::JavaScript,
     admits: |_, _, _| true,
+    takes_rules: false,
+    notifications: &[],
     aliases: &[],
     tools: |_| &TOOLS,
     mcp_tool: "mcp_SERVER_TOOL",

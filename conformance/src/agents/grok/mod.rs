@@ -1,7 +1,7 @@
 //! Grok Build, which runs the hooks in Claude Code's settings. The suite can drive it, and has no model of it.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
@@ -20,6 +20,7 @@ pub static DRIVING: Driving = Driving {
     wire: &WIRE,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: true,
+    ends_turn_on_ask: false,
     declared_events: |_, _| bail!("Grok Build does not list its events"),
 };
 
@@ -69,9 +70,6 @@ fn start(rig: &Rig) -> Result<OneShot> {
         ],
         args,
         prompt_prefix: "-p",
-        resume_flag: "--continue",
-        compact_command: None,
-        resumes: setup.resume,
-        status: ExitStatus::default(),
+        ..OneShot::new(rig)
     })
 }

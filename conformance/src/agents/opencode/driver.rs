@@ -1,7 +1,5 @@
 //! OpenCode, as one `opencode run` for each prompt.
 
-use std::process::ExitStatus;
-
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
@@ -21,6 +19,7 @@ pub static DRIVING: Driving = Driving {
     wire: &WIRE,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: true,
+    ends_turn_on_ask: false,
     declared_events: |_, _| bail!("the bridge has no other events"),
 };
 
@@ -77,11 +76,7 @@ fn start(rig: &Rig) -> Result<OneShot> {
             ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1".into()),
         ],
         args: vec!["run".into(), "--title=Scripted".into()],
-        prompt_prefix: "",
-        resume_flag: "--continue",
-        compact_command: None,
-        resumes: setup.resume,
-        status: ExitStatus::default(),
+        ..OneShot::new(rig)
     })
 }
 

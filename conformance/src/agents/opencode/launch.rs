@@ -8,6 +8,9 @@ pub static LAUNCHER: Launcher = Launcher {
     launch,
     runs_kind: |_, kind| kind == Kind::Command,
     has_exec_form: false,
+    pastes_variables: false,
+    required_placeholders: &[],
+    stdin_is_socket: false,
     follows_cwd: false,
     starts_at_root: false,
     // This has not been tried. Assuming a terminal raises no alarm.

@@ -4,6 +4,8 @@ pub static MATCHERS: Matchers = Matchers {
     matches: |_, matcher, name| Engine::JavaScript.finds(&format!("^(?:{matcher})$"), name),
     engine: Engine::JavaScript,
     admits: |_, _, _| true,
+    takes_rules: false,
+    notifications: &[],
     aliases: &[],
     tools: |_| &TOOLS,
     mcp_tool: "SERVER_TOOL",

@@ -18,6 +18,7 @@ pub static DRIVING: Driving = Driving {
     wire: &WIRE,
     start: |rig| Ok(Box::new(start(rig)?)),
     is_one_shot: false,
+    ends_turn_on_ask: false,
     declared_events,
 };
 
@@ -49,11 +50,7 @@ fn start(rig: &Rig) -> Result<StreamJson> {
         "mcpServers": rig.mcp_servers(json!({}))?,
     });
     lab.configure(".qwen/settings.json", defaults, &setup.settings)?;
-    let extensions = lab.home().join(".qwen/extensions");
-    for folder in &setup.plugins {
-        fs_err::create_dir_all(&extensions)?;
-        lab.run("cp", ["-R".as_ref(), folder.as_path(), &extensions])?;
-    }
+    rig.copy_plugins_to(".qwen/extensions")?;
     let (url, cache) = (http::url("/v1"), setup.agent.cache().to_string_lossy());
     let env = [
         ("OPENAI_API_KEY", DUMMY_KEY),

@@ -11,6 +11,9 @@ pub static LAUNCHER: Launcher = Launcher {
     launch,
     runs_kind: |_, kind| matches!(kind, Kind::Command | Kind::Http | Kind::Prompt),
     has_exec_form: true,
+    pastes_variables: false,
+    required_placeholders: &[],
+    stdin_is_socket: false,
     follows_cwd: false,
     starts_at_root: false,
     // This has not been tried. Assuming a terminal raises no alarm.

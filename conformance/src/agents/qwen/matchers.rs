@@ -6,6 +6,8 @@ pub static MATCHERS: Matchers = Matchers {
     matches,
     engine: Engine::JavaScript,
     admits: |_, _, _| true,
+    takes_rules: false,
+    notifications: &[],
     aliases: ALIASES,
     tools: |_| &TOOLS,
     mcp_tool: "mcp__SERVER__TOOL",

@@ -3,7 +3,6 @@ mod alias;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use hookwright_schemas::Host;
 use serde_json::Value;
 
 use super::probe::consequence;
@@ -11,6 +10,7 @@ use super::shrink::halve;
 use super::survey::is_guard;
 use super::variation::{Counts, Variation};
 use super::{Fault, GUARD, Probe, Survey, is_sound, script};
+use crate::agents;
 use crate::finding::{Check, Finding, Level};
 use crate::inputs::{Origin, Sample};
 use crate::run::{Hook, Seen, Stdin, Trial};
@@ -114,10 +114,10 @@ pub(super) fn key_order(trial: &Trial) -> Variation {
 }
 
 pub(super) fn socket(hook: &Hook, trial: &Trial) -> Option<Variation> {
-    let how = "With a socket for stdin, as Claude Code gives";
+    let how = format!("With a socket for stdin, as {} gives", hook.host().title());
     let fix = "Read descriptor 0: plain `cat`, `sys.stdin` or `readFileSync(0)`.";
     let trial = trial.with_setting(|setting| setting.stdin = Stdin::Socket);
-    (hook.host() == Host::ClaudeCode && hook.entry.kind == Kind::Command)
+    (agents::of(hook.host()).launcher.stdin_is_socket && hook.entry.kind == Kind::Command)
         .then(|| Variation::new(&DEV_STDIN, how, fix, trial))
 }
 
@@ -127,7 +127,7 @@ pub(super) fn dev_stdin_unseen(probe: &Probe, _survey: &Survey) -> Result<Option
     let opens_it = hook.source.contains("/dev/stdin")
         && crate::text::regex!(r#"(?m)^[^#\n]*(cat|readFileSync\(|open\()\s*["']?/dev/stdin"#)
             .is_match(&hook.source);
-    if !cfg!(target_os = "linux") && hook.host() == Host::ClaudeCode && opens_it {
+    if !cfg!(target_os = "linux") && agents::of(hook.host()).launcher.stdin_is_socket && opens_it {
         probe.note("It opens /dev/stdin, which works here and fails in Claude Code on Linux.");
     }
     Ok(None)

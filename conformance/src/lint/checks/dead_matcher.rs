@@ -1,7 +1,7 @@
 use hookwright_schemas::{Host, MatcherTarget};
 
 use super::ignored_matcher::has_empty_alternative;
-use super::pattern::{needs_other_than_name, top_level};
+use super::pattern::{inside_group, needs_other_than_name, top_level};
 use super::{nearest, tools};
 use crate::agents;
 use crate::agents::matchers::is_name_list;
@@ -68,10 +68,8 @@ impl Fault {
     }
 }
 
-const NOTIFICATIONS: &[&str] =
-    &["permission_prompt", "idle_prompt", "elicitation_dialog", "elicitation_response"];
-
 const ONLY_THE_NAME: &str = "a matcher sees only the tool's name, never its input";
+const TEST_INSIDE: &str = "Match the tool's name, and test its input inside the hook.";
 
 pub fn check(hook: &Subject) -> Option<Finding> {
     let matcher = hook.entry.matcher.as_deref().filter(|matcher| !matcher.is_empty())?;
@@ -109,26 +107,23 @@ fn value_fault(hook: &Subject, matcher: &str, field: &str) -> Option<Fault> {
             Fault::new("it lists the names of files, and takes no pattern", "Name each file.");
         return matcher.split('|').any(is_pattern).then_some(fault);
     }
+    let notifications = agents::of(hook.host).matchers.notifications;
+    // Other kinds may exist, so only a part of a known one is taken for a mistake.
+    let is_meant = |kind: &&&str| kind.split('_').any(|part| part.eq_ignore_ascii_case(matcher));
     if field == "notification_type"
-        && !NOTIFICATIONS.iter().any(|kind| selects(hook, matcher, kind))
+        && !notifications.iter().any(|kind| selects(hook, matcher, kind))
+        && let Some(meant) = notifications.iter().find(is_meant)
     {
-        // Other kinds may exist, so only a part of a known one is taken for a mistake.
-        let meant = NOTIFICATIONS
-            .iter()
-            .find(|kind| kind.split('_').any(|part| part.eq_ignore_ascii_case(matcher)));
-        if let (Some(meant), Host::ClaudeCode) = (meant, hook.host) {
-            return Some(Fault::new(
-                "it must be the whole of a notification's type",
-                format!("Write `{meant}`."),
-            ));
-        }
+        let cause = "it must be the whole of a notification's type";
+        return Some(Fault::new(cause, format!("Write `{meant}`.")));
     }
     let listed =
         Document::input(hook.event).ok()?.schema["properties"][field]["enum"].as_array()?;
     let values: Vec<_> = listed.iter().filter_map(|value| value.as_str()).collect();
-    let fix = match hook.host {
-        Host::Gemini => "Name exactly one of them: Gemini CLI takes no list or pattern here.",
-        _ => "Name one of them, or remove the matcher.",
+    let fix = if selects(hook, "a|b", "a") {
+        "Name one of them, or remove the matcher.".to_owned()
+    } else {
+        format!("Name exactly one of them: {} takes no list or pattern here.", hook.agent())
     };
     let cause = format!(
         "{} is matched on `{field}`, which is one of {}",
@@ -169,9 +164,10 @@ fn misspelling(hook: &Subject, matcher: &str, name: &str) -> Option<Fault> {
     if let Some((tool, _)) =
         name.split_once('(').filter(|(tool, _)| tools::is_of_any_agent(tool) && missed(tool))
     {
-        let fix = match hook.host {
-            Host::ClaudeCode => format!("Match `{tool}`, and put the rule in the handler's `if`."),
-            _ => "Match the tool's name, and test its input inside the hook.".to_owned(),
+        let fix = if agents::of(hook.host).matchers.takes_rules {
+            format!("Match `{tool}`, and put the rule in the handler's `if`.")
+        } else {
+            TEST_INSIDE.to_owned()
         };
         // `Task(Create|Update)` is a pattern that works.
         let is_pattern =
@@ -226,11 +222,10 @@ fn beyond_the_name(hook: &Subject, matcher: &str) -> Option<Fault> {
         top_level(matcher)
     };
     let dead = parts.into_iter().find(is_dead)?;
-    let fix = match hook.host {
-        Host::ClaudeCode => {
-            "Match the tool's name, and put a rule such as `Edit(*.go)` in the handler's `if`."
-        }
-        _ => "Match the tool's name, and test its input inside the hook.",
+    let fix = if agents::of(hook.host).matchers.takes_rules {
+        "Match the tool's name, and put a rule such as `Edit(*.go)` in the handler's `if`."
+    } else {
+        TEST_INSIDE
     };
     Some(Fault::new(format!("no tool's name fits `{dead}`, and {ONLY_THE_NAME}"), fix))
 }
@@ -253,11 +248,17 @@ fn unknown_tool(hook: &Subject, matcher: &str) -> Option<Fault> {
     ))
 }
 
-/// The parts of `A|B`, `A, B` or `^(A|B)$`.
+/// The parts of `A|B`, `A, B` or `^(A|B)$`. A group inside a name, as in `mcp__a__(b|c)`, stays whole.
 fn alternatives(matcher: &str) -> impl Iterator<Item = &str> {
-    let bare = matcher.trim_start_matches('^').trim_end_matches('$');
-    let list = bare.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(bare);
-    list.split(['|', ',']).map(|name| name.trim_matches([' ', '^', '$']))
+    let mut names = Vec::new();
+    for part in top_level(matcher) {
+        let bare = part.trim_matches([' ', '^', '$']);
+        match inside_group(bare) {
+            Some(list) => names.extend(alternatives(list).collect::<Vec<_>>()),
+            None => names.extend(bare.split(',').map(str::trim)),
+        }
+    }
+    names.into_iter()
 }
 
 fn is_name(text: &str) -> bool {

@@ -2,7 +2,7 @@ use hookwright_schemas::Host;
 
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
-use crate::verdict::OnFailure;
+use crate::verdict::Decision;
 
 pub static CHECK: Check = Check {
     id: "exit/inline-one",
@@ -25,8 +25,7 @@ pub static CHECK: Check = Check {
 pub fn check(hook: &Subject) -> Option<Finding> {
     let is_gate =
         matches!(hook.event.name, "PreToolUse" | "UserPromptSubmit" | "BeforeTool" | "BeforeAgent");
-    let blocks_on_one =
-        hook.host == Host::Copilot || hook.entry.on_failure == Some(OnFailure::Block);
+    let blocks_on_one = hook.decision_on_exit(1) == Decision::Block;
     let calls = &hook.line.calls;
     // A message followed by `exit 1` reads as a refusal, unless the command also has a real one.
     let refuses = calls.windows(2).any(|pair| {

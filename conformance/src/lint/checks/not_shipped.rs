@@ -17,7 +17,7 @@ pub static CHECK: Check = Check {
         host: Host::ClaudeCode,
         form: Form::Manifest,
         failing: r#"{"name": "demo", "hooks": {"Stop": [{"hooks": [
-  {"type": "command", "command": "[ -z \"$CI\" ] || \"$CLAUDE_PLUGIN_ROOT\"/../shared/guard.sh"}
+  {"type": "command", "command": "[ -z \"$CI\" ] || \"$CLAUDE_PLUGIN_ROOT\"/../common/guard.sh"}
 ]}]}}"#,
         passing: r#"{"name": "demo", "hooks": {"Stop": [{"hooks": [
   {"type": "command", "command": "[ -z \"$CI\" ] || \"$CLAUDE_PLUGIN_ROOT\"/hooks/guard.sh"}

@@ -38,6 +38,13 @@ pub fn top_level(pattern: &str) -> Vec<&str> {
     alternatives
 }
 
+/// What stands between the parentheses, if the whole pattern is one group and no lookaround.
+pub fn inside_group(pattern: &str) -> Option<&str> {
+    let inside = pattern.strip_prefix('(')?.strip_suffix(')')?;
+    let inside = inside.strip_prefix("?:").unwrap_or(inside);
+    (atoms(pattern).len() == 1 && !inside.starts_with('?')).then_some(inside)
+}
+
 /// Whether every match of this alternative holds a character that no tool's name has.
 pub fn needs_other_than_name(alternative: &str) -> bool {
     let atoms = atoms(alternative);
@@ -49,9 +56,8 @@ pub fn needs_other_than_name(alternative: &str) -> bool {
 }
 
 fn is_foreign(atom: &str) -> bool {
-    if let Some(group) = atom.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-        let group = group.strip_prefix("?:").unwrap_or(group);
-        return !group.starts_with('?') && top_level(group).into_iter().all(needs_other_than_name);
+    if let Some(group) = inside_group(atom) {
+        return top_level(group).into_iter().all(needs_other_than_name);
     }
     match atom.strip_prefix('\\') {
         Some(escaped) => {

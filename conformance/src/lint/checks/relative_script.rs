@@ -105,12 +105,12 @@ fn relative(hook: &Subject) -> Option<Finding> {
         let is_of_any_folder = script.call.flow.conditional && !hook.site.root.join(path).exists();
         !is_of_any_folder && !script.call.flow.fallback
     })?;
-    let (check, effect) = match hook.host {
-        Host::Codex => (&CHECK, "When Codex works in a subdirectory, the script is not found."),
-        _ if runs_only_at_startup(hook) => {
-            (&AT_STARTUP, "It is found only if the session begins in that folder.")
-        }
-        _ => (&CHECK, "Once the model changes directory, the script is not found."),
+    let (check, effect) = if !agents::of(hook.host).launcher.starts_at_root {
+        (&CHECK, "In a session that begins in a subdirectory, the script is not found.")
+    } else if runs_only_at_startup(hook) {
+        (&AT_STARTUP, "It is found only if the session begins in that folder.")
+    } else {
+        (&CHECK, "Once the model changes directory, the script is not found.")
     };
     let (fix, edits) = anchored(hook, script.word, script.path.as_ref()?);
     let message = format!("`{}` is relative to the working directory.", script.word.source);

@@ -3,6 +3,7 @@ use hookwright_schemas::Host;
 use super::BUILD_TOOLS;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::Subject;
+use crate::verdict::Decision;
 
 pub static CHECK: Check = Check {
     id: "stop/unguarded-command",
@@ -25,10 +26,8 @@ pub static CHECK: Check = Check {
 
 pub fn check(hook: &Subject) -> Option<Finding> {
     let is_stop = matches!(hook.event.canonical_name(), "Stop" | "SubagentStop" | "AfterAgent");
-    // Copilot CLI does not continue on exit 2.
     if !is_stop
-        || hook.host == Host::Copilot
-        || hook.entry.is_async
+        || hook.decision_on_exit(2) != Decision::Continue
         || hook.entry.command.contains("stop_hook_active")
     {
         return None;

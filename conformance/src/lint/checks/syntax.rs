@@ -1,6 +1,7 @@
 use hookwright_schemas::Host;
 
 use super::whole_file_lost;
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::document::{Document, is_markdown};
 use crate::lint::layout::Layout;
@@ -11,7 +12,8 @@ pub static CHECK: Check = Check {
     summary: "The config file parses",
     why: "An agent that cannot parse a config file loads none of its hooks. The usual causes are a \
         quote inside a command that is not escaped, a trailing comma and a comment. Only Gemini \
-        CLI allows comments, and only Claude Code allows a byte order mark before JSON.",
+        CLI allows comments, and only Claude Code allows a byte order mark, though not in a plugin's \
+        hooks file.",
     example: Example {
         host: Host::ClaudeCode,
         form: Form::Config,
@@ -30,9 +32,10 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
 
 pub fn finding(document: &Document) -> Option<Finding> {
     let (cause, offset) = document.syntax_error.as_ref()?;
-    let effect = match document.host {
-        Host::Gemini => "Gemini CLI refuses to start with such a settings file.".to_owned(),
-        _ => whole_file_lost(document),
+    let effect = if agents::of(document.host).config.stops_at_bad_syntax {
+        format!("{} refuses to start with such a settings file.", document.host.title())
+    } else {
+        whole_file_lost(document)
     };
     let fix = if is_markdown(&document.file) {
         "Correct the YAML here. A value that begins with a quote must end with it."

@@ -1,6 +1,7 @@
 use hookwright_schemas::Host;
 
 use super::{loss, whole_file_lost};
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::layout::Layout;
 
@@ -31,9 +32,8 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
     else {
         return Vec::new();
     };
-    // Codex reads such a handler as an empty group.
-    let voids =
-        host != Host::Codex && pointers.iter().any(|pointer| layout.lost_with(pointer).is_empty());
+    let voids = !agents::of(host).config.takes_ungrouped_for_empty
+        && pointers.iter().any(|pointer| layout.lost_with(pointer).is_empty());
     let effect = if voids { whole_file_lost(document) } else { loss(host, "each such handler") };
     let message =
         format!("A handler stands straight under its event ({} in this file).", pointers.len());

@@ -1,6 +1,7 @@
 use hookwright_schemas::Host;
 
 use super::loss;
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::document::child;
 use crate::lint::layout::Layout;
@@ -24,20 +25,6 @@ pub static CHECK: Check = Check {
     },
 };
 
-/// Events that an agent declares but was never seen to fire. They have no schema, and are no mistake.
-const UNVERIFIED: &[(Host, &str)] = &[
-    (Host::Codex, "PreModelRequest"),
-    (Host::Codex, "PostModelRequest"),
-    (Host::Copilot, "preMcpToolCall"),
-    (Host::Copilot, "postResult"),
-    (Host::Copilot, "prePRDescription"),
-    (Host::Qwen, "FileChanged"),
-    (Host::Qwen, "PermissionDenied"),
-    (Host::Qwen, "PostCompact"),
-    (Host::Qwen, "SessionDelete"),
-    (Host::Qwen, "StopFailure"),
-];
-
 pub fn check(layout: &Layout) -> Vec<Finding> {
     let (document, host) = (layout.document, layout.document.host);
     // Codex keeps its approvals beside the events, and Gemini CLI its list of disabled hooks.
@@ -45,7 +32,7 @@ pub fn check(layout: &Layout) -> Vec<Finding> {
     let members = document.value["hooks"].as_object().into_iter().flatten();
     let unknown = members.filter(|(name, value)| {
         host.event(name).is_none()
-            && !UNVERIFIED.contains(&(host, name.as_str()))
+            && !agents::of(host).config.unrecorded_events.contains(&name.as_str())
             && (value.as_array().is_some_and(holds_hooks) || *name == "hooks")
     });
     let findings = unknown.map(|(name, _)| {

@@ -1,5 +1,6 @@
 use hookwright_schemas::Host;
 
+use crate::agents;
 use crate::finding::{Check, Example, Finding, Form, Level};
 use crate::lint::hook::{Subject, is_root_variable};
 use crate::shell::{Piece, Word};
@@ -30,10 +31,12 @@ pub fn check(hook: &Subject) -> Option<Finding> {
         .filter(|word| word.pieces.iter().any(|piece| breaks(hook, word, piece)))
         .collect();
     let first = words.first()?;
-    let fix = match (quoted(hook, first), hook.host) {
-        (Some(quoted), _) => format!("Write {quoted}."),
-        (None, Host::Gemini) => "Write the variable with braces, inside double quotes.".to_owned(),
-        (None, _) => "Put the variable inside double quotes.".to_owned(),
+    let fix = match quoted(hook, first) {
+        Some(quoted) => format!("Write {quoted}."),
+        None if pastes_variables(hook) => {
+            "Write the variable with braces, inside double quotes.".to_owned()
+        }
+        None => "Put the variable inside double quotes.".to_owned(),
     };
     let edits = words.iter().filter_map(|word| Some(hook.rewrite(word, &quoted(hook, word)?)));
     let finding = hook.finding(
@@ -45,10 +48,14 @@ pub fn check(hook: &Subject) -> Option<Finding> {
     Some(finding.fixed_by(edits.flatten().collect()))
 }
 
+fn pastes_variables(hook: &Subject) -> bool {
+    agents::of(hook.host).launcher.pastes_variables
+}
+
 /// The word in double quotes, where those change nothing else about it.
 fn quoted(hook: &Subject, word: &Word) -> Option<String> {
     let mut bare = word.source.clone();
-    if hook.host == Host::Gemini {
+    if pastes_variables(hook) {
         bare = regex!(r"\$(\w+)").replace_all(&bare.replace('"', ""), "$${$1}").into_owned();
     }
     if bare.contains(['"', '\'', '\\', '*', '?', '[', '~', ',']) {
@@ -62,8 +69,7 @@ fn breaks(hook: &Subject, word: &Word, piece: &Piece) -> bool {
         Piece::Variable { name, quoted, .. }
             if is_root_variable(name) && hook.env.contains_key(name) =>
         {
-            // Gemini CLI replaces `$NAME` with a path that it has quoted itself.
-            let pasted = hook.host == Host::Gemini && word.source.contains(&format!("${name}"));
+            let pasted = pastes_variables(hook) && word.source.contains(&format!("${name}"));
             *quoted == pasted
         }
         Piece::Computed { quoted } => !quoted && word.source.contains("--show-toplevel"),

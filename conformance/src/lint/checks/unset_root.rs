@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use hookwright_schemas::Host;
 
 use super::relative_script::anchored;
+use crate::agents;
 use crate::finding::{Check, Edit, Example, Finding, Form, Level};
 use crate::lint::hook::{Subject, is_root_variable};
 use crate::shell::{Piece, Word};
@@ -30,15 +31,12 @@ pub fn check(hook: &Subject) -> Option<Finding> {
     refused_placeholder(hook).or_else(|| empty_variable(hook))
 }
 
-/// Claude Code fills these two in itself, and does not start a command that has one with no value.
 fn refused_placeholder(hook: &Subject) -> Option<Finding> {
     let label = hook.entry.label();
-    let name = ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"].into_iter().find(|name| {
-        hook.host == Host::ClaudeCode
-            && label.contains(&format!("${{{name}}}"))
-            && !hook.is_given(name)
-    })?;
-    Some(finding(hook, name, "Claude Code refuses to start the hook."))
+    let mut required = agents::of(hook.host).launcher.required_placeholders.iter();
+    let name =
+        required.find(|name| label.contains(&format!("${{{name}}}")) && !hook.is_given(name))?;
+    Some(finding(hook, name, &format!("{} refuses to start the hook.", hook.agent())))
 }
 
 fn empty_variable(hook: &Subject) -> Option<Finding> {

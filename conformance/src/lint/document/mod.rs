@@ -55,6 +55,15 @@ pub(super) struct Document {
 
 impl Document {
     pub fn read(host: Host, file: &Path) -> Result<Self> {
+        Self::parse(host, file, agents::of(host).config.allows_bom)
+    }
+
+    /// As [`Self::read`], for the hooks file of a plugin.
+    pub fn read_in_plugin(host: Host, file: &Path) -> Result<Self> {
+        Self::parse(host, file, agents::of(host).config.allows_bom_in_plugin)
+    }
+
+    fn parse(host: Host, file: &Path, allows_bom: bool) -> Result<Self> {
         let mut bytes = Vec::new();
         fs_err::File::open(file)?.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)?;
         ensure!(
@@ -81,7 +90,9 @@ impl Document {
         if text.contains('\0') {
             document.syntax_error =
                 Some(("it holds NUL bytes, as a file saved in UTF-16 does".into(), 0));
-        } else if let (Host::Codex, Err(error)) = (host, str::from_utf8(&bytes)) {
+        } else if agents::of(host).config.requires_utf8
+            && let Err(error) = str::from_utf8(&bytes)
+        {
             document.syntax_error = Some(("it is not UTF-8".into(), error.valid_up_to()));
         } else if let (Host::OpenCode, Some(parts)) =
             (host, hookwright_schemas::bridge::split(text))
@@ -98,7 +109,7 @@ impl Document {
             );
             document.parse_toml(text);
         } else {
-            document.parse_json(text, text.len() < whole.len());
+            document.parse_json(text, text.len() < whole.len() && !allows_bom);
         }
         Ok(document)
     }
@@ -145,12 +156,12 @@ impl Document {
         Location { file: self.file.clone(), line, column: before.chars().count() + 1 }
     }
 
-    fn parse_json(&mut self, text: &str, had_bom: bool) {
-        if self.host == Host::ClaudeCode && text.trim().is_empty() {
+    fn parse_json(&mut self, text: &str, has_refused_bom: bool) {
+        if agents::of(self.host).config.allows_empty_file && text.trim().is_empty() {
             self.value = json!({});
             return;
         }
-        self.syntax_error = if had_bom && !agents::of(self.host).config.allows_bom {
+        self.syntax_error = if has_refused_bom {
             Some(("it starts with a byte order mark".into(), 0))
         } else {
             self.json_error(text)

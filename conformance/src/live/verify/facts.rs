@@ -9,6 +9,7 @@ use serde::Serialize;
 use strum::{Display, EnumString};
 
 use super::rows::{Row, Scene};
+use crate::agents;
 use crate::live::Mode;
 use crate::verdict::{Decision, Delivery, Outcome, Role, abilities, judge, selects, stop_loop_cap};
 
@@ -32,6 +33,8 @@ pub enum Fact {
     Capped,
     /// It was, as often as the hook liked.
     Endless,
+    /// The hook of a layout was started, and got what it needs.
+    Worked,
     // From here on: the marker of that name reached the model.
     Reason,
     Stderr,
@@ -109,9 +112,8 @@ impl Scene {
         let outcome = outcome.unwrap_or_default();
         let asks = outcome.decision == Decision::Ask
             || (outcome.decision == Decision::Proceed && self.mode == Mode::Ask);
-        // Headless, Gemini CLI gives up on the turn when a hook wants the person asked.
-        let ends =
-            outcome.ends_turn || (self.host == Host::Gemini && outcome.decision == Decision::Ask);
+        let gives_up = agents::of(self.host).driving.ends_turn_on_ask;
+        let ends = outcome.ends_turn || (gives_up && outcome.decision == Decision::Ask);
         let ended = ends && !self.play.late;
         let never_began = ended && abilities(self.host, &self.event).role == Role::Start;
         let happens =

@@ -4,6 +4,7 @@ mod answer;
 pub(crate) mod declared;
 mod facts;
 mod hooks;
+mod layouts;
 mod payloads;
 mod report;
 mod rows;
@@ -18,6 +19,7 @@ use regex_lite::Regex;
 
 pub use answer::{Answer, answers};
 pub use facts::{Fact, Facts};
+pub use layouts::{Layout, layouts};
 pub use report::{Disagreement, Report, RowResult};
 pub use rows::{Row, Scene, scenes};
 
@@ -39,12 +41,22 @@ pub fn verify(
     filter: Option<&str>,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report> {
+    let is_wanted = |name: &str| filter.is_none_or(|filter| name.contains(filter));
     let mut scenes = scenes(agent.host())?;
     for scene in &mut scenes {
-        scene.rows.retain(|row| filter.is_none_or(|filter| row.name.contains(filter)));
+        scene.rows.retain(|row| is_wanted(&row.name));
     }
     scenes.retain(|scene| !scene.rows.is_empty());
-    ensure!(!scenes.is_empty(), "no row's name holds `{}`", filter.unwrap_or_default());
+    let mut layouts = layouts(agent.host())?;
+    for session in &mut layouts {
+        session.retain(|layout| is_wanted(&layout.name));
+    }
+    layouts.retain(|session| !session.is_empty());
+    ensure!(
+        !scenes.is_empty() || !layouts.is_empty(),
+        "no row's name holds `{}`",
+        filter.unwrap_or_default()
+    );
     let lab = Lab::new()?;
     let rig = Rig::new(lab.session(agent))?;
     let version = version(&rig).map_err(|error| rig.explain(error))?;
@@ -53,6 +65,8 @@ pub fn verify(
     let payloads = Mutex::new(Payloads::default());
     let mut results = play_all(agent, &scenes, &payloads, progress)?;
     let retried = retry(agent, &scenes, &payloads, &mut results)?;
+    let width = parallel::width(MAX_WORKERS);
+    results.extend(parallel::map(width, &layouts, |rows| layouts::play(agent, rows))?.concat());
     let payloads = payloads.into_inner()?;
     Ok(Report::new(
         agent.host(),

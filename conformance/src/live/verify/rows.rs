@@ -19,6 +19,7 @@ macro_rules! embedded {
         &[$(($path, include_str!(concat!("../../../rows/", $path)))),*]
     };
 }
+pub(super) use embedded;
 
 /// Listed by name, so that editing one rebuilds the crate.
 const FILES: &[(&str, &str)] = embedded![
