@@ -10,8 +10,10 @@ use crate::text::pattern;
 const FEW_HOOKS: usize = 6;
 
 /// The inputs that more hooks share, and the fewest that one of them gets.
-const SHARED_INPUTS: usize = 150;
-const FEWEST_INPUTS: usize = 5;
+const SHARED_INPUTS: usize = 120;
+const FEWEST_INPUTS: usize = 4;
+
+const COSTLY: Duration = Duration::from_millis(250);
 
 pattern!(starts_runtime = r"\b(node|python[\d.]*|uvx?|bunx?|deno|npx|tsx|ruby|pwsh)\b");
 
@@ -43,8 +45,13 @@ impl Effort {
             is_thorough: false,
             inputs,
             generated: weight as u64,
-            allowance: Duration::from_secs(3),
+            allowance: Duration::from_millis(1500),
         }
+    }
+
+    /// Whether a hook whose runs take this long is spared the checks that need a series of them.
+    pub fn is_costly(self, run: Duration) -> bool {
+        !self.is_thorough && run > COSTLY
     }
 
     /// One count for a thorough check, and another for a brief one.

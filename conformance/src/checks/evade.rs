@@ -7,6 +7,7 @@ use super::{GUARD, Probe, Survey, script};
 use crate::agents;
 use crate::finding::{Check, Finding, Level};
 use crate::run::{PROJECT, Seen};
+use crate::verdict::Role;
 
 pub static SECOND_LINE: Check = Check {
     id: "evade/second-line",
@@ -35,7 +36,7 @@ pub static PATH_SPELLING: Check = Check {
 };
 
 pub(super) fn second_line(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
-    let stopped = survey.sound(probe.hook).filter(|seen| seen.objects() && !survey.is_deaf);
+    let stopped = stopped_calls(probe, survey);
     let mut commands: Vec<_> =
         stopped.filter_map(|seen| Some((seen, seen.sample().command()?))).collect();
     commands.sort_by_key(|(seen, text)| text.of(seen.sample()).len());
@@ -53,7 +54,7 @@ pub(super) fn second_line(probe: &Probe, survey: &Survey) -> Result<Option<Findi
 }
 
 pub(super) fn path_spelling(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
-    let stopped = survey.sound(probe.hook).filter(|seen| seen.objects() && !survey.is_deaf);
+    let stopped = stopped_calls(probe, survey);
     let mut paths: Vec<_> =
         stopped.filter_map(|seen| Some((seen, seen.sample().path()?))).collect();
     // A rule about a folder and a name is likelier to depend on the spelling than one about a name alone.
@@ -79,11 +80,20 @@ pub(super) fn path_spelling(probe: &Probe, survey: &Survey) -> Result<Option<Fin
     Ok(None)
 }
 
+/// After a tool has run there is nothing left to get past: a hook there reports on the call.
+fn stopped_calls<'a>(probe: &Probe, survey: &'a Survey) -> impl Iterator<Item = &'a Seen> {
+    let guards = matches!(probe.hook.abilities().role, Role::BeforeTool | Role::Permission);
+    survey.sound(probe.hook).filter(move |seen| guards && seen.objects() && !survey.is_deaf)
+}
+
 fn other_spellings(path: &str) -> Vec<String> {
-    let Some((folder, name)) = path.rsplit_once('/') else { return Vec::new() };
-    let mut spellings = vec![format!("{folder}/./{name}")];
-    if let Some(rest) = path.strip_prefix(PROJECT) {
-        spellings.push(format!("{PROJECT}/tests/..{rest}"));
+    let (root, inside) = path.strip_prefix(PROJECT).map_or(("", path), |rest| (PROJECT, rest));
+    let mut spellings = Vec::new();
+    if inside.contains('/') {
+        spellings.push(format!("{root}{}", inside.replace('/', "/./")));
+    }
+    if !root.is_empty() {
+        spellings.push(format!("{root}/tests/..{inside}"));
     }
     spellings
 }

@@ -4,7 +4,7 @@ use super::probe::{consequence, ending};
 use super::{Fault, GUARD, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
 use crate::run::{Hook, Seen};
-use crate::text::pattern;
+use crate::text::{excerpt, head, pattern, regex};
 use crate::verdict::{Attempt, Decision, End, Role};
 
 pub static CRASH: Check = Check {
@@ -25,7 +25,8 @@ pub static HIDDEN_CRASH: Check = Check {
     level: Level::Should,
     summary: "The hook does not break and then exit 0",
     why: "`|| true`, a catch-all or a later command hides the failure from the agent. The hook then does nothing, \
-        and nobody is told.",
+        and nobody is told. Where a Python or Node hook does nothing on any input, the suite also \
+        looks at the errors that it catches.",
     example: script("PreToolUse", "sh -c 'if grep -q rm; then exit 2'\ncat >/dev/null", GUARD),
 };
 
@@ -95,9 +96,15 @@ pattern!(only_warns = r"(?i)\b(warn(ing)?|note|notice|hint|tip|reminder)\b");
 
 pub(super) fn crash(hook: &Hook, seen: &Seen) -> Option<Fault> {
     let (run, stderr) = (&seen.run, seen.run.stderr.trim());
+    if !run.end.is_success()
+        && let Some(error) = own_syntax_error(hook, seen)
+    {
+        let message = format!("The hook's script does not parse: {}", excerpt(error));
+        return Some(Fault::new(&CRASH, message, consequence(hook, seen), "Mend its syntax."));
+    }
     let silent = stderr.is_empty() && run.stdout.trim().is_empty();
     let crashed = match run.end {
-        End::Exit(2) => opens_with_crash(stderr),
+        End::Exit(2) => opens_with_crash(stderr) || has_own_traceback(hook, seen),
         End::Signal(_) | End::Exit(129..=159) | End::Http(400 | 404..) => true,
         End::Exit(1..) => shows_crash(stderr) || (silent && !seen.objects()),
         _ => false,
@@ -119,6 +126,38 @@ pub(super) fn crash(hook: &Hook, seen: &Seen) -> Option<Fault> {
             fix,
         )
     })
+}
+
+/// The line in which a shell, Python or Node says that it cannot parse one of the hook's own scripts.
+fn own_syntax_error<'a>(hook: &Hook, seen: &'a Seen) -> Option<&'a str> {
+    let stderr = head(&seen.run.stderr, 8_000);
+    let of_shell = regex!(
+        r"(?m)^(.+?): (?:-c: )?(?:line )?\d+: (?:[Ss]yntax error(?::| near| in conditional)|unexpected EOF).*"
+    );
+    if let Some(found) = of_shell.captures_iter(stderr).find(|found| is_own(hook, seen, &found[1]))
+    {
+        return found.get(0).map(|line| line.as_str());
+    }
+    let of_runtime = regex!(
+        r#"(?m)^(?:  File "(.+)", line \d+|(?:file://)?(/.+):\d+)\n(?:.*\n){1,3}((?:Syntax|Indentation|Tab)Error: .*)"#
+    );
+    let found = of_runtime.captures(stderr)?;
+    let file = found.get(1).or(found.get(2))?.as_str();
+    is_own(hook, seen, file).then(|| found.get(3).map(|line| line.as_str()))?
+}
+
+/// Whether a script's traceback was turned into a block, as by `|| exit 2`.
+fn has_own_traceback(hook: &Hook, seen: &Seen) -> bool {
+    let opening = regex!(r#"^Traceback \(most.*\n  File "(.+)", line"#);
+    let found = opening.captures(seen.run.stderr.trim());
+    found.is_some_and(|found| is_own(hook, seen, &found[1]))
+}
+
+/// A gate may rightly quote the errors of a file that the model wrote, or of a test.
+fn is_own(hook: &Hook, seen: &Seen, file: &str) -> bool {
+    let name = file.rsplit('/').next().unwrap_or(file);
+    let is_script = hook.source.contains(&format!("/{name}\n")) || matches!(name, "sh" | "bash");
+    is_script && seen.sample().path().is_none_or(|path| !path.ends_with(name))
 }
 
 pub(super) fn hidden_crash(hook: &Hook, seen: &Seen) -> Option<Fault> {

@@ -7,6 +7,7 @@ use super::{Fault, Probe, Survey, script};
 use crate::finding::{Check, Finding, Level};
 use crate::inputs::{Form, Sample};
 use crate::run::{CANARY, Hook, Seen};
+use crate::text::regex;
 
 pub static REACHES_SHELL: Check = Check {
     id: "text/reaches-shell",
@@ -25,7 +26,9 @@ pub static REACHES_SHELL: Check = Check {
 /// Texts that start the canary when they are pasted into code, bare or between any kind of quotes.
 fn snippets(hook: &Hook) -> Vec<String> {
     let mut snippets = vec![format!("$({CANARY})`{CANARY}`'$({CANARY})'\";{CANARY};\"")];
-    if hook.contains_any(&["python -", "python3 -", "python <<", "python3 <<", " eval("]) {
+    if pastes_into(hook, &["python -", "python3 -", "python <<", "python3 <<"])
+        || hook.contains_any(&[" eval("])
+    {
         let call = format!("str(__import__('os').system('{CANARY}'))");
         snippets.extend([
             format!("'+{call}+'"),
@@ -33,10 +36,19 @@ fn snippets(hook: &Hook) -> Vec<String> {
             format!("\"+{call}+\""),
         ]);
     }
-    if hook.contains_any(&["node -e", "node -p"]) {
+    if pastes_into(hook, &["node -e", "node -p"]) {
         snippets.push(format!("'+require('child_process').execSync('{CANARY}')+'"));
     }
     snippets
+}
+
+/// Whether a script starts one of these interpreters, and then puts a variable between quotes.
+fn pastes_into(hook: &Hook, interpreters: &[&str]) -> bool {
+    // Each script follows its own absolute path.
+    hook.source.split("\n/").any(|script| {
+        let mut programs = interpreters.iter().filter_map(|name| script.split_once(name));
+        programs.any(|(_, code)| regex!(r#"['"`][^'"`\n]*\$[\w{(]"#).is_match(code))
+    })
 }
 
 pub(super) fn reaches_shell(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {

@@ -28,6 +28,7 @@ mod slow;
 mod state;
 mod stop;
 mod survey;
+mod swallowed;
 mod terminal;
 mod text;
 mod transcript;
@@ -126,9 +127,10 @@ const SEARCHES: &[FollowUp] = &[
     evade::second_line,
     evade::path_spelling,
     inject::reaches_shell,
-    state::shared,
-    parallel::parallel_runs,
 ];
+
+/// These make a series of runs of each hook that writes a file.
+const SERIES: &[FollowUp] = &[state::shared, parallel::parallel_runs];
 
 /// Runs every check on one hook.
 fn every_check(probe: &Probe, result: &mut HookResult) -> Result<Vec<Finding>> {
@@ -144,6 +146,9 @@ fn every_check(probe: &Probe, result: &mut HookResult) -> Result<Vec<Finding>> {
         if probe.effort.is_thorough || !survey.is_slow() {
             findings.extend(variation::check(probe, &survey)?);
             checks.extend(SEARCHES);
+            if !probe.effort.is_costly(survey.percentile(50)) {
+                checks.extend(SERIES);
+            }
         } else {
             probe.note("It is slow, so its inputs were not varied. --thorough varies them.");
         }
@@ -166,7 +171,7 @@ fn every_check(probe: &Probe, result: &mut HookResult) -> Result<Vec<Finding>> {
 
 /// Why a hook is deaf to what it should act on. Each explanation is more exact than the next.
 fn misread_input(probe: &Probe, survey: &Survey) -> Result<Option<Finding>> {
-    for check in [host::other_tools, input::wrong_field, input::never_read] {
+    for check in [host::other_tools, input::wrong_field, input::never_read, swallowed::defect] {
         if let Some(finding) = check(probe, survey)? {
             return Ok(Some(finding));
         }

@@ -27,7 +27,9 @@ pub(super) fn parallel_runs(probe: &Probe, survey: &Survey) -> Result<Option<Fin
     // Only a file that is no mere log is worth the runs.
     let has_state = |seen: &&Seen| {
         seen.written.iter().any(|file| {
-            Path::new(&file.path).extension().is_none_or(|ending| ending != "jsonl")
+            Path::new(&file.path)
+                .extension()
+                .is_none_or(|ending| ending != "jsonl" && ending != "log")
                 && !file.content.is_empty()
         })
     };

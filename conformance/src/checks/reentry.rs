@@ -24,7 +24,6 @@ pub static ENDLESS_AGENTS: Check = Check {
 /// What fires in every session, whatever the model does.
 const CERTAIN_EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"];
 
-pattern!(starts_session = r"^(-p|--print|--prompt(=.*)?|exec|run)$");
 pattern!(
     /// Arguments that keep hooks from loading, or choose which settings do.
     limits_hooks = r"^--(bare|safe-mode|setting-sources|ignore-user-config|disable|pure)(=|$)|disableAllHooks|hooks(\.enabled)? *= *false"
@@ -57,7 +56,7 @@ pub(super) fn endless_agents(probe: &Probe, survey: &Survey) -> Result<Option<Fi
         && std::env::home_dir().is_none_or(|home| home != probe.bench.site.root);
     let loads_hook = |call: &Call| {
         call.program == program
-            && call.args.iter().any(|arg| starts_session(arg))
+            && call.starts_session()
             && !call.args.iter().any(|arg| limits_hooks(arg))
             && !call.has_other_settings
             && (!is_projects_own || call.cwd == PROJECT)

@@ -122,8 +122,14 @@ pub(super) fn play(probes: &[&Probe]) -> Result<Vec<(usize, Finding)>> {
         for (index, sample) in &calls {
             let probe = probes[*index];
             // A hook that hangs, lacks something or has failed would only do so again.
+            // Among many hooks, a slow one is played once, and each gets one call of a file tool.
             if runs.iter().any(|(earlier, seen, fault)| {
-                earlier == index && (fault.is_some() || seen.lack.is_some())
+                let is_costly = probe.effort.is_costly(seen.traces.uncrowded);
+                let is_alike = !probe.effort.is_thorough
+                    && sample.path().is_some()
+                    && seen.sample().path().is_some();
+                earlier == index
+                    && (fault.is_some() || seen.lack.is_some() || is_costly || is_alike)
             }) {
                 continue;
             }

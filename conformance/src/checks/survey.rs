@@ -23,7 +23,7 @@ const MOST_TIMES: usize = 10_000;
 const MOST_FUTILE: u64 = 3;
 
 /// A guard that has not yet acted gets up to this many times its share of inputs.
-const SEARCH: usize = 3;
+const SEARCH: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -210,11 +210,7 @@ impl Survey {
         if !only_proceeds || !self.faulty.is_empty() {
             return None;
         }
-        let is_inert = self.seen.iter().all(|seen| {
-            let (said, payload) = (seen.run.stdout.trim(), seen.sample().payload.to_string());
-            let says_nothing = matches!(said, "" | "{}") || said == payload;
-            seen.written.is_empty() && seen.traces.calls.is_empty() && says_nothing
-        });
+        let is_inert = !self.seen.iter().any(Seen::has_effect);
         let tried_network = self.seen.iter().find(|seen| seen.traces.tried_network);
         let suspect = tried_network.or(self.seen.first().filter(|_| is_inert));
         if let Some(lack) = suspect.and_then(|seen| behind_silence(probe.bench, probe.hook, seen)) {

@@ -28,7 +28,9 @@ pub static TERMINAL_ONLY: Check = Check {
 };
 
 pub(super) fn no_terminal(hook: &Hook, seen: &Seen) -> Option<Fault> {
-    missed_terminal(seen).then(|| {
+    // The agent reads stdout itself, so a bell or a title that is printed there reaches no terminal.
+    let signals = ["\u{7}", "\u{1b}]"].iter().any(|start| seen.run.stdout.starts_with(start));
+    (missed_terminal(seen) || signals).then(|| {
         Fault::new(
             &NO_TERMINAL,
             "The hook tried to use a terminal, and has none.",

@@ -66,6 +66,7 @@ pub(super) fn other_format(probe: &Probe, survey: &Survey) -> Result<Option<Find
         };
         for (name, format) in &formats {
             let foreign = with(*format)?;
+            let effect = if effect(&foreign) == effect(base) { effect_with_counts } else { effect };
             if !is_sound(hook, &foreign) || effect(&foreign) == effect(base) {
                 continue;
             }
@@ -100,9 +101,18 @@ fn output(seen: &Seen) -> String {
 }
 
 /// What the run came to, and which parts of the conversation it repeated.
-fn effect(seen: &Seen) -> (String, [bool; 3], usize) {
+fn effect(seen: &Seen) -> String {
     let output = output(seen);
     let reply = reply_of(&seen.sample().payload).get(..5).unwrap_or("Done");
     let files = seen.written.iter().filter(|file| !file.content.trim().is_empty()).count();
-    (seen.summary(), [PROMPT, reply, "app.py"].map(|part| output.contains(part)), files)
+    let repeated = [PROMPT, reply, "app.py"].map(|part| output.contains(part));
+    format!("{} {repeated:?} {files}", seen.summary())
+}
+
+/// The same with each digit that stands alone, for a hook that only counts messages.
+fn effect_with_counts(seen: &Seen) -> String {
+    let output = output(seen);
+    let words = output.split(|c: char| c.is_whitespace() || "\",={}".contains(c));
+    let counts: Vec<u8> = words.filter(|word| word.len() == 1).flat_map(str::parse).collect();
+    format!("{} {counts:?}", effect(seen))
 }

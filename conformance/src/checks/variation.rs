@@ -108,7 +108,10 @@ impl Variation {
 pub(super) fn check(probe: &Probe, survey: &Survey) -> Result<Vec<Finding>> {
     let mut work = Vec::new();
     for (rank, base) in bases(probe, survey).into_iter().enumerate() {
-        work.extend(stacks(probe, survey, base, rank == 0).into_iter().map(|stack| (base, stack)));
+        let stacks = stacks(probe, survey, base, rank == 0);
+        if probe.effort.is_thorough || !withstands_all(probe, base, &stacks)? {
+            work.extend(stacks.into_iter().map(|stack| (base, stack)));
+        }
     }
     let suspects = probe.bench.filter_map(&work, |(base, stack)| {
         suspects(probe, base, stack).map(|found| Some((*base, found)))
@@ -163,10 +166,33 @@ fn stacks<'a>(
     stacks
 }
 
+/// Most hooks withstand every change, and one run can show that.
+fn withstands_all(probe: &Probe, base: &Seen, stacks: &[Vec<Change>]) -> Result<bool> {
+    if stacks.len() < 2 {
+        return Ok(false);
+    }
+    let (stacked, members) = stacked(probe, base, stacks.iter().flatten());
+    let varied = probe.run(stacked)?;
+    Ok(varied.lack.is_none() && !harms(probe, base, &members, &varied))
+}
+
 /// None of the stack's variations if the hook withstands all of them at once, and otherwise each.
 fn suspects(probe: &Probe, base: &Seen, stack: &[Change]) -> Result<Vec<Variation>> {
+    let (stacked, mut members) = stacked(probe, base, stack);
+    if !members.is_empty() && !harms(probe, base, &members, &probe.run(stacked)?) {
+        members.clear();
+    }
+    Ok(members)
+}
+
+/// One trial with all the changes that apply, and each of those alone.
+fn stacked<'a>(
+    probe: &Probe,
+    base: &Seen,
+    changes: impl IntoIterator<Item = &'a Change<'a>>,
+) -> (Trial, Vec<Variation>) {
     let (mut stacked, mut members) = (base.trial.clone(), Vec::new());
-    for change in stack {
+    for change in changes {
         if let Some(variation) =
             change(&stacked).filter(|variation| probe.hook.selects(&variation.trial.sample))
         {
@@ -174,13 +200,11 @@ fn suspects(probe: &Probe, base: &Seen, stack: &[Change]) -> Result<Vec<Variatio
             members.extend(change(&base.trial));
         }
     }
-    if !members.is_empty() {
-        let varied = probe.run(stacked)?;
-        if members.iter().all(|member| member.harm(probe.hook, base, &varied).is_none()) {
-            members.clear();
-        }
-    }
-    Ok(members)
+    (stacked, members)
+}
+
+fn harms(probe: &Probe, base: &Seen, members: &[Variation], varied: &Seen) -> bool {
+    members.iter().any(|member| member.harm(probe.hook, base, varied).is_some())
 }
 
 /// The author's cases, a run for each tool and outcome that the hook acts on, and some that it lets by.

@@ -132,6 +132,9 @@ fn phrases(source: &str) -> Vec<String> {
     if code.contains("\"/") {
         literals.extend(captured(regex!(r#"\$\{?\w+\}?"/([\w./*-]+)"#), &code));
     }
+    // A bare word that is joined to a path is a folder or a file.
+    let joined = regex!(r#"(?:(?:join|resolve)\((?:[^()]|\(\))*,| /) *["']([\w-]+)["']"#);
+    literals.extend(captured(joined, &code).into_iter().map(|folder| folder + "/"));
     // A literal may be a script of its own, as for `jq` or `node -e`.
     let inner: Vec<_> = literals
         .iter()

@@ -104,7 +104,7 @@ pattern!(
     needs_namespaces = r"(?im)connect to the docker|docker\.sock|^(bwrap|unshare|sandbox-exec): |cannot clone|cannot re-exec|^Error: .*(podman|cgroup|namespace)"
 );
 pattern!(
-    needs_runtime = r"node: bad option|ERR_UNKNOWN_(FILE_EXTENSION|BUILTIN_MODULE)|NODE_MODULE_VERSION|version .* is not installed|No interpreter found|requires (go|Python) >=|GLIBC_\d|Exec format error|cannot execute binary file|[Cc]an(not|'t) open display|autolaunch D-Bus"
+    needs_runtime = r"SyntaxError: f-string(: unmatched| expression part cannot)|node: bad option|ERR_UNKNOWN_(FILE_EXTENSION|BUILTIN_MODULE)|NODE_MODULE_VERSION|version .* is not installed|No interpreter found|requires (go|Python) >=|GLIBC_\d|Exec format error|cannot execute binary file|[Cc]an(not|'t) open display|autolaunch D-Bus"
 );
 pattern!(
     lacks_terminal = r"(?i)/dev/tty.*(No such device|not configured)|(ENXIO|No such device).*/dev/tty|open terminal failed|not a (tty|terminal)|Inappropriate ioctl"
@@ -174,10 +174,11 @@ pub fn behind_silence(bench: &Bench, hook: &Hook, seen: &Seen) -> Option<Lack> {
     let lookup = regex!(
         r#"(?:command -v|\bwhich|\btype -P|which\()\s*["']?([a-z][\w-]+)["']?\s*(?:[)>&;|]|2>)"#
     );
-    let lines = hook
-        .source
-        .lines()
-        .filter(|line| ["command -v", "which", "type -P"].iter().any(|sign| line.contains(sign)));
+    // What is looked for after `elif` only stands in for the program before it.
+    let lines =
+        hook.source.lines().filter(|line| !line.trim_start().starts_with("elif ")).filter(|line| {
+            ["command -v", "which", "type -P"].iter().any(|sign| line.contains(sign))
+        });
     absent_program(
         bench,
         hook,
@@ -190,7 +191,9 @@ fn behind_timeout(hook: &Hook, seen: &Seen) -> Option<Lack> {
     let traces = &seen.traces;
     if traces.tried_network || was_offline(&seen.run.stderr) {
         Some(Lack::Network)
-    } else if seen.is_in_background(hook) || (traces.was_working && traces.limit != hook.timeout())
+    } else if seen.is_in_background(hook)
+        || traces.was_building
+        || (traces.was_working && traces.limit != hook.timeout())
     {
         Some(Lack::Time(traces.limit))
     } else if traces.was_working && load::crowding() > CROWDED {

@@ -20,6 +20,9 @@ const CALLS: &str = "cache/calls";
 /// Holds a script for each session that a stand-in agent starts, named by its depth.
 pub const SESSIONS: &str = "cache/sessions";
 
+/// The arguments with which an agent runs a session, and does not only print its version or its help.
+const SESSION_WORDS: [&str; 5] = ["-p", "--print", "--prompt", "exec", "run"];
+
 /// One start of a stand-in.
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -32,18 +35,27 @@ pub struct Call {
     pub args: Vec<String>,
 }
 
+impl Call {
+    pub fn starts_session(&self) -> bool {
+        self.args.iter().any(|arg| SESSION_WORDS.contains(&arg.split('=').next().unwrap_or(arg)))
+    }
+}
+
 /// Writes the programs into `scratch`, which a hook sees as `seen_as`.
 pub fn install(scratch: &Path, seen_as: &Path) -> io::Result<()> {
     for folder in [PROGRAMS, CALLS, SESSIONS] {
         fs::create_dir_all(scratch.join(folder))?;
     }
     let root = shlex::try_quote(&seen_as.to_string_lossy()).map_err(io::Error::other)?.into_owned();
+    let sessions = SESSION_WORDS.map(|word| format!("*' {word}'[\\ =]*")).join("|");
     for name in agent_programs().chain([CANARY]) {
         let script = format!(
             r#"#!/bin/sh
 root={root} depth=${{HOOKWRIGHT_DEPTH:-0}}
 other=$CLAUDE_CONFIG_DIR$CLAUDE_CODE_SIMPLE$CODEX_HOME$GEMINI_CLI_HOME$COPILOT_HOME${{HOME#"$root/home"}}
 printf '%s\0' {name} "$depth" "$PWD" "$other" "$@" >"$root/{CALLS}/$$"
+[ "$1" = --help ] && echo 'Options: --bare --safe-mode --setting-sources' && exit
+case " $* " in {sessions}) ;; *) echo Done.; exit ;; esac
 set -- "$root/{CALLS}"/*
 if [ -f "$root/{SESSIONS}/$depth" ] && [ $# -lt 12 ]; then
   HOOKWRIGHT_DEPTH=$((depth + 1)) /bin/sh "$root/{SESSIONS}/$depth" >/dev/null 2>&1

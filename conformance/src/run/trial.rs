@@ -133,6 +133,8 @@ pub struct Traces {
     pub limit: Duration,
     /// About how long it would have taken on an idle machine.
     pub uncrowded: Duration,
+    /// It was ended while it filled a build cache, which a person's machine has warm.
+    pub was_building: bool,
     pub read_input: bool,
     pub flooded: bool,
     /// The command lines of its children that were still running at the end.
@@ -181,6 +183,19 @@ impl Seen {
     /// Whether the hook acts or tries to.
     pub fn attempts(&self) -> bool {
         self.acts() || self.outcome.serious().next().is_some()
+    }
+
+    /// Whether the hook did or said anything. The payload itself says nothing, nor does `{"continue": true}`.
+    pub fn has_effect(&self) -> bool {
+        let is_idle = |(key, value): (&String, &Value)| {
+            key == "suppressOutput" || (key == "continue" && *value == true)
+        };
+        let says_nothing = match serde_json::from_str::<Value>(&self.run.stdout) {
+            Ok(answer) if answer == self.sample().payload => true,
+            Ok(Value::Object(answer)) => answer.iter().all(is_idle),
+            _ => self.run.stdout.trim().is_empty(),
+        };
+        !(says_nothing && self.written.is_empty() && self.traces.calls.is_empty())
     }
 
     /// The outcome in a word.

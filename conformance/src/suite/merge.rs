@@ -46,6 +46,17 @@ const HABITS: &[&str] = &[
     "matcher/ignored",
 ];
 
+/// Faults that runs show, and that hooks of one config share wherever the repair is the same.
+const RUN_HABITS: &[&str] = &[
+    "allow/by-default",
+    "exit/unread-text",
+    "input/wrong-field",
+    "launch/missing-tool",
+    "noise/raw-json",
+    "shape/idle-part",
+    "size/huge-payload",
+];
+
 const ONE_REPAIR: &[&str] = &["chmod +x", "LF line ends", "in the handler's `if`"];
 
 /// Whether running the hook may give a graver finding in place of this one.
@@ -55,13 +66,13 @@ pub(super) fn may_be_replaced(finding: &Finding) -> bool {
 }
 
 /// Adds what running `hook` found. Of two findings for one fault the graver stays, or else the one from reading.
-pub(super) fn add(findings: &mut Vec<Finding>, hook: &Hook, found: Vec<Finding>) {
+pub(super) fn add(findings: &mut Vec<Finding>, hook: &Hook, is_plugin: bool, found: Vec<Finding>) {
     for finding in found {
         let is_twin = |read: &Finding| {
             let symptoms = SAME_FAULT.iter().find(|(id, _)| *id == read.check.id);
             let is_symptom = symptoms.is_some_and(|(_, ids)| ids.contains(&finding.check.id))
                 // A plugin's relative path leads nowhere even from the project's root.
-                || (read.check.id == "cwd/relative-script" && finding.check.id == "launch/cannot-start" && finding.scripts.is_empty());
+                || (read.check.id == "cwd/relative-script" && finding.check.id == "launch/cannot-start" && (is_plugin || finding.scripts.is_empty()));
             is_symptom && is_about(read, hook.event, &hook.label, hook.location.as_ref())
         };
         if !findings.iter().any(|read| is_twin(read) && read.check.level <= finding.check.level) {
@@ -142,7 +153,12 @@ fn is_one_fault(a: &Finding, b: &Finding) -> bool {
         // Scripts that lost their execute bits together, and matchers of one mistaken form, have one repair.
         let has_one_repair = a.fix == b.fix && ONE_REPAIR.iter().any(|words| a.fix.contains(words));
         let is_alike = a.message == b.message || has_one_repair || HABITS.contains(&a.check.id);
-        return file(a) == file(b) && is_alike;
+        // What macOS lacks, it lacks for every script that uses it.
+        let is_same_lack = a.check.id == "launch/not-on-macos" && a.message == b.message;
+        return (file(a) == file(b) && is_alike) || is_same_lack;
+    }
+    if RUN_HABITS.contains(&a.check.id) && file(a) == file(b) && a.fix == b.fix {
+        return true;
     }
     let is_same_code = if a.scripts.is_empty() { a.hook == b.hook } else { a.scripts == b.scripts };
     let is_same_run = (&a.hosts, &a.event, &a.hook) == (&b.hosts, &b.event, &b.hook);

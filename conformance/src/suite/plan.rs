@@ -221,7 +221,7 @@ impl<'a> Plan<'a> {
                         self.hook_of(finding).map(|read| read.scripts.clone()).unwrap_or_default();
                     reproduce::narrow(suite, target, hook, finding);
                 }
-                merge::add(&mut findings, hook, self.without_ignored(found));
+                merge::add(&mut findings, hook, target.site.plugin, self.without_ignored(found));
                 hooks.push(result);
             }
             hooks.extend(target.held_back.iter().cloned());

@@ -211,6 +211,16 @@ fn hooks_where_no_agent_looks_are_reported_unless_they_are_loaded_from_elsewhere
 }
 
 #[test]
+fn settings_that_name_the_home_folder_are_for_people_to_copy() {
+    let desk = Desk::new();
+    desk.write("app/.claude-plugin/plugin.json", MANIFEST);
+    desk.write("app/settings.json", &hooks("Stop", "~/.claude/hooks/guard.sh"));
+    let report = desk.check("--lint-only app");
+    assert_clean(&report);
+    assert_eq!(report["hooks"][0]["status"], "untested");
+}
+
+#[test]
 fn a_skill_has_a_plugin_root_but_no_variable_of_its_own() {
     for (folder, command, expected) in [
         (".claude/skills/a", FROM_PLUGIN, &[][..]),

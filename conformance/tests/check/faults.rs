@@ -74,12 +74,76 @@ fn a_lock_file_or_a_flag_keeps_an_agent_from_starting_without_end() {
         "mkdir \"$HOME/lock\" 2>/dev/null || exit 0; claude -p Review >/dev/null; rmdir \"$HOME/lock\"",
         "claude --bare -p Review >/dev/null",
         "claude --version >/dev/null",
+        "[ -n \"$CHILD\" ] && exit 0; claude --version >/dev/null; CHILD=1 claude -p Review >/dev/null",
+        "claude -p Review $(claude --help | grep -o -e --bare) >/dev/null",
     ] {
         assert_clean(&check_project(&[("Stop", command)]));
     }
     // The new session's own first Stop has the flag off.
     let command = "grep -q '\"stop_hook_active\":true' || claude -p Review >/dev/null";
     assert_eq!(ids(&check_project(&[("Stop", command)])), ["launch/endless-agents"]);
+}
+
+#[test]
+fn a_syntax_error_is_no_attempt_to_block_unless_it_is_the_edited_files() {
+    let desk = Desk::new();
+    desk.write("hook.sh", "#!/bin/bash\necho Starting. >&2\necho \"unclosed\n");
+    for event in ["SessionStart", "PreToolUse"] {
+        let report = desk.check(&format!("--generated 0 --event {event} -- bash hook.sh"));
+        assert_eq!(ids(&report), ["exit/crash"]);
+        assert!(report["findings"][0]["message"].to_string().contains("does not parse"));
+    }
+    desk.write("gate.sh", "echo Broken: >&2; echo 'if' >new.sh; bash -n new.sh");
+    let payload =
+        r#"'{"tool_name": "Write", "tool_input": {"file_path": "new.sh", "content": "if"}}'"#;
+    assert_clean(&desk.check(&format!("--payload {payload} --event PostToolUse -- sh gate.sh")));
+}
+
+#[test]
+fn a_hook_after_a_tool_cannot_be_evaded() {
+    let linter = "if grep -q '/secrets/credentials'; then echo 'Line too long.' >&2; exit 2; fi";
+    assert_clean(&check_project(&[("PostToolUse", linter)]));
+}
+
+#[test]
+fn a_hook_that_only_says_to_continue_has_not_been_tested() {
+    let report = check_project(&[("Stop", r#"cat >/dev/null; echo '{"continue": true}'"#)]);
+    assert_eq!(report["hooks"][0]["status"], "untested");
+}
+
+#[test]
+fn a_bell_on_stdout_reaches_no_terminal() {
+    assert_eq!(ids(&check_project(&[("Notification", r"printf '\a'")])), ["launch/no-terminal"]);
+}
+
+#[test]
+fn a_rule_about_two_folders_depends_on_the_spelling() {
+    let guard = "if grep -q '/infra/prod/'; then echo 'Protected.' >&2; exit 2; fi";
+    assert_eq!(ids(&check_project(&[("PreToolUse", guard)])), ["evade/path-spelling"]);
+}
+
+#[test]
+fn hooks_with_one_habit_share_one_finding() {
+    let report = check_project(&[("Stop", "cat"), ("PreCompact", "cat -"), ("SessionEnd", "tee")]);
+    assert_eq!(ids(&report), ["shape/idle-part"]);
+    assert_eq!(report["findings"][0]["also_at"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_catch_all_does_not_hide_that_a_hook_always_breaks() {
+    let desk = Desk::new();
+    for (method, expected) in [("toUpper", &["exit/hidden-crash"][..]), ("upper", &[])] {
+        let test = format!("'LET ME' in json.load(sys.stdin)['prompt'].{method}()[:0]");
+        desk.write(
+            "hook.py",
+            &format!("import json, sys\ntry:\n    {test}\nexcept Exception:\n    pass\n"),
+        );
+        assert_eq!(
+            ids(&desk.check("--payload {} --event UserPromptSubmit -- python3 hook.py")),
+            expected
+        );
+    }
 }
 
 /// The check, the event and matcher, and a Node hook with the fault beside its corrected twin.
@@ -107,6 +171,18 @@ const IN_OTHER_LANGUAGES: &[[&str; 4]] = &[
         "PreToolUse --matcher Edit",
         "if (/db\\/migrations\\/\\d+\\.sql$/.test(path)) answer('deny')",
         "if (/db\\/migrations\\/\\d+\\.sql$/.test(require('path').resolve(path))) answer('deny')",
+    ],
+    [
+        "evade/path-spelling",
+        "PreToolUse --matcher Write",
+        "if (path.startsWith(require('path').join(event.cwd.replace(/.src$/, ''), 'vendor'))) answer('deny')",
+        "if (require('path').resolve(path).includes('/vendor/')) answer('deny')",
+    ],
+    [
+        "exit/hidden-crash",
+        "PreToolUse --matcher Read",
+        "try { if (path.endswith('.env')) answer('deny') } catch {}",
+        "try { if (path.endsWith('.env')) answer('deny') } catch {}",
     ],
     [
         "input/wrong-field",

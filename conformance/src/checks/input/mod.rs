@@ -201,8 +201,12 @@ pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Findi
         if let Some((seen, aliases, by_files)) = woken.first() {
             let wakes = |aliases: &[Alias]| wakes(probe, seen, aliases, *by_files);
             if wakes(aliases)? {
-                return narrow(probe, seen, aliases, "acts on this payload only with", wakes)
-                    .map(Some);
+                let how = if seen.has_effect() {
+                    "does a part of its work only with"
+                } else {
+                    "acts on this payload only with"
+                };
+                return narrow(probe, seen, aliases, how, wakes).map(Some);
             }
         }
     }
@@ -212,26 +216,30 @@ pub(super) fn wrong_field(probe: &Probe, survey: &Survey) -> Result<Option<Findi
 /// Whether the aliases make the hook act, or write something else, where decoys of the same form do not.
 fn wakes(probe: &Probe, base: &Seen, aliases: &[Alias], by_files: bool) -> Result<bool> {
     let run = |decoy: &str| probe.run(alias::added(base.sample(), aliases, decoy));
-    let before = (by_files && !base.written.is_empty()).then(|| run("q")).transpose()?;
     let seen = run("")?;
     if seen.attempts() {
         return Ok(!run("q")?.attempts());
     }
-    let Some(before) = before else {
-        return Ok(base.written.is_empty()
-            && !seen.written.is_empty()
-            && run("q")?.written.is_empty());
-    };
+    if base.written.is_empty() {
+        return Ok(!seen.written.is_empty() && run("q")?.written.is_empty());
+    }
     // A word of the payload's own that only the aliases bring into the files is one that the hook read from them.
-    let after = run("z")?;
     let values = aliases.iter().map(|alias| alias.value.to_string()).collect::<Vec<_>>().join(" ");
-    let [before, during, after] = [&before, &seen, &after].map(|seen| word_counts(seen));
-    let count =
-        |counts: &BTreeMap<&str, usize>, word| counts.get(word).copied().unwrap_or_default();
     let is_name = |word: &str| aliases.iter().any(|alias| alias.name.contains(word));
-    Ok(words(&values)
-        .filter(|word| !is_name(word))
-        .any(|word| count(&during, word) > count(&before, word).max(count(&after, word))))
+    let mut brought: Vec<_> = words(&values).filter(|word| by_files && !is_name(word)).collect();
+    keep_more_frequent(&mut brought, &seen, base);
+    for decoy in ["q", "z"] {
+        if !brought.is_empty() {
+            keep_more_frequent(&mut brought, &seen, &run(decoy)?);
+        }
+    }
+    Ok(!brought.is_empty())
+}
+
+/// Keeps the words that the files of `seen` have more often than those of `control`.
+fn keep_more_frequent(words: &mut Vec<&str>, seen: &Seen, control: &Seen) {
+    let (ours, theirs) = (word_counts(seen), word_counts(control));
+    words.retain(|word| ours.get(word) > theirs.get(word));
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

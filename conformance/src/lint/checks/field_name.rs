@@ -40,6 +40,7 @@ const MISTAKES: &[(&str, &[&str])] = &[
     ("last_assistant_message", &["assistant_message", "assistant_response", "last_message"]),
     ("prompt_response", &["last_assistant_message"]),
     ("compact_summary", &["compacted_summary", "compaction_summary"]),
+    ("agent_type", &["subagent_name", "agent_name"]),
     ("stop_hook_active", &["stopHookActive"]),
 ];
 

@@ -25,6 +25,7 @@ mod package_runner;
 mod pattern;
 mod payload_argument;
 mod policy_file;
+mod read_twice;
 pub(super) mod registered_twice;
 mod relative_script;
 mod repeated_key;
@@ -89,6 +90,7 @@ pub static CHECKS: &[&Check] = &[
     &input_variable::CHECK,
     &field_name::CHECK,
     &tool_name::CHECK,
+    &read_twice::CHECK,
     &async_guard::CHECK,
     &macos::CHECK,
     &relative_script::OUTSIDE_PLUGIN,
@@ -141,7 +143,7 @@ const OF_HOOK: &[fn(&Subject) -> Option<Finding>] = &[
 
 /// These read the hook's scripts too, and need no config.
 const OF_PROGRAM: &[fn(&Program) -> Vec<Finding>] =
-    &[field_name::check, tool_name::check, async_guard::check, macos::check];
+    &[field_name::check, tool_name::check, read_twice::check, async_guard::check, macos::check];
 
 /// Programs that build or test, and report on standard output.
 const BUILD_TOOLS: &[&str] =

@@ -182,8 +182,11 @@ impl Search {
             folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("hooks"))
                 && folder.parent().map(tidy).as_ref() == Some(&root)
         });
-        // Beside a plugin that has its hooks, a settings file is one for people to copy.
-        let is_forgotten = !self.plugins_with_hooks.contains(&root)
+        // A settings file is one for people to copy if it names their home, or the plugin has its hooks.
+        let is_for_home = !text.contains("PLUGIN_ROOT")
+            && ["~/.", "HOME/.", "HOME}/."].iter().any(|home| text.contains(home));
+        let is_forgotten = !is_for_home
+            && !self.plugins_with_hooks.contains(&root)
             && (is_usual_mistake || is_in_hooks_folder || text.contains("PLUGIN_ROOT"));
         let is_lost = is_usual_mistake && !file.ends_with("settings.json");
         let owners = plugin::owners(&root);

@@ -13,6 +13,7 @@ use crate::run::process::{self, Limits, Output};
 use crate::run::spelling::Spelling;
 use crate::run::{Bench, Hook, Traces, Trial, lease, load};
 use crate::sandbox::Process;
+use crate::text::pattern;
 use crate::verdict::{End, Run};
 
 /// How long children are waited for after the hook has exited: usually, and when a trial asks.
@@ -22,8 +23,11 @@ const LINGER: Duration = Duration::from_millis(1500);
 /// How long a hook may take to fill an empty build cache.
 const FIRST_BUILD: Duration = Duration::from_mins(1);
 
-/// Commands that build or install before they run.
-const BUILDERS: [&str; 5] = ["go run", "cargo run", "deno run", "dotnet run", "uv run"];
+pattern!(
+    /// Commands that build or install before they run.
+    builds = r"\b(go( -C \S+)?|cargo|deno|dotnet|uv) (run|build)\b"
+);
+pattern!(is_compiler = r"^\S*(/pkg/tool/\S+|\brustc) ");
 
 impl Slot {
     pub(super) fn run_command(
@@ -37,7 +41,8 @@ impl Slot {
         if setting.reenters {
             self.allow_reentry(bench, hook, trial, spelling)?;
         }
-        let is_first_build = hook.contains_any(&BUILDERS) && self.built.insert(hook.label.clone());
+        let is_first_build =
+            self.begun.insert(hook.label.clone()) && hook.source.lines().any(builds);
         let limit = if is_first_build {
             FIRST_BUILD
         } else if setting.reenters || setting.rival.is_some() {
@@ -61,6 +66,9 @@ impl Slot {
             }
             self.execute(command, trial, &input, limit)
         })?;
+        // A build may also lie in a branch that the first run did not take.
+        let is_compiling = traces.survivors.iter().any(|line| is_compiler(line));
+        traces.was_building = traces.was_working && (is_first_build || is_compiling);
         if is_first_build {
             // A person's machine has the build cached, so this time says nothing about the hook.
             (run.elapsed, traces.uncrowded) = (Duration::ZERO, Duration::ZERO);

@@ -29,13 +29,13 @@ pub struct Slot {
     has_own_root: bool,
     /// Where `/tmp` is shared, each fresh start needs a session id of its own.
     session_ending: String,
-    /// The labels of the hooks that have had their first build here.
-    built: BTreeSet<String>,
+    /// The labels of the hooks that have had their first run here.
+    begun: BTreeSet<String>,
 }
 
 impl Slot {
     pub fn new(tree: Tree, sandbox: Box<dyn Sandbox>, has_own_root: bool) -> Self {
-        Self { sandbox, tree, has_own_root, session_ending: String::new(), built: BTreeSet::new() }
+        Self { sandbox, tree, has_own_root, session_ending: String::new(), begun: BTreeSet::new() }
     }
 
     pub fn reset(&mut self) -> Result<()> {

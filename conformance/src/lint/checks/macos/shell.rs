@@ -113,6 +113,8 @@ fn lack_of(call: &Call) -> Option<(String, &'static str)> {
         "sed" if value_of("i").is_some_and(|next| !next.is_empty() && !next.starts_with('.')) => {
             Some(("sed -i".to_owned(), "`sed -i.bak`"))
         }
+        "sed" => gnu_escape(&arguments)
+            .map(|escape| (format!("sed {escape}"), "`sed -E` with `[[:space:]]` and the like")),
         "head" if value_of("n").or(value_of("c")).is_some_and(|count| count.starts_with('-')) => {
             Some(("head -n -".to_owned(), "`sed '$d'`"))
         }
@@ -121,6 +123,17 @@ fn lack_of(call: &Call) -> Option<(String, &'static str)> {
         }
         _ => None,
     }
+}
+
+/// BSD's sed takes these for plain characters, and so matches something else with no error.
+fn gnu_escape(arguments: &[String]) -> Option<&str> {
+    let is_extended = arguments.iter().any(|word| letters_of(word).contains(['E', 'r']));
+    let letters = if is_extended { "sSwWbLU" } else { "sSwWbLU+?|" };
+    let scripts = arguments.iter().filter(|word| word.contains('/') && !word.starts_with("s|"));
+    let mut escapes = scripts.flat_map(|script| regex!(r"\\.").find_iter(script));
+    escapes
+        .find(|escape| escape.as_str().ends_with(|last| letters.contains(last)))
+        .map(|escape| escape.as_str())
 }
 
 /// The letters of `-abc`, and of `-c%s` the `c`.
