@@ -5,7 +5,7 @@
 //! different words, hashes left out, of 28 MB of Rust, Python, JavaScript, shell and Markdown. A
 //! word is generated if its pairs are more surprising than a fair draw from its alphabet would be.
 
-use crate::text::{has_capital, has_digit, has_small_letter, run_of};
+use crate::text::{has_capital, has_digit, has_small_letter, run_of, words};
 
 static PAIRS: &[u8] = include_bytes!("pairs.txt");
 /// A row is its character, a space, 94 cells and a line break.
@@ -30,7 +30,7 @@ pub fn bits_per_character(word: &str) -> f32 {
 
 fn alphabet_size(word: &str) -> u8 {
     let cases = u8::from(has_small_letter(word)) + u8::from(has_capital(word));
-    if cases < 2 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') {
+    if cases < 2 && word.bytes().all(|byte| byte.is_ascii_hexdigit() || b"-.".contains(&byte)) {
         return 16;
     }
     let symbols = if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
@@ -44,7 +44,7 @@ fn alphabet_size(word: &str) -> u8 {
 }
 
 pub fn is_generated(word: &str) -> bool {
-    if word.len() < 8 || !word.is_ascii() {
+    if word.len() < 8 || !word.is_ascii() || is_mostly_words(word) {
         return false;
     }
     // Abbreviations joined into a name, such as `k8s-db-pw`, are surprising too.
@@ -53,6 +53,19 @@ pub fn is_generated(word: &str) -> bool {
         return word.len() >= 16 && bits_per_character(word) >= 1.5;
     }
     bits_per_character(word) >= 0.6
+}
+
+/// Digits and capitals make a name such as `AuthenticationKerberosV5` surprising, but chance
+/// spells no long words.
+fn is_mostly_words(name: &str) -> bool {
+    let name = run_of(name, SAMPLE, |byte| byte.is_ascii_graphic());
+    let mut spelt = 0;
+    for word in words(name) {
+        if word.len() >= 6 && has_small_letter(word) && bits_per_character(word) < 0.0 {
+            spelt += word.len();
+        }
+    }
+    spelt >= 9 && 3 * spelt >= 2 * name.len()
 }
 
 fn is_like_a_word(part: &str) -> bool {

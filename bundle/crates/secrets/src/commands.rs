@@ -17,12 +17,17 @@ type Detector = fn(&str, Range<usize>) -> Option<Range<usize>>;
 pub const OPENINGS: &[(&str, Detector)] = &[
     ("://", url_password),
     ("@tcp(", data_source_password),
+    (":5432:", last_field),
+    ("sqlplus ", after_user),
+    ("smbclient ", after_user),
+    ("wandb login", last_argument),
+    ("mc alias set", last_argument),
     (" -p", short_flag),
     (" -a", short_flag),
     (" -w", short_flag),
     (" -u", user_and_password),
     ("--user", user_and_password),
-    ("htpasswd -", last_argument),
+    ("htpasswd -", batch_password),
     ("ConvertTo-SecureString ", next_argument),
     ("--password-stdin", piped),
     ("--with-token", piped),
@@ -40,6 +45,7 @@ const SHORT_FLAGS: &[(&str, &str)] = &[
     ("sshpass", "-p"),
     ("mongo", "-p"),
     (" login ", "-p"),
+    ("twine ", "-p"),
     ("cqlsh", "-p"),
     ("cypher-shell", "-p"),
     ("7z ", "-p"),
@@ -171,11 +177,38 @@ fn next_argument(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
     value_at(text, opening.end + skipped, Name::Password, Tie::Pointed)
 }
 
+/// `htpasswd` takes a password as an argument only with `-b`.
+fn batch_password(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
+    let flags = run_of(&text[opening.end..], 16, |byte| byte.is_ascii_alphabetic());
+    if flags.contains('b') { last_argument(text, opening) } else { None }
+}
+
 fn last_argument(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
-    let mut arguments = line_from(&text[opening.end..], 300).split(' ');
-    let takes_password = arguments.next()?.contains('b');
+    let arguments = line_from(&text[opening.end..], 300).split(' ').skip(1);
     let last = arguments.take_while(|word| !["|", ">", ">>", "&&"].contains(word)).last()?;
-    takes_password.then(|| value_at(text, offset_in(text, last), Name::Password, Tie::Pointed))?
+    value_at(text, offset_in(text, last), Name::Password, Tie::Pointed)
+}
+
+/// `host:5432:database:user:password`, as in `.pgpass`.
+fn last_field(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
+    let fields = run_of(&text[opening.end..], 300, |byte| byte.is_ascii_graphic());
+    value_at(text, offset_in(text, fields.splitn(3, ':').nth(2)?), Name::Password, Tie::Bare)
+}
+
+/// An argument that is `user/password@database` or `user%password`.
+fn after_user(text: &str, opening: Range<usize>) -> Option<Range<usize>> {
+    for argument in line_from(&text[opening.end..], 300).split(' ') {
+        let login = argument.trim_matches(['"', '\'']);
+        let user = run_of(login, 64, is_name_byte);
+        if let Some(rest) = login[user.len()..].strip_prefix(['/', '%'])
+            && !user.is_empty()
+        {
+            let password = rest.rsplit_once('@').map_or(rest, |(password, _)| password);
+            let is_secret = value::is_secret(Name::Password, password, Tie::Pointed);
+            return is_secret.then(|| range_of(text, password));
+        }
+    }
+    None
 }
 
 /// `echo password | program`.

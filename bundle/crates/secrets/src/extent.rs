@@ -17,7 +17,11 @@ pub fn value_after(
     tie: Tie,
     is_in_code: bool,
 ) -> Option<Range<usize>> {
-    if let Some((quote, offset)) = gap.opening_quote() {
+    // What stands in a template's braces is a reference.
+    if gap.text.ends_with("{{ ") {
+        return None;
+    }
+    if let Some((quote, offset)) = gap.opening_quote {
         return quoted(text, at + offset, quote, kind, tie);
     }
     let start = at + gap.text.len();
@@ -78,7 +82,8 @@ fn bare(text: &str, mut start: usize) -> Range<usize> {
     }
     let next_field =
         word.match_indices([',', ';', '&', '|', '<']).find(|(at, _)| is_next_field(&word[*at..]));
-    word = next_field.map_or(word, |(at, _)| &word[..at]).trim_end_matches([',', ';', '.', '|']);
+    word =
+        next_field.map_or(word, |(at, _)| &word[..at]).trim_end_matches([',', ';', '.', ':', '|']);
     for (opening, closing) in [('(', ')'), ('{', '}'), ('[', ']')] {
         if !word.contains(opening) {
             word = word.trim_end_matches(closing);
@@ -114,12 +119,12 @@ fn is_type(text: &str, word: &Range<usize>, tie: Tie) -> bool {
         && !chance::is_surely_generated(written)
 }
 
-/// The next item of a list of secrets, or the next line of one that is wrapped.
+/// The next item of a list of secrets, the next line of one that is wrapped, or the one that replaces it.
 pub fn next_of_list(text: &str, last: &Range<usize>) -> Option<Range<usize>> {
     let gap = Gap::at(&text[last.end..]);
     let is_separator = gap.lines <= 1
-        && gap.has(&[',', '\n'])
-        && gap.text.chars().all(|c| c.is_whitespace() || "\"',-+/".contains(c));
+        && gap.has(&[',', '\n', '>'])
+        && gap.text.chars().all(|c| c.is_whitespace() || "\"',-+/=>".contains(c));
     let start = last.end + gap.text.len();
     let next = run_of(&text[start..], last.len() + 1, |byte| is_base64(byte) || is_name_byte(byte));
     let is_alike =

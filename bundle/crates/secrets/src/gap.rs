@@ -7,6 +7,10 @@ const GAP_LIMIT: usize = 96;
 pub struct Gap<'a> {
     pub text: &'a str,
     pub lines: usize,
+    /// Where an `=` or `:` ends that assigns what follows to the word before.
+    pub assignment_end: Option<usize>,
+    /// The quote that opens the next word, and where that word starts.
+    pub opening_quote: Option<(u8, usize)>,
 }
 
 impl<'a> Gap<'a> {
@@ -19,11 +23,30 @@ impl<'a> Gap<'a> {
                 [0x1b, b'[', ..] => {
                     3 + run_of(&text[length + 2..], 12, |byte| !byte.is_ascii_alphabetic()).len()
                 }
+                [b'%', b'2', b'2', ..] | [b'%', b'3', b'A' | b'D', ..] | [b'r', b'#', b'"', ..] => {
+                    3
+                }
+                [b'&', b'n', b'b', b's', b'p', b';', ..] => 6,
+                // A string's prefix, as in `b"` and `N'`.
+                [b'b' | b'r' | b'u' | b'f' | b'N' | b'E' | b'L', b'"' | b'\'', ..]
+                    if length > 0 && !is_quote(bytes[length - 1]) =>
+                {
+                    2
+                }
                 [byte, ..] if byte.is_ascii_alphanumeric() => break,
                 _ => 1,
             };
         }
-        Self { text: &text[..text.floor_char_boundary(length)], lines }
+        let text = &text[..text.floor_char_boundary(length)];
+        if text == " " {
+            return Self { text, lines, assignment_end: None, opening_quote: None };
+        }
+        Self {
+            text,
+            lines,
+            assignment_end: assignment_end(text),
+            opening_quote: opening_quote(text),
+        }
     }
 
     pub fn has(&self, signs: &[char]) -> bool {
@@ -31,30 +54,11 @@ impl<'a> Gap<'a> {
     }
 
     pub fn ends_the_phrase(&self) -> bool {
-        self.text.starts_with([';', '}', '/', '@', '+', '#', '%', '$', '!', '^', '~'])
-            || [". ", ".\n", "]@"].iter().any(|end| self.text.starts_with(end))
-    }
-
-    /// Where an `=` or `:` ends that assigns what follows to the word before.
-    pub fn assignment_end(&self) -> Option<usize> {
-        let signs = self
-            .text
-            .trim_start_matches([' ', '\t', '"', '\'', '`', '\\', ']', '[', '*', '_', '?']);
-        let sign = ["::", "==", ":=", "=>", ":-", ":", "=", "：", "<-"]
-            .into_iter()
-            .find(|sign| signs.starts_with(sign))?;
-        (!["::", "=="].contains(&sign)).then_some(self.text.len() - signs.len() + sign.len())
-    }
-
-    /// The quote that opens the next word, and where that word starts.
-    pub fn opening_quote(&self) -> Option<(u8, usize)> {
-        let at = self.text.bytes().rposition(is_quote)?;
-        let rest = &self.text[at + 1..];
-        // What follows a closing quote is a space or a separator.
-        let is_closing = rest.contains(char::is_whitespace)
-            || rest.starts_with([',', ';', ':'])
-            || at == 0 && rest.starts_with(['=', '>']);
-        (!is_closing).then(|| (self.text.as_bytes()[at], at + 1))
+        let is_encoded_sign = self.text.starts_with('%') && self.text.contains(['2', '3']);
+        !is_encoded_sign
+            && self.text.starts_with([';', '}', '/', '@', '+', '#', '%', '$', '!', '^', '~'])
+            || self.text != ". "
+                && [". ", ".\n", "]@", ");\n"].iter().any(|end| self.text.starts_with(end))
     }
 
     /// Where the next word starts if the signs that it touches are a part of it.
@@ -64,12 +68,30 @@ impl<'a> Gap<'a> {
                 byte.is_ascii_graphic() && !b"|,".contains(&byte)
             })
             .len();
-        if self.text.contains(['\\', '\x1b']) {
+        if self.text.contains(['\\', '\x1b']) || self.text.ends_with("&nbsp;") {
             after_space = self.text.len();
         }
         let is_tag_end =
             after_space == 0 && self.text.trim_start_matches(['"', '\'']).starts_with('>');
         let after_tag = if is_tag_end { self.text.find('>').map_or(0, |at| at + 1) } else { 0 };
-        after_space.max(after_tag).max(self.assignment_end().unwrap_or(0))
+        after_space.max(after_tag).max(self.assignment_end.unwrap_or(0))
     }
+}
+
+fn assignment_end(gap: &str) -> Option<usize> {
+    let signs = gap.trim_start_matches([' ', '\t', '"', '\'', '`', '\\', ']', '[', '*', '_', '?']);
+    let sign = ["::", "==", ":=", "=>", ":-", ":", "=", "：", "<-"]
+        .into_iter()
+        .find(|sign| signs.starts_with(sign))?;
+    (!["::", "=="].contains(&sign)).then_some(gap.len() - signs.len() + sign.len())
+}
+
+fn opening_quote(gap: &str) -> Option<(u8, usize)> {
+    let at = gap.bytes().rposition(is_quote)?;
+    let rest = &gap[at + 1..];
+    // What follows a closing quote is a space or a separator.
+    let is_closing = rest.contains(char::is_whitespace)
+        || rest.starts_with([',', ';', ':'])
+        || at == 0 && rest.starts_with(['=', '>']);
+    (!is_closing).then(|| (gap.as_bytes()[at], at + 1))
 }

@@ -28,6 +28,8 @@ use std::ops::Range;
 
 /// Opens every mask, which is `[masked:KIND]`.
 pub const MASK_OPENING: &str = "[masked:";
+/// The kind of a stretch that there was no time to search.
+pub const UNSEARCHED: &str = "unsearched";
 const PASSWORD: &str = "password";
 const SECRET: &str = "secret";
 /// How far past a value its name may stand.
@@ -48,7 +50,13 @@ impl Found {
 
 /// Every secret, in order. No two overlap.
 pub fn find(text: &str) -> impl Iterator<Item = Found> {
-    scan::until(text, text.len()).into_iter()
+    find_while(text, || true).into_iter()
+}
+
+/// As [`find`], but it asks now and then whether to go on. What is left unsearched comes last, as one
+/// stretch of the kind [`UNSEARCHED`].
+pub fn find_while(text: &str, has_time: impl Fn() -> bool) -> Vec<Found> {
+    scan::until(text, text.len(), &has_time)
 }
 
 /// The whole value of a field of structured data, if the field's name makes it a secret.
@@ -76,7 +84,9 @@ pub fn mask(text: &str, stretches: impl IntoIterator<Item = Found>) -> Cow<'_, s
             masked.extend([&text[done..range.start], MASK_OPENING, kind, "]"]);
         }
         let hidden = &text[range.start.max(done)..range.end.max(done)];
-        masked.extend(hidden.matches(['\r', '\n']));
+        if kind != UNSEARCHED {
+            masked.extend(hidden.matches(['\r', '\n']));
+        }
         done = done.max(range.end);
     }
     if masked.is_empty() { text.into() } else { (masked + &text[done..]).into() }
@@ -87,7 +97,7 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     let mut reach = limit.saturating_add(1);
     loop {
         let end = text.ceil_char_boundary(reach);
-        let found = scan::until(text, end.saturating_add(LOOK_AHEAD));
+        let found = scan::until(text, end.saturating_add(LOOK_AHEAD), &|| true);
         let within = found.into_iter().filter(|found| found.range.start < end);
         let within = within
             .map(|Found { range, kind }| Found { range: range.start..range.end.min(end), kind });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::{has_small_letter, is_among, is_name_byte, run_before, run_of, words};
+use crate::text::{Words, has_small_letter, is_among, is_name_byte, run_before, run_of, words};
 use crate::{PASSWORD, SECRET, chance};
 
 const NAME_LIMIT: usize = 64;
@@ -12,44 +12,45 @@ const NAME_LIMIT: usize = 64;
 pub const STEMS: &[&str] = &[
     "pass", "pwd", "pw", "secret", "token", "key", "auth", "bearer", "cred", "login", "_pat", "pat=", "pat:", "pat ", "psk",
     "pepper", "sig=", "sessionid=", "sessid=", ".sid=", "identified", "getconnection", "connect(", "session=",
+    "_salt", "encrypt", "community", "adduser", "add_user", "setuser", "jwt.",
     "kennwort", "wachtwoord", "contraseña", "senha", "hasło", "lösenord", "пароль", "Пароль", "密码", "密碼",
     "密钥", "パスワード", "비밀번호",
 ];
-const FIRST_FOREIGN_STEM: usize = 24;
+const FIRST_FOREIGN_STEM: usize = 31;
 
 /// Before `token` or `key`, these name something that opens no door.
 #[rustfmt::skip]
-const HARMLESS: &[&str] = &[
+static HARMLESS: Words = Words::of(&[
     "page", "next", "continuation", "pagination", "sync", "cursor", "resume", "idempotency",
     "cancel", "cancellation", "csrf", "xsrf", "request", "public", "publishable", "pub", "cache",
     "gpg", "pgp", "host", "primary", "foreign", "partition", "sort", "object", "storage", "site", "eos",
     "bos", "pad", "socket", "websocket", "row", "dedup", "lock", "routing", "lookup", "hash", "unique", "delta",
     "skip", "verification", "verify", "kms", "issue", "project", "change", "task", "index",
-];
+]);
 /// Before `key`, these make it a secret.
 #[rustfmt::skip]
-const KEY_KINDS: &[&str] = &[
+static KEY_KINDS: Words = Words::of(&[
     "api", "secret", "access", "private", "priv", "signing", "encryption", "master", "auth", "account",
     "license", "licence", "subscription", "service", "app", "application", "admin", "client", "shared",
     "preshared", "session", "role", "hmac", "jwt", "deploy", "write", "consumer", "developer",
     "recovery", "root", "unseal", "functions", "webhook", "integration",
-];
+]);
 /// After a secret's name, these leave it one.
 #[rustfmt::skip]
-const QUALIFIERS: &[&str] = &[
+static QUALIFIERS: Words = Words::of(&[
     "value", "val", "string", "str", "text", "plain", "plaintext", "data", "base", "b", "hex", "v",
     "prod", "production", "staging", "stage", "dev", "test", "live", "local", "new", "old",
     "primary", "secondary", "confirmation", "confirm", "admin",
-];
+]);
 /// These name something about a secret, or some other value that is generated but public.
 #[rustfmt::skip]
-pub const LABELS: &[&str] = &[
+pub static LABELS: Words = Words::of(&[
     "id", "ids", "uuid", "guid", "name", "names", "file", "path", "dir", "url", "uri", "arn", "ref", "hash",
     "hashed", "digest", "checksum", "fingerprint", "thumbprint", "sha", "md", "integrity", "commit",
     "revision", "version", "etag", "request", "trace", "address", "public", "pub", "kid", "length",
     "size", "count", "prefix", "salt", "nonce", "image", "branch", "serial", "signature", "cert",
     "certificate", "identifier", "pod", "container", "build", "tag", "mint", "contract", "accessor",
-];
+]);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Name {
@@ -64,6 +65,11 @@ pub enum Name {
 }
 
 impl Name {
+    /// Whether nothing but a secret goes by it.
+    pub fn is_strong(self) -> bool {
+        matches!(self, Self::Password | Self::Secret)
+    }
+
     pub fn kind(self) -> &'static str {
         if matches!(self, Self::Password | Self::Login) { PASSWORD } else { SECRET }
     }
@@ -99,9 +105,9 @@ fn classify(name: &str, before: &str, after: &str) -> Option<Name> {
             (found, is_followed) = (Some(named), false);
         } else if found.is_none() {
             // Nothing so far names a secret.
-        } else if is_among(word, LABELS) || is_among(word, &["key", "keys", "token", "tokens"]) {
+        } else if LABELS.has(word) || is_among(word, &["key", "keys", "token", "tokens"]) {
             found = None;
-        } else if !is_among(word, QUALIFIERS) {
+        } else if !QUALIFIERS.has(word) {
             is_followed = true;
         }
         previous = word;
@@ -132,11 +138,10 @@ fn classify(name: &str, before: &str, after: &str) -> Option<Name> {
         return (is_tight && before.ends_with(['?', '&', ';'])).then_some(Name::Vague);
     }
     if is_followed {
-        // `API_KEY_STRIPE` names a secret, and `token.rs` or `tokenCount` does not.
-        let is_variable = !has_small_letter(name) || name.contains('_') && !name.contains('.');
+        // `API_KEY_STRIPE` and `pypi-token.internal` name a secret only where they are given a value.
         let is_assigned = after.trim_start_matches([' ', '"', '\'']).starts_with(['=', ':']);
-        let is_strong = matches!(found, Some(Name::Password | Name::Secret));
-        return (is_variable && is_assigned && is_strong).then_some(Name::Vague);
+        let is_set = is_assigned || after.starts_with(' ') && name.contains('-');
+        return (is_set && found.is_some_and(Name::is_strong)).then_some(Name::Vague);
     }
     found
 }
@@ -165,7 +170,7 @@ fn of_word(word: &str, previous: &str, index: usize, name: &str) -> Option<Name>
         {
             Some(Name::Password)
         }
-        b"pass" if index == 0 && name != "PASS" => Some(Name::Login),
+        b"pass" if name != "PASS" => Some(Name::Login),
         _ if ends(&[
             "secret",
             "apikey",
@@ -178,24 +183,35 @@ fn of_word(word: &str, previous: &str, index: usize, name: &str) -> Option<Name>
         {
             Some(Name::Secret)
         }
-        b"token" | b"key" if is_among(previous, HARMLESS) => None,
+        b"token" | b"key" if HARMLESS.has(previous) => None,
         b"token"
             if is_plural
                 || index == 0
                     && has_small_letter(name)
                     && !name.starts_with("--")
-                    && !is_among(previous, KEY_KINDS)
+                    && !KEY_KINDS.has(previous)
                     && !is_among(previous, &["refresh", "bearer", "bot"]) =>
         {
             Some(Name::Vague)
         }
         b"token" | b"authtoken" | b"accesstoken" | b"apitoken" | b"authorization" | b"bearer"
         | b"pepper" => Some(Name::Secret),
-        b"key" if is_among(previous, KEY_KINDS) => Some(Name::Secret),
-        b"key" => Some(Name::Vague),
+        b"key" if KEY_KINDS.has(previous) => Some(Name::Secret),
+        b"key" | b"oauth" => Some(Name::Vague),
         b"pat" if name.contains("PAT") || index > 0 => Some(Name::Vague),
         b"auth" | b"credential" | b"cred" | b"login" | b"authenticate" | b"connect" => {
             Some(Name::Login)
+        }
+        b"salt" if is_variable => Some(Name::Secret),
+        b"encrypt" if name == "encrypt" => Some(Name::Vague),
+        b"adduser" | b"setuser" | b"community" | b"rocommunity" | b"rwcommunity" => {
+            Some(Name::Login)
+        }
+        b"user" if previous == "add" => Some(Name::Login),
+        b"basic" if is_among(previous, &["credentials", "auth"]) => Some(Name::Login),
+        b"authentication" if index > 0 && previous == "Password" => Some(Name::Login),
+        b"sign" | b"verify" | b"encode" | b"decode" if index > 0 && previous == "jwt" => {
+            Some(Name::Secret)
         }
         b"connection" if previous == "get" => Some(Name::Login),
         _ => None,

@@ -7,42 +7,52 @@ use std::ops::Range;
 
 use crate::extent::{next_of_list, value_after};
 use crate::gap::Gap;
-use crate::name::{LABELS, Name};
+use crate::name::{self, LABELS, Name};
 use crate::text::{
-    has_small_letter, is_among, is_name_byte, is_quote, line_before, run_before, run_of, words,
+    Words, has_small_letter, is_among, is_name_byte, is_quote, line_before, line_from, offset_in,
+    run_before, run_of, words,
 };
 use crate::value::{self, Tie};
 use crate::{Found, chance, commands};
 
-const WORD_LIMIT: usize = 12;
+const WORD_LIMIT: usize = 18;
 const LINE_LIMIT: usize = 3;
 
 /// After these comes a value, whatever stood between them and the name.
-const VALUE_WORDS: &[&str] =
-    &["default", "string", "secretstring", "secret-string", "body", "plaintext", "cdata"];
+static VALUE_WORDS: Words = Words::of(&[
+    "default",
+    "string",
+    "secretstring",
+    "secret-string",
+    "body",
+    "plaintext",
+    "cdata",
+]);
 /// In prose, these point at a value.
-const POINTERS: &[&str] = &[
+static POINTERS: Words = Words::of(&[
     "is", "was", "are", "to", "be", "as", "by", "ist", "est", "es", "lautet", "becomes", "use",
     "remains",
-];
+]);
 /// These say nothing, and leave the next word beside the name.
 #[rustfmt::skip]
-const FILLERS: &[&str] = &[
+static FILLERS: Words = Words::of(&[
     "now", "generated", "created", "set", "changed", "reset", "updated", "has", "been", "should", "will", "still", "currently", "here", "below",
     "follows", "following", "the", "this", "it", "s", "new", "bearer", "basic", "token", "bot", "apikey", "key", "or", "td", "th", "dt", "dd",
-    "b", "r", "br", "code", "strong", "span", "str", "some", "secretstr", "from", "quot", "provided", "text", "bash", "sh", "env",
-];
+    "b", "br", "code", "strong", "span", "str", "string", "some", "secretstr", "from", "quot", "provided", "text", "bash", "sh", "env",
+]);
 /// These open an aside in prose, as in "the password for the staging database is".
-const ASIDES: &[&str] = &[
+static ASIDES: Words = Words::of(&[
     "for", "of", "on", "in", "at", "that", "i", "we", "you", "used", "with", "für", "pour", "para",
-    "de", "du",
-];
+    "de", "du", "del", "do", "da", "des", "von", "di",
+]);
 
-const ASIDE_ENDS: &[&str] = &["is", "was", "are", "to", "ist", "est", "es"];
+static ASIDE_ENDS: Words = Words::of(&["is", "was", "are", "to", "ist", "est", "es"]);
 const POINTING_SIGNS: &[char] = &['|', '>', '-', '→', '│', '—', '–', '*', '是', '为', 'は'];
 
 pub fn search(text: &str, name: Range<usize>, kind: Name, found: &mut Vec<Found>) {
-    let mut next = after(text, &name, kind).or_else(|| before(text, &name, kind));
+    let mut next = after(text, &name, kind)
+        .or_else(|| below(text, &name, kind))
+        .or_else(|| before(text, &name, kind));
     while let Some(range) = next {
         next = next_of_list(text, &range);
         found.push(Found { range, kind: kind.kind() });
@@ -98,14 +108,15 @@ fn after(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
         }
         let kind = kind_for(kind, &text[name.clone()], &gap);
         if let Some(tie) = walk.tie(&gap)
-            && (tie > Tie::Pointed || word.len() < 3 || !is_among(word, FILLERS))
+            && (tie > Tie::Pointed || word.len() < 3 || !FILLERS.has(word))
             && let Some(value) = value_after(text, walk.at, &gap, kind, tie, is_in_code)
             && (gap.lines == 0 || stands_alone(text, &value))
-            && !is_hash_as_key(text, name, &value, tie)
+            && !is_key_of_an_entry(text, name, &value, tie)
         {
             return Some(value);
         }
-        if !walk.pass(&gap, word) {
+        // The same name again starts a walk of its own, so a text full of it is read only once.
+        if word == &text[name.clone()] || !walk.pass(&gap, word) {
             return None;
         }
     }
@@ -116,21 +127,26 @@ impl<'a> Walk<'a> {
     /// Says whether the name's value can still come after this gap.
     fn cross(&mut self, gap: &Gap) -> bool {
         self.lines += gap.lines;
-        let points_on_its_line = gap.opening_quote().is_some() || gap.has(POINTING_SIGNS);
-        self.is_pointed |= gap.assignment_end().is_some()
+        let points_on_its_line =
+            gap.opening_quote.is_some() || gap.has(POINTING_SIGNS) || gap.text == "\t";
+        self.is_pointed |= gap.assignment_end.is_some()
             || gap.text.starts_with('>')
             || gap.lines == 0 && points_on_its_line;
         let is_in_an_address = self.passed != Passed::Nothing && gap.text == "@";
         let is_escaped_quote = self.previous == "quot";
+        // Only a word such as "value" leads on from the next sentence, as it does from the next line.
+        if gap.text == ". " {
+            (self.lines, self.passed) = (self.lines + 1, Passed::OtherText);
+        }
         self.lines <= LINE_LIMIT && (!gap.ends_the_phrase() || is_in_an_address || is_escaped_quote)
     }
 
     /// How the word after this gap is tied to the name, if at all.
     fn tie(&self, gap: &Gap) -> Option<Tie> {
         let written = &self.text[self.name.clone()];
-        let (is_quoted, is_on_first_line) = (gap.opening_quote().is_some(), self.lines == 0);
+        let (is_quoted, is_on_first_line) = (gap.opening_quote.is_some(), self.lines == 0);
         if self.passed == Passed::Nothing && is_on_first_line {
-            if gap.assignment_end().is_some() {
+            if gap.assignment_end.is_some() {
                 return Some(assigned(self.text, &self.name, gap));
             }
             // As SQL has it.
@@ -143,9 +159,13 @@ impl<'a> Walk<'a> {
             }
         }
         let follows_closing_tag = self.text[..self.at - self.previous.len()].ends_with("</");
-        let follows_value_word =
-            gap.lines == 0 && is_value_word(self.previous) && !follows_closing_tag;
-        let is_element_content = is_on_first_line && gap.text.starts_with("\">");
+        let follows_value_word = (gap.lines == 0 || gap.lines == 1 && gap.has(&['>', '|']))
+            && is_value_word(self.previous)
+            && !gap.text.starts_with('{')
+            && !follows_closing_tag;
+        let is_element_content = self.lines <= 1 && gap.text.starts_with("\">")
+            || self.previous == "data" && gap.text.starts_with('>')
+            || self.previous == "content" && gap.text == "=\"";
         if follows_value_word || is_element_content {
             return Some(Tie::Pointed);
         }
@@ -153,7 +173,7 @@ impl<'a> Walk<'a> {
             Passed::Nothing | Passed::Fillers if !self.is_pointed => return Some(Tie::Beside),
             Passed::Nothing | Passed::Fillers => true,
             Passed::Aside => {
-                is_among(self.previous, ASIDE_ENDS)
+                ASIDE_ENDS.has(self.previous)
                     || [": ", ":\n", " = ", "=> ", "-> ", "→", " - "]
                         .iter()
                         .any(|sign| gap.text.contains(sign))
@@ -164,48 +184,62 @@ impl<'a> Walk<'a> {
             }
             Passed::FewWords(_) => {
                 self.kind == Name::Login
-                    && (is_quoted && gap.has(&[',']) || [" / ", ":"].contains(&gap.text))
+                    && (is_quoted && gap.has(&[','])
+                        || gap.text.starts_with(" / ")
+                        || [":", " ", " >"].contains(&gap.text))
             }
             Passed::OtherText => false,
         };
         if is_pointed {
             return Some(Tie::Pointed);
         }
-        (is_on_first_line && self.may_be_distant(gap)).then_some(Tie::Distant)
+        if !is_on_first_line || !self.kind.is_strong() {
+            return None;
+        }
+        // A row of settings has its value in some later cell, which may look like a hash.
+        let is_setting = !has_small_letter(written) && written.contains('_');
+        if is_setting && gap.text.contains(" | ") && self.is_next_generated(gap) {
+            return Some(Tie::Pointed);
+        }
+        self.is_set_off(gap).then_some(Tie::Distant)
     }
 
-    /// Whether the next word is a later cell of the name's row, the argument of a call that is
-    /// assigned to the name, or the last word of a command such as `set-password USER VALUE`.
-    fn may_be_distant(&self, gap: &Gap) -> bool {
-        let first = Gap::at(&self.text[self.name.end..]);
-        let is_cell = first.text.contains(" | ") && gap.text.contains(" | ");
-        let is_argument = first.assignment_end().is_some()
-            && gap.text.starts_with('(')
-            && gap.opening_quote().is_some()
-            && !self.text[self.name.end..self.at].contains([',', ';']);
-        let is_command = self.text[self.name.clone()].contains(['_', '-'])
-            && first.text == " "
-            && gap.text.starts_with(' ')
+    fn is_next_generated(&self, gap: &Gap) -> bool {
+        chance::is_surely_generated(run_of(
+            &self.text[self.at + gap.text.len()..],
+            64,
+            is_name_byte,
+        ))
+    }
+
+    /// Whether the next word is a cell, an argument or stands after a dash. Any other belongs
+    /// to the word before it, as in "for customer X" and `"owner": "X"`.
+    fn is_set_off(&self, gap: &Gap) -> bool {
+        let is_last_of_command = self.text[self.name.clone()].contains(['_', '-'])
+            && self.text[self.name.end..].starts_with(' ')
             && self.passed == Passed::FewWords(1);
-        is_cell || is_argument || is_command
+        let is_argument = gap.opening_quote.is_some() && gap.has(&['(', ',']);
+        gap.assignment_end.is_none()
+            && (is_last_of_command || is_argument || gap.has(&['|', '│', '—', '–', '→']))
     }
 
     /// Goes past a word that is not the value. Says whether the text is still about the name.
     fn pass(&mut self, gap: &Gap, word: &'a str) -> bool {
         let is_login = self.kind == Name::Login;
         let is_closing_tag = gap.text.ends_with("</");
-        let is_label = words(word).last().is_some_and(|last| is_among(last, LABELS));
+        let is_label = words(word).last().is_some_and(|last| LABELS.has(last));
         if is_label && !is_closing_tag && !(is_login && word == "url") || word == "valueFrom" {
             return false;
         }
         self.at += gap.text.len() + word.len();
-        self.is_pointed |= is_among(word, POINTERS);
-        let is_type = gap.assignment_end().is_some() && self.text[self.at..].starts_with(" = ");
+        self.is_pointed |= POINTERS.has(word);
+        let is_type = gap.assignment_end.is_some() && self.text[self.at..].starts_with(" = ");
         let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
-        let is_filler =
-            is_number || is_closing_tag || is_among(word, FILLERS) || is_among(word, POINTERS);
-        let is_prose = gap.lines == 0 && !gap.has(&['=', ':', '{', '[', '<', ';', '|']);
-        let opens_aside = is_among(word, ASIDES) || gap.text == " (" || self.previous == "to";
+        let is_filler = is_number || is_closing_tag || FILLERS.has(word) || POINTERS.has(word);
+        let is_prose =
+            gap.lines == 0 && (gap.text == " [" || !gap.has(&['=', ':', '{', '[', '<', ';', '|']));
+        let opens_aside =
+            ASIDES.has(word) || [" (", " ["].contains(&gap.text) || self.previous == "to";
         self.passed = match self.passed {
             Passed::Nothing | Passed::Fillers if is_filler && !is_type => Passed::Fillers,
             Passed::Nothing | Passed::Fillers if is_prose && opens_aside => Passed::Aside,
@@ -233,7 +267,7 @@ impl<'a> Walk<'a> {
 }
 
 fn is_value_word(word: &str) -> bool {
-    is_among(word, VALUE_WORDS)
+    VALUE_WORDS.has(word)
         || words(word).last().is_some_and(|last| last.eq_ignore_ascii_case("value"))
 }
 
@@ -243,7 +277,7 @@ fn kind_for(kind: Name, written: &str, gap: &Gap) -> Name {
     let is_variable =
         !has_small_letter(written) && ["KEY", "PAT"].contains(&last) && written != "KEY";
     if kind == Name::Vague
-        && gap.assignment_end().is_some()
+        && gap.assignment_end.is_some()
         && (is_variable || written.eq_ignore_ascii_case("token"))
     {
         Name::Key
@@ -262,18 +296,26 @@ fn assigned(text: &str, name: &Range<usize>, gap: &Gap) -> Tie {
     .contains(['(', '[']);
     if is_tight && (text[..name.start].ends_with(['?', '&', ';']) || is_variable && !is_call) {
         Tie::Plain
-    } else if gap.opening_quote().is_some() {
+    } else if gap.opening_quote.is_some() {
         Tie::Quoted
     } else {
         Tie::Bare
     }
 }
 
-/// A field that is just called `key` mostly holds the key of a cache or a map.
-fn is_hash_as_key(text: &str, name: &Range<usize>, value: &Range<usize>, tie: Tie) -> bool {
+/// A field that is just called `key` mostly holds the key of a cache, a map or a list's element.
+fn is_key_of_an_entry(text: &str, name: &Range<usize>, value: &Range<usize>, tie: Tie) -> bool {
+    if &text[name.clone()] != "key" {
+        return false;
+    }
+    let tag =
+        run_before(&text[..name.start], 32, |byte| byte.is_ascii_alphabetic() || byte == b' ');
+    if text[..name.start - tag.len()].ends_with('<') && !tag.is_empty() {
+        return name::of_field(&format!("{tag}key")) == Some(Name::Vague);
+    }
     let is_field = matches!(tie, Tie::Bare | Tie::Quoted)
         && !text[..name.start].trim_end_matches(' ').ends_with(char::is_alphabetic);
-    is_field && &text[name.clone()] == "key" && value::is_hex(&text[value.clone()])
+    is_field && value::is_hex(&text[value.clone()])
 }
 
 /// On a later line than the name, a value is all that the line holds. Anything else is another entry.
@@ -293,7 +335,24 @@ fn stands_alone(text: &str, value: &Range<usize>) -> bool {
         && !is_entry
 }
 
-/// A value that comes first: "use X as the API key", or `value="X" key="ApiKey"`.
+/// A generated word that has the next line to itself, whatever else the name's own line says.
+fn below(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
+    if !kind.is_strong() {
+        return None;
+    }
+    let rest_of_line = line_from(&text[name.end..], 120);
+    let line_end = name.end + rest_of_line.len();
+    if !text[line_end..].starts_with(['\r', '\n']) || rest_of_line.ends_with([',', ';']) {
+        return None;
+    }
+    let gap = Gap::at(&text[line_end..]);
+    let value = value_after(text, line_end, &gap, kind, Tie::Distant, false)?;
+    let is_labelled = words(rest_of_line).any(|word| LABELS.has(word));
+    (gap.lines <= LINE_LIMIT && !is_labelled && stands_alone(text, &value)).then_some(value)
+}
+
+/// A value that comes first: "use X as the API key", `value="X" key="ApiKey"`, or a string in a
+/// line whose comment names it.
 fn before(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
     if kind == Name::Vague {
         return None;
@@ -318,6 +377,17 @@ fn before(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
     {
         return None;
     }
+    if let Some((code, comment)) = line.rsplit_once(" # ").or(line.rsplit_once(" // "))
+        && words(comment).count() <= 2
+        && let Some(string) = code
+            .split(['"', '\''])
+            .skip(1)
+            .step_by(2)
+            .find(|string| value::is_secret(kind, string, Tie::Distant))
+    {
+        let start = offset_in(text, string);
+        return Some(start..start + string.len());
+    }
     let (mut rest, mut is_linked) = (line, false);
     for _ in 0..6 {
         let gap = run_before(rest, 40, |byte| b" \t\r\n\"'`,:=#();".contains(&byte));
@@ -329,7 +399,7 @@ fn before(text: &str, name: &Range<usize>, kind: Name) -> Option<Range<usize>> {
         is_linked |= is_comment;
         if word.len() >= 12 && is_linked && !value::is_hex(word) {
             let label = words(rest).last().unwrap_or_default();
-            let is_secret = !is_among(label, LABELS)
+            let is_secret = !LABELS.has(label)
                 && value::is_secret(
                     if kind == Name::Password { Name::Login } else { Name::Vague },
                     word,

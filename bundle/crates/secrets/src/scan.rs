@@ -2,21 +2,30 @@
 
 use crate::formats::{FORMATS, PRIVATE_KEY_OPENING};
 use crate::text::starts_like;
-use crate::{Found, commands, name, nearby, shape, tables};
+use crate::{Found, LOOK_AHEAD, UNSEARCHED, commands, name, nearby, shape, tables};
+
+/// How many bytes are searched between two looks at the clock.
+const STRIDE: usize = 64 << 10;
 
 /// The secrets that are announced before `end`, in order and with overlaps joined.
-pub fn until(text: &str, end: usize) -> Vec<Found> {
+pub fn until(text: &str, end: usize, has_time: &dyn Fn() -> bool) -> Vec<Found> {
     let bytes = text.as_bytes();
     let end = end.min(bytes.len().saturating_sub(2));
     let mut found = Vec::new();
     // A name may hold several stems, and is looked at once.
-    let (mut at, mut names_from) = (0, 0);
+    let (mut at, mut names_from, mut next_look) = (0, 0, STRIDE);
     let mut tables = tables::Tables::default();
     while at < end {
         let kinds = OPENINGS[slot(bytes[at], bytes[at + 1], bytes[at + 2])];
         if kinds == 0 || !text.is_char_boundary(at) {
             at += 1;
             continue;
+        }
+        if at >= next_look {
+            if !has_time() {
+                return with_the_rest(text, at, without_overlaps(found));
+            }
+            next_look = at + STRIDE;
         }
         if kinds & SHAPE != 0
             && let Some(token) = shape::at(text, at)
@@ -45,6 +54,16 @@ pub fn until(text: &str, end: usize) -> Vec<Found> {
         at += 1;
     }
     without_overlaps(found)
+}
+
+/// Adds all from a little before `reached`, since a value may come before its name.
+fn with_the_rest(text: &str, reached: usize, mut found: Vec<Found>) -> Vec<Found> {
+    let mut start = text.floor_char_boundary(reached.saturating_sub(LOOK_AHEAD));
+    while let Some(last) = found.pop_if(|last| last.range.end > start) {
+        start = start.min(last.range.start);
+    }
+    found.push(Found { range: start..text.len(), kind: UNSEARCHED });
+    found
 }
 
 fn without_overlaps(mut found: Vec<Found>) -> Vec<Found> {

@@ -51,21 +51,18 @@ static CHAINS: Chains = {
 /// A part of a format in braces, such as `{h32}` or `{a20+}`.
 #[derive(Clone, Copy)]
 pub struct Field {
+    /// Its bit in [`CLASSES`].
     class: u8,
     pub least: usize,
     pub is_open: bool,
 }
 
-impl Field {
-    /// The field that a shape starts with, and the rest of the shape.
-    pub fn parse(shape: &str) -> Option<(Self, &str)> {
-        let (field, rest) = shape.strip_prefix('{')?.split_once('}')?;
-        let least = field[1..].trim_end_matches('+').parse().ok()?;
-        Some((Self { class: field.as_bytes()[0], least, is_open: field.ends_with('+') }, rest))
-    }
+const CLASS_LETTERS: &[u8; 8] = b"dhxCaubt";
 
-    pub fn holds(self, byte: u8) -> bool {
-        match self.class {
+/// For each byte, one bit for each class that holds it.
+static CLASSES: [u8; 256] = {
+    const fn holds(class: u8, byte: u8) -> bool {
+        match class {
             b'd' => byte.is_ascii_digit(),
             b'h' => byte.is_ascii_hexdigit(),
             b'x' => byte.is_ascii_hexdigit() || byte == b'-',
@@ -75,6 +72,26 @@ impl Field {
             b'b' => is_base64(byte) || matches!(byte, b'-' | b'_'),
             _ => is_base64(byte) || matches!(byte, b'-' | b'_' | b'.' | b'~' | b'%'),
         }
+    }
+    let (mut table, mut cell) = ([0; 256], 0);
+    while cell < 8 * 256 {
+        table[cell / 8] |= (holds(CLASS_LETTERS[cell % 8], (cell / 8) as u8) as u8) << (cell % 8);
+        cell += 1;
+    }
+    table
+};
+
+impl Field {
+    /// The field that a shape starts with, and the rest of the shape.
+    pub fn parse(shape: &str) -> Option<(Self, &str)> {
+        let (field, rest) = shape.strip_prefix('{')?.split_once('}')?;
+        let least = field[1..].trim_end_matches('+').parse().ok()?;
+        let class = 1 << CLASS_LETTERS.iter().position(|letter| *letter == field.as_bytes()[0])?;
+        Some((Self { class, least, is_open: field.ends_with('+') }, rest))
+    }
+
+    pub fn holds(self, byte: u8) -> bool {
+        CLASSES[usize::from(byte)] & self.class != 0
     }
 
     fn limit(self) -> usize {

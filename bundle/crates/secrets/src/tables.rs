@@ -1,9 +1,9 @@
-//! One name for many values: the head of a table's column, and a Kubernetes secret.
+//! One name for many values: the head of a table's column or of a section, and a Kubernetes secret.
 
 use std::ops::Range;
 
-use crate::name::Name;
-use crate::text::{is_base64, line_before, line_from, offset_in, run_before};
+use crate::name::{LABELS, Name};
+use crate::text::{is_base64, line_before, line_from, offset_in, run_before, words};
 use crate::value::{self, Tie};
 use crate::{Found, SECRET};
 
@@ -19,6 +19,8 @@ const MANIFEST_LINES: usize = 200;
 pub struct Tables {
     /// The rows that were read last. A name among them heads no table, so no row is read again and again.
     rows: Range<usize>,
+    /// The same for the entries of a section.
+    section_end: usize,
     columns: usize,
 }
 
@@ -37,6 +39,12 @@ impl Tables {
         {
             manifest(text, name.start, found);
             return false;
+        }
+        let written = &text[name.clone()];
+        let names_several =
+            written.ends_with(['s', 'S']) && (kind != Name::Vague || written == "tokens");
+        if names_several && name.start >= self.section_end {
+            self.section_end = section(text, name, found);
         }
         let is_cell = |rest: &str| {
             rest.is_empty() || rest.starts_with(['|', '│', '\t', ',', ';', '\r', '\n'])
@@ -64,6 +72,12 @@ impl Tables {
             .count()
             .saturating_sub(1);
         let width = cells(head, separator).count();
+        // A list in code has a comma after each line too.
+        if *separator != "|"
+            && cells(head, separator).filter(|cell| !cell.trim().is_empty()).count() < 2
+        {
+            return false;
+        }
         let (found_before, mut end) = (found.len(), rows_start);
         while let Some(rest) = text[end..].strip_prefix('\n').or(text[end..].strip_prefix("\r\n")) {
             let row = line_from(rest, ROW_LIMIT);
@@ -89,6 +103,42 @@ impl Tables {
 
 fn cells<'a>(row: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
     row.split(separator).filter(move |cell| separator != "  " || !cell.trim().is_empty())
+}
+
+/// The generated values of the entries under a name such as `api_keys:` or `[secrets]`. Says where
+/// those end.
+fn section(text: &str, name: &Range<usize>, found: &mut Vec<Found>) -> usize {
+    let mut line = line_from(&text[name.end..], HEAD_LIMIT);
+    let opening = line.trim_start_matches(['"', '\'', ' ', ':', '=']).trim_end();
+    let is_bracketed = opening == "]";
+    if !(is_bracketed || opening.starts_with('{') || opening.is_empty() && line.contains(':')) {
+        return name.end;
+    }
+    let depth = indent(line_before(&text[..name.start], HEAD_LIMIT));
+    for entry in opening.trim_start_matches('{').split('}').next().unwrap_or_default().split(',') {
+        found.extend(secret_of_entry(text, entry));
+    }
+    loop {
+        let end = offset_in(text, line) + line.len();
+        let Some(rest) = text[end..].strip_prefix('\n').or(text[end..].strip_prefix("\r\n")) else {
+            return end;
+        };
+        line = line_from(rest, ROW_LIMIT);
+        let is_inside = if is_bracketed { line.contains('=') } else { indent(line) > depth };
+        if !is_inside {
+            return end;
+        }
+        found.extend(secret_of_entry(text, line));
+    }
+}
+
+fn secret_of_entry(text: &str, entry: &str) -> Option<Found> {
+    let (key, value) = entry.split_once([':', '='])?;
+    let value = value.trim().trim_end_matches(',').trim_matches(['"', '\'']);
+    let is_secret = value::is_secret(Name::Secret, value, Tie::Distant)
+        && !words(key).any(|word| LABELS.has(word));
+    let start = offset_in(text, value);
+    is_secret.then_some(Found { range: start..start + value.len(), kind: SECRET })
 }
 
 /// The values under `data` and `stringData`, which stand just before or somewhere after `kind: Secret`.

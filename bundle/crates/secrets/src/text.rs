@@ -40,18 +40,43 @@ pub fn at_word_start(before: &[u8]) -> bool {
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+        rest = &rest[rest.bytes().position(|byte| byte.is_ascii_alphabetic())?..];
         let capitals = run_of(rest, usize::MAX, |byte| byte.is_ascii_uppercase()).len();
         let small = run_of(&rest[capitals..], usize::MAX, |byte| byte.is_ascii_lowercase()).len();
         let length = if capitals > 1 && small > 1 { capitals - 1 } else { capitals + small };
         let word;
         (word, rest) = rest.split_at(length);
-        (length > 0).then_some(word)
+        Some(word)
     })
 }
 
 pub fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
+}
+
+/// A list of lower-case words, which turns away most others by their first letter and their length.
+pub struct Words {
+    listed: &'static [&'static str],
+    /// For each first letter, one bit for each length.
+    lengths: [u32; 32],
+}
+
+impl Words {
+    pub const fn of(listed: &'static [&'static str]) -> Self {
+        let (mut lengths, mut index) = ([0; 32], 0);
+        while index < listed.len() {
+            lengths[listed[index].as_bytes()[0] as usize % 32] |= 1 << listed[index].len();
+            index += 1;
+        }
+        Self { listed, lengths }
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        let Some(first) = word.bytes().next() else { return false };
+        word.len() < 32
+            && self.lengths[usize::from(first) % 32] & 1 << word.len() != 0
+            && is_among(word, self.listed)
+    }
 }
 
 pub fn starts_like(text: &[u8], start: &str) -> bool {
@@ -62,7 +87,7 @@ pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
-pub fn is_base64(byte: u8) -> bool {
+pub const fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 

@@ -3,7 +3,8 @@
 use crate::chance::{is_generated, is_surely_generated};
 use crate::name::Name;
 use crate::text::{
-    has_capital, has_digit, has_letter, has_small_letter, is_among, is_base64, is_name_byte, words,
+    Words, has_capital, has_digit, has_letter, has_small_letter, is_among, is_base64, is_name_byte,
+    words,
 };
 
 pub const LENGTH_LIMIT: usize = 16 << 10;
@@ -27,15 +28,15 @@ pub enum Tie {
 
 /// Any of these as a word makes the value a stand-in.
 #[rustfmt::skip]
-const STAND_INS: &[&str] = &[
+static STAND_INS: Words = Words::of(&[
     "your", "yours", "example", "changeme", "change", "changeit", "changethis", "placeholder",
     "dummy", "fake", "sample", "redacted", "masked", "replace", "replaceme", "todo", "here",
     "insert", "mock", "invalid", "wrong", "insecure", "xxx", "xxxx",
-];
+]);
 
 /// A value made of these alone is a default that everyone knows, or a word of the trade.
 #[rustfmt::skip]
-const STOCK: &[&str] = &[
+static STOCK: Words = Words::of(&[
     "a", "abc", "access", "admin", "aes", "api", "app", "argon", "auth", "bar", "base", "bcrypt", "bearer", "cbc",
     "client", "db", "def", "default", "demo", "dev", "development", "ed", "empty", "env", "false", "foo", "foobar",
     "gcm", "guest", "hidden", "hmac", "i", "id", "int", "jwt", "key", "local", "md", "minioadmin", "mongo", "my", "mypass",
@@ -44,13 +45,17 @@ const STOCK: &[&str] = &[
     "refresh", "required", "root", "rsa", "secret", "set", "sha", "some", "str", "string", "test", "testing",
     "testpass", "testpassword", "the", "token", "true", "u", "uint", "undefined", "unset", "user", "username",
     "utf", "v", "value", "varchar", "x", "xyz", "yes",
-];
+]);
 
 /// These bring digits into the names of types and variables.
-const ALGORITHMS: &[&str] = &[
+static ALGORITHMS: Words = Words::of(&[
     "argon", "base", "sha", "md", "utf", "pbkdf", "pkcs", "aes", "rsa", "secp", "ed", "uint",
     "oauth", "ipv", "ec",
-];
+]);
+
+/// How the names of types, and of variables that hold a secret, end.
+const CODE_ENDINGS: &[&str] =
+    &["String", "Str", "Array", "Bytes", "Buffer", "Key", "Token", "Jwt", "Auth"];
 
 const REFERENCES: &[&str] =
     &["${", "$(", "{{", "#{", "%(", "%s", "...", "***", "process.env", "os.environ"];
@@ -64,9 +69,9 @@ const NOT_SECRETS: &[&str] = &[
 
 pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
     if tie == Tie::Distant {
-        let is_strong = matches!(name, Name::Password | Name::Secret);
-        return is_strong
+        return name.is_strong()
             && is_surely_generated(value)
+            && !is_prefixed_id(value)
             && is_secret(Name::Login, value, Tie::Pointed);
     }
     let least = match (name, tie) {
@@ -76,7 +81,8 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
         (Name::Secret | Name::Login, _) => 12,
         (Name::Key | Name::Vague, _) => 16,
     };
-    if value.len() < least || is_public(value) {
+    let is_a_word = value.len() < 10 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+    if value.len() < least || tie < Tie::Bare && is_a_word || is_public(value) {
         return false;
     }
     if value.contains(' ') || !value.is_ascii() {
@@ -103,12 +109,17 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
         {
             false
         }
+        // So short a number is the id of a key.
+        Name::Vague if value.len() == 16 && is_hex(value) => false,
         Name::Key if is_uuid(value) && tie < Tie::Plain => false,
         Name::Key | Name::Vague => {
-            is_surely_generated(value) && value.bytes().all(is_token_byte) && !is_path(value)
+            let takes_signs = name == Name::Key && value.len() <= 64 && !is_expression(value);
+            is_surely_generated(value)
+                && (takes_signs || value.bytes().all(is_token_byte))
+                && !is_path(value)
         }
         Name::Login => !is_id && is_generated(value) && !is_path(value) && !is_expression(value),
-        _ if tie == Tie::Beside && is_id => false,
+        _ if tie == Tie::Beside && is_id => name == Name::Password && is_uuid(value),
         _ if tie < Tie::Quoted && is_expression(value) || is_path(value) => false,
         _ if is_id || value.len() >= 10 && is_generated(value) => true,
         _ if is_long_number(name, value) && tie > Tie::Beside => true,
@@ -184,6 +195,15 @@ fn is_public(value: &str) -> bool {
         || value.starts_with("0x") && is_hex(value) && (value.len() <= 18 || value.len() == 42)
 }
 
+/// As many services name a customer or a request: `cus_` and a generated part.
+fn is_prefixed_id(value: &str) -> bool {
+    value.split_once('_').is_some_and(|(kind, rest)| {
+        (3..=8).contains(&kind.len())
+            && kind.bytes().all(|byte| byte.is_ascii_lowercase())
+            && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    })
+}
+
 fn is_digest(value: &str) -> bool {
     is_hex(value) && (value.starts_with("0x") || [40, 64].contains(&value.len()))
 }
@@ -191,10 +211,10 @@ fn is_digest(value: &str) -> bool {
 fn is_code(value: &str) -> bool {
     value.contains('.') && is_phrase(value)
         || value.starts_with("0b")
-        || words(value).any(|word| is_among(word, ALGORITHMS))
+        || words(value).any(|word| ALGORITHMS.has(word))
         || value.contains(['(', '[', '<', '{']) && !is_generated(value)
         || ["::", "->", "?."].iter().any(|operator| value.contains(operator))
-        || ["String", "Str", "Array", "Bytes", "Buffer"].iter().any(|kind| value.ends_with(kind))
+        || CODE_ENDINGS.iter().any(|ending| value.ends_with(ending))
 }
 
 /// Minified code surprises as chance does, but its words are short and few of its signs are rare ones.
@@ -229,6 +249,7 @@ fn is_path(value: &str) -> bool {
     value.bytes().all(is_token_byte)
         && (has_extension
             || folders >= 2
+            || value.strip_prefix('/').and_then(|path| path.split('/').next()).is_some_and(is_word)
             || folders == 1
                 && crate::chance::bits_per_character(value) < 2.0
                 && !value.contains('+'))
@@ -247,9 +268,19 @@ fn is_phrase(value: &str) -> bool {
 
 /// The shape of a token, with the secret part struck out.
 pub fn is_blanked(value: &str) -> bool {
-    ["xxxxxx", "XXXXXX", "EXAMPLE", "0000000000000000", "…", "*****", "abcdefgh", "ABCDEFGH"]
-        .iter()
-        .any(|blank| value.contains(blank))
+    [
+        "xxxxxx",
+        "XXXXXX",
+        "EXAMPLE",
+        "0000000000000000",
+        "…",
+        "*****",
+        "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA",
+        "abcdefgh",
+        "ABCDEFGH",
+    ]
+    .iter()
+    .any(|blank| value.contains(blank))
 }
 
 fn is_uuid(value: &str) -> bool {
@@ -274,8 +305,8 @@ pub fn is_stand_in(value: &str) -> bool {
         || value.bytes().all(|byte| byte == value.as_bytes()[0])
         || REFERENCES.iter().any(|reference| value.contains(reference))
         || is_public(value)
-        || words(value).any(|word| is_among(word, STAND_INS))
-        || has_letter(value) && value.len() < 32 && words(value).all(|word| is_among(word, STOCK))
+        || words(value).any(|word| STAND_INS.has(word))
+        || has_letter(value) && value.len() < 32 && words(value).all(|word| STOCK.has(word))
 }
 
 fn is_version(value: &str) -> bool {

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::formats::FORMATS;
 use crate::shape::Field;
-use crate::{Found, MASK_OPENING, excerpt, find, scrub};
+use crate::{Found, MASK_OPENING, excerpt, find, find_while, mask, scrub};
 
 const PASSWORDS: &[&str] = &["<alnum:16>", "<symbols:20>", "<base64:24>", "<hex:32>"];
 const KEYS: &[&str] = &["<alnum:32>", "<hex:40>", "<base64:40>", "<url64:43>"];
@@ -214,6 +214,15 @@ fn an_excerpt_never_ends_in_part_of_a_secret() {
     for limit in 0..120 {
         assert_eq!(excerpt(&text, limit), hookwright_base::text::cut(&scrub(&text), limit));
     }
+}
+
+#[test]
+fn what_there_is_no_time_to_search_is_withheld() {
+    let (line, password) = Dice(1).fill("DB_PASSWORD=<alnum:20>⏎");
+    let text = line.repeat(5000);
+    let seen = mask(&text, find_while(&text, || false));
+    assert!(seen.starts_with("DB_PASSWORD=[masked:password]\n") && !shows(&password, &seen));
+    assert!(seen.ends_with("[masked:unsearched]") && seen.len() < text.len() / 2);
 }
 
 proptest! {
