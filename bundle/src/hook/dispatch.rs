@@ -1,7 +1,8 @@
 //! Runs the handlers in order, and applies the rules for when one of them fails.
 
 use anyhow::anyhow;
-use hookwright_agents::event::Moment;
+use hookwright_agents::event::{Kind, Moment};
+use hookwright_agents::output;
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::places;
 
@@ -60,11 +61,19 @@ pub fn runs(hook: &Hook, handler: &Handler) -> bool {
     }
 }
 
-/// Records a failure. A guard that fails before a tool call asks, and any other handler is skipped.
+/// Records a failure. A guard that fails asks before a tool call, and withholds a result that was
+/// still to be searched. Any other handler is skipped.
 pub fn fail(hook: &Hook, reply: &mut Reply, phase: Phase, error: &anyhow::Error) {
     reply.failed(error);
     if phase.guards() && hook.event.moment() == Moment::BeforeTool {
         reply.object(Verdict::Ask, unchecked(error));
+    }
+    if let Kind::AfterTool(_, result) = &hook.event.kind
+        && phase.guards()
+        && hook.config.data.masks_results()
+        && !reply.is_result_cleared
+    {
+        reply.withhold(output::withheld(&result.output));
     }
 }
 

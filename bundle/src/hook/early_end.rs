@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
+use hookwright_agents::event::Kind;
+use hookwright_agents::output;
 use hookwright_agents::reply::Reply;
 use hookwright_base::deadline::{self, EarlyAnswer};
 
@@ -40,6 +42,12 @@ fn ending(
 ) -> Arc<EarlyAnswer> {
     let mut reply = so_far.clone();
     reply.begin(dispatch::CORE);
+    // A copy of a long result would stay in memory to the end, for an answer that is hardly ever given.
+    if let Kind::AfterTool(_, result) = &hook.event.kind
+        && !reply.long_texts.is_empty()
+    {
+        reply.withhold(output::withheld(&result.output));
+    }
     dispatch::fail(hook, &mut reply, phase, &anyhow!("{cause}"));
     reply.add_notice(format!("Some handlers were skipped: {cause}."));
     let record = handlers.iter().find_map(|handler| handler.on_early_end?(hook, &reply).ok());

@@ -19,12 +19,13 @@ use anyhow::{Context, Result, ensure};
 use hookwright_agents::event::{Accepts, Event, Moment};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_agents::settings::Scope;
-use hookwright_agents::{Payload, Sender};
+use hookwright_agents::{Payload, Sender, Wiring, output};
 use hookwright_base::deadline::{self, EarlyAnswer};
 use hookwright_base::project::Project;
 use hookwright_base::state::Folder;
 use hookwright_effects::Effects;
 use hookwright_schemas::Host;
+use serde_json::Value;
 
 use crate::config::{Config, Loaded};
 use crate::handlers::Handler;
@@ -127,6 +128,8 @@ impl Hook {
 struct Addressee {
     sender: Sender,
     event: String,
+    /// What takes the place of the tool's result if the call fails.
+    withheld: Option<Value>,
 }
 
 /// Always exits 0: agents disagree on what any other code means.
@@ -145,10 +148,21 @@ pub fn serve(args: &Args, handlers: &[Handler]) -> ExitCode {
 
 fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u8>> {
     let bytes = read_bytes(std::io::stdin())?;
+    if let Err(error) = check_size(&bytes) {
+        if to.wiring().is_some_and(|wiring| wiring.accepts.output) {
+            let outline = Payload::outline(bytes, std::io::stdin());
+            to.withheld = outline.map_or(to.withheld.take(), |outline| outline.withheld_result());
+        }
+        return Err(error);
+    }
     let payload = Payload::parse(&bytes)?;
     to.sender = Sender::of(args.host, &payload);
     let event_name = payload.event_name().or(args.event.as_deref());
     event_name.context("the payload names no event")?.clone_into(&mut to.event);
+    if to.wiring().is_some_and(|wiring| wiring.accepts.output) {
+        to.withheld = payload.withheld_result();
+        early_end::prepare(|cause| EarlyAnswer::new(to.failure(&cause), None));
+    }
     let event = hookwright_agents::decode(to.sender, &to.event, payload)?;
     if event.moment() == Moment::Other {
         return Ok(Vec::new());
@@ -169,15 +183,21 @@ fn answer(args: &Args, handlers: &[Handler], to: &mut Addressee) -> Result<Vec<u
 }
 
 pub fn read_payload(source: impl Read) -> Result<Payload> {
-    Payload::parse(&read_bytes(source)?)
+    let bytes = read_bytes(source)?;
+    check_size(&bytes)?;
+    Payload::parse(&bytes)
 }
 
 fn read_bytes(source: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(4096);
     source.take(PAYLOAD_LIMIT + 1).read_to_end(&mut bytes).context("cannot read the payload")?;
+    Ok(bytes)
+}
+
+fn check_size(bytes: &[u8]) -> Result<()> {
     ensure!(!bytes.is_empty(), "the payload is empty");
     ensure!(bytes.len() as u64 <= PAYLOAD_LIMIT, "the payload is larger than the limit of 64 MiB");
-    Ok(bytes)
+    Ok(())
 }
 
 impl Addressee {
@@ -186,17 +206,26 @@ impl Addressee {
         let mut wirings = hookwright_agents::agent(args.host).wirings().iter();
         let tool_call = wirings.find(|wiring| wiring.moment == Moment::BeforeTool);
         let event = args.event.as_deref().or(tool_call.map(|wiring| wiring.name));
-        Self { sender: args.host.into(), event: event.unwrap_or_default().to_owned() }
+        Self {
+            sender: args.host.into(),
+            event: event.unwrap_or_default().to_owned(),
+            withheld: output::withheld(&Value::Null),
+        }
+    }
+
+    fn wiring(&self) -> Option<Wiring> {
+        self.sender.protocol().wiring(&self.event)
     }
 
     /// The answer when no handler could run.
     fn failure(&self, error: &dyn Display) -> Vec<u8> {
-        let wiring = self.sender.protocol().wiring(&self.event);
+        let wiring = self.wiring();
         let mut reply = Reply::new(wiring.map_or(Accepts::NOTHING, |wiring| wiring.accepts), 0);
         if wiring.is_some_and(|wiring| wiring.moment == Moment::BeforeTool) {
             reply.object(Verdict::Ask, unchecked(error));
         } else {
             reply.add_notice(format!("{} was skipped: {error:#}.", self.event));
+            reply.withhold(self.withheld.clone());
         }
         hookwright_agents::encode(self.sender, &self.event, &reply)
     }

@@ -91,6 +91,31 @@ fn a_payload_that_never_ends_is_answered_at_the_deadline() {
 }
 
 #[test]
+fn a_result_that_cannot_be_searched_is_withheld_in_its_own_shape() {
+    let world = World::new();
+    world.shell("ls");
+    let answer = |stdout: &str| {
+        let call = json!({
+            "tool_name": "Bash", "tool_input": { "command": "env" },
+            "tool_response": { "stdout": "STDOUT", "stderr": "", "interrupted": false },
+        });
+        let payload = world.payload("PostToolUse", call).to_string().replace("STDOUT", stdout);
+        Answer::of(hook(&world).args(["--event", "PostToolUse"]).write_stdin(payload))
+    };
+    let too_large = answer(&"x".repeat(65 << 20));
+    // The search waits for this lock until the deadline.
+    answer("first");
+    let lock = world.state_files().find(|path| path.ends_with("deliveries-1")).unwrap();
+    let lock = std::fs::File::open(lock).unwrap();
+    lock.lock().unwrap();
+    for (answer, cause) in [(too_large, "64 MiB"), (answer("second"), "5 s")] {
+        let output = &answer.0["hookSpecificOutput"]["updatedToolOutput"];
+        assert!(output["stdout"].as_str().unwrap().contains("is withheld"), "{answer:?}");
+        assert!(output["interrupted"] == false && answer.notice().contains(cause), "{answer:?}");
+    }
+}
+
+#[test]
 fn a_guards_verdict_outlives_another_handler_that_hangs() {
     let world = World::new();
     world.shell("ls");

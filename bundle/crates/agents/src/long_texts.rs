@@ -23,9 +23,13 @@ impl LongTexts {
         format!("{TOKEN_START}{}{TOKEN_END}", self.0.len() - 1)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The JSON with each text in the place of its token.
     pub(crate) fn fill_in(&self, json: String) -> Vec<u8> {
-        if self.0.is_empty() {
+        if self.is_empty() {
             return json.into();
         }
         let length: usize = self.0.iter().map(|text| text.len()).sum();

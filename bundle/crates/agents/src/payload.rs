@@ -1,6 +1,7 @@
 //! A payload's fields, read leniently: only what a guard must see can be missed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -8,6 +9,7 @@ use hookwright_base::{json, places};
 use serde_json::{Map, Value};
 
 use crate::event::{Action, Change, FileEdit, ToolCall};
+use crate::{large_json, output};
 
 const COMMAND_KEYS: &[&str] = &["command", "cmd", "command_line", "commandLine", "CommandLine"];
 const FOLDER_KEYS: &[&str] =
@@ -18,7 +20,23 @@ pub struct Payload(Map<String, Value>);
 impl Payload {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        json::parse(bytes).map(Self).context("the payload is not a JSON object")
+        let fields = if bytes.len() < large_json::LONG {
+            json::parse(bytes)
+        } else {
+            large_json::parse(bytes).and_then(serde_json::from_value)
+        };
+        fields.map(Self).context("the payload is not a JSON object")
+    }
+
+    /// A payload that is too large to hold, without its long strings. `start` has been read already.
+    pub fn outline(start: Vec<u8>, rest: impl Read) -> Result<Self> {
+        Self::parse(&large_json::outline(start, rest)?)
+    }
+
+    /// What can take the place of the tool's result. Some agents wrap the part that the model reads.
+    pub fn withheld_result(&self) -> Option<Value> {
+        let result = self.get("tool_response");
+        output::withheld(result.get("llmContent").unwrap_or(result))
     }
 
     pub fn event_name(&self) -> Option<&str> {

@@ -71,6 +71,8 @@ pub struct Reply {
     pub input: Option<Value>,
     pub output: Option<Value>,
     pub long_texts: LongTexts,
+    /// The tool's result has been searched for secrets, or needs no search.
+    pub is_result_cleared: bool,
     /// An escape sequence for the agent to write to its terminal.
     pub terminal: Option<String>,
     /// Files whose changes the agent should report.
@@ -91,6 +93,7 @@ impl Reply {
             input: None,
             output: None,
             long_texts: LongTexts::default(),
+            is_result_cleared: false,
             terminal: None,
             watch: Vec::new(),
         }
@@ -158,6 +161,14 @@ impl Reply {
             self.notices.push(text.into());
         }
         self.accepts.notice
+    }
+
+    /// Puts what [`crate::output::withheld`] gave in the place of a tool's result, where the agent allows that.
+    pub fn withhold(&mut self, withheld: Option<Value>) {
+        if self.accepts.output && withheld.is_some() {
+            (self.output, self.long_texts) = (withheld, LongTexts::default());
+            self.add_notice("A result was withheld, since it could not be searched for secrets.");
+        }
     }
 
     /// What the agent is told. An `ask` becomes a `deny` where it would fail open or hang.

@@ -144,7 +144,7 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
     });
     let has_secret = || {
         let text = hookwright_effects::text_at(path, TEXT_LIMIT);
-        text.is_some_and(|text| !hook.config.data.secrets_in("", &text).is_empty())
+        text.is_some_and(|text| !hook.config.data.secrets_in("", &text, || true).is_empty())
     };
     let is_suspect =
         is_among(name, SUSPECTS) || below_home.is_some_and(|it| it.starts_with(".ssh"));

@@ -12,7 +12,7 @@ mod written;
 use anyhow::Result;
 use hookwright_agents::event::{Kind, Moment, ToolCall};
 use hookwright_agents::reply::Reply;
-use hookwright_secrets::Found;
+use hookwright_secrets::{Found, UNSEARCHED};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -64,21 +64,32 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn masks_results(&self) -> bool {
+        self.enabled && self.mask_results
+    }
+
     /// The secrets in a text, which is the value of `field` if it comes from structured data.
-    fn secrets_in(&self, field: &str, text: &str) -> Vec<Found> {
-        let mut found: Vec<Found> = hookwright_secrets::find(text).collect();
+    fn secrets_in(&self, field: &str, text: &str, has_time: fn() -> bool) -> Vec<Found> {
+        let mut found = hookwright_secrets::find_while(text, has_time);
         if found.is_empty() {
             found.extend(hookwright_secrets::in_field(field, text));
         }
         found.retain(|secret| {
-            !self.not_secret.iter().any(|known| known.is_match(&text[secret.range.clone()]))
+            secret.kind == UNSEARCHED
+                || !self.not_secret.iter().any(|known| known.is_match(&text[secret.range.clone()]))
         });
         found
     }
 
     /// The same, and what these rules find besides, in order.
-    fn protected_in(&self, rules: &[&Rule], field: &str, text: &str) -> Vec<Found> {
-        let mut found = self.secrets_in(field, text);
+    fn protected_in(
+        &self,
+        rules: &[&Rule],
+        field: &str,
+        text: &str,
+        has_time: fn() -> bool,
+    ) -> Vec<Found> {
+        let mut found = self.secrets_in(field, text, has_time);
         found.extend(rules.iter().flat_map(|rule| rule.find(text)));
         found.sort_by_key(|found| found.range.start);
         found
@@ -94,6 +105,7 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
             let rest = masked.as_ref().ok().and_then(Option::as_ref).unwrap_or(result);
             results::mask(hook, call, rest, reply);
             masked?;
+            reply.is_result_cleared = true;
         }
         _ => {}
     }

@@ -80,7 +80,8 @@ pub fn check(hook: &Hook, call: &ToolCall, reply: &mut Reply) -> Result<()> {
 fn check_secrets(hook: &Hook, call: &ToolCall, fields: &[Field], reply: &mut Reply) {
     let found = fields.iter().flat_map(|field| {
         let key = field.name.rsplit('.').next().unwrap_or_default();
-        let found = field.readings().flat_map(|text| hook.config.data.secrets_in(key, &text));
+        let found =
+            field.readings().flat_map(|text| hook.config.data.secrets_in(key, &text, || true));
         found.map(move |found| (field, found))
     });
     if let Some((field, found)) = found.max_by_key(|(_, found)| found.is_certain()) {

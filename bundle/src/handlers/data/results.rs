@@ -1,14 +1,19 @@
 //! Masks the secrets in a tool's result.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use hookwright_agents::event::{Action, ToolCall, ToolResult};
+use hookwright_agents::output::{each_text, with_texts};
 use hookwright_agents::reply::Reply;
-use hookwright_secrets::{Found, MASK_OPENING};
-use serde_json::{Map, Value};
+use hookwright_base::deadline;
+use hookwright_secrets::{MASK_OPENING, UNSEARCHED};
 
 use super::rule::{Rule, Side};
 use crate::hook::Hook;
+
+/// The search stops this long before the deadline, so that what it has done can be delivered.
+const TIME_TO_ANSWER: Duration = Duration::from_millis(1500);
 
 pub fn mask(hook: &Hook, call: &ToolCall, result: &ToolResult, reply: &mut Reply) {
     let settings = &hook.config.data;
@@ -19,9 +24,10 @@ pub fn mask(hook: &Hook, call: &ToolCall, result: &ToolResult, reply: &mut Reply
         return;
     }
     // Nearly every result holds no secret, so none is copied before one is found.
+    let has_time = || deadline::remaining().is_none_or(|left| left > TIME_TO_ANSWER);
     let mut finds = Vec::new();
     each_text("", &result.output, &mut |field, text| {
-        let found = settings.protected_in(&rules, field, text);
+        let found = settings.protected_in(&rules, field, text, has_time);
         if !found.is_empty() {
             finds.push((text, found));
         }
@@ -29,15 +35,27 @@ pub fn mask(hook: &Hook, call: &ToolCall, result: &ToolResult, reply: &mut Reply
     let mut kinds: BTreeSet<&str> =
         finds.iter().flat_map(|(_, found)| found).map(|found| found.kind).collect();
     if let Some(error) = &result.error {
-        kinds.extend(settings.protected_in(&rules, "", error).iter().map(|found| found.kind));
+        kinds.extend(
+            settings.protected_in(&rules, "", error, has_time).iter().map(|found| found.kind),
+        );
     }
     if kinds.is_empty() {
         return;
     }
+    if kinds.contains(UNSEARCHED) && hook.event.accepts.output {
+        let cause =
+            "Part of the result was withheld, since there was no time to search it for secrets.";
+        reply.add_context(&format!("{cause} Ask for less of it."));
+        reply.add_notice(cause);
+    }
     let kinds = Vec::from_iter(kinds).join(", ");
     if hook.event.accepts.output && !finds.is_empty() {
         finds.reverse();
-        reply.output = Some(masked(&result.output, &mut finds, reply));
+        reply.output = Some(with_texts(&result.output, &mut |text| {
+            let found = finds.pop_if(|(next, _)| std::ptr::eq(*next, text));
+            let found = found.map(|(_, found)| found).unwrap_or_default();
+            reply.long_texts.hold(hookwright_secrets::mask(text, found).into_owned())
+        }));
         reply.add_context(&format!(
             "The call ran. In its result, {MASK_OPENING}KIND] stands for a hidden value ({kinds}). \
              The source holds the real one: edit around it, and never write a mask back."
@@ -48,53 +66,5 @@ pub fn mask(hook: &Hook, call: &ToolCall, result: &ToolResult, reply: &mut Reply
         reply.add_notice(format!(
             "The model saw a secret ({kinds}): this agent lets no hook mask a failed {tool} call."
         ));
-    }
-}
-
-/// Visits every string, with the name that it goes by, but for the bytes of an image or document,
-/// which a mask would corrupt.
-fn each_text<'a>(field: &str, value: &'a Value, visit: &mut impl FnMut(&str, &'a str)) {
-    match value {
-        Value::String(text) => visit(field, text),
-        Value::Array(items) => {
-            for item in items {
-                each_text(field, item, visit);
-            }
-        }
-        Value::Object(fields) => {
-            let is_media =
-                ["mimeType", "media_type", "base64"].iter().any(|key| fields.contains_key(*key));
-            for (key, item) in fields {
-                if !(is_media && ["data", "blob", "base64"].contains(&key.as_str())) {
-                    each_text(name_of(key, fields), item, visit);
-                }
-            }
-        }
-        _ => {}
-    }
-}
-
-/// In `{"name": "DB_PASSWORD", "value": "…"}` the value goes by the name beside it.
-fn name_of<'a>(key: &'a str, fields: &'a Map<String, Value>) -> &'a str {
-    if !key.eq_ignore_ascii_case("value") {
-        return key;
-    }
-    let name = ["name", "Name", "key", "Key"].iter().find_map(|key| fields.get(*key)?.as_str());
-    name.unwrap_or(key)
-}
-
-/// A copy with the masks in place. `finds` holds strings of `value` itself, the first one last.
-fn masked(value: &Value, finds: &mut Vec<(&str, Vec<Found>)>, reply: &mut Reply) -> Value {
-    match value {
-        Value::String(text) => {
-            let found = finds.pop_if(|(next, _)| std::ptr::eq(*next, text.as_str()));
-            let found = found.map(|(_, found)| found).unwrap_or_default();
-            reply.long_texts.hold(hookwright_secrets::mask(text, found).into_owned()).into()
-        }
-        Value::Array(items) => items.iter().map(|item| masked(item, finds, reply)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, item)| (key.clone(), masked(item, finds, reply))).collect()
-        }
-        other => other.clone(),
     }
 }

@@ -42,7 +42,7 @@ pub fn check(hook: &Hook, call: &ToolCall, reply: &mut Reply) {
             continue;
         }
         let name = hookwright_effects::shown(path, &hook.project);
-        if !settings.protected_in(&rules, "", &present).is_empty() {
+        if !settings.protected_in(&rules, "", &present, || true).is_empty() {
             reply.object(
                 Verdict::Deny,
                 format!("This would replace a real value in {name} with its mask."),

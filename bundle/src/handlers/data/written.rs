@@ -68,7 +68,7 @@ fn values_to_mask<'a>(hook: &Hook, write: &'a Write) -> Option<Vec<(&'a str, &'s
     let found = hook
         .config
         .data
-        .protected_in(&rules, "", content)
+        .protected_in(&rules, "", content, || true)
         .into_iter()
         .map(|found| (&content[found.range], found.kind));
     let mut values = Vec::from_iter(found.collect::<BTreeSet<_>>());
