@@ -11,6 +11,8 @@ use hookwright_memory::store::{Caller, Store};
 use serde_json::json;
 
 use super::style;
+use crate::handlers::labels;
+use crate::services::{approvals, inbox, restores};
 
 const SHORT_ID: usize = 8;
 
@@ -27,7 +29,7 @@ pub struct Args {
 enum Command {
     /// List the projects that have state; this is the default
     List,
-    /// Make another project and this one the same, with the memory and journal of both
+    /// Make another project and this one the same, with the memory, journal and inbox of both
     Join {
         /// The other project's id, or a folder that it has or had
         other: String,
@@ -139,7 +141,8 @@ fn join(here: &Project, other: &Known, out: &mut dyn Write) -> Result<()> {
     }
     let sessions = project::sessions_in(&other.state).children()?.len();
     crate::config::trust::take_over(here, &other.state)?;
-    project::join(&here.state()?, other)?;
+    let lists = [inbox::DOCUMENT, labels::KEPT, restores::DOCUMENT, approvals::SCRIPTS];
+    project::join(&here.state()?, other, &lists)?;
     let (sessions, items) =
         (text::count(sessions, "session"), text::count(items, "remembered item"));
     Ok(writeln!(

@@ -36,7 +36,7 @@ pub const HANDLER: Handler = Handler {
 };
 
 /// In the project's state: the labels that a new session starts with.
-const KEPT: &str = "labels.json";
+pub const KEPT: &str = "labels.json";
 
 pub type Rule = Checked<LabelRule>;
 

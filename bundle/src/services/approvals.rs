@@ -15,7 +15,7 @@ use crate::hook::Hook;
 
 const FOLDERS: &str = "write-roots.json";
 const CREDENTIALS: &str = "readable.json";
-const SCRIPTS: &str = "approved-scripts.json";
+pub const SCRIPTS: &str = "approved-scripts.json";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Grant {

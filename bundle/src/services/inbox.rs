@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const DOCUMENT: &str = "inbox.json";
+pub const DOCUMENT: &str = "inbox.json";
 pub const TEXT_LIMIT: usize = 2000;
 const ID_LENGTH: usize = 8;
 /// How long results, suggestions and chapters are kept, answered or not.

@@ -6,7 +6,7 @@ use hookwright_base::state::Folder;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-const DOCUMENT: &str = "restores.json";
+pub const DOCUMENT: &str = "restores.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Restore {

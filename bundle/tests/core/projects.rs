@@ -4,7 +4,7 @@ use assert_cmd::assert::OutputAssertExt;
 use serde_json::json;
 
 use crate::journal::entries;
-use crate::support::World;
+use crate::support::{World, eventually};
 
 fn prompt_in(world: &World, folder: &Path) {
     world.send("UserPromptSubmit", json!({ "cwd": folder, "prompt": "hello" }));
@@ -60,6 +60,9 @@ fn person(world: &World, script: &str) {
 const PUSHED: &str = "git clone -q --bare project o.git; git -C project remote add origin ~/o.git";
 const FROM_TEMPLATE: &str = "mv project template; git clone -q ~/template project";
 const COPIED_TEMPLATE: &str = "mv project template; cp -R template project";
+const OWN_WORK: &str = "cd project; echo Mine > mine; git add .; git commit -qm Mine; cd ..";
+const SCAFFOLD: &str = "rm -rf project/.git; mv project template; \
+    echo b > template/b; echo c > template/c; cp -R template project";
 const NO_GIT: &str = "rm -rf project/.git";
 
 /// Whether a session in `folder`, after `event`, finds the session that came before it.
@@ -76,6 +79,7 @@ fn is_same_project(before: &str, event: &str, folder: &str) -> bool {
 #[test]
 fn a_project_keeps_its_state_through_ordinary_events() {
     let restore = "tar cf b.tar project; rm -rf project; tar xf b.tar";
+    let clone_again = "rm -rf project; git clone -q ~/template project";
     let across_disks = "mkdir disk; cp -R project disk/renamed; rm -rf project";
     for (before, event, folder) in [
         (NO_GIT, "git init -q project", "project"),
@@ -92,6 +96,24 @@ fn a_project_keeps_its_state_through_ordinary_events() {
         (PUSHED, "mv project project.old; git clone -q ~/o.git project", "project"),
         (PUSHED, "rm -rf project; git clone -q ~/o.git elsewhere", "elsewhere"),
         (PUSHED, "git -C project remote set-url origin git@example.com:new/name", "project"),
+        (
+            &format!("{FROM_TEMPLATE}; {OWN_WORK}; git -C project push -q origin HEAD:mine"),
+            &format!(
+                "git -C template branch -qD mine; git -C template gc -q --prune=now; {clone_again}"
+            ),
+            "project",
+        ),
+        (
+            &format!("mv project project.git; git clone -q ~/project.git; {OWN_WORK}"),
+            "rm -rf project; git clone -q ~/project.git",
+            "project",
+        ),
+        (&format!("tar cf b.tar project; {OWN_WORK}"), "rm -rf project; tar xf b.tar", "project"),
+        (
+            &format!("{SCAFFOLD}; tar cf b.tar project; echo Mine > project/mine"),
+            "rm -rf project; tar xf b.tar",
+            "project",
+        ),
         (":", &format!("{PUSHED}; rm -rf project; git clone -q ~/o.git project"), "project"),
         (
             PUSHED,
@@ -109,6 +131,7 @@ fn unrelated_projects_never_share_state() {
         "mkdir other; cd other; git init -q; echo b > b; git add .; git commit -qm B; cd ..";
     let client =
         format!("{FROM_TEMPLATE}; git -C project remote set-url origin git@example.com:a/x");
+    let worked_on = format!("{FROM_TEMPLATE}; {OWN_WORK}");
     let changed = format!("{COPIED_TEMPLATE}; cd project; git commit -q --allow-empty -m Mine");
     for (before, event, folder) in [
         (":", &*format!("{other}; rm -rf project; mv other project"), "project"),
@@ -125,6 +148,19 @@ fn unrelated_projects_never_share_state() {
         (FROM_TEMPLATE, "mv project client-a; git clone -q ~/template project", "project"),
         (&client, "rm -rf project; git clone -q ~/template project", "project"),
         (COPIED_TEMPLATE, "mv project client-a; cp -R template project", "project"),
+        (&worked_on, "rm -rf project; git clone -q ~/template project", "project"),
+        (&worked_on, "cd project; rm -rf .git ./*; git clone -q ~/template .", "project"),
+        (&worked_on, "rm -rf project; git clone -q ~/template b/project", "b/project"),
+        (
+            &format!("{COPIED_TEMPLATE}; {OWN_WORK}"),
+            "rm -rf project; cp -R template project",
+            "project",
+        ),
+        (
+            &format!("{SCAFFOLD}; git init -q project; {OWN_WORK}"),
+            "rm -rf project; cp -R template project",
+            "project",
+        ),
         (&changed, "rm -rf project; cp -R template second", "second"),
     ] {
         assert!(!is_same_project(before, event, folder), "{before}, and then {event}");
@@ -214,4 +250,36 @@ fn two_projects_can_be_joined_and_separated_by_hand() {
 
     world.output(&["projects", "separate"]);
     assert!(!world.output(&["memory", "facts"]).contains("Tuesdays"));
+}
+
+#[test]
+fn a_joined_project_brings_its_inbox_its_queue_and_its_labels() {
+    let mut world = World::new();
+    world.user_config(
+        "label = [{ name = 'release', words = ['ship'], lasts = 'project' }]
+        context = [{ on = 'prompt', when = { label = 'release' }, text = 'Mind the release.' }]
+        [[job]]
+        on = 'prompt'
+        when = { words = ['ship', 'sail'] }
+        run = ['echo', 'Now {prompt}']
+        [[job]]
+        on = 'prompt'
+        when = { words = 'ship' }
+        hold_until = 'start'
+        run = ['echo', 'Held']",
+    );
+    let is_in_inbox = |world: &World, text| world.output(&["inbox"]).contains(text);
+    world.prompt("ship");
+    eventually(|| is_in_inbox(&world, "Now ship"));
+    person(&world, "cp -R project copy");
+    world.project = world.home.join("copy");
+
+    world.output(&["projects", "join", "../project"]);
+    world.send("SessionStart", json!({ "source": "startup", "session_id": "new" }));
+    let answer = world.send("UserPromptSubmit", json!({ "prompt": "sail", "session_id": "new" }));
+    assert!(answer.context().contains("Mind the release."), "{answer:?}");
+    // A held job waits for its own checkout.
+    world.project = world.home.join("project");
+    world.start("resume");
+    eventually(|| ["Now ship", "Now sail", "Held"].iter().all(|text| is_in_inbox(&world, text)));
 }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
@@ -49,16 +50,25 @@ pub struct Description {
     pub inodes: Inodes,
     pub remote: Option<String>,
     pub history: Option<History>,
+    /// The project has pushed to its remote, which is therefore its own and no template.
+    #[serde(default)]
+    pub has_pushed: bool,
     /// The files that were changed last, since those tell a project from the template it began as.
     pub samples: Vec<Sample>,
 }
 
 impl Description {
-    /// All but the samples. A linked worktree is known through its main checkout, and needs no more.
+    /// All but the samples and the pushes. A linked worktree is known through its main checkout, and needs no more.
     pub fn of(project: &Project, inodes: Inodes) -> Self {
         let root = project.root.clone();
-        let mut description =
-            Self { root, inodes, remote: None, history: None, samples: Vec::new() };
+        let mut description = Self {
+            root,
+            inodes,
+            remote: None,
+            history: None,
+            has_pushed: false,
+            samples: Vec::new(),
+        };
         if !project.is_linked {
             description.remote = project.remote().map(|url| remote_name(&url));
             description.history = project.repository.as_deref().and_then(History::of);
@@ -77,26 +87,53 @@ impl Description {
 
     /// How many of the samples another folder holds unchanged.
     pub fn samples_in(&self, root: &Path) -> usize {
+        self.held_in(root).len()
+    }
+
+    /// Whether another folder has the last work, or files as old as these were. A backup keeps the
+    /// times of its files, while the next project from the same template has new ones.
+    pub fn has_own_files_in(&self, root: &Path) -> bool {
+        self.held_in(root).into_iter().any(|(sample, file)| {
+            Some(sample) == self.samples.first() || sample.is_as_old_as(&file)
+        })
+    }
+
+    fn held_in(&self, root: &Path) -> Vec<(&Sample, DirEntry)> {
+        let mut held = Vec::new();
         if self.samples.is_empty() {
-            return 0;
+            return held;
         }
-        let mut held = 0;
         // A copy may list its files in another order, so more of them are looked at.
         for entry in files_near_the_top(root, 20 * ENTRIES_LOOKED_AT) {
             let name = name_digest(root, entry.path());
-            if let Some(sample) = self.samples.iter().find(|sample| sample.name == name) {
-                held += usize::from(content_digest(entry.path()).as_ref() == Some(&sample.content));
+            if let Some(sample) = self.samples.iter().find(|sample| sample.name == name)
+                && content_digest(entry.path()).as_ref() == Some(&sample.content)
+            {
+                held.push((sample, entry));
             }
         }
         held
     }
 }
 
-/// Digests only, so that a record tells nothing of the project's files.
+/// Digests and a time only, so that a record tells nothing of the project's files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     name: String,
     content: String,
+    #[serde(default)]
+    modified: Option<SystemTime>,
+}
+
+impl Sample {
+    /// Some archives keep whole seconds only.
+    fn is_as_old_as(&self, file: &DirEntry) -> bool {
+        let since_epoch = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).ok();
+        let now = file.metadata().ok().and_then(|metadata| since_epoch(metadata.modified().ok()?));
+        now.zip(self.modified.and_then(since_epoch)).is_some_and(|(now, then)| {
+            now.as_micros() == then.as_micros() || now == Duration::from_secs(then.as_secs())
+        })
+    }
 }
 
 pub fn samples(project: &Project) -> Vec<Sample> {
@@ -113,8 +150,12 @@ pub fn samples(project: &Project) -> Vec<Sample> {
         }
     }
     found.sort();
-    let newest = found.iter().take(SAMPLES).filter_map(|(_, path)| {
-        Some(Sample { name: name_digest(root, path), content: content_digest(path)? })
+    let newest = found.iter().take(SAMPLES).filter_map(|(Reverse(modified), path)| {
+        Some(Sample {
+            name: name_digest(root, path),
+            content: content_digest(path)?,
+            modified: *modified,
+        })
     });
     newest.collect()
 }

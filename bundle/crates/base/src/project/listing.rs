@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::all_states;
 use super::registry::Registry;
@@ -48,20 +49,52 @@ pub fn known() -> Result<Vec<Known>> {
     Ok(projects)
 }
 
-/// Makes `other` a name for the state `kept`, which gets its sessions. What else the two hold can
-/// only be merged by its owner, beforehand, so the rest of `other` is put aside inside `kept`.
-pub fn join(kept: &Folder, other: &Known) -> Result<()> {
+/// Makes `other` a name for the state `kept`, which gets its sessions, its queued work, and the
+/// entries of its `lists`. The rest of `other` is put aside inside `kept`.
+pub fn join(kept: &Folder, other: &Known, lists: &[&str]) -> Result<()> {
     let kept = Folder::new(files::resolve(kept.create()?));
-    let aside = kept.child("joined").create()?.join(&other.id);
-    fs_err::rename(other.state.path(), &aside)?;
+    for name in lists {
+        let theirs: Value = other.state.load(name)?;
+        kept.update(name, |ours| add_entries(ours, theirs))?;
+    }
+    let aside = Folder::new(kept.child("joined").create()?.join(&other.id));
+    fs_err::rename(other.state.path(), aside.path())?;
     let name = kept.path().file_name().map_or(kept.path(), Path::new);
     fs_err::os::unix::fs::symlink(name, other.state.path())?;
-    let sessions = super::sessions_in(&kept);
-    for session in super::sessions_in(&Folder::new(aside)).children()? {
-        let target = sessions.create()?.join(session.path().file_name().unwrap_or_default());
-        if !target.exists() {
-            fs_err::rename(session.path(), target)?;
+    for folder in aside.children()? {
+        let name = folder.path().file_name().unwrap_or_default().to_string_lossy();
+        if name == "sessions" || name.starts_with("queue") {
+            move_what_is_new(&folder, &kept.child(&*name))?;
         }
     }
     Ok(())
+}
+
+fn move_what_is_new(from: &Folder, into: &Folder) -> Result<()> {
+    for entry in fs_err::read_dir(from.path())? {
+        let entry = entry?;
+        let target = into.create()?.join(entry.file_name());
+        if !target.exists() && target.extension().is_none_or(|extension| extension != "lock") {
+            fs_err::rename(entry.path(), target)?;
+        }
+    }
+    Ok(())
+}
+
+/// Theirs go first, so that of two entries that rival each other ours is the later one.
+fn add_entries(ours: &mut Value, theirs: Value) {
+    let is_same = |a: &Value, b: &Value| a.get("id").unwrap_or(a) == b.get("id").unwrap_or(b);
+    match (ours, theirs) {
+        (Value::Array(ours), Value::Array(mut theirs)) => {
+            theirs.retain(|entry| !ours.iter().any(|own| is_same(own, entry)));
+            ours.splice(..0, theirs);
+        }
+        (Value::Object(ours), Value::Object(theirs)) => {
+            for (key, value) in theirs {
+                add_entries(ours.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (ours @ Value::Null, theirs) => *ours = theirs,
+        _ => {}
+    }
 }

@@ -41,7 +41,7 @@ pub fn relation(earlier: &Description, now: &Description, project: &Project) -> 
         return None;
     }
     if earlier.root == now.root {
-        is_replacement(earlier, now).then_some(Relation::Replaced)
+        is_replacement(earlier, now, project).then_some(Relation::Replaced)
     } else {
         (is_moved(earlier, now, project) && whereabouts(earlier).is_none())
             .then_some(Relation::Moved)
@@ -55,7 +55,7 @@ fn holds_another_project(earlier: &Description, now: &Description) -> bool {
         earlier.history.is_some() && now.history.is_some() && !is_copy(earlier, now);
     let has_new_repository = now.inodes.repository.is_some()
         && (earlier.inodes.repository != now.inodes.repository || has_two_histories);
-    if !has_new_repository || earlier.is_blank() || has_same_remote(earlier, now) {
+    if !has_new_repository || earlier.is_blank() || shares_its_remote(earlier, now) {
         return false;
     }
     let is_new_clone = earlier.inodes.repository != now.inodes.repository
@@ -67,19 +67,25 @@ fn holds_another_project(earlier: &Description, now: &Description) -> bool {
     earlier.history.is_some() && !earlier.samples.is_empty() && !keeps_files
 }
 
-fn is_replacement(earlier: &Description, now: &Description) -> bool {
+fn is_replacement(earlier: &Description, now: &Description, project: &Project) -> bool {
     if whereabouts(earlier).is_some_and(|renamed| !is_set_aside(&renamed, &earlier.root)) {
         // That one may go on as a project of its own, and this be the next from the same template.
         return has_same_remote(earlier, now)
             && !is_copy(earlier, now)
             && holds_own_commit(earlier, now);
     }
-    if has_same_remote(earlier, now) {
-        true
-    } else if earlier.history.is_some() && now.history.is_some() {
-        is_copy(earlier, now) || holds_own_commit(earlier, now)
-    } else {
-        holds_most_files(earlier, now)
+    if shares_its_remote(earlier, now) {
+        return true;
+    }
+    match (&earlier.history, now.history.as_ref().and(project.repository.as_ref())) {
+        // A copy that is behind is an older backup, or the template that the earlier one was copied from.
+        (Some(history), Some(repository)) if is_copy(earlier, now) => {
+            history.goes_on_in(repository)
+                || earlier.samples.is_empty()
+                || earlier.has_own_files_in(&now.root)
+        }
+        (Some(_), Some(_)) => holds_own_commit(earlier, now),
+        _ => holds_most_files(earlier, now) && earlier.has_own_files_in(&now.root),
     }
 }
 
@@ -95,8 +101,10 @@ fn is_moved(earlier: &Description, now: &Description, project: &Project) -> bool
             let has_same_files = earlier.samples.is_empty() || holds_most_files(earlier, now);
             (has_same_name || has_same_files) && history.goes_on_in(repository)
         }
-        _ if has_same_remote(earlier, now) => has_same_name || holds_own_commit(earlier, now),
-        (None, _) if has_same_name => holds_most_files(earlier, now),
+        _ if shares_its_remote(earlier, now) => has_same_name || holds_own_commit(earlier, now),
+        (None, _) if has_same_name => {
+            holds_most_files(earlier, now) && earlier.has_own_files_in(&now.root)
+        }
         (None, _) => {
             !earlier.samples.is_empty() && earlier.samples_in(&now.root) == earlier.samples.len()
         }
@@ -106,6 +114,23 @@ fn is_moved(earlier: &Description, now: &Description, project: &Project) -> bool
 
 fn has_same_remote(earlier: &Description, now: &Description) -> bool {
     earlier.remote.is_some() && earlier.remote == now.remote
+}
+
+/// Whether both have one remote, and it is not just the template that they were cloned from. A
+/// template goes by another name than the project, and none of the project's commits reach it.
+fn shares_its_remote(earlier: &Description, now: &Description) -> bool {
+    let has_own_work = earlier
+        .history
+        .as_ref()
+        .is_some_and(|history| history.was_cloned && !history.own_commits.is_empty());
+    let name = earlier.root.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_named_after_it =
+        earlier.remote.as_ref().is_some_and(|remote| remote.ends_with(&format!("/{name}")));
+    has_same_remote(earlier, now)
+        && (!has_own_work
+            || earlier.has_pushed
+            || is_named_after_it
+            || holds_own_commit(earlier, now))
 }
 
 fn is_copy(earlier: &Description, now: &Description) -> bool {

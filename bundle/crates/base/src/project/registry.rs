@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::description::{self, Description, Inodes, inode_id};
 use super::recognition::{self, Relation};
-use super::{Project, all_states, sessions_in};
+use super::{Project, all_states, repository, sessions_in};
 use crate::state::Folder;
 use crate::{files, places, text};
 
@@ -59,6 +59,7 @@ impl Registry {
             return record.identity;
         }
         now.samples = description::samples(project);
+        now.has_pushed = project.repository.as_deref().is_some_and(repository::has_pushed);
         let _lock = self.folder.lock(LOCK);
         let (mut identity, earlier) = self.recognise(project, &now, main.as_deref());
         identity.project = main.unwrap_or(identity.project);
@@ -238,6 +239,9 @@ impl Record {
 /// After an accident the project is known by what it had, so that a clone or backup is recognised.
 fn keeping_what_is_lost(mut now: Description, earlier: Option<Description>) -> Description {
     let Some(earlier) = earlier else { return now };
+    // Git drops the log of a push with its branch.
+    now.has_pushed |= earlier.has_pushed
+        && now.remote.as_ref().is_none_or(|remote| Some(remote) == earlier.remote.as_ref());
     if now.inodes.repository.is_none() {
         now.remote = earlier.remote;
         now.history = earlier.history;

@@ -101,6 +101,14 @@ impl History {
     }
 }
 
+/// Whether anything was pushed from this repository, as the logs of its remote branches tell.
+pub fn has_pushed(repository: &Path) -> bool {
+    const LOG_LIMIT: usize = 200;
+    let logs = walkdir::WalkDir::new(repository.join("logs/refs/remotes")).into_iter().flatten();
+    logs.take(LOG_LIMIT)
+        .any(|log| read(log.path()).is_some_and(|log| log.contains("\tupdate by push")))
+}
+
 fn reflog(repository: &Path) -> PathBuf {
     repository.join("logs/HEAD")
 }
