@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, ensure};
+use hookwright_agents::event::Event;
 use hookwright_base::places;
 use jiff::Timestamp;
 
+use super::capture::Progress;
 use super::item::{self, Id, Item, Kind};
 use super::recall::passage::quoted;
 use super::store::{Caller, Filter, Store};
@@ -14,9 +16,15 @@ use super::wording::Wording;
 const TEXT_LIMIT: usize = 2000;
 const HEADING: &str = "Facts saved with `hookwright memory remember`, most important first:";
 
-/// Stores the fact that a prompt asks to have remembered, unless it is there already.
-pub fn remember_if_asked(store: &Store, prompt: &str) -> Result<Option<Item>> {
+/// Stores the fact that a prompt asks to have remembered, unless it is there already or a hook
+/// wrote the prompt.
+pub fn remember_if_asked(store: &Store, event: &Event, prompt: &str) -> Result<Option<Item>> {
     let Some(text) = asked_for(prompt) else { return Ok(None) };
+    if let Some(transcript) = store.progress::<Progress>(&event.session)?.transcript
+        && hookwright_agents::agent(event.host).is_from_a_hook(&transcript, prompt)?
+    {
+        return Ok(None);
+    }
     let same = store.items(Filter::Facts)?.into_iter().find(|fact| fact.text == item::clean(text));
     remember(store, text, same.and_then(|fact| fact.importance).unwrap_or(item::USUAL_IMPORTANCE))
         .map(Some)

@@ -43,7 +43,7 @@ pub fn at_prompt(
                 seen.injected.extend(facts(hook, reply, store, remote)?);
                 hint(hook, reply, store)?;
             }
-            if let Some(fact) = facts::remember_if_asked(store, prompt)? {
+            if let Some(fact) = facts::remember_if_asked(store, &hook.event, prompt)? {
                 confirm(reply, &fact);
                 seen.injected.insert(fact.id);
                 if remote.is_some() {

@@ -8,11 +8,13 @@ use hookwright_base::json;
 use serde::Deserialize;
 
 use super::Copilot;
-use crate::transcript::{self, Content, Origin, Record, Speaker, Transcripts};
+use crate::event::own_words;
+use crate::transcript::{self, Content, Origin, Queueing, Record, Speaker, Transcripts};
 
 /// It writes in batches, about a tenth of a second late.
 const LONGEST_LAG: Duration = Duration::from_millis(600);
 
+const STOP_HOOK: &str = "\"hookType\":\"agentStop\"";
 const REFUSAL: &str = "The user rejected this tool call. User feedback: ";
 const ANSWERS: [&str; 2] = ["User selected: ", "User responded:"];
 
@@ -59,24 +61,43 @@ impl Transcripts for Copilot {
 
     fn records(&self, line: &[u8]) -> serde_json::Result<Vec<Record>> {
         let parsed: Line = json::parse(line)?;
+        if parsed.kind == "hook.end" && parsed.agent_id.is_none() {
+            let reason = stop_reason(line).map(Queueing::FromHook);
+            return Ok(reason.map(Record::Queue).into_iter().collect());
+        }
         let is_of_a_tool = parsed.kind.starts_with("tool.execution_") && parsed.agent_id.is_none();
         Ok(if is_of_a_tool { said_through_a_tool(parsed, line) } else { record(parsed) }
             .into_iter()
             .collect())
     }
 
-    /// The turn is all there once the start of the hook that is running now is.
-    fn await_turn(&self, transcript: &Path) -> Result<()> {
-        let is_running = |line: &[u8]| Some(json::parse::<Line>(line).ok()?.kind == "hook.start");
-        let started = Instant::now();
-        while transcript::latest(transcript, "\"hookType\":\"agentStop\"", is_running)?
-            != Some(true)
-            && started.elapsed() < LONGEST_LAG
-        {
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        Ok(())
+    fn is_from_a_hook(&self, transcript: &Path, prompt: &str) -> Result<bool> {
+        await_hook(transcript, "\"hookType\":\"userPromptSubmitted\"")?;
+        let reason = transcript::latest(transcript, STOP_HOOK, |line| Some(stop_reason(line)))?;
+        Ok(reason.flatten().as_deref() == Some(prompt))
     }
+
+    fn await_turn(&self, transcript: &Path) -> Result<()> {
+        await_hook(transcript, STOP_HOOK)
+    }
+}
+
+/// All that came before the hook that is running now is there once that hook's start is.
+fn await_hook(transcript: &Path, hook: &str) -> Result<()> {
+    let is_running = |line: &[u8]| Some(json::parse::<Line>(line).ok()?.kind == "hook.start");
+    let started = Instant::now();
+    while transcript::latest(transcript, hook, is_running)? != Some(true)
+        && started.elapsed() < LONGEST_LAG
+    {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(())
+}
+
+/// Why a hook kept the turn from ending. Copilot sends that on as a prompt like any other.
+fn stop_reason(line: &[u8]) -> Option<String> {
+    let output = &transcript::parsed_if_it_holds(line, STOP_HOOK)?["data"]["output"];
+    (output["decision"] == "block").then_some(own_words(output["reason"].as_str()?).into_owned())
 }
 
 fn record(Line { kind, id, timestamp, agent_id, data }: Line) -> Option<Record> {

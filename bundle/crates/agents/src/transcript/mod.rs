@@ -103,6 +103,12 @@ pub trait Transcripts {
         Ok(Vec::new())
     }
 
+    /// Whether the prompt that hooks are being told of is the reason with which one refused a stop.
+    /// It may wait a moment for the transcript.
+    fn is_from_a_hook(&self, _transcript: &Path, _prompt: &str) -> Result<bool> {
+        Ok(false)
+    }
+
     /// At a turn's end, waits a moment for an agent that writes its transcript late.
     fn await_turn(&self, _transcript: &Path) -> Result<()> {
         Ok(())

@@ -17,6 +17,8 @@ pub enum Queueing {
     Delivered,
     /// The person took all texts back to edit them.
     Withdrawn,
+    /// A hook wrote this text, and the agent will record it as a prompt.
+    FromHook(String),
 }
 
 #[derive(Default)]
@@ -24,7 +26,8 @@ pub(super) struct Queue {
     waiting: VecDeque<Option<Message>>,
     /// Given to the model, and not seen as a message of their own so far.
     delivered: Vec<Message>,
-    /// The texts that were passed on from their notes, in case their own record comes late.
+    /// The texts that were passed on from their notes, in case their own record comes late, and
+    /// those that a hook wrote. Neither is given out when it turns up as a prompt.
     passed_on: Vec<String>,
 }
 
@@ -37,6 +40,7 @@ impl Queue {
                 self.waiting.pop_front();
                 self.passed_on.clear();
             }
+            Record::Queue(Queueing::FromHook(text)) => self.passed_on.push(text),
             Record::Queue(Queueing::Withdrawn) => self.waiting.clear(),
             Record::Queue(Queueing::Delivered) => {
                 self.delivered.extend(self.waiting.pop_front().flatten());

@@ -209,6 +209,23 @@ fn codex_and_gemini_give_the_answers_to_their_question_tools() {
 }
 
 #[test]
+fn copilot_tells_a_hooks_reason_from_a_prompt() {
+    let prompt = |text| json!({ "type": "user.message", "data": { "content": text } });
+    let output = json!({ "decision": "block", "reason": "Run the tests.\n" });
+    let lines = [
+        prompt("Fix it."),
+        json!({ "type": "hook.end", "data": { "hookType": "agentStop", "output": output } }),
+        json!({ "type": "hook.start", "data": { "hookType": "userPromptSubmitted" } }),
+        prompt("Run the tests.\n"),
+        prompt("Thanks."),
+    ];
+    assert_eq!(read(Host::Copilot, lines_of(&lines).path()), "> Fix it.|> Thanks.");
+    let so_far = lines_of(&lines[..3]);
+    let is_from_a_hook = |text| agent(Host::Copilot).is_from_a_hook(so_far.path(), text).unwrap();
+    assert!(is_from_a_hook("Run the tests.") && !is_from_a_hook("Fix it."));
+}
+
+#[test]
 fn copilot_gives_a_question_its_answer_and_a_refusals_reason() {
     let complete = |data| json!({ "type": "tool.execution_complete", "data": data });
     let answer = json!({ "content": "User selected: Redis" });
