@@ -249,6 +249,21 @@ fn an_old_decision_comes_with_the_message_that_reversed_it() {
 }
 
 #[test]
+fn a_reversal_needs_no_word_of_the_prompt_and_other_removals_are_none() {
+    let world = World::without_git();
+    Chat::new(&world, "a").turn("Pick one.", "The invoice queue runs on Redis.");
+    Chat::new(&world, "b").turn("Tidy up.", "Removed the noisy Redis heartbeat logging.");
+    let ask = |session| {
+        Chat::new(&world, session).prompt("Add retries to the invoice queue").context().to_owned()
+    };
+    let before = ask("c");
+    assert!(before.contains("runs on Redis") && !before.contains("overrule"), "{before}");
+    Chat::new(&world, "d").turn("Redis was a mistake, go back to Postgres.", "Done.");
+    let after = ask("e");
+    assert!(after.contains("may overrule the first) Redis was a mistake"), "{after}");
+}
+
+#[test]
 fn where_we_left_off_is_the_last_sessions_request_and_final_reply() {
     let world = decided();
     let (request, reply) =

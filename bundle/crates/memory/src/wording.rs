@@ -22,6 +22,14 @@ impl Wording {
         self.goes_on_with(0, phrases)
     }
 
+    pub fn ends_with_any(&self, phrases: &[&str]) -> bool {
+        let words = self.0.trim_end();
+        phrases
+            .iter()
+            .filter_map(|phrase| words.strip_suffix(phrase))
+            .any(|before| before.ends_with(' '))
+    }
+
     fn goes_on_with(&self, space: usize, phrases: &[&str]) -> bool {
         let rest = &self.0[space + 1..];
         phrases

@@ -13,6 +13,10 @@ const LOOKING_BACK: &[&str] = &[
     "again", "earlier", "previously", "remember", "recall", "known", "ever", "we still", "any more",
     "anymore", "decide", "decided", "happened", "caused",
 ];
+/// These turn such a question to the work in hand.
+const ABOUT_NOW: &[&str] =
+    &["why do you", "why are you", "why not", "ideas why", "before we", "before you"];
+const QUESTION_MARKS: [char; 2] = ['?', '？'];
 /// These ask without a question mark.
 const ASKING_BACK: &[&str] = &["remind me", "why do we", "why did", "what did we", "how did we"];
 /// Opening words that answer or go on from what was just said.
@@ -38,9 +42,17 @@ pub enum Intent {
 
 impl Intent {
     pub fn of(prompt: &str) -> Self {
-        let opening = Wording::of(&prompt[..prompt.floor_char_boundary(OPENING_BYTES)]);
-        let asks = prompt.contains(['?', '？']);
-        let looks_back = asks && opening.has_any(LOOKING_BACK) || opening.has_any(ASKING_BACK);
+        let start = &prompt[..prompt.floor_char_boundary(OPENING_BYTES)];
+        let opening = Wording::of(start);
+        // A question mark in the middle of a long prompt belongs to what was pasted.
+        let is_short = prompt.len() <= 2 * OPENING_BYTES;
+        let asks = if is_short {
+            prompt.contains(QUESTION_MARKS)
+        } else {
+            start.contains(QUESTION_MARKS) || prompt.trim_end().ends_with(QUESTION_MARKS)
+        };
+        let looks_back = asks && opening.has_any(LOOKING_BACK) && !opening.has_any(ABOUT_NOW)
+            || opening.has_any(ASKING_BACK);
         let follows_up = opening.starts_with_any(GOING_ON) || opening.has_any(POINTING);
         match (looks_back, follows_up) {
             (true, false) => Self::Recollection,
@@ -72,6 +84,7 @@ mod tests {
             ("Why did we drop the cache?", Intent::Recollection),
             ("Didn't we fix the cache?", Intent::Recollection),
             ("remind me of the cache's limit", Intent::Recollection),
+            ("Why do you need the cache?", Intent::Question),
             ("Where is the cache kept?", Intent::Question),
             ("ok, but have we seen this before?", Intent::Question),
             ("缓存在哪里？", Intent::Question),

@@ -214,7 +214,9 @@ impl Choice<'_> {
     /// If the best excerpt was taken back later, the message that did so takes the last place.
     fn add_reversal(&self, chosen: &mut Vec<Excerpt>, ranking: &Ranking) -> Result<()> {
         let Some(best) = chosen.first() else { return Ok(()) };
-        let Some(reversal) = reversal::of(self.store, best, ranking)? else { return Ok(()) };
+        let Some(reversal) = reversal::of(self.store, best, self.query, ranking, self.seen)? else {
+            return Ok(());
+        };
         if let Some(same) = chosen.iter_mut().find(|excerpt| excerpt.item.id == reversal.item.id) {
             same.reason = Reason::Reversal;
         } else {

@@ -48,12 +48,14 @@ impl Rarity {
         unscaled / judged.ln()
     }
 
-    /// Words whose rarities add up to this meet in no message by chance. A large store holds more
-    /// of any prompt's words, so it asks for more, and chance matches pass no more often.
+    /// Words whose rarities add up to this meet in no message by chance. A larger store holds more
+    /// of any prompt's words, and the words of one trade meet far more often than their frequencies
+    /// say. So it asks for more, at the pace that keeps other projects' prompts from passing more often.
     pub fn convincing(self) -> f32 {
-        const USUAL: f32 = 1.5;
-        const LARGE: f32 = 2000.0;
-        USUAL * self.messages.max(LARGE).ln() / LARGE.ln()
+        const SMALL: f32 = 500.0;
+        const WHEN_SMALL: f32 = 1.32;
+        const PACE: f32 = 1.5;
+        WHEN_SMALL * self.messages.max(SMALL).log(SMALL).powf(PACE)
     }
 }
 
@@ -244,6 +246,15 @@ mod tests {
         }
         assert_eq!(store.items(Filter::After(0))?.len(), held.len());
         Ok(held)
+    }
+
+    #[test]
+    fn words_as_common_as_before_convince_less_in_a_larger_store() {
+        let share = |messages: u32| {
+            let rarity = Rarity { messages: messages as f32 };
+            rarity.of(messages / 100) / rarity.convincing()
+        };
+        assert!(share(1000) < 0.85 * share(500) && share(10_000) < 0.5 * share(1000));
     }
 
     proptest! {
