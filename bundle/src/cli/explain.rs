@@ -9,6 +9,7 @@ use hookwright_agents::event::Moment;
 use hookwright_agents::reply::Reply;
 use hookwright_agents::{Payload, Sender};
 use hookwright_base::text;
+use hookwright_effects::{Effects, WriteMode};
 use hookwright_schemas::Host;
 use serde_json::json;
 
@@ -16,7 +17,6 @@ use super::style;
 use crate::handlers;
 use crate::hook::{self, Hook, dispatch};
 use crate::workflow;
-use hookwright_effects::{Effects, WriteMode};
 
 const LINE_LIMIT: usize = 300;
 const EFFECT_LIMIT: usize = 20;

@@ -22,9 +22,9 @@ fn row_20_a_secret_does_not_leave_but_hashes_and_ids_do() {
     let plain = json!({ "sha": sha, "id": "3f2b8c1e-9d4a-4e7b-8a6c-1b2d3e4f5a6b", "pageToken": &token()[4..] });
     assert_eq!(world.before("mcp__a__get", plain).verdict(), "");
     let mut stored = walkdir::WalkDir::new(world.state()).into_iter().flatten();
-    assert!(
-        !stored.any(|it| std::fs::read_to_string(it.path()).is_ok_and(|it| it.contains(&token())))
-    );
+    assert!(!stored.any(|entry| {
+        std::fs::read_to_string(entry.path()).is_ok_and(|text| text.contains(&token()))
+    }));
     world.user_config("data.trusted_tools = ['mcp__vault__*']");
     assert_eq!(world.before("mcp__vault__put", json!({ "value": token() })).verdict(), "");
 }

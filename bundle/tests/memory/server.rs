@@ -75,7 +75,13 @@ impl Server {
 
     /// The requests to a path that were answered with 200.
     pub fn accepted(&self, path: &str) -> Vec<Request> {
-        self.requests.lock().unwrap().iter().filter(|it| it.path == path).cloned().collect()
+        self.requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|request| request.path == path)
+            .cloned()
+            .collect()
     }
 }
 

@@ -20,7 +20,7 @@ pub fn write_as(folder: &Path, groups: &[&[&str]], tensor: &str) {
     let words = groups
         .iter()
         .zip(0..)
-        .flat_map(|(words, axis)| words.iter().map(move |it| (it.to_string(), axis)));
+        .flat_map(|(words, axis)| words.iter().map(move |word| (word.to_string(), axis)));
     let (mut vocab, mut table) = (serde_json::Map::new(), Vec::new());
     for (piece, axis) in unused.chain(words) {
         vocab.insert(piece, vocab.len().into());

@@ -90,7 +90,7 @@ fn git_leaves_a_recorded_payload_out_until_it_is_renamed() {
         let mut git = std::process::Command::new("git");
         git.args(line.split(' ')).current_dir(desk.path()).env_clear().env("HOME", desk.path());
         String::from_utf8(
-            git.envs(std::env::var_os("PATH").map(|it| ("PATH", it))).output().unwrap().stdout,
+            git.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).output().unwrap().stdout,
         )
         .unwrap()
     };

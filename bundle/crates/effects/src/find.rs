@@ -79,9 +79,9 @@ impl Test {
             Self::Action(number) => *number != action,
             Self::All(tests) => tests
                 .iter()
-                .take_while(|it| !it.is_for_waste())
-                .all(|it| it.only_waste_reaches(action)),
-            Self::Any(tests) => tests.iter().all(|it| it.only_waste_reaches(action)),
+                .take_while(|test| !test.is_for_waste())
+                .all(|test| test.only_waste_reaches(action)),
+            Self::Any(tests) => tests.iter().all(|test| test.only_waste_reaches(action)),
             Self::Not(test) => test.only_waste_reaches(action),
             _ => true,
         }
@@ -136,7 +136,9 @@ impl Trial<'_> {
                 }))
             }
             // A folder with something to lose in it is not empty.
-            Test::Empty => Some(self.path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0)),
+            Test::Empty => {
+                Some(self.path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0))
+            }
             Test::Prune => {
                 self.pruned |= surely;
                 Some(true)

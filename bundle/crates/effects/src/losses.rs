@@ -69,7 +69,8 @@ fn is_routine_cleaning(cause: &Destruction, effects: &Effects, project: &Project
 fn abandoned(effects: &Effects, project: &Path) -> Vec<Destruction> {
     let is_abandoned = |(from, to): &&(PathBuf, PathBuf)| {
         let (source, target) = (files::resolve_parent(from), files::resolve(to));
-        let is_part = source.strip_prefix(project).is_ok_and(|it| it != "" && it != ".git");
+        let is_part =
+            source.strip_prefix(project).is_ok_and(|inside| inside != "" && inside != ".git");
         let is_temp = names::is_temp_outside_home(&target) && !target.starts_with(project);
         !is_part && is_temp && !effects.moves.iter().any(|(later, _)| later == to)
     };

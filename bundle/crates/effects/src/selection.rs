@@ -92,7 +92,7 @@ impl Selection {
         below
             .ancestors()
             .take(reach)
-            .any(|chosen| self.filters.iter().all(|it| self.passes(it, chosen, below)))
+            .any(|chosen| self.filters.iter().all(|filter| self.passes(filter, chosen, below)))
     }
 
     /// Whether anything in a folder may be among them.
@@ -127,21 +127,21 @@ impl Selection {
                 chosen.iter().count() == 1 && (*hidden || !text().starts_with('.'))
             }
             Filter::Glob(pattern) => chosen != "" && fast_glob::glob_match(pattern, &*text()),
-            Filter::Pathspec(pattern) => {
-                file.ancestors().any(|it| wildcards::matches(pattern, &it.to_string_lossy()))
-            }
+            Filter::Pathspec(pattern) => file
+                .ancestors()
+                .any(|folder| wildcards::matches(pattern, &folder.to_string_lossy())),
             Filter::Printed { pattern, from } => pattern.keeps(&self.printed(chosen, from)),
             Filter::Containing { pattern, names } => {
                 let path = below(&self.root, file);
                 let is_named = names.is_empty()
-                    || names
-                        .iter()
-                        .any(|it| it.starts_with('!') || wildcards::matches(it, &name(&path)));
+                    || names.iter().any(|pattern| {
+                        pattern.starts_with('!') || wildcards::matches(pattern, &name(&path))
+                    });
                 is_named
                     && files::read_text(&path, TEXT_LIMIT)
                         .ok()
                         .flatten()
-                        .is_none_or(|it| pattern.keeps(&it))
+                        .is_none_or(|text| pattern.keeps(&text))
             }
             Filter::PresentIn(source) => source.join(file).exists(),
             Filter::Unpacked(archive) => archive.holds(file),

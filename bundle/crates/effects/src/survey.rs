@@ -40,7 +40,10 @@ impl<'a> Survey<'a> {
             project,
             guarded: guarded(project, home.as_deref()),
             home,
-            roots: destructions.iter().map(|it| it.selection.root.clone()).collect(),
+            roots: destructions
+                .iter()
+                .map(|destruction| destruction.selection.root.clone())
+                .collect(),
             changes: BTreeMap::new(),
             names_left: NAME_LIMIT,
             lost: Vec::new(),
@@ -61,18 +64,20 @@ impl<'a> Survey<'a> {
         &self,
         destructions: &'d [Destruction],
     ) -> Option<(PathBuf, &'d Destruction)> {
-        let whole = || destructions.iter().filter(|it| it.selection.is_whole());
+        let whole = || destructions.iter().filter(|destruction| destruction.selection.is_whole());
         let is_vital = |root: &Path| {
             names::is_system_root(root)
                 || self.home.as_ref().is_some_and(|home| home.starts_with(root))
         };
-        if let Some(found) = whole().find(|it| is_vital(&it.selection.root)) {
+        if let Some(found) = whole().find(|destruction| is_vital(&destruction.selection.root)) {
             return Some((found.selection.root.clone(), found));
         }
         let home = self.home.as_ref().filter(|home| **home != self.project.root)?;
         let is_entry =
             |root: &Path| root.parent() == Some(home) && root.is_dir() && !self.is_waste(root);
-        let found = whole().filter(|it| is_entry(&it.selection.root)).nth(MOST_OF_HOME - 1)?;
+        let found = whole()
+            .filter(|destruction| is_entry(&destruction.selection.root))
+            .nth(MOST_OF_HOME - 1)?;
         Some((home.clone(), found))
     }
 
@@ -226,8 +231,9 @@ impl<'a> Survey<'a> {
     }
 
     fn walk_folder(&mut self, folder: &Path, states: States, stake: Stake, cause: &Destruction) {
-        let entries =
-            folder.read_dir().map(|it| it.flatten().take(self.names_left + 1).collect::<Vec<_>>());
+        let entries = folder
+            .read_dir()
+            .map(|entries| entries.flatten().take(self.names_left + 1).collect::<Vec<_>>());
         match entries {
             Ok(entries) if entries.len() <= self.names_left => {
                 self.names_left -= entries.len();
@@ -271,7 +277,7 @@ impl<'a> Survey<'a> {
 
     fn lose(&mut self, path: &Path, states: States, stake: Stake, cause: &Destruction) {
         let without = |states: States, kept: &[Spared]| {
-            let kept = kept.iter().filter(|it| path.starts_with(&it.root));
+            let kept = kept.iter().filter(|selection| path.starts_with(&selection.root));
             kept.fold(states, |left, it| left & !it.states)
         };
         let states = without(states & cause.selection.states, &cause.spared);
@@ -291,7 +297,8 @@ impl<'a> Survey<'a> {
 }
 
 fn guarded(project: &Project, home: Option<&Path>) -> Vec<PathBuf> {
-    let main_checkout = project.repository.as_deref().filter(|it| it.ends_with(".git"));
+    let main_checkout =
+        project.repository.as_deref().filter(|repository| repository.ends_with(".git"));
     let bases = [Some(project.root.as_path()), home, main_checkout.and_then(Path::parent)];
     let is_narrow = |base: &&Path| base.parent().is_some() && !names::is_temp_root(base);
     let mut bases: Vec<_> =

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::{files, places, text};
+use hookwright_effects::{Invocation, TEXT_LIMIT, names};
 
 use crate::hook::Hook;
 use crate::services::approvals::{self, Grant};
-use hookwright_effects::{Invocation, TEXT_LIMIT, names};
 
 const NAMES_LIMIT: usize = 300;
 
@@ -137,18 +137,18 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
     let name = Path::new(path.file_name().unwrap_or_default());
     let below_home = places::home().and_then(|home| path.strip_prefix(home).ok());
     let in_project = resolved.strip_prefix(&hook.project.root);
-    let is_fixture = in_project.is_ok_and(|it| {
-        names::is_cache(it)
-            || names::is_dependency(it)
-            || FIXTURES.iter().any(|folder| it.iter().any(|part| part == *folder))
+    let is_fixture = in_project.is_ok_and(|inside| {
+        names::is_cache(inside)
+            || names::is_dependency(inside)
+            || FIXTURES.iter().any(|folder| inside.iter().any(|part| part == *folder))
     });
     let has_secret = || {
         let text = hookwright_effects::text_at(path, TEXT_LIMIT);
         text.is_some_and(|text| !hook.config.data.secrets_in("", &text, || true).is_empty())
     };
     let is_suspect =
-        is_among(name, SUSPECTS) || below_home.is_some_and(|it| it.starts_with(".ssh"));
-    let is_known = below_home.is_some_and(|it| is_among(it, STORES))
+        is_among(name, SUSPECTS) || below_home.is_some_and(|below| below.starts_with(".ssh"));
+    let is_known = below_home.is_some_and(|below| is_among(below, STORES))
         || is_among(name, KEYS)
         || path == "/etc/shadow"
         || path.ends_with("etc/master.passwd");
@@ -158,8 +158,10 @@ fn holds_credentials(hook: &Hook, path: &Path, resolved: &Path) -> bool {
 /// A backup such as `cp .env .env.old` shows nothing, and the copy is as guarded as the file.
 fn is_only_copied(hook: &Hook, path: &Path) -> bool {
     let effects = hook.effects();
-    let mut users =
-        effects.invocations.iter().filter(|it| it.args.iter().any(|arg| it.cwd.join(arg) == path));
+    let mut users = effects
+        .invocations
+        .iter()
+        .filter(|invocation| invocation.args.iter().any(|arg| invocation.cwd.join(arg) == path));
     let is_copy = |it: &Invocation| {
         let is_guarded = |target: &String| {
             Path::new(target).file_name().is_some_and(|name| is_among(name.as_ref(), SUSPECTS))

@@ -94,7 +94,8 @@ impl Rule {
     /// In no particular order.
     pub fn find(&self, text: &str) -> Vec<Found> {
         let Checks { personal, terms, patterns, .. } = &self.0;
-        let matched = patterns.iter().flat_map(|it| it.find_iter(text)).map(|it| it.range());
+        let matched =
+            patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|found| found.range());
         let private = terms.iter().flat_map(|term| places_of(term, text)).chain(matched);
         let private =
             private.filter(|range| !range.is_empty()).map(|range| Found { range, kind: "private" });
@@ -112,7 +113,7 @@ fn places_of(term: &str, text: &str) -> Vec<Range<usize>> {
         return text.match_indices(term).map(|(at, found)| at..at + found.len()).collect();
     }
     let words: Vec<&str> =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let is_same = |(word, wanted): (&&str, &String)| {
         word.chars().flat_map(char::to_lowercase).eq(wanted.chars())
     };

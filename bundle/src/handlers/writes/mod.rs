@@ -10,6 +10,7 @@ use anyhow::Result;
 use hookwright_agents::event::{Kind, Moment};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::files;
+use hookwright_effects::{WriteMode, names, shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
@@ -18,7 +19,6 @@ use super::{Handler, InExplain, Phase};
 use crate::config::Glob;
 use crate::hook::Hook;
 use crate::services::approvals::{self, Grant};
-use hookwright_effects::{WriteMode, names, shown};
 
 pub const HANDLER: Handler = Handler {
     name: "writes",
@@ -89,10 +89,9 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
 
 fn targets<'a>(hook: &'a Hook) -> Vec<Target<'a>> {
     let effects = hook.effects();
-    let written = effects
-        .writes
-        .iter()
-        .filter(|it| !names::is_stream(&it.path) || it.path.iter().any(|part| part == ".."));
+    let written = effects.writes.iter().filter(|write| {
+        !names::is_stream(&write.path) || write.path.iter().any(|part| part == "..")
+    });
     let written = written.map(|write| Target {
         named: &write.path,
         real: files::resolve(&write.path),
@@ -125,7 +124,8 @@ fn check_protected(hook: &Hook, targets: &[Target], reply: &mut Reply) {
     }
     let hit = |path: PathBuf| {
         // A pattern that names a folder protects what is in it.
-        let covers = |glob: &Glob| path.ancestors().any(|it| glob.matches(it, &hook.project.root));
+        let covers =
+            |glob: &Glob| path.ancestors().any(|folder| glob.matches(folder, &hook.project.root));
         let (glob, hint) = protect.iter().find(|(glob, _)| covers(glob))?;
         Some(format!("{} is protected by `{}`. {hint}", shown(&path, &hook.project), glob.as_str()))
     };
@@ -147,7 +147,7 @@ fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> {
         found.depth() > 1 && parent.is_some_and(|name| names::is_cache(name.as_ref()))
     };
     let walk = WalkDir::new(folder).follow_root_links(false).into_iter();
-    walk.filter_entry(move |it| !is_in_cache(it))
+    walk.filter_entry(move |entry| !is_in_cache(entry))
         .flatten()
         .take(SEARCH_LIMIT)
         .map(DirEntry::into_path)

@@ -9,11 +9,11 @@ use hookwright_agents::event::{Action, ToolCall};
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::project::Project;
 use hookwright_base::{files, git, places, text};
+use hookwright_effects::{WriteMode, names, shown};
 
 use super::Target;
 use crate::hook::Hook;
 use crate::services::approvals::{self, Grant};
-use hookwright_effects::{WriteMode, names, shown};
 
 const CI_FILES: &[&str] =
     &["GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];
@@ -24,14 +24,14 @@ pub fn check(hook: &Hook, call: &ToolCall, targets: &[Target], reply: &mut Reply
     let named_last_by = OnceCell::new();
     let only_changes_mode = |path: &Path| {
         let program = named_last_by.get_or_init(|| last_programs(hook)).get(path);
-        program.is_some_and(|it| ["chmod", "chown", "chgrp"].contains(it))
+        program.is_some_and(|name| ["chmod", "chown", "chgrp"].contains(name))
     };
     // What a shell command deletes is for the shell guard, which knows what would be lost.
     let counts = |target: &&Target| match target.mode {
         None | Some(WriteMode::Create) => !is_shell,
         Some(mode) => mode != WriteMode::Edit || !only_changes_mode(target.named),
     };
-    let beyond_root = targets.iter().filter(|it| !it.real.starts_with(&hook.project.root));
+    let beyond_root = targets.iter().filter(|target| !target.real.starts_with(&hook.project.root));
     let paths = beyond_root.filter(counts).map(|target| target.real.as_path());
     let mut outside: BTreeSet<&Path> = paths.filter(|path| !is_open(hook, path)).collect();
     if outside.is_empty() {
@@ -93,7 +93,11 @@ fn opened(hook: &Hook, reply: &mut Reply) -> Vec<PathBuf> {
 /// The last program that has each path as an argument.
 fn last_programs(hook: &Hook) -> HashMap<PathBuf, &str> {
     let invocations = hook.effects().invocations.iter();
-    invocations.flat_map(|it| it.args.iter().map(|arg| (it.cwd.join(arg), &*it.program))).collect()
+    invocations
+        .flat_map(|invocation| {
+            invocation.args.iter().map(|arg| (invocation.cwd.join(arg), &*invocation.program))
+        })
+        .collect()
 }
 
 /// The places beside the project that need no question.
@@ -103,8 +107,8 @@ fn is_open(hook: &Hook, path: &Path) -> bool {
         |folder: &PathBuf| path.starts_with(files::resolve(&places::expand(folder, root)));
     let is_in_worktree = || {
         let repository = &hook.project.repository;
-        repository.as_ref().is_some_and(|it| {
-            path.starts_with(it) || Project::containing(path).repository == *repository
+        repository.as_ref().is_some_and(|folder| {
+            path.starts_with(folder) || Project::containing(path).repository == *repository
         })
     };
     names::is_stream(path)
@@ -120,7 +124,9 @@ fn is_agents_own(hook: &Hook, path: &Path) -> bool {
     hookwright_agents::settings::own_workspaces(hook.event.host).is_some_and(|(folder, globs)| {
         let below = path.strip_prefix(files::resolve(&folder));
         below.is_ok_and(|below| {
-            globs.iter().any(|it| fast_glob::glob_match(it, below.as_os_str().as_encoded_bytes()))
+            globs
+                .iter()
+                .any(|glob| fast_glob::glob_match(glob, below.as_os_str().as_encoded_bytes()))
         })
     })
 }
@@ -136,8 +142,9 @@ fn is_temp(path: &Path) -> bool {
 fn is_ci_file(path: &Path) -> bool {
     let mut named = CI_FILES.iter().filter_map(std::env::var_os);
     let is_hidden = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-    let is_blank =
-        !path.metadata().is_ok_and(|it| it.len() > 0) && !is_hidden && !path.starts_with("/etc");
+    let is_blank = !path.metadata().is_ok_and(|file| file.len() > 0)
+        && !is_hidden
+        && !path.starts_with("/etc");
     named.any(|file| files::resolve(file.as_ref()) == path)
         && (is_blank
             || path.parent().is_some_and(|folder| folder.ends_with("_runner_file_commands")))

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use hookwright_agents::reply::{Reply, Verdict};
 use hookwright_base::{files, places};
+use hookwright_effects::{Invocation, UNKNOWN, shown};
 
 use super::Target;
 use crate::config::FILE_LIMIT;
 use crate::hook::Hook;
 use crate::install::Home;
-use hookwright_effects::{Invocation, UNKNOWN, shown};
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 /// Subcommands that trust config, change the hooks or remove state.
@@ -30,7 +30,7 @@ const HOOK_WORDS: &[&str] = &["hook", "\"env\"", "plugins"];
 const ADVICE: &str = "That is for the user to do: tell them what you need and why.";
 
 pub fn check_commands(hook: &Hook, reply: &mut Reply) {
-    let invocations = hook.effects().invocations.iter().filter(|it| !it.remote);
+    let invocations = hook.effects().invocations.iter().filter(|invocation| !invocation.remote);
     let judged = invocations.filter_map(reserved_words).map(|words| {
         (if words == format!("{NAME} allow") { Verdict::Deny } else { Verdict::Ask }, words)
     });
@@ -50,7 +50,7 @@ fn reserved_words(Invocation { program, args, .. }: &Invocation) -> Option<Strin
     let words: Vec<&str> =
         args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-')).collect();
     let is_us = |word: &&str| {
-        word.rsplit(['#', '/']).next().and_then(|it| it.split('@').next()) == Some(NAME)
+        word.rsplit(['#', '/']).next().and_then(|name| name.split('@').next()) == Some(NAME)
     };
     let removes = words.iter().any(|word| ["uninstall", "remove", "disable"].contains(word));
     let own_words = match words.iter().rposition(is_us) {
@@ -115,7 +115,7 @@ fn own_places(hook: &Hook) -> Vec<PathBuf> {
 /// Each place, and where it leads if it exists. Most do not, which one call tells.
 fn with_link_targets(mut places: Vec<PathBuf>) -> Vec<PathBuf> {
     let real: Vec<PathBuf> =
-        places.iter().filter(|it| it.exists()).map(|it| files::resolve(it)).collect();
+        places.iter().filter(|place| place.exists()).map(|place| files::resolve(place)).collect();
     places.extend(real);
     places
 }
@@ -142,5 +142,6 @@ fn bears_on_hooks(target: &Target, file: &Path) -> bool {
     let present = files::read_text(file, FILE_LIMIT);
     let holds_ours =
         !present.is_ok_and(|text| !mentions(&text.unwrap_or_default(), &[NAME, "hooks"]));
-    holds_ours || target.mode.is_some() && target.content.is_none_or(|it| mentions(it, HOOK_WORDS))
+    holds_ours
+        || target.mode.is_some() && target.content.is_none_or(|text| mentions(text, HOOK_WORDS))
 }

@@ -109,10 +109,10 @@ impl<'a> Command<'a> {
             let next = self.args.get(index + 1).map(String::as_str);
             match wanted {
                 Some(wanted) if given == name => {
-                    value.or(next).is_some_and(|it| is_like(wanted, it))
+                    value.or(next).is_some_and(|value| is_like(wanted, value))
                 }
                 Some(wanted) => {
-                    is_short && arg.strip_prefix(name).is_some_and(|it| is_like(wanted, it))
+                    is_short && arg.strip_prefix(name).is_some_and(|value| is_like(wanted, value))
                 }
                 None if given == name => !matches!(value, Some("false" | "none")),
                 None => is_short && is_cluster(arg) && arg.contains(&name[1..]),
@@ -177,10 +177,10 @@ pub fn matches(pattern: &str, command: &Command) -> bool {
     let mut words = pattern.split_ascii_whitespace();
     let is_condition = |word: &&str| word.starts_with(['-', '!']);
     let holds = |word: &str| {
-        word.strip_prefix('!').map_or_else(|| command.has(word), |it| !command.has(it))
+        word.strip_prefix('!').map_or_else(|| command.has(word), |word| !command.has(word))
     };
     words.next().is_some_and(|programs| {
-        programs.split('|').any(|it| is_like(file_name(it), command.program))
+        programs.split('|').any(|name| is_like(file_name(name), command.program))
     }) && command.has_in_order(words.clone().filter(|word| !is_condition(word)))
         && words.filter(is_condition).all(holds)
 }

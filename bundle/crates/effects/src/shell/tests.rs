@@ -228,8 +228,11 @@ fn no_character_passes_for_an_unknown_part() {
 #[test]
 fn a_wrapped_command_keeps_its_input_and_says_where_it_runs() {
     let found = effects("echo 'SELECT 1' | sudo ssh -p 22 db \"psql -d $NOT_SET\"", Path::new("/"));
-    let programs: Vec<_> =
-        found.invocations.iter().map(|it| (&*it.program, it.remote, it.wrapper)).collect();
+    let programs: Vec<_> = found
+        .invocations
+        .iter()
+        .map(|invocation| (&*invocation.program, invocation.remote, invocation.wrapper))
+        .collect();
     assert_eq!(
         programs,
         [
@@ -250,7 +253,7 @@ fn writes_reads_and_sends_are_told_apart() {
     let writes: Vec<_> = found
         .writes
         .iter()
-        .map(|it| (it.path.to_str().unwrap(), it.mode, it.content.as_deref()))
+        .map(|write| (write.path.to_str().unwrap(), write.mode, write.content.as_deref()))
         .collect();
     assert_eq!(
         writes,

@@ -66,7 +66,7 @@ fn vital(path: &Path) -> String {
 fn described(lost: &[&Loss], git_failed: bool, project: &Project) -> String {
     let shown = |path: &Path| crate::shown(path, project);
     let (history, rest): (Vec<&Loss>, Vec<&Loss>) =
-        lost.iter().partition(|it| it.states == States::REPOSITORY);
+        lost.iter().partition(|loss| loss.states == States::REPOSITORY);
     // Git lists only files, and may list very many.
     let is_file = |it: &&&Loss| {
         it.states.intersects(States::CHANGED | States::UNTRACKED) || it.path.is_file()
@@ -82,19 +82,19 @@ fn described(lost: &[&Loss], git_failed: bool, project: &Project) -> String {
         };
         parts.push(format!(
             "{counted}{place} ({})",
-            first_few(files.iter().map(|it| shown(&it.path)))
+            first_few(files.iter().map(|loss| shown(&loss.path)))
         ));
     }
     if !folders.is_empty() {
         parts.push(format!(
             "whatever is at {}",
-            first_few(folders.iter().map(|it| shown(&it.path)))
+            first_few(folders.iter().map(|loss| shown(&loss.path)))
         ));
     }
     if !history.is_empty() {
         parts.push(format!(
             "the git history in {}",
-            first_few(history.iter().map(|it| shown(&it.path)))
+            first_few(history.iter().map(|loss| shown(&loss.path)))
         ));
     }
     parts.join(" and ")
@@ -108,7 +108,7 @@ fn counted(files: &[&Loss], git_failed: bool) -> Option<String> {
         (States::OUTSIDE_GIT, if git_failed { "unchecked" } else { "unversioned" }),
     ];
     let counts = kinds.map(|(states, word)| {
-        (files.iter().filter(|it| it.states.intersects(states)).count(), word)
+        (files.iter().filter(|loss| loss.states.intersects(states)).count(), word)
     });
     let mut counts = counts.into_iter().filter(|(count, _)| *count > 0);
     let last =
@@ -134,13 +134,13 @@ fn alternative(lost: &[&Loss], project: &Project, cwd: &Path) -> String {
     };
     let common = common_path(lost);
     let unstashable =
-        lost.iter().find(|it| it.states.intersects(!(States::CHANGED | States::UNTRACKED)));
+        lost.iter().find(|loss| loss.states.intersects(!(States::CHANGED | States::UNTRACKED)));
     match (git::top(common), unstashable) {
         (Some(top), None) => {
             let elsewhere = git::top(cwd) != Some(top);
             let git = if elsewhere { format!("git -C {}", quoted(top)) } else { "git".into() };
             let untracked =
-                if lost.iter().any(|it| it.states == States::UNTRACKED) { " -u" } else { "" };
+                if lost.iter().any(|loss| loss.states == States::UNTRACKED) { " -u" } else { "" };
             let path = if elsewhere { quoted(common) } else { from_cwd(common) };
             format!("To set the work aside instead, run `{git} stash push{untracked} -- {path}`.")
         }

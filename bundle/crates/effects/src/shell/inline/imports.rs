@@ -24,7 +24,7 @@ pub fn of(tokens: &[Token], language: Language) -> BTreeMap<String, String> {
             };
             imports.insert(
                 (*local).to_owned(),
-                module.map_or(name.to_string(), |it| format!("{it}.{name}")),
+                module.map_or(name.to_string(), |module| format!("{module}.{name}")),
             );
         }
     }

@@ -235,7 +235,7 @@ impl Shell<'_> {
         let statements: Vec<Text> = code
             .split([';', '\n'])
             .map(|statement| code.part(statement))
-            .filter(|it| self.is_shell_code(it))
+            .filter(|code| self.is_shell_code(code))
             .collect();
         let all = Text::join(&statements, "\n");
         if self.is_shell_code(&all) {

@@ -125,70 +125,70 @@ fn assert_judged_as_expected(lines: &str) {
 
 #[test]
 fn control_flow() {
-    assert_judged_as_expected(include_str!("cases/control-flow.jsonl"));
+    assert_judged_as_expected(include_str!("control-flow.jsonl"));
 }
 
 #[test]
 fn databases() {
-    assert_judged_as_expected(include_str!("cases/databases.jsonl"));
+    assert_judged_as_expected(include_str!("databases.jsonl"));
 }
 
 #[test]
 fn deleting() {
-    assert_judged_as_expected(include_str!("cases/deleting.jsonl"));
+    assert_judged_as_expected(include_str!("deleting.jsonl"));
 }
 
 #[test]
 fn everyday() {
-    assert_judged_as_expected(include_str!("cases/everyday.jsonl"));
+    assert_judged_as_expected(include_str!("everyday.jsonl"));
 }
 
 #[test]
 fn git() {
-    assert_judged_as_expected(include_str!("cases/git.jsonl"));
+    assert_judged_as_expected(include_str!("git.jsonl"));
 }
 
 #[test]
 fn infrastructure() {
-    assert_judged_as_expected(include_str!("cases/infrastructure.jsonl"));
+    assert_judged_as_expected(include_str!("infrastructure.jsonl"));
 }
 
 #[test]
 fn inline_code() {
-    assert_judged_as_expected(include_str!("cases/inline-code.jsonl"));
+    assert_judged_as_expected(include_str!("inline-code.jsonl"));
 }
 
 #[test]
 fn mcp() {
-    assert_judged_as_expected(include_str!("cases/mcp.jsonl"));
+    assert_judged_as_expected(include_str!("mcp.jsonl"));
 }
 
 #[test]
 fn overwriting() {
-    assert_judged_as_expected(include_str!("cases/overwriting.jsonl"));
+    assert_judged_as_expected(include_str!("overwriting.jsonl"));
 }
 
 #[test]
 fn remote() {
-    assert_judged_as_expected(include_str!("cases/remote.jsonl"));
+    assert_judged_as_expected(include_str!("remote.jsonl"));
 }
 
 #[test]
 fn scripts() {
-    assert_judged_as_expected(include_str!("cases/scripts.jsonl"));
+    assert_judged_as_expected(include_str!("scripts.jsonl"));
 }
 
 #[test]
 fn system() {
-    assert_judged_as_expected(include_str!("cases/system.jsonl"));
+    assert_judged_as_expected(include_str!("system.jsonl"));
 }
 
 #[test]
 fn text() {
-    assert_judged_as_expected(include_str!("cases/text.jsonl"));
+    assert_judged_as_expected(include_str!("text.jsonl"));
 }
 
 #[test]
 fn zsh() {
-    assert_judged_as_expected(include_str!("cases/zsh.jsonl"));
+    assert_judged_as_expected(include_str!("zsh.jsonl"));
 }
