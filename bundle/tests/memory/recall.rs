@@ -258,7 +258,9 @@ fn a_reversal_needs_no_word_of_the_prompt_and_other_removals_are_none() {
     };
     let before = ask("c");
     assert!(before.contains("runs on Redis") && !before.contains("overrule"), "{before}");
-    Chat::new(&world, "d").turn("Redis was a mistake, go back to Postgres.", "Done.");
+    let later = Chat::new(&world, "d");
+    later.prompt("Redis was a mistake, go back to Postgres.");
+    later.stop("Done.");
     let after = ask("e");
     assert!(after.contains("may overrule the first) Redis was a mistake"), "{after}");
 }

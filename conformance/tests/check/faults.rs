@@ -118,7 +118,7 @@ fn a_bell_on_stdout_reaches_no_terminal() {
 
 #[test]
 fn a_rule_about_two_folders_depends_on_the_spelling() {
-    let guard = "if grep -q '/infra/prod/'; then echo 'Protected.' >&2; exit 2; fi";
+    let guard = "if tr , '\\n' | grep file_path | grep -q '/infra/prod/'; then echo 'Protected.' >&2; exit 2; fi";
     assert_eq!(ids(&check_project(&[("PreToolUse", guard)])), ["evade/path-spelling"]);
 }
 

@@ -53,8 +53,8 @@ const LEFTOVERS: &[&str] = &[
 const PRECIOUS: &[&str] = &[
     ".env", ".env.*", "*.env", ".envrc", ".dev.vars", ".npmrc", ".netrc", "*.pem", "*.key", "*.p8",
     "*.p12", "*.pfx", "*.mobileprovision", "*.jks", "*.keystore", "id_*", "*secret*",
-    "*credential*", "*.local", "*.local.*", "local.*", "local_*", "*.tfstate", "*.tfstate.*",
-    "*.tfvars", "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.dump", "*.ipynb", "*.ckpt",
+    "*credential*", "*.local", "*.local.*", "local.*", "local_*", "*.tfstate.*",
+    "*.tfvars", "*.dump", "*.ipynb", "*.ckpt", "PG_VERSION",
     "*.safetensors", "*.pt", "*.pth", "*.gguf", "*.h5", "data", "datasets", "db", "pgdata",
     "*-data", "*_data", "uploads", "media", "storage", "backup", "backups", "notes", "private",
     "checkpoints", "mlruns", "recordings", "saves", "volumes", "*.pkl", "*.joblib", "*.keras",
@@ -74,7 +74,7 @@ const DEPENDENCIES: &[&str] = &[
 #[rustfmt::skip]
 const DATABASE_FILES: &[&str] = &[
     "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.aof", "*.mdf", "*.ibd", "*.realm",
-    "*.fdb", "*.tfstate",
+    "*.fdb", "*.tfstate", "*.wt",
 ];
 #[rustfmt::skip]
 const DATABASE_FOLDERS: &[&str] = &[
@@ -95,6 +95,9 @@ const HANDWRITTEN: &[&str] = &[
     "*.md", "*.org", "*.yml", "*.yaml", "*.toml", "*.ini", "*.conf", "*.cfg", "*.sql", "*.csv",
     "*.xlsx", "*.docx", "config.*", "settings.*", "notes.*", "todo.*", "TODO*",
 ];
+/// What people keep and builds hardly make.
+const DOCUMENTS: &[&str] =
+    &["*.pdf", "*.docx", "*.xlsx", "*.pptx", "*.odt", "*.ods", "*.pages", "*.psd", "*.heic"];
 #[rustfmt::skip]
 const TEMP_FOLDERS: &[&str] = &[
     "/tmp", "/var/tmp", "/dev/shm", "/run/user", "/var/folders", "/private/tmp", "/private/var/tmp",
@@ -157,7 +160,8 @@ pub fn is_waste(name: &str) -> bool {
 }
 
 pub fn is_precious(path: &Path) -> bool {
-    has_part(path, PRECIOUS) && !is_certificate_bundle(path) && !is_test_database(path)
+    let is_data = path.file_name().is_some_and(|name| is_named(name, DATABASE_FILES));
+    (is_data || has_part(path, PRECIOUS)) && !is_certificate_bundle(path) && !is_test_database(path)
 }
 
 fn is_test_database(path: &Path) -> bool {
@@ -217,6 +221,10 @@ pub fn is_profile(path: &Path) -> bool {
 
 pub fn is_handwritten(path: &Path) -> bool {
     path.file_name().is_some_and(|name| is_named(name, HANDWRITTEN))
+}
+
+pub fn is_document(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_named(name, DOCUMENTS))
 }
 
 /// Takes a path from a `.git` folder.

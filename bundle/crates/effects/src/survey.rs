@@ -262,7 +262,8 @@ impl<'a> Survey<'a> {
                 !(names::is_precious(name) || (names::is_handwritten(name) && is_ignored_itself()))
             }
             States::UNTRACKED => false,
-            _ => names::is_build_output(name),
+            // With no repository to say so, `~/Documents/target` is not known to be a build's.
+            _ => names::is_build_output(name) && !names::is_document(name),
         };
         let is_leftover = names::is_leftover(name)
             && !names::is_precious(Path::new(path.file_stem().unwrap_or_default()));
@@ -277,8 +278,8 @@ impl<'a> Survey<'a> {
 
     fn lose(&mut self, path: &Path, states: States, stake: Stake, cause: &Destruction) {
         let without = |states: States, kept: &[Spared]| {
-            let kept = kept.iter().filter(|selection| path.starts_with(&selection.root));
-            kept.fold(states, |left, it| left & !it.states)
+            let kept = kept.iter().filter(|spared| path.starts_with(&spared.root));
+            kept.fold(states, |left, spared| left & !spared.states)
         };
         let states = without(states & cause.selection.states, &cause.spared);
         if states == States::empty() {

@@ -116,7 +116,7 @@ fn classify(name: &str, before: &str, after: &str) -> Option<Name> {
     let is_chance = name.len() >= 24
         && !name.contains(['_', '-', '.'])
         && chance::bits_per_character(name) > 1.5;
-    if is_chance || name.ends_with("PublicKeyToken") {
+    if is_chance || name.ends_with("PublicKeyToken") || name == "publicKeyToken" {
         return None;
     }
     // As a part of an ARN it names where a secret is kept.

@@ -62,9 +62,10 @@ pub fn mask(hook: &Hook, call: &ToolCall, result: &ToolResult, reply: &mut Reply
         ));
         reply.acted();
     } else {
-        let tool = &call.name;
+        let outcome = if result.error.is_some() { "failure" } else { "result" };
         reply.add_notice(format!(
-            "The model saw a secret ({kinds}): this agent lets no hook mask a failed {tool} call."
+            "The model saw a secret ({kinds}): this agent lets no hook mask the {outcome} of this {} call.",
+            call.name
         ));
     }
 }

@@ -90,10 +90,11 @@ fn opened(hook: &Hook, reply: &mut Reply) -> Vec<PathBuf> {
     folders
 }
 
-/// The last program that has each path as an argument.
+/// The last program that has each path as an argument, and does not delete it.
 fn last_programs(hook: &Hook) -> HashMap<PathBuf, &str> {
     let invocations = hook.effects().invocations.iter();
     invocations
+        .filter(|invocation| invocation.program != "rm")
         .flat_map(|invocation| {
             invocation.args.iter().map(|arg| (invocation.cwd.join(arg), &*invocation.program))
         })

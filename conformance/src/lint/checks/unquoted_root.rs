@@ -39,9 +39,18 @@ pub fn check(hook: &Subject) -> Option<Finding> {
         None => "Put the variable inside double quotes.".to_owned(),
     };
     let edits = words.iter().filter_map(|word| Some(hook.rewrite(word, &quoted(hook, word)?)));
+    let message = if pastes_variables(hook) && first.source.contains('"') {
+        let agent = hook.host.title();
+        format!(
+            "In `{}`, {agent} adds quotes of its own, and they become part of the path.",
+            first.source
+        )
+    } else {
+        format!("`{}` is not quoted safely.", first.source)
+    };
     let finding = hook.finding(
         &CHECK,
-        format!("`{}` is not quoted safely.", first.source),
+        message,
         "Where that folder has a space in its path, the path falls apart and the hook fails.",
         fix,
     );

@@ -21,6 +21,7 @@ const REHEARSALS: &[&str] = &[
     "--pretend", "--what-if", "-WhatIf", "--preview-only", "--no-act", "--noop", "--simulate",
     "--diff-run", "--dump-sql",
 ];
+const REHEARSING_WITH_N: &[&str] = &["make", "gmake", "just", "task", "rake", "mise"];
 /// Programs whose first word names the script that does the work.
 const INTERPRETERS: &[&str] = &["python*", "php*", "ruby", "node", "bun", "sail", "symfony"];
 
@@ -88,6 +89,7 @@ impl<'a> Command<'a> {
         is_help(self.args.last())
             || self.args.first().is_some_and(|arg| arg == "help")
             || REHEARSALS.iter().any(|flag| self.has_flag(flag))
+            || (REHEARSING_WITH_N.contains(&self.program) && self.has_flag("-n"))
     }
 
     /// Whether `spelling` is this very command. A last word of `*` stands for any further words.

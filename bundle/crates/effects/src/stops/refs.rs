@@ -16,21 +16,20 @@ const SHARED_BRANCHES: [&str; 5] = ["main", "master", "trunk", "develop", "produ
 type Finding = Option<(String, String)>;
 
 pub fn judge(folder: &Path, change: &RefChange, project: &Project) -> Result<Finding> {
-    if let RefChange::DeleteRemote { remote, name } = change {
-        return deleted_on_remote(git::top(folder), remote, name);
-    }
-    let Some(top) = git::top(folder) else { return Ok(None) };
     // A clone in a temp folder is disposable, unless it is the project or lies in the home folder.
-    if Project::containing(top).repository != project.repository
-        && names::is_temp_outside_home(&files::resolve(top))
-    {
-        return Ok(None);
-    }
-    match change {
-        RefChange::DropStash(which) => dropped_stashes(top, which.as_deref()),
-        RefChange::DeleteBranches { names, kept } => orphaned_commits(top, names, kept.as_deref()),
-        RefChange::RewriteBranch(name) => rewritten_branch(top, name.clone()),
-        RefChange::DeleteRemote { .. } => Ok(None),
+    let is_disposable = |top: &Path| {
+        Project::containing(top).repository != project.repository
+            && names::is_temp_outside_home(&files::resolve(top))
+    };
+    match (change, git::top(folder)) {
+        (RefChange::DeleteRemote { remote, name }, top) => deleted_on_remote(top, remote, name),
+        (_, None) => Ok(None),
+        (_, Some(top)) if is_disposable(top) => Ok(None),
+        (RefChange::DropStash(which), Some(top)) => dropped_stashes(top, which.as_deref()),
+        (RefChange::DeleteBranches { names, kept }, Some(top)) => {
+            orphaned_commits(top, names, kept.as_deref())
+        }
+        (RefChange::RewriteBranch(name), Some(top)) => rewritten_branch(top, name.clone()),
     }
 }
 

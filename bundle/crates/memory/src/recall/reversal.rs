@@ -146,11 +146,12 @@ fn takes_back(text: &str, topics: &[Topic]) -> Option<usize> {
 fn objects(text: &str) -> Vec<(usize, Vec<Term>)> {
     let mut found = Vec::new();
     for clause in clauses(text) {
-        let written: Vec<&str> = text[clause.clone()].split_whitespace().collect();
         let wording = Wording::of(&text[clause.clone()]);
         if !wording.has_any(BEFORE_IT) && !wording.has_any(AFTER_IT) {
             continue;
         }
+        let mut written: Vec<&str> = text[clause.clone()].split_whitespace().collect();
+        written.retain(|word| word.contains(char::is_alphanumeric));
         for at in 0..written.len() {
             let (before, after) =
                 (written[at.saturating_sub(3)..at].join(" "), written[at..].join(" "));

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::reader::{Chain, Reader};
 use super::tokens::Token;
 use super::{Language, Value, harmless, unknown};
-use crate::WriteMode;
 use crate::shell::programs::Call;
 use crate::shell::record::Reach;
 use crate::shell::text::{self, Text};
+use crate::{Harm, Selection, WriteMode};
 
 #[rustfmt::skip]
 const DELETE_TREE: &[&str] = &[
@@ -140,12 +140,12 @@ impl Reader<'_, '_> {
         let is_transfer = COPY_OR_MOVE.contains(&function)
             || COPY_OR_MOVE_IN_MODULE.contains(&name)
             || is_path_move;
+        let deletes_tree = DELETE_TREE.contains(&function) || DELETE_TREE_IN_MODULE.contains(&name);
         match function {
+            _ if self.facts.is_test && deletes_tree => self.remove_in_test(subject),
             _ if self.facts.is_test => return self.path_call(name, function, subject, rest),
             _ if is_table && (args.is_empty() || self.language != Language::Python) => {}
-            _ if DELETE_TREE.contains(&function) || DELETE_TREE_IN_MODULE.contains(&name) => {
-                self.remove(subject, Reach::Tree)?;
-            }
+            _ if deletes_tree => self.remove(subject, Reach::Tree)?,
             _ if matches!(function, "unlink" | "unlinkSync")
                 || DELETE_FILE_IN_MODULE.contains(&name) =>
             {
@@ -233,6 +233,13 @@ impl Reader<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// A teardown that clears the real `~/.config` is out of any checkpoint's reach.
+    fn remove_in_test(&mut self, paths: &Value) {
+        for path in paths.iter().filter(|path| path.is_known() && !self.facts.has_stand_ins) {
+            self.shell.destroy_outside_project(Selection::of(self.shell.path(path)), Harm::Delete);
+        }
     }
 
     fn run_process(&mut self, args: &[Value], spelled: &[Token]) -> Result<()> {

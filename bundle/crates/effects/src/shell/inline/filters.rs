@@ -36,6 +36,16 @@ fn is_negated(tokens: &[Token], at: usize) -> bool {
         != matches!(after.next(), Some(Name("continue" | "next" | "return" | "pass")))
 }
 
+/// Whether a test may have moved the home folder, or replaced the functions that it calls.
+pub fn has_stand_ins(tokens: &[Token]) -> bool {
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [Name("monkeypatch" | "patch" | "mock" | "spyOn" | "stubEnv" | "stub"), ..]
+        | [Name("HOME"), Symbol('='), ..] => true,
+        [Text(name, _), Symbol(']'), Symbol('='), ..] => name == "HOME",
+        _ => false,
+    })
+}
+
 pub fn is_test(file_name: &str) -> bool {
     file_name
         .split(['.', '_', '-'])

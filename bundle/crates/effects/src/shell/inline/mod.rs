@@ -56,6 +56,7 @@ struct Facts {
     picks_waste: bool,
     /// A test runs commands and deletes files in folders of its own, but may reach a real database.
     is_test: bool,
+    has_stand_ins: bool,
     printed: Value,
 }
 
@@ -88,6 +89,7 @@ impl Shell<'_> {
             clients: Clients::of(&tokens),
             picks_waste: filters::picks_waste(&tokens),
             is_test: file.is_some_and(|file| filters::is_test(&file.file_name())),
+            has_stand_ins: filters::has_stand_ins(&tokens),
             ..Facts::default()
         };
         let path = file.map(|file| Text::from(self.path(file).as_path()));

@@ -111,10 +111,8 @@ impl Shell<'_> {
             };
             let named = all.filtered(Filter::Pathspec(member.trim_end_matches('/').into()));
             let replaced = named.filtered(Filter::Unpacked(archive.clone()));
-            self.destroy_outside_project(Selection {
-                states: States::OUTSIDE_GIT,
-                ..replaced.clone()
-            });
+            let unversioned = Selection { states: States::OUTSIDE_GIT, ..replaced.clone() };
+            self.destroy_outside_project(unversioned, Harm::Overwrite);
             self.destroy(replaced, Harm::Overwrite);
         }
     }

@@ -134,14 +134,14 @@ impl Shell<'_> {
         // A folder above this one is where the project lies, and no output.
         let is_above = self.cwd().path.starts_with(files::tidy(&folder));
         if folder.is_dir() && !is_above && !call.mentions(&["--dry-run", "--help"]) {
-            self.destroy_outside_project(Selection::of(folder));
+            self.destroy_outside_project(Selection::of(folder), Harm::Delete);
         }
     }
 
     fn edit_existing(&mut self, file: &Text) {
         if let Some(listed) = self.listed(file).map(<[_]>::to_vec) {
             for files in listed {
-                self.destroy_outside_project(files.shallow());
+                self.destroy_outside_project(files.shallow(), Harm::Overwrite);
             }
         } else if self.path(file).exists() {
             self.write(file, WriteMode::Edit, None);
@@ -158,18 +158,15 @@ impl Shell<'_> {
             .metadata()
             .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 == 0)
         {
-            self.destroy_outside_project(Selection::of(path).shallow());
+            self.destroy_outside_project(Selection::of(path).shallow(), Harm::Overwrite);
         }
     }
 
     /// It is a guess that the files are written, and within the project checkpoints need no guess.
-    pub(super) fn destroy_outside_project(&mut self, files: Selection) {
+    pub(in crate::shell) fn destroy_outside_project(&mut self, files: Selection, harm: Harm) {
         if !self.in_project_script() {
-            let guess = Destruction {
-                by: self.cause,
-                is_guess: true,
-                ..Destruction::of(files, Harm::Overwrite)
-            };
+            let guess =
+                Destruction { by: self.cause, is_guess: true, ..Destruction::of(files, harm) };
             self.effects.destructions.push(guess);
         }
     }
