@@ -1,4 +1,4 @@
-//! How many runs a hook gets. It depends on what is checked and never on the clock, so verdicts repeat.
+//! How many runs a hook gets. It depends on what is checked, so verdicts repeat. Only a slow hook gets fewer.
 
 use std::time::Duration;
 

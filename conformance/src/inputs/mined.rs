@@ -133,7 +133,7 @@ fn phrases(source: &str) -> Vec<String> {
         literals.extend(captured(regex!(r#"\$\{?\w+\}?"/([\w./*-]+)"#), &code));
     }
     // A bare word that is joined to a path is a folder or a file.
-    let joined = regex!(r#"(?:(?:join|resolve)\((?:[^()]|\(\))*,| /) *["']([\w-]+)["']"#);
+    let joined = regex!(r#"(?:(?:join|resolve)\((?:[^()]|\([^()]*\))*,| /) *["']([\w-]+)["']"#);
     literals.extend(captured(joined, &code).into_iter().map(|folder| folder + "/"));
     // A literal may be a script of its own, as for `jq` or `node -e`.
     let inner: Vec<_> = literals

@@ -252,6 +252,7 @@ fn a_script_that_is_not_here_through_no_fault_of_the_config_is_untested() {
         (".claude/settings.json", r#""$CLAUDE_PROJECT_DIR"/node_modules/.bin/guard"#),
         ("examples/settings.json", "/path/to/guard.sh"),
         ("templates/app/.claude/settings.json", r#""$CLAUDE_PROJECT_DIR"/guard.sh"#),
+        ("template-cn/.claude/settings.json", r#""$CLAUDE_PROJECT_DIR"/guard.sh"#),
     ] {
         let desk = Desk::new();
         desk.write("app/.gitignore", "dist/\n")

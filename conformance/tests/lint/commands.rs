@@ -27,7 +27,7 @@ fn commands_are_read_as_a_shell_reads_them() {
         (ClaudeCode, "jq -r .tool_input.file_path | xargs fmt", ""),
         (ClaudeCode, "sleep 9 &", ""),
         (ClaudeCode, r#"a="$(cat)"; b=$(jq -r .cwd)"#, "input/read-twice"),
-        (ClaudeCode, r#"a=$(cat); b=$(jq -r .cwd a.json); c=$(echo 1 | jq .)"#, ""),
+        (ClaudeCode, r"a=$(cat); b=$(jq -r .cwd a.json); c=$(echo 1 | jq .)", ""),
         (ClaudeCode, "if a; then :; a=$(cat); else :; a=$(jq .); fi", ""),
         (ClaudeCode, r"sed 's/\s\+/ /'", "launch/not-on-macos"),
         (ClaudeCode, r"sed -E 's/a\|b\.\\s/ /'", ""),

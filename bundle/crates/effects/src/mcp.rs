@@ -296,7 +296,7 @@ impl<'a> Call<'a> {
         if let Some(kind) = self.texts(&["resourcetype", "kind"]).first() {
             return Some(kind.to_lowercase());
         }
-        let is_request = self.texts(&["method"]).iter().any(|method| *method == "DELETE");
+        let is_request = self.texts(&["method"]).contains(&"DELETE");
         let path = *self.texts(&["path", "endpoint", "url"]).first().filter(|_| is_request)?;
         let collection = path.trim_end_matches('/').rsplit('/').nth(1)?;
         (!stores::is_loopback(path)).then(|| collection.trim_end_matches('s').to_lowercase())

@@ -58,8 +58,12 @@ fn folders(path: &Path) -> impl Iterator<Item = &str> {
 fn is_below_any(path: &Path, names: &[&str]) -> bool {
     let mut parent = "";
     for folder in folders(path) {
-        if names.contains(&folder) && !["skills", "plugins", "commands", "agents"].contains(&parent)
-        {
+        // A translated copy has a name such as `template-cn`.
+        let name = folder
+            .split_once('-')
+            .filter(|(_, tag)| tag.len() == 2)
+            .map_or(folder, |(name, _)| name);
+        if names.contains(&name) && !["skills", "plugins", "commands", "agents"].contains(&parent) {
             return true;
         }
         parent = folder;
