@@ -161,6 +161,11 @@ fn unrelated_projects_never_share_state() {
             "rm -rf project; cp -R template project",
             "project",
         ),
+        (
+            &format!("{COPIED_TEMPLATE}; {OWN_WORK}; touch -r project/mine project/README.md"),
+            "rm -rf project; cp -R template project",
+            "project",
+        ),
         (&changed, "rm -rf project; cp -R template second", "second"),
     ] {
         assert!(!is_same_project(before, event, folder), "{before}, and then {event}");

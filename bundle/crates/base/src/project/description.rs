@@ -93,9 +93,12 @@ impl Description {
     /// Whether another folder has the last work, or files as old as these were. A backup keeps the
     /// times of its files, while the next project from the same template has new ones.
     pub fn has_own_files_in(&self, root: &Path) -> bool {
-        self.held_in(root).into_iter().any(|(sample, file)| {
-            Some(sample) == self.samples.first() || sample.is_as_old_as(&file)
-        })
+        let Some(newest) = self.samples.first() else { return false };
+        let held = self.held_in(root);
+        // Files that are written within one tick of the clock have the same time.
+        let mut last_work = self.samples.iter().filter(|sample| sample.modified == newest.modified);
+        last_work.all(|sample| held.iter().any(|(other, _)| *other == sample))
+            || held.iter().any(|(sample, file)| sample.is_as_old_as(file))
     }
 
     fn held_in(&self, root: &Path) -> Vec<(&Sample, DirEntry)> {
