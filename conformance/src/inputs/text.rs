@@ -113,6 +113,8 @@ impl Text {
         let new = match (self.form, before) {
             (Form::Shell, true) => format!("{}{joint}{old}", echo()),
             (Form::Shell, false) => format!("{old}{joint}{}", echo()),
+            // A quote on the first line of a file's code would make a string of that line.
+            (Form::Prose, true) if old.contains('\n') => format!("{extra}\n{old}"),
             (Form::Prose, true) => format!("{extra} {old}"),
             (Form::Prose, false) => format!("{old} {extra}"),
             (Form::Patch, _) => {

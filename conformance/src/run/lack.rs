@@ -229,10 +229,22 @@ fn in_words(bench: &Bench, hook: &Hook, seen: &Seen, said: &str) -> Option<Lack>
     let missing = regex!(
         r#"(?m)([^\s:'"]+): (?:command )?not found$|command not found: (\S+)|env: ['‘]?([\w.-]+)['’]?: No such|spawn(?:Sync)? (\S+) ENOENT|exec: "([\w.-]+)": executable file not found|Failed to spawn: `([\w-]+)`|subprocess\.py[\s\S]*No such file or directory: '([\w-]+)'"#
     );
-    absent_program(bench, hook, seen, &captured(missing, said))
+    absent_program(bench, hook, seen, &[captured(missing, said), to_install(said)].concat())
         .or_else(|| package(said))
         .or_else(|| withheld_variable(bench, said))
         .or_else(|| withheld_file(bench, said))
+}
+
+/// The programs that a hook misses in its own words, as in "Bun not found. Please install it."
+fn to_install(said: &str) -> Vec<String> {
+    let said = said.to_lowercase();
+    if !said.contains("install") {
+        return Vec::new();
+    }
+    let absent = regex!(
+        r#"\b([a-z][\w-]+)['"`]? (?:(?:is |was )?not (?:found|installed)|is (?:required|missing))"#
+    );
+    captured(absent, &said)
 }
 
 /// The programs whose errors the hook throws away.

@@ -152,7 +152,11 @@ fn is_one_fault(a: &Finding, b: &Finding) -> bool {
     if a.reproduce.is_none() {
         // Scripts that lost their execute bits together, and matchers of one mistaken form, have one repair.
         let has_one_repair = a.fix == b.fix && ONE_REPAIR.iter().any(|words| a.fix.contains(words));
-        let is_alike = a.message == b.message || has_one_repair || HABITS.contains(&a.check.id);
+        let is_same_slip = (complaint(a), &a.effect) == (complaint(b), &b.effect);
+        let is_alike = a.message == b.message
+            || is_same_slip
+            || has_one_repair
+            || HABITS.contains(&a.check.id);
         // What macOS lacks, it lacks for every script that uses it.
         let is_same_lack = a.check.id == "launch/not-on-macos" && a.message == b.message;
         return (file(a) == file(b) && is_alike) || is_same_lack;
@@ -168,6 +172,14 @@ fn is_one_fault(a: &Finding, b: &Finding) -> bool {
         && last_words(a).is_some()
         && last_words(a) == last_words(b);
     (is_same_code && (is_same_run || a.fix == b.fix)) || dies_alike
+}
+
+/// The message without the JSON Pointer that it may open with, which only repeats the place.
+fn complaint(finding: &Finding) -> &str {
+    match finding.message.split_once(": ") {
+        Some((pointer, rest)) if pointer.starts_with("/hooks/") => rest,
+        _ => &finding.message,
+    }
 }
 
 /// The line of stderr that names the error.

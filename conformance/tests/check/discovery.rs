@@ -211,6 +211,20 @@ fn hooks_where_no_agent_looks_are_reported_unless_they_are_loaded_from_elsewhere
 }
 
 #[test]
+fn hooks_for_an_agent_that_nobody_has_heard_of_are_named_and_left() {
+    let (desk, faulty) = (Desk::new(), hooks("Stop", "${CLAUDE_PLUGIN_ROOT}/absent.sh"));
+    desk.write("adapters/codex/hooks.json", &hooks("Stop", "true"))
+        .write("adapters/cursor/README.md", "")
+        .write("adapters/novel/hooks.json", &faulty)
+        .write("extra/.novel-plugin/plugin.json", MANIFEST)
+        .write("extra/hooks/hooks.json", &faulty);
+    let report = desk.check("--lint-only");
+    assert_clean(&report);
+    assert_eq!(found(&report), ["codex adapters/codex/hooks.json:6"]);
+    assert_eq!(not_checked(&report), ["adapters/novel/hooks.json", "extra/hooks/hooks.json"]);
+}
+
+#[test]
 fn settings_that_name_the_home_folder_are_for_people_to_copy() {
     let desk = Desk::new();
     desk.write("app/.claude-plugin/plugin.json", MANIFEST);

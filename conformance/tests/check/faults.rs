@@ -50,6 +50,21 @@ fn a_hook_may_rely_on_what_an_earlier_event_is_sure_to_leave() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn a_hook_may_pass_over_the_strings_in_a_file() {
+    let hook = r#"python3 -c 'import json, re, sys
+code = json.load(sys.stdin)["tool_input"].get("content", "")
+if "FIXME" in re.sub(r"\x22.*", "", code): print("Finish it.", file=sys.stderr); sys.exit(2)'"#;
+    let desk = Desk::new();
+    desk.write("hook.sh", hook);
+    let write =
+        json!({"tool_name": "Write", "tool_input": {"file_path": "a.py", "content": "# FIXME\n"}});
+    let report = desk.check(&format!("--event PreToolUse --payload '{write}' -- sh hook.sh"));
+    assert!(!ids(&report).contains(&"text/special-characters"), "{report:#}");
+    assert_eq!(report["hooks"][0]["outcomes"], json!({ "block": 1 }));
+}
+
+#[test]
 fn a_background_hook_may_take_its_time() {
     let desk = Desk::new();
     let handler = json!({"type": "command", "command": "sleep 1.2; touch ~/done", "async": true});

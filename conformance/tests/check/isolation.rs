@@ -94,6 +94,10 @@ fn a_hook_that_lacks_something_is_untested_and_has_no_finding() {
         untested(&desk, "", "command -v some-notifier >/dev/null || exit 0")
             .contains("`some-notifier`")
     );
+    for words in ["Some-notifier not found. Please install it.", "some-notifier is not installed"] {
+        let hook = format!("echo 'Error: {words}' >&2; exit 1");
+        assert!(untested(&desk, "", &hook).contains("`some-notifier`"));
+    }
     assert!(untested(&desk, "", "exec \"$CLAUDE_PROJECT_DIR\"/dist/hook").contains("build"));
     assert!(untested(&desk, "", "claude -p 'Any risk?' --bare | grep -q No").contains("`claude`"));
 }

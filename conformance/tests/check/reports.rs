@@ -53,6 +53,18 @@ fn a_fault_that_hooks_share_is_one_finding_and_its_command_runs_one_hook() {
 }
 
 #[test]
+fn a_slip_that_entries_share_is_one_finding() {
+    let desk = Desk::new();
+    desk.write(
+        SETTINGS,
+        &guards(&["true", "false"]).replace(r#""type": "command""#, r#""type": "exec""#),
+    );
+    let report = desk.check("--lint-only");
+    assert_eq!(ids(&report), ["config/invalid"]);
+    assert_eq!(report["findings"][0]["also_at"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn a_known_finding_does_not_hide_that_the_hook_is_dead() {
     let desk = Desk::new();
     desk.write("run.sh", "#!/bin/sh\nexec \"$(dirname \"$0\")/strat.sh\"\n");

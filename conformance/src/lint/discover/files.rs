@@ -6,7 +6,7 @@ use anyhow::Result;
 use hookwright_schemas::Host;
 use serde_json::Value;
 
-use super::{JAVASCRIPT, Search, place};
+use super::{JAVASCRIPT, Search, other_agent, place};
 use crate::agents::manifest::USUAL_FILE;
 use crate::lint::checks::never_loaded;
 use crate::lint::document::{Document, front_matter, is_markdown, tidy};
@@ -63,7 +63,7 @@ impl Search {
         };
         if place::is_test_data(inside) {
             self.pass_over(file, TEST_DATA);
-        } else if place::is_for_another_agent(inside) || is_in_folder_of_other_than_claude(inside) {
+        } else if other_agent::is_named_in(inside) || is_in_folder_of_other_than_claude(inside) {
             if !self.one_plugin {
                 self.pass_over(file, "only Claude Code is known to load hooks from front matter");
             }
@@ -137,7 +137,10 @@ impl Search {
         let is_registered = |text: &str| commands.iter().any(|command| text.contains(command));
         if place::is_test_data(inside) {
             self.pass_over(file, TEST_DATA);
-        } else if place::is_for_another_agent(inside) || is_cursors(&document) {
+        } else if other_agent::is_named_in(inside)
+            || is_cursors(&document)
+            || (host_by_path(file).is_none() && other_agent::is_suggested_around(&self.top, inside))
+        {
             if !self.one_plugin {
                 self.pass_over(file, OTHER_AGENT);
             }

@@ -2,6 +2,7 @@
 
 mod files;
 mod marketplace;
+mod other_agent;
 mod place;
 mod walk;
 
@@ -159,7 +160,7 @@ impl Search {
                 self.found.sources.extend(listed.sources);
                 self.found.findings.extend(listed.findings);
             }
-        } else if !place::is_for_another_agent(self.inside(file)) {
+        } else if !other_agent::is_named_in(self.inside(file)) {
             self.plugins.extend(place::plugin_of_manifest(file));
             // Claude Code needs no manifest.
             if let Some(root) = place::above(file, USUAL_FILE)
@@ -167,6 +168,7 @@ impl Search {
                 && !self.mere_marketplaces.contains(&root)
                 && place::loader(file).is_none()
                 && place::near_miss(file).is_none()
+                && !other_agent::is_suggested_around(&self.top, self.inside(file))
                 && fs_err::read_to_string(file)?.contains("CLAUDE_PLUGIN_ROOT")
             {
                 self.plugins.insert(root);

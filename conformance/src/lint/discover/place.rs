@@ -26,31 +26,19 @@ const TEST_FOLDERS: &[&str] = &[
     "backups",
 ];
 
-const SAMPLE_FOLDERS: &[&str] =
-    &["example", "examples", "sample", "samples", "template", "templates", "docs"];
-
-/// Agents whose hooks look like those that this suite knows, and which it has no model of.
-const OTHER_AGENTS: &[&str] = &[
-    "antigravity",
-    "augment",
-    "cline",
-    "codebuddy",
-    "cursor",
-    "devin",
-    "droid",
-    "factory",
-    "goose",
-    "grok",
-    "junie",
-    "kimi",
-    "kiro",
-    "qoder",
-    "trae",
-    "vscode",
-    "windsurf",
+const SAMPLE_FOLDERS: &[&str] = &[
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "template",
+    "templates",
+    "docs",
+    "assets",
+    "references",
 ];
 
-fn folders(path: &Path) -> impl Iterator<Item = &str> {
+pub(super) fn folders(path: &Path) -> impl Iterator<Item = &str> {
     path.parent().into_iter().flatten().filter_map(|name| name.to_str())
 }
 
@@ -77,19 +65,6 @@ pub(super) fn is_test_data(path: &Path) -> bool {
 
 pub(super) fn is_sample(path: &Path) -> bool {
     is_below_any(path, SAMPLE_FOLDERS)
-}
-
-/// Whether a hidden folder, or a word of the path, belongs to an agent that this suite does not model.
-pub(super) fn is_for_another_agent(path: &Path) -> bool {
-    let is_ours = |folder: &str| {
-        agents::all().any(|(_, agent)| {
-            let mut names = agent.config.project_folders.iter().chain(agent.config.manifests);
-            names.any(|name| name.split('/').next() == Some(folder))
-        })
-    };
-    let text = path.to_string_lossy().to_lowercase();
-    folders(path).any(|folder| folder.starts_with('.') && !is_ours(folder))
-        || text.split(|next: char| !next.is_alphanumeric()).any(|word| OTHER_AGENTS.contains(&word))
 }
 
 /// The agent that loads a project's hooks from this file.
