@@ -95,6 +95,27 @@ impl Porter<'_> {
                 None => symlink(&path, copy)?,
             }
         }
+        self.bring_linked(root, target)
+    }
+
+    /// Replaces the links that copying has broken, because they lead elsewhere in the repository.
+    fn bring_linked(&self, root: &Path, target: &Path) -> Result<()> {
+        let root = fs::canonicalize(root)?;
+        let is_top = |folder: &&Path| {
+            [".git", ".claude-plugin/marketplace.json"]
+                .iter()
+                .any(|name| folder.join(name).exists())
+        };
+        let Some(top) = root.ancestors().skip(1).find(is_top) else { return Ok(()) };
+        let entries = WalkDir::new(target).into_iter().flatten();
+        let broken: Vec<_> = entries.filter(|entry| !entry.path().exists()).collect();
+        for link in broken {
+            let original = root.join(relative(link.path(), target));
+            if fs::canonicalize(&original).is_ok_and(|source| source.starts_with(top)) {
+                fs::remove_file(link.path())?;
+                self.bring_into(&original, link.path().parent().unwrap_or(target))?;
+            }
+        }
         Ok(())
     }
 

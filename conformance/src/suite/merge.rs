@@ -44,6 +44,7 @@ const HABITS: &[&str] = &[
     "timeout/too-short",
     "slow/package-runner",
     "matcher/ignored",
+    "input/unset-variable",
 ];
 
 /// Faults that runs show, and that hooks of one config share wherever the repair is the same.

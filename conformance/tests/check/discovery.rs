@@ -265,6 +265,7 @@ fn a_script_that_is_not_here_through_no_fault_of_the_config_is_untested() {
         (".claude/settings.json", r#"node "$CLAUDE_PROJECT_DIR"/dist/guard.js"#),
         (".claude/settings.json", r#""$CLAUDE_PROJECT_DIR"/node_modules/.bin/guard"#),
         ("examples/settings.json", "/path/to/guard.sh"),
+        ("templates/claude/settings.json", "{{guard_runner}} .claude/hooks/stop.py"),
         ("templates/app/.claude/settings.json", r#""$CLAUDE_PROJECT_DIR"/guard.sh"#),
         ("template-cn/.claude/settings.json", r#""$CLAUDE_PROJECT_DIR"/guard.sh"#),
     ] {
@@ -278,6 +279,18 @@ fn a_script_that_is_not_here_through_no_fault_of_the_config_is_untested() {
         assert_eq!(desk.check("app --strict")["passed"], false);
         assert_eq!(desk.check("app --strict --ignore untested")["passed"], true);
     }
+}
+
+#[test]
+fn a_plugin_may_link_to_a_script_elsewhere_in_its_marketplace() {
+    let desk = Desk::new();
+    desk.write("app/.claude-plugin/marketplace.json", r#"{"plugins": [{"source": "./demo"}]}"#);
+    desk.write("app/demo/.claude-plugin/plugin.json", MANIFEST).write("app/guard.sh", GUARD);
+    desk.write("app/demo/hooks/hooks.json", &hooks("PreToolUse", FROM_PLUGIN));
+    std::os::unix::fs::symlink("../guard.sh", desk.path().join("app/demo/guard.sh")).unwrap();
+    let report = desk
+        .check(r#"app --payload '{"tool_name": "Bash", "tool_input": {"command": "rm -rf a"}}'"#);
+    assert_eq!(report["hooks"][0]["outcomes"], json!({ "block": 1 }), "{report:#}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use ignore::gitignore::Gitignore;
 use crate::finding::{Check, Edit, Example, Finding, Form, Level};
 use crate::lint::hook::{Script, Subject};
 use crate::lint::shown;
+use crate::text::regex;
 
 pub static CHECK: Check = Check {
     id: "launch/unusable-script",
@@ -74,6 +75,15 @@ pub fn check(hook: &Subject) -> Option<Finding> {
 
 /// Why the hook cannot be tried here: its script is not at hand, and nothing says that it should be.
 pub fn obstacle(hook: &Subject) -> Option<String> {
+    let placeholder = regex!(r"\{\{[\w. ]+\}\}|\b__[A-Z_]+__\b|<%.*%>");
+    if hook.site.is_sample
+        && let Some(found) = placeholder.find(&hook.entry.command)
+    {
+        return Some(format!(
+            "{} is a blank that is filled when this template is used",
+            found.as_str()
+        ));
+    }
     hook.scripts().filter(|script| !may_be_absent(hook, script)).find_map(|script| {
         let source = &script.word.source;
         if hook.in_any_project(&script).is_some_and(|path| !hook.site.root.join(path).exists()) {
