@@ -16,6 +16,7 @@ pub fn cases(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
         ("A result of 10 KB with one", 10_000, true),
         ("A result of 1 MB without a secret", 1_000_000, false),
         ("A result of 1 MB with one", 1_000_000, true),
+        ("A result of 50 MB with one", 50_000_000, true),
     ];
     let cases = results.map(|(name, bytes, has_secret)| {
         Case::new(name, world, move |_| {

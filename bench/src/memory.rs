@@ -17,7 +17,7 @@ const SESSION_LENGTH: usize = 500;
 const BATCH: usize = 100_000;
 
 pub fn cases(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
-    let (fresh, year) = (worlds.fresh()?, worlds.year()?);
+    let (fresh, long) = (worlds.fresh()?, worlds.long_memory()?);
     let mut cases = vec![Case::empty_processes(1, fresh)];
     for host in Host::ALL {
         // An agent that writes no transcript has no recording of one.
@@ -26,11 +26,14 @@ pub fn cases(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
             cases.push(reader(fresh, *host, &fs_err::read_to_string(recording)?)?);
         }
     }
-    cases.push(Case::new("A prompt that gets excerpts, after a year", year, |round| {
+    cases.push(Case::new("A prompt of 25 words, at 100,000 messages", long, |round| {
+        vec![long.hook("UserPromptSubmit", json!({ "prompt": text::prose(round + 1_000_000, 25) }))]
+    }));
+    cases.push(Case::new("A question that gets excerpts, at 100,000 messages", long, |round| {
         let stored = text::prose(2 * round + 1, 120);
-        let words: Vec<_> = stored.split(' ').take(15).collect();
-        let prompt = format!("Why {}?", words.join(" "));
-        vec![year.hook("UserPromptSubmit", json!({ "prompt": prompt })).expecting("quoted history")]
+        let words: Vec<_> = stored.split(' ').take(25).collect();
+        let prompt = format!("Why did we choose {}?", words.join(" "));
+        vec![long.hook("UserPromptSubmit", json!({ "prompt": prompt })).expecting("quoted history")]
     }));
     cases.push(Case::prepared("Import of 100,000 messages into an empty store", fresh, |_| {
         write_batch(fresh, 0)?;

@@ -33,6 +33,7 @@ pub struct Worlds {
     pub programs: PathBuf,
     fresh: OnceCell<World>,
     year: OnceCell<World>,
+    long_memory: OnceCell<World>,
     untracked: OnceCell<World>,
     many_notes: OnceCell<World>,
     first_day: OnceCell<World>,
@@ -50,6 +51,7 @@ impl Worlds {
             programs: fs_err::canonicalize(&args.programs)?,
             fresh: OnceCell::new(),
             year: OnceCell::new(),
+            long_memory: OnceCell::new(),
             untracked: OnceCell::new(),
             many_notes: OnceCell::new(),
             first_day: OnceCell::new(),
@@ -88,6 +90,11 @@ impl Worlds {
             )?;
             world.age_journal()
         })
+    }
+
+    /// A small project with 100,000 messages, so that no checkpoint hides the time of recall.
+    pub fn long_memory(&self) -> Result<&World> {
+        self.built(&self.long_memory, "long-memory", "docs", |world| world.import_history(200, 500))
     }
 
     /// With 100,000 files that git does not have, no two alike.

@@ -47,7 +47,7 @@ impl Origin {
         for folder in self.folders(project)? {
             let Some(text) = text else {
                 // Other worktrees may still have the file, so the project's copy stays.
-                files::if_present(fs_err::remove_file(folder.path().join(self.document())))?;
+                folder.remove(self.document())?;
                 break;
             };
             if folder.load::<Option<String>>(self.document())?.as_deref() != Some(text) {

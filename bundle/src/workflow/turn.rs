@@ -41,7 +41,7 @@ pub fn begin(hook: &Hook) -> Result<()> {
     })?;
     if is_recorded(hook) {
         for log in [LOG, READS] {
-            files::if_present(fs_err::remove_file(hook.session()?.path().join(log)))?;
+            hook.session()?.remove(log)?;
         }
         if asks(&hook.config, When::tests_changes) {
             changes::take_baseline(hook)?;

@@ -126,6 +126,13 @@ impl Folder {
         write().with_context(|| format!("cannot write {}", path.display()))
     }
 
+    /// Removes a file, if it is there. For a document that comes and goes, this is faster than saving
+    /// over it: ext4 sends a file that replaces another to the disk, and the next change waits for that.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        files::if_present(fs_err::remove_file(self.0.join(name)))?;
+        Ok(())
+    }
+
     /// Once a day for a folder, the time to measure ages from. It is that of the previous sweep, so
     /// that a clock that jumps ahead removes nothing.
     pub fn daily_sweep(&self) -> Result<Option<SystemTime>> {

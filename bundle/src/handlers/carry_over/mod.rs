@@ -65,8 +65,15 @@ fn run(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let due = match hook.event.kind {
         _ if hook.event.subagent.is_some() => false,
         Kind::SessionStart(source) => source == StartSource::Compact,
-        Kind::BeforeCompact { .. } if unannounced => return hook.session()?.save(OWED, &true),
-        Kind::Prompt { .. } if unannounced => hook.session()?.update(OWED, std::mem::take)?,
+        Kind::BeforeCompact { .. } if unannounced => {
+            return hook.session()?.update(OWED, |owed: &mut bool| *owed = true);
+        }
+        Kind::Prompt { .. } if unannounced => {
+            let session = hook.session()?;
+            let owed = session.load(OWED)?;
+            session.remove(OWED)?;
+            owed
+        }
         _ => false,
     };
     if due { restore(hook, reply) } else { Ok(()) }

@@ -126,7 +126,7 @@ impl<'a> Queue<'a> {
         let result = change(&mut slot);
         match slot {
             Some(entry) => self.folder.save(name, &Queued { saved: Timestamp::now(), ..entry })?,
-            None => drop(files::if_present(fs_err::remove_file(self.folder.path().join(name)))?),
+            None => self.folder.remove(name)?,
         }
         Ok(result)
     }
