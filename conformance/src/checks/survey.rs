@@ -11,7 +11,7 @@ use super::{Probe, fault, input, is_sound};
 use crate::inputs::{Generator, Origin, Sample, plan};
 use crate::parallel;
 use crate::report::HookResult;
-use crate::run::{Hook, Lack, Seen, behind_silence};
+use crate::run::{Hook, Lack, Seen, behind_silence, files_needed};
 use crate::verdict::{Decision, End, Role};
 
 /// Past this, a hook gets fewer variations.
@@ -55,7 +55,7 @@ impl Pass<'_> {
         self.survey.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `None` once there is no point in running more. An input that was asked for is not left out for time.
+    /// `None` where a run would teach nothing. An input that was asked for is not left out for time.
     fn run(&self, sample: &Sample, is_asked_for: bool) -> Result<Option<Seen>> {
         let survey = self.lock();
         let is_futile = survey.lacking >= MOST_FUTILE
@@ -69,8 +69,26 @@ impl Pass<'_> {
         }
         drop(survey);
         let seen = self.probe.run(sample.clone())?;
+        if self.spoiled_own_file(&seen)? {
+            return Ok(None);
+        }
         self.lock().count(&seen);
         Ok(Some(seen))
+    }
+
+    /// A path in a hook's text may be its own state or program, which our made-up file then spoils.
+    /// That is so if the file alone makes another payload go wrong in the same way.
+    fn spoiled_own_file(&self, seen: &Seen) -> Result<bool> {
+        let hook = self.probe.hook;
+        let trouble = |seen: &Seen| (seen.lack.clone(), fault(hook, seen).map(|it| it.check.id));
+        if seen.sample().origin != Origin::Mined || trouble(seen) == (None, None) {
+            return Ok(false);
+        }
+        let files = files_needed(hook.event, &seen.trial);
+        let other = self.lock().seen.iter().find(|other| trouble(other) != trouble(seen)).cloned();
+        let Some(mut sample) = other.map(|other| other.trial.sample) else { return Ok(false) };
+        sample.files.extend(files.into_iter().map(|file| (file.path, file.content)));
+        Ok(trouble(&self.probe.run(sample)?) == trouble(seen))
     }
 
     fn send(&self, samples: &[Sample]) -> Result<()> {

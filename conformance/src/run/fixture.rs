@@ -109,7 +109,7 @@ pub struct Needed {
     pub replaces: bool,
 }
 
-pub fn needed(event: &Event, trial: &Trial) -> Vec<Needed> {
+pub fn files_needed(event: &Event, trial: &Trial) -> Vec<Needed> {
     let (sample, payload) = (&trial.sample, &trial.sample.payload);
     let mut files = Vec::new();
     let is_new = !(agents::of(event.host).payloads.has_transcript)(event, payload);

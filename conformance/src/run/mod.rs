@@ -22,7 +22,7 @@ use std::path::PathBuf;
 pub use crate::sandbox::Method;
 pub use bench::Isolation;
 pub(crate) use bench::{Bench, NoSandbox, Site};
-pub(crate) use fixture::{PROMPT, reply_of};
+pub(crate) use fixture::{PROMPT, files_needed, reply_of};
 pub(crate) use http::is_loopback;
 pub(crate) use lack::{Lack, behind_silence, missed_terminal};
 pub(crate) use process::{OUTPUT_CAP, Stdin};

@@ -103,6 +103,23 @@ fn a_hook_that_lacks_something_is_untested_and_has_no_finding() {
 }
 
 #[test]
+fn a_file_that_the_suite_made_up_is_not_the_hooks_fault() {
+    let check = |script: &str| {
+        let desk = Desk::new();
+        desk.write("hook.sh", &format!("set -e\ninput=$(cat)\n{script}\n"));
+        desk.check("--event PostToolUse --matcher 'Write|Edit' -- bash hook.sh")
+    };
+    for script in [
+        r#"cd "$CLAUDE_PROJECT_DIR"; if [ -x "tools/watcher" ]; then exec "tools/watcher"; fi"#,
+        r#"cd "$CLAUDE_PROJECT_DIR"; if [ -f "count.txt" ]; then expr "$(cat count.txt)" + 1 >/dev/null || exit 1; fi"#,
+    ] {
+        assert_clean(&check(script));
+    }
+    let crashes_on_a_path = r#"case $input in *"db/schema.sql"*) echo "$((1 / 0))" ;; esac; exit"#;
+    assert_eq!(check(crashes_on_a_path)["passed"], false);
+}
+
+#[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs the process table of Linux")]
 fn a_hook_that_is_still_computing_does_not_hang() {
     let desk = Desk::new();

@@ -123,7 +123,7 @@ impl Slot {
         }
         self.change_repository(trial.setting.repository)?;
         let mut is_complete = true;
-        for mut file in fixture::needed(hook.event, trial) {
+        for mut file in fixture::files_needed(hook.event, trial) {
             if !self.has_own_root {
                 file.path = file.path.replace(&SESSION[24..], &self.session_ending);
             }
