@@ -55,8 +55,12 @@ impl<'a> Gap<'a> {
 
     pub fn ends_the_phrase(&self) -> bool {
         let is_encoded_sign = self.text.starts_with('%') && self.text.contains(['2', '3']);
-        !is_encoded_sign
-            && self.text.starts_with([';', '}', '/', '@', '+', '#', '%', '$', '!', '^', '~'])
+        let is_left_out = self.assignment_end.is_some_and(|end| {
+            ["… ", "... "].iter().any(|dots| self.text[end..].starts_with(dots))
+        });
+        is_left_out
+            || !is_encoded_sign
+                && self.text.starts_with([';', '}', '/', '@', '+', '#', '%', '$', '!', '^', '~'])
             || self.text != ". "
                 && [". ", ".\n", "]@", ");\n"].iter().any(|end| self.text.starts_with(end))
     }

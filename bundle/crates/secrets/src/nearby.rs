@@ -288,7 +288,10 @@ fn kind_for(kind: Name, written: &str, gap: &Gap) -> Name {
 
 fn assigned(text: &str, name: &Range<usize>, gap: &Gap) -> Tie {
     let written = &text[name.clone()];
-    let is_tight = gap.text.starts_with('=') && !gap.text[1..].starts_with([' ', '>']);
+    // After a comma comes the argument of a format string, which may be any expression.
+    let is_tight = gap.text.starts_with('=')
+        && !gap.text[1..].starts_with([' ', '>'])
+        && !gap.text.contains(", ");
     let is_variable = !has_small_letter(written) || written.starts_with("--");
     let is_call = run_of(text[name.end..].trim_start_matches('='), 48, |byte| {
         is_name_byte(byte) || b"([".contains(&byte)

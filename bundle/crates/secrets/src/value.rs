@@ -82,7 +82,8 @@ pub fn is_secret(name: Name, value: &str, tie: Tie) -> bool {
         (Name::Key | Name::Vague, _) => 16,
     };
     let is_a_word = value.len() < 10 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
-    if value.len() < least || tie < Tie::Bare && is_a_word || is_public(value) {
+    let is_prose = tie < Tie::Bare && (is_a_word || is_list_of_words(value));
+    if value.len() < least || is_prose || is_public(value) {
         return false;
     }
     if value.contains(' ') || !value.is_ascii() {
@@ -264,6 +265,18 @@ fn is_phrase(value: &str) -> bool {
         is_plain && letters.len() <= 24 && part.len() - letters.len() <= 5 && !is_generated(letters)
     };
     value.contains(['-', '_', '.']) && value.split(['-', '_', '.', '/', ':']).all(is_word)
+}
+
+/// Alternatives or a remark in brackets, such as `(Google/GitHub)` or `HS256/RS256`.
+fn is_list_of_words(value: &str) -> bool {
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_abbreviation = letters.len() <= 4 && !has_small_letter(letters);
+        let is_spelt = letters == part && !part.get(1..).is_some_and(has_capital);
+        letters.bytes().all(|byte| byte.is_ascii_alphabetic()) && (is_abbreviation || is_spelt)
+    };
+    let parts = || value.split(['/', '|', '(', ')']).filter(|part| !part.is_empty());
+    parts().count() > 1 && parts().all(|part| part.len() > 1 && has_letter(part) && is_word(part))
 }
 
 /// The shape of a token, with the secret part struck out.
