@@ -177,10 +177,13 @@ pub fn each(worlds: &Worlds) -> Result<Vec<Case<'_>>> {
                 let text = text::message(SESSION, &world.project, number, &said);
                 let written = (event.name == "Stop")
                     .then(|| Step::Append { file: world.transcript.clone(), text });
-                let hook = Step::run(
-                    world.hook_argv(host.name(), event.name),
-                    world.payload(event.name, fields),
-                );
+                let mut payload = world.payload(event.name, fields);
+                // In some agents the next prompt restores what a compaction dropped. With one
+                // session for all cases, that work would fall on prompts at random.
+                if event.name.to_lowercase().contains("compact") {
+                    payload["session_id"] = "compacted".into();
+                }
+                let hook = Step::run(world.hook_argv(host.name(), event.name), payload);
                 written.into_iter().chain([hook]).collect()
             }));
         }
