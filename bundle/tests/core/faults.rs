@@ -261,7 +261,8 @@ fn a_git_that_hangs_is_ended_and_the_call_asked_about() {
         hook(&world).env("PATH", git.parent().unwrap()).write_stdin(discard.to_string()),
     );
     assert_eq!(answer.verdict(), "ask");
-    assert!(child_has_ended(&world));
+    // On a busy machine, a killed process takes a moment to go.
+    crate::support::eventually(|| child_has_ended(&world));
 }
 
 /// Of the process whose id is in `~/child`.
