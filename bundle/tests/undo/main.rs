@@ -12,6 +12,7 @@ mod snapshots;
 mod staging;
 #[path = "../support/mod.rs"]
 mod support;
+mod tour;
 mod turns;
 
 use std::collections::BTreeMap;
