@@ -24,8 +24,6 @@ fn each_step_does_what_the_page_says() {
     let terminal = |script: &str| {
         lab.sh(&format!("PATH=$HOME/.local/bin:$PATH; cd ~/tour; {script}")).unwrap()
     };
-    // The folder stands for an agent that has been used before.
-    lab.sh("mkdir ~/.claude").unwrap();
     lab.sh(&install.replace("cargo run --release --", &format!("'{BINARY}'"))).unwrap();
     lab.sh(practice).unwrap();
     let tour = lab.home().join("tour");
