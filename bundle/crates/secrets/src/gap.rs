@@ -58,11 +58,11 @@ impl<'a> Gap<'a> {
         let is_left_out = self.assignment_end.is_some_and(|end| {
             ["… ", "... "].iter().any(|dots| self.text[end..].starts_with(dots))
         });
-        is_left_out
-            || !is_encoded_sign
-                && self.text.starts_with([';', '}', '/', '@', '+', '#', '%', '$', '!', '^', '~'])
-            || self.text != ". "
-                && [". ", ".\n", "]@", ");\n"].iter().any(|end| self.text.starts_with(end))
+        let is_other_syntax = !is_encoded_sign
+            && self.text.starts_with([';', '}', '/', '@', '+', '#', '%', '$', '!', '^', '~']);
+        let is_closed = self.text != ". "
+            && [". ", ".\n", "]@", ");\n"].iter().any(|end| self.text.starts_with(end));
+        is_left_out || is_other_syntax || is_closed
     }
 
     /// Where the next word starts if the signs that it touches are a part of it.
